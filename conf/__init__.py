@@ -1,0 +1,1 @@
+"""The bundled profiles and the list of non-GAAP measures."""

@@ -1,0 +1,1 @@
+"""One file a job: DataFrames in, a DataFrame out."""

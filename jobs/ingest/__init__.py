@@ -1,0 +1,1 @@
+"""Users' files to rows of the source tables."""

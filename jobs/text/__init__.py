@@ -1,0 +1,1 @@
+"""Documents to sections, sentences and sentence scores."""

@@ -1,0 +1,1 @@
+"""Transformer models and their batching. Nothing here knows Spark or Ray."""

@@ -1,0 +1,16 @@
+"""Columns that several tables share."""
+
+from finlake.schemas.table import Column
+
+DOC_ID = Column("doc_id", "string", "The document: an accession number, your `id`, or a derived name.", False)
+KIND = Column("kind", "string", "`filing`, `release`, `call`, `prospectus`, `news` or `other`.", False)
+SOURCE = Column("source", "string", "Absolute path or URI of the file that was ingested.", False)
+MEMBER = Column("member", "string", "The file's name inside `source`, where that is a zip archive.")
+ITEM = Column("item", "string", "Item number: `1A` in a 10-K, `I.2` in a 10-Q. NULL outside any Item.")
+TOPIC = Column(
+    "topic", "string", "What the Item is about in any form, such as `mdna`, `market_risk` or `risk_factors`."
+)
+START = Column("start_offset", "integer", "First character in `documents.text`, counted from 0.", False)
+END = Column("end_offset", "integer", "The character after the last one in `documents.text`.", False)
+
+REJECT_REASON = Column("reject_reason", "string", "Set on a job's row to send its document to `rejects`.")

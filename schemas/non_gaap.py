@@ -1,0 +1,79 @@
+"""Non-GAAP measures, and what they do to a document's tone."""
+
+from finlake.schemas.columns import DOC_ID, END, ITEM, KIND, START
+from finlake.schemas.table import Column, Table
+
+MEASURE = Column("measure", "string", "The measure's name in the list of measures, such as `ebitda`.", False)
+SCORER = Column(
+    "scorer",
+    "string",
+    "`model`, or a lexicon: `loughran_mcdonald`, `harvard_gi`, `henry`, `qdap` or your own.",
+    False,
+)
+MODEL = Column("model", "string", "The model's hub name or folder. NULL for a lexicon.")
+YEAR = Column("year", "integer", "Filing year. NULL on the row for all documents, dated or not.")
+
+NON_GAAP_MENTIONS = Table(
+    name="non_gaap_mentions",
+    row="One mention of a non-GAAP measure in a sentence that non-GAAP tone covers.",
+    key=("doc_id", "mention_offset"),
+    columns=(
+        DOC_ID,
+        ITEM,
+        MEASURE,
+        Column("mention", "string", "The words as written, such as `Adjusted EBITDA`.", False),
+        Column("mention_offset", "integer", "First character of the mention in `documents.text`.", False),
+        START,
+        END,
+        Column("sentence", "string", "The sentence, which the two offsets above enclose.", False),
+    ),
+)
+
+NON_GAAP_DELTAS = Table(
+    name="non_gaap_deltas",
+    row="One scorer's tone for one document, with and without its non-GAAP sentences.",
+    key=("doc_id", "scorer"),
+    columns=(
+        DOC_ID,
+        SCORER,
+        Column("tone", "double", "Tone of all covered sentences, from -1 to 1."),
+        Column("tone_without", "double", "Tone without the non-GAAP sentences. NULL if nothing is left."),
+        Column("delta", "double", "`tone_without - tone`: below 0 where non-GAAP sentences lift the tone."),
+        Column("sentences", "long", "Covered sentences.", False),
+        Column("non_gaap_sentences", "long", "Covered sentences that mention a measure.", False),
+        MODEL,
+    ),
+)
+
+NON_GAAP_TESTS = Table(
+    name="non_gaap_tests",
+    row="A paired t-test of `tone_without` against `tone`, for one kind of document, scorer and year.",
+    key=("kind", "scorer", "year"),
+    columns=(
+        KIND,
+        SCORER,
+        YEAR,
+        Column("documents", "long", "Documents with a delta, those without a mention included.", False),
+        Column("documents_with_mentions", "long", "Those of them that mention a measure.", False),
+        Column("mean_delta", "double", "Mean of `delta`.", False),
+        Column("sd_delta", "double", "Sample standard deviation of `delta`. NULL for one document."),
+        Column("t_value", "double", "The t statistic. NULL where the deltas do not vary."),
+        Column("p_value", "double", "Two-sided p-value."),
+        Column("p_value_lower", "double", "One-sided p-value, for the alternative that the mean is below 0."),
+        MODEL,
+    ),
+)
+
+NON_GAAP_MIX = Table(
+    name="non_gaap_mix",
+    row="How much one measure is used in one kind of document and year.",
+    key=("kind", "year", "measure"),
+    columns=(
+        KIND,
+        YEAR,
+        MEASURE,
+        Column("mentions", "long", "Mentions of the measure.", False),
+        Column("documents", "long", "Documents that mention it.", False),
+        Column("share", "double", "Its share of all mentions in that kind and year.", False),
+    ),
+)

@@ -1,0 +1,82 @@
+"""Every setting, with its type, default and meaning.
+
+`spark`, `ray` and `run` change only speed and placement. The other sections change results.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, StringConstraints
+
+
+def _split_commas(value: object) -> object:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[Annotated[str, StringConstraints(to_lower=True)], ...], BeforeValidator(_split_commas)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class SparkSettings(Section):
+    master: str = Field(default="local[*]", description="A `local` master is embedded and stays on loopback.")
+    driver_memory: str = Field(
+        default="4g", pattern=r"^\d+[mMgG]$", description="Heap of the driver, which does all JVM work when embedded."
+    )
+    jars_dir: str = Field(default="", description="A folder with Delta's jars, for machines without Maven access.")
+    conf: dict[str, str | bool | int | float] = Field(
+        default={}, description="Any Spark option, as in `spark.conf.spark.executor.memory=8g`."
+    )
+
+
+class RaySettings(Section):
+    address: str = Field(default="", description="A Ray cluster's address, or `auto`. Empty starts an embedded Ray.")
+    actors: PositiveInt | None = Field(
+        default=None, description="Model actors. Unset: one per GPU, or as many as the CPUs can hold."
+    )
+    threads: PositiveInt = Field(default=4, description="CPU threads of one actor, at most.")
+    batch_tokens: PositiveInt | None = Field(
+        default=None, description="Tokens in one forward pass, padding included. Unset: 1,024, or 32,768 on a GPU."
+    )
+    shard_texts: PositiveInt | None = Field(
+        default=None, description="Texts in one shard, the most work a kill can cost. Unset: 1,000, or 50,000 on GPUs."
+    )
+
+
+class RunSettings(Section):
+    batch_documents: PositiveInt = Field(default=2000, description="Documents that a job commits at a time.")
+    batch_files: PositiveInt = Field(default=5000, description="Files that `ingest` commits at a time.")
+
+
+class SentimentSettings(Section):
+    model: str = Field(default="ProsusAI/finbert", min_length=1, description="Hub name or folder of the classifier.")
+    revision: str = Field(default="main", description="Branch, tag or commit. A cached branch is not looked up again.")
+    labels: Names = Field(
+        default=(),
+        description="What each output means, in the model's order, such as `neutral,positive,negative`. "
+        "Needed only if the model's config does not say.",
+    )
+    precision: Literal["float32", "bfloat16"] = Field(default="float32", description="`bfloat16` is meant for GPUs.")
+    scope: Literal["all", "non_gaap"] = Field(
+        default="all", description="`non_gaap` scores only the sentences that non-GAAP tone covers."
+    )
+
+
+class NonGaapSettings(Section):
+    scorers: Names = Field(
+        default=(),
+        description="The scorers to use. Unset: the model and every lexicon at hand. `lexicons` stands for "
+        "every lexicon. Without `model`, no model is needed.",
+    )
+    measures_file: str = Field(default="", description="A TOML file that extends the list of measures.")
+
+
+class Settings(Section):
+    lake: str = Field(default="lake", min_length=1, description="The lake's folder. `--lake` sets it too.")
+    verbose: bool = Field(default=False, description="Show Spark's and Ray's own output. `--verbose` sets it too.")
+    spark: SparkSettings = Field(default_factory=SparkSettings)
+    ray: RaySettings = Field(default_factory=RaySettings)
+    run: RunSettings = Field(default_factory=RunSettings)
+    sentiment: SentimentSettings = Field(default_factory=SentimentSettings)
+    non_gaap: NonGaapSettings = Field(default_factory=NonGaapSettings)

@@ -1,0 +1,62 @@
+"""Documents cut into sections and sentences, and the sentences' scores."""
+
+from dataclasses import replace
+
+from finlake.schemas.columns import DOC_ID, END, ITEM, START, TOPIC
+from finlake.schemas.table import Column, Table
+
+NON_GAAP_TOPICS = ("mdna", "market_risk")
+
+SECTIONS = Table(
+    name="sections",
+    row="One Item of a 10-K or 10-Q, or one ready-made section.",
+    key=("doc_id", "item", "origin"),
+    columns=(
+        DOC_ID,
+        replace(ITEM, description="Item number: `1A` in a 10-K, `I.2` in a 10-Q.", nullable=False),
+        TOPIC,
+        Column("origin", "string", "`filed`: the text that stands under the Item's heading.", False),
+        Column(
+            "status",
+            "string",
+            "`found`; `pointer` if it only says where the text is; `not_applicable` if it says there is none.",
+            False,
+        ),
+        START,
+        END,
+        Column("text", "string", "The section from its heading on, tables included.", False),
+    ),
+)
+
+SENTENCES = Table(
+    name="sentences",
+    row="One sentence of prose: of an Item where the document has Items, else of the whole text.",
+    key=("doc_id", "start_offset"),
+    columns=(
+        DOC_ID,
+        ITEM,
+        TOPIC,
+        START,
+        END,
+        Column("text", "string", "Exactly the characters of `documents.text` between the offsets.", False),
+    ),
+)
+
+PROBABILITIES = (
+    Column("positive", "double", "Probability that the text is positive.", False),
+    Column("negative", "double", "Probability that the text is negative.", False),
+    Column("neutral", "double", "Probability that the text is neutral. NULL if the model has no such class."),
+)
+
+SENTENCE_SENTIMENT = Table(
+    name="sentence_sentiment",
+    row="The sentiment model's class probabilities for one sentence.",
+    key=("doc_id", "start_offset"),
+    columns=(
+        DOC_ID,
+        START,
+        Column("model", "string", "The model's hub name or folder.", False),
+        Column("model_revision", "string", "The hub's commit, or a hash of the folder's files.", False),
+        *PROBABILITIES,
+    ),
+)
