@@ -1,0 +1,1 @@
+"""EDGAR's envelopes, layouts and Items."""

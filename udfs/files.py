@@ -1,0 +1,120 @@
+"""Finding, unpacking and decoding users' files, on any storage that fsspec knows."""
+
+import gzip
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+import charset_normalizer
+from fsspec.core import url_to_fs
+
+from finlake.errors import BadInput
+
+MAX_BYTES = 1 << 30
+"""The most that one file may hold once unpacked. The largest EDGAR submissions are about half of it."""
+
+_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".xz": lzma.open}
+_CLUTTER = ("__MACOSX", "_SUCCESS", "Thumbs.db", "desktop.ini")
+
+
+@dataclass(frozen=True)
+class File:
+    source: str
+    member: str | None
+    read: Callable[[], bytes]
+
+    @property
+    def path(self) -> PurePosixPath:
+        """The file's own path, without the suffix of its compression."""
+        path = PurePosixPath(self.member or self.source)
+        return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
+
+
+def find(location: str) -> Iterator[tuple[str, str]]:
+    """The absolute name and a stamp of size and time for each file that a path, folder, glob or URI names."""
+    storage, root = url_to_fs(location)
+    matches = [root] if storage.exists(root) else storage.glob(root)
+    pending, seen = list(matches), set()
+    while pending:
+        path = pending.pop()
+        info = storage.info(path)
+        if info["type"] == "directory":
+            identity = (info["ino"], info.get("mtime")) if "ino" in info else path  # links can form a circle
+            if identity not in seen:
+                seen.add(identity)
+                pending += [name for name in storage.ls(path, detail=False) if _is_wanted(name, storage)]
+        else:
+            changed = info.get("mtime") or info.get("ETag") or info.get("LastModified")
+            yield (path if "file" in storage.protocol else storage.unstrip_protocol(path)), f"{info['size']}:{changed}"
+
+
+def exists(location: str) -> bool:
+    storage, root = url_to_fs(location)
+    return bool(storage.exists(root) or storage.glob(root))
+
+
+def absolute(location: str) -> str:
+    storage, root = url_to_fs(location)
+    return str(root if "file" in storage.protocol else storage.unstrip_protocol(root))
+
+
+def unpack(source: str) -> Iterator[File]:
+    """The file itself, or each file of a zip archive. Read one before asking for the next."""
+    storage, path = url_to_fs(source)
+    if not path.lower().endswith(".zip"):
+        yield File(source, None, partial(_read, path, partial(storage.open, path)))
+        return
+    with _unreadable_is_bad_input(), storage.open(path) as stream, zipfile.ZipFile(stream) as archive:
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not any(map(_is_clutter, PurePosixPath(member.filename).parts))
+        ]
+        if not members:
+            raise BadInput("the zip archive holds no files")
+        for member in members:
+            yield File(source, member.filename, partial(_read, member.filename, partial(archive.open, member)))
+
+
+def decode(data: bytes) -> str:
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10).best()
+    if match is None:
+        raise BadInput("this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return str(match)
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name in _CLUTTER
+
+
+def _is_wanted(path: str, storage: Any) -> bool:
+    return not _is_clutter(PurePosixPath(path).name) and storage.exists(path)
+
+
+def _read(name: str, opener: Callable[[], IO[bytes]]) -> bytes:
+    unpacker = _UNPACKERS.get(PurePosixPath(name).suffix.lower())
+    with _unreadable_is_bad_input(), opener() as stream:
+        data: bytes = (unpacker(stream) if unpacker else stream).read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"the file holds more than {MAX_BYTES >> 20} MiB once unpacked; split it")
+    if not data or data.isspace():
+        raise BadInput("the file is empty; download or save it again")
+    return data
+
+
+@contextmanager
+def _unreadable_is_bad_input() -> Iterator[None]:
+    """Faults of one file. Other errors of the storage, such as a lost connection, fail the batch."""
+    try:
+        yield
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        raise BadInput(f"the archive is damaged or cut short ({error}); download it again") from error
+    except (PermissionError, FileNotFoundError, NotImplementedError, RuntimeError) as error:
+        # zipfile raises the last two for an unknown compression method and for a password.
+        raise BadInput(f"the file cannot be opened: {error}") from error

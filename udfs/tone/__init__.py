@@ -1,0 +1,1 @@
+"""Word lists and non-GAAP measures."""
