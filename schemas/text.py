@@ -5,8 +5,6 @@ from dataclasses import replace
 from finlake.schemas.columns import DOC_ID, END, ITEM, START, TOPIC
 from finlake.schemas.table import Column, Table
 
-NON_GAAP_TOPICS = ("mdna", "market_risk")
-
 SECTIONS = Table(
     name="sections",
     row="One Item of a 10-K or 10-Q, or one ready-made section.",

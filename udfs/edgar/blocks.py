@@ -8,6 +8,7 @@ from finlake.udfs.text.lines import continues
 
 Span = tuple[int, int]
 
+_BULLETS = frozenset("•●◦▪■·")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b-\u200f\u2060\ufeff]")
 
 
@@ -35,7 +36,8 @@ def to_text(blocks: Iterable[Block]) -> tuple[str, list[Span]]:
             continue
         if previous:
             both_prose = not previous.table_rows and not block.table_rows
-            pieces.append(" " if both_prose and continues(previous.text, block.text, turned_page) else "\n")
+            joins = both_prose and (previous.text in _BULLETS or continues(previous.text, block.text, turned_page))
+            pieces.append(" " if joins else "\n")
             length += 1
         if block.table_rows:
             start = tables.pop()[0] if previous and previous.table_rows else length

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from finlake.errors import BadInput
+
 
 @dataclass(frozen=True)
 class Item:
@@ -78,12 +80,34 @@ SMALL_QUARTERLY = (*QUARTERLY[:2], Item("I.3", "controls", "control"), *QUARTERL
 
 _FAMILIES = {"10KSB": SMALL_BUSINESS, "10QSB": SMALL_QUARTERLY, "10K": ANNUAL, "10Q": QUARTERLY}
 _PROSPECTUS = re.compile(r"[SF]-?\d|424|485|497")
+_WRITTEN_ITEM = re.compile(
+    r"(?:(?:PART)?[\s_]*(II|I|(?<=PART)[\s_]*[12])[\s_.,:-]*)?(?:ITEM|SECTION)?[\s_]*0?(\d{1,2})(?:\.0)?[\s_.(]*([A-C])?[).]*"
+)
 
 
 def items_of(form: str | None) -> tuple[Item, ...]:
     """The form's Items in their order. Empty for a form outside the 10-K and 10-Q family."""
     name = re.sub(r"[^A-Z0-9]", "", (form or "").upper()).removeprefix("FORM")
     return next((items for family, items in _FAMILIES.items() if name.startswith(family)), ())
+
+
+def item_number(written: str, form: str | None) -> str:
+    """`Item 7a.` as `7A`, and `Part I, Item 2` or `part1item2` of a 10-Q as `I.2`."""
+    items = items_of(form)
+    match = _WRITTEN_ITEM.fullmatch(written.upper())
+    if not match:
+        topic = "mdna" if re.fullmatch(r"md\W?[an]?a", written.lower()) else re.sub(r"\W+", "_", written.lower())
+        return next((item.number for item in items or ANNUAL if item.topic == topic), written)
+    part = {"1": "I", "2": "II"}.get((match[1] or "").strip(" _"), match[1])
+    number = match[2] + (match[3] or "")
+    if items in (ANNUAL, SMALL_BUSINESS):
+        return number
+    if part:
+        return f"{part}.{number}"
+    choices = [item.number for item in items if item.number.endswith("." + number)]
+    if len(choices) > 1:
+        raise BadInput(f"a {form} has an Item {number} in each part; write {' or '.join(choices)}")
+    return choices[0] if choices else number
 
 
 def topic_of(form: str | None, number: str) -> str | None:

@@ -86,6 +86,8 @@ class _Page:
             self.tables[-1].append([])
         elif tag in ("td", "th") and self.tables:
             self.cells.append([])
+        elif tag == "li":
+            self.words.append("• ")
 
     def close(self, tag: str, breaks_page: bool) -> None:
         self.add([])

@@ -3,7 +3,7 @@
 import re
 
 BULLET_SIGNS = "•●◦▪■□○◆♦·∙‣⁃➢►✓§Ø*–—\uf0a7\uf0b7\uf0d8\uf0fc-"
-MARKER = rf"(?:[{BULLET_SIGNS}]{{1,3}}|\(?(?:\d{{1,2}}|[a-zA-Z]|[ivx]{{2,4}})\)|\d{{1,2}}\.)"
+MARKER = rf"(?:[{BULLET_SIGNS}]{{1,3}}|\(?(?:\d{{1,2}}|[a-zA-Z]|[ivx]{{2,4}})\)|(?:\d{{1,2}}|[a-z])\.|o)"
 """What opens a list entry or a footnote."""
 
 PAGE_NUMBER = re.compile(
@@ -11,7 +11,7 @@ PAGE_NUMBER = re.compile(
 )
 BACK_LINK = re.compile(r"(?:(?:back|return) to (?:the )?)?(?:table of )?contents|(?:back|return) to index", re.I)
 
-_LIST_ENTRY = re.compile(rf"[{BULLET_SIGNS[:-3]}]|{MARKER}\s|o\s")
+_LIST_ENTRY = re.compile(rf"[{BULLET_SIGNS[:-3]}]|{MARKER}\s")
 _CLOSED = re.compile(r"[.!?:;][\"'”’)\]]*$")
 _SMALL_WORDS = "a an and as at by for from in into is of on or per the to under upon versus vs with"
 _SMALL = frozenset(_SMALL_WORDS.split())
@@ -39,7 +39,9 @@ def is_heading(line: str) -> bool:
         return True
     if is_closed(line.removesuffix(":")):
         return False
-    return is_title_case(line) or (len(line.split()) <= 6 and not is_list_entry(line) and not line.endswith(":"))
+    last_word = line.rsplit(None, 1)[-1]
+    leads_on = line.endswith((":", ",")) or last_word in _SMALL or last_word in _DANGLING
+    return is_title_case(line) or (len(line.split()) <= 10 and not is_list_entry(line) and not leads_on)
 
 
 def continues(line: str, following: str, surely_cut: bool = False) -> bool:

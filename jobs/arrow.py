@@ -1,0 +1,59 @@
+"""The one bridge from Spark to plain Python functions."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
+
+from finlake.errors import reason_for, DOCUMENT_FAULTS
+from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.table import Column, struct
+
+Row = dict[str, Any]
+
+_BATCH_CHARACTERS = 4_000_000
+
+
+def spark_schema(columns: Iterable[Column]) -> StructType:
+    return StructType.fromJson(struct(columns, lenient=True))
+
+
+def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns: Sequence[Column]) -> DataFrame:
+    """The rows that `function` makes of each row. Columns that it leaves out are NULL.
+
+    If `columns` has `REJECT_REASON`, a document that `function` fails on gives one row with the reason instead.
+    """
+    schema = spark_schema(columns)
+    if REJECT_REASON in columns:
+        function = partial(_rejecting, function)
+    return frame.mapInArrow(partial(_map_batches, function, to_arrow_schema(schema)), schema)
+
+
+def _rejecting(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[Row]:
+    if "doc_id" not in row:
+        return function(row)
+    try:
+        return list(function(row))
+    except DOCUMENT_FAULTS as error:
+        return [{"doc_id": row["doc_id"], REJECT_REASON.name: reason_for(error)}]
+
+
+def _map_batches(
+    function: Callable[[Row], Iterable[Row]], schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    rows: list[Row] = []
+    size = 0
+    for batch in batches:
+        for row in batch.to_pylist():
+            for result in function(row):
+                rows.append(result)
+                size += 100 + len(result.get("text") or "")
+                if size > _BATCH_CHARACTERS:
+                    yield pa.RecordBatch.from_pylist(rows, schema)
+                    rows, size = [], 0
+    if rows:
+        yield pa.RecordBatch.from_pylist(rows, schema)

@@ -1,0 +1,14 @@
+"""Every job, each after those that it reads from."""
+
+from finlake.jobs.text import sections, sentence_sentiment, sentences
+from finlake.jobs.tone import non_gaap_deltas, non_gaap_mentions, non_gaap_mix, non_gaap_tests
+
+JOBS = (
+    sections.JOB,
+    sentences.JOB,
+    non_gaap_mentions.JOB,
+    non_gaap_mix.JOB,
+    sentence_sentiment.JOB,
+    non_gaap_deltas.JOB,
+    non_gaap_tests.JOB,
+)

@@ -1,0 +1,30 @@
+"""The sentences that non-GAAP tone covers."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+_WHOLE_KINDS = ("release", "call", "news", "other")
+
+
+def covered_sentences(documents: DataFrame, sections: DataFrame, sentences: DataFrame) -> DataFrame:
+    """MD&A and market risk, and the whole of a release or other text that has no Items.
+
+    A filing whose MD&A is only a pointer, or was not found, is left out: the tone of its market risk alone would
+    pass for that of the filing. Ready-made sections are taken as given.
+    """
+    is_found = F.col("status") == "found"
+    mdna = sections.where(F.col("topic") == "mdna").groupBy("doc_id").agg(F.bool_or(is_found).alias("has_mdna"))
+    eligible = (
+        documents.select("doc_id", F.col("given_sections").isNotNull().alias("is_given"))
+        .join(mdna, "doc_id", "left")
+        .where(F.coalesce("has_mdna", "is_given"))
+    )
+    parts = (
+        sections.where(is_found & F.col("topic").isin("mdna", "market_risk"))
+        .join(eligible, "doc_id", "left_semi")
+        .select("doc_id", "item")
+    )
+    whole = documents.where(F.col("kind").isin(*_WHOLE_KINDS)).select("doc_id", F.lit("").alias("item"))
+    covered = parts.union(whole).withColumnRenamed("item", "part")
+    in_parts = sentences.withColumn("part", F.coalesce("item", F.lit("")))
+    return in_parts.join(covered, ["doc_id", "part"], "left_semi").select(*sentences.columns)

@@ -1,0 +1,36 @@
+"""What a job is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pyspark.sql import DataFrame
+
+from finlake.schemas.settings import Settings
+from finlake.schemas.table import Table
+
+Score = Callable[[DataFrame], DataFrame]
+"""Adds the model's `positive`, `negative` and `neutral` to rows that have a `text`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A function from tables to a table. It never reads, writes or looks at a clock: the runner does.
+
+    `build` takes a DataFrame for each input, by the table's name. It may also take `params`, and `score` if its
+    params have a `model`.
+    """
+
+    output: Table
+    inputs: tuple[Table, ...]
+    unit: Literal["document", "table"]
+    """`document` promises that a document's rows depend on no other document."""
+    version: int
+    """Raise it when a change in the code gives other rows."""
+    build: Callable[..., DataFrame]
+    params: Callable[[Settings], Any] = lambda settings: None
+    """All that the job takes from settings and files, as a value whose `repr` changes whenever results may."""
+    optional: tuple[Table, ...] = ()
+    """Inputs that arrive empty if the lake does not have them."""
+    ignores: Callable[[Settings], tuple[Table, ...]] = lambda settings: ()
+    """Inputs that these settings make needless. They arrive empty, and are not built for this job."""

@@ -1,0 +1,53 @@
+"""A row is one mention of a non-GAAP measure, with its sentence (Taylor and Keselj 2020, section 3)."""
+
+from collections.abc import Iterator
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+from pyspark.sql import DataFrame
+
+from finlake.errors import BadInput, UsageError
+from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.coverage import covered_sentences
+from finlake.jobs.job import Job
+from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
+from finlake.schemas.settings import Settings
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import SECTIONS, SENTENCES
+from finlake.udfs.files import decode
+from finlake.udfs.tone.measures import Measures, Phrases, read_phrases
+
+
+def non_gaap_mentions(documents: DataFrame, sections: DataFrame, sentences: DataFrame, params: Phrases) -> DataFrame:
+    covered = covered_sentences(documents, sections, sentences)
+    return flat_map(covered, partial(_mentions_in, Measures(params)), NON_GAAP_MENTIONS.columns)
+
+
+def _mentions_in(measures: Measures, sentence: Row) -> Iterator[Row]:
+    for mention in measures.find(sentence["text"]):
+        yield sentence | {
+            "measure": mention.measure,
+            "mention": sentence["text"][mention.start : mention.end],
+            "mention_offset": sentence["start_offset"] + mention.start,
+            "sentence": sentence["text"],
+        }
+
+
+def _phrases(settings: Settings) -> Phrases:
+    texts = [files("finlake.conf").joinpath("non_gaap_measures.toml").read_text("utf-8")]
+    path = settings.non_gaap.measures_file
+    try:
+        return read_phrases([*texts, decode(Path(path).expanduser().read_bytes())] if path else texts)
+    except (OSError, BadInput) as error:
+        raise UsageError(f"non_gaap.measures_file {path}: {error}") from error
+
+
+JOB = Job(
+    NON_GAAP_MENTIONS,
+    inputs=(DOCUMENTS, SECTIONS, SENTENCES),
+    unit="document",
+    version=1,
+    build=non_gaap_mentions,
+    params=_phrases,
+)

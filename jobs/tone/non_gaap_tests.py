@@ -1,0 +1,34 @@
+"""A row is a paired t-test of tone without non-GAAP sentences against tone with them (Taylor and Keselj, table 1)."""
+
+from collections.abc import Iterator
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.job import Job
+from finlake.jobs.tone.years import by_year_and_overall
+from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_TESTS
+from finlake.schemas.sources import DOCUMENTS
+from finlake.udfs.tone.deltas import paired_test
+
+
+def non_gaap_tests(documents: DataFrame, non_gaap_deltas: DataFrame) -> DataFrame:
+    groups = (
+        by_year_and_overall(non_gaap_deltas.where(F.col("delta").isNotNull()), documents)
+        .groupBy("kind", "scorer", "year")
+        .agg(
+            F.collect_list("delta").alias("deltas"),
+            F.count("*").alias("documents"),
+            F.count_if(F.col("non_gaap_sentences") > 0).alias("documents_with_mentions"),
+            F.max("model").alias("model"),
+        )
+    )
+    return flat_map(groups, _test, NON_GAAP_TESTS.columns)
+
+
+def _test(group: Row) -> Iterator[Row]:
+    yield group | vars(paired_test(group["deltas"]))
+
+
+JOB = Job(NON_GAAP_TESTS, inputs=(DOCUMENTS, NON_GAAP_DELTAS), unit="table", version=1, build=non_gaap_tests)

@@ -1,0 +1,173 @@
+"""A table of ready text as rows of `documents`."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from finlake.errors import BadInput
+from finlake.schemas.sources import KINDS
+from finlake.udfs import availability
+from finlake.udfs.document import Document, Rejected, digest
+from finlake.udfs.edgar.forms import item_number
+from finlake.udfs.tabular.dates import DateOrder, date_order, read_date
+from finlake.udfs.tabular.rows import Row, read_rows
+
+VERSION = 1
+"""Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
+
+_MISSING = ("na", "n/a", "nan", "nat", "null", "none", "#n/a")
+_SECTION_BREAK = "\n\n"
+
+
+@dataclass(frozen=True)
+class _Entry:
+    place: str
+    item: str | None
+    text: str
+    facts: dict[str, Any]
+    """What the row says about its document. Rows of one document must agree on these."""
+    attributes: dict[str, str]
+
+
+def read_texts(data: bytes, order: DateOrder | None = None) -> Iterator[Document | Rejected]:
+    rows = read_rows(data, needs=["text"])
+    order = order or date_order(row.values.get("filing_date") or row.values.get("date") for row in rows)
+    groups: defaultdict[str, list[_Entry]] = defaultdict(list)
+    for row in rows:
+        try:
+            entry = _entry(row, order)
+            groups[_doc_id(entry)].append(entry)
+        except BadInput as error:
+            yield Rejected(f"{row.place}: {error}", _plain(row.values.get("id")))
+    for doc_id, entries in groups.items():
+        try:
+            yield _document(doc_id, entries)
+        except BadInput as error:
+            yield Rejected(str(error), doc_id)
+
+
+def _entry(row: Row, order: DateOrder | None) -> _Entry:
+    if row.fault:
+        raise BadInput(row.fault)
+    rest = dict(row.values)
+    text = rest.pop("text", None)
+    if not isinstance(text, str):
+        raise BadInput("`text` is empty" if text is None else "`text` is not text")
+    if re.search("[\ud800-\udfff]", json.dumps(row.values, ensure_ascii=False, default=str)):
+        raise BadInput("it holds half of a Unicode character; save the file again as UTF-8")
+    facts: dict[str, Any] = {name: _plain(rest.pop(name, None)) for name in ("id", "ticker", "company")}
+    kind, form, item, cik, sic, year = (
+        _known(rest.pop(name, None)) for name in ("kind", "form", "item", "cik", "sic", "filing_year")
+    )
+    dated = next((rest.pop(name) for name in ("filing_date", "date") if _known(rest.get(name))), None)
+    filed_on, moment = read_date(dated, order) if dated else (None, None)
+    if kind and kind.lower() not in KINDS:
+        raise BadInput(f"the kind {kind!r} is not one of {', '.join(KINDS)}")
+    facts |= {
+        "kind": kind and kind.lower(),
+        "ticker": facts["ticker"] and facts["ticker"].upper(),
+        "form": form and form.upper(),
+        "cik": _number("cik", cik and cik.upper().removeprefix("CIK"), 1, 10**10),
+        "sic": _sic(sic),
+        "filed_on": filed_on,
+        "moment": moment,
+        "filing_year": filed_on.year if filed_on else _number("filing_year", year, 1900, 2200),
+    }
+    attributes = {name: _plain(value) or "" for name, value in sorted(rest.items())}
+    known = {name: value for name, value in facts.items() if value is not None}
+    return _Entry(row.place, item and item_number(item, form), text, known, attributes)
+
+
+def _doc_id(entry: _Entry) -> str:
+    facts = entry.facts
+    if "id" in facts:
+        return str(facts["id"])
+    company = facts.get("cik") or facts.get("ticker") or facts.get("company")
+    when = facts.get("filed_on") or facts.get("filing_year")
+    label = "_".join(str(part) for part in (company, facts.get("form"), when) if part)
+    if entry.item and company and when:
+        return label
+    # Nothing ties this row to others, so it is a document of its own, named after its content.
+    return f"{label or 'text'}-{digest(entry.text, repr(facts), repr(entry.attributes), entry.item or '')[:12]}"
+
+
+def _document(doc_id: str, entries: list[_Entry]) -> Document:
+    facts: dict[str, Any] = {}
+    parts: dict[str | None, _Entry] = {}
+    for entry in entries:
+        for name, value in entry.facts.items():
+            if facts.setdefault(name, value) != value:
+                raise BadInput(f"{entry.place}: `{name}` is {value}, but {facts[name]} in another row of its document")
+        first = parts.setdefault(entry.item, entry)
+        if first.text != entry.text or (None in parts and len(parts) > 1):
+            raise BadInput(
+                f"{entries[0].place if first is entry else first.place} and {entry.place} hold different texts "
+                "for one document and item; give each its own `id` or `item`"
+            )
+    ordered = sorted(parts.values(), key=lambda entry: re.sub(r"\d+", lambda n: n[0].zfill(3), entry.item or ""))
+    sections, start = [], 0
+    for entry in ordered:
+        if entry.item:
+            sections.append((entry.item, start, start + len(entry.text)))
+        start += len(entry.text) + len(_SECTION_BREAK)
+    available_at, basis = _availability(facts.pop("moment", None), facts.get("filed_on"), facts.get("filing_year"))
+    facts.pop("id", None)
+    return Document(
+        doc_id=doc_id,
+        kind=facts.pop("kind", "filing" if sections or "form" in facts else "other"),
+        available_at=available_at,
+        available_basis=basis,
+        attributes=_attributes(ordered) or None,
+        text=_SECTION_BREAK.join(entry.text for entry in ordered),
+        given_sections=sections or None,
+        **facts,
+    )
+
+
+def _attributes(entries: list[_Entry]) -> dict[str, str]:
+    """A column whose value differs between a document's sections is kept for each, as `name.item`."""
+    result = {}
+    for entry in entries:
+        for name, value in entry.attributes.items():
+            is_shared = all(other.attributes.get(name, value) == value for other in entries)
+            result[name if is_shared else f"{name}.{entry.item}"] = value
+    return result
+
+
+def _availability(moment: datetime | None, day: date | None, year: int | None) -> availability.Availability:
+    if moment:
+        return moment, "timestamp"
+    return availability.of_year(year) if year and not day else availability.of_date(day)
+
+
+def _plain(value: object) -> str | None:
+    """A cell as text. pandas turns a column of whole numbers with gaps into floats."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list | dict | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return None if value is None else str(value).strip()
+
+
+def _known(value: object) -> str | None:
+    """For a column where `NA` and its like cannot be real values, as they can for a ticker."""
+    text = _plain(value)
+    return None if text is None or text.lower() in _MISSING else text
+
+
+def _number(name: str, text: str | None, least: int, most: int) -> int | None:
+    if text is None:
+        return None
+    digits = re.sub(r"[,.\s'’](?=\d{3}(?!\d))|[.,]0{1,2}$", "", text.strip())
+    if not re.fullmatch("[0-9]{1,12}", digits) or not least <= int(digits) <= most:
+        raise BadInput(f"`{name}` is {text[:60]!r}, but must be a whole number from {least} to {most}")
+    return int(digits)
+
+
+def _sic(text: str | None) -> str | None:
+    code = _number("sic", text, 0, 9999)
+    return f"{code:04}" if code else None

@@ -1,0 +1,70 @@
+"""Tone with and without non-GAAP sentences, and the paired t-test of the difference."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from finlake.udfs.tone.lexicon import Lexicon, stems_of
+
+MODEL = "model"
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    is_non_gaap: bool
+    model_tone: float | None = None
+    """P(positive) - P(negative)."""
+
+
+@dataclass(frozen=True)
+class Tones:
+    scorer: str
+    tone: float | None
+    tone_without: float | None
+
+    @property
+    def delta(self) -> float | None:
+        return None if self.tone is None or self.tone_without is None else self.tone_without - self.tone
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    mean_delta: float
+    sd_delta: float | None = None
+    t_value: float | None = None
+    p_value: float | None = None
+    p_value_lower: float | None = None
+
+
+def lexicon_tones(sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon]) -> Iterator[Tones]:
+    if not lexicons:
+        return
+    plain = stems_of(" ".join(sentence.text for sentence in sentences if not sentence.is_non_gaap))
+    everything = plain + stems_of(" ".join(sentence.text for sentence in sentences if sentence.is_non_gaap))
+    for name, lexicon in lexicons.items():
+        yield Tones(name, lexicon.tone(everything), lexicon.tone(plain))
+
+
+def model_tones(sentences: Sequence[Sentence]) -> Tones:
+    return Tones(MODEL, _mean_tone(sentences), _mean_tone([each for each in sentences if not each.is_non_gaap]))
+
+
+def paired_test(deltas: Sequence[float]) -> PairedTest:
+    from scipy.special import stdtr  # slow to import, and needed by one job only
+
+    count = len(deltas)
+    mean = math.fsum(deltas) / count
+    if count < 2:
+        return PairedTest(mean)
+    if min(deltas) == max(deltas):
+        return PairedTest(deltas[0], 0.0)
+    deviation = math.sqrt(math.fsum((delta - mean) ** 2 for delta in deltas) / (count - 1))
+    t_value = mean / (deviation / math.sqrt(count))
+    return PairedTest(mean, deviation, t_value, float(2 * stdtr(count - 1, -abs(t_value))), float(stdtr(count - 1, t_value)))
+
+
+def _mean_tone(sentences: Sequence[Sentence]) -> float | None:
+    # An exact sum gives the same bits in whatever order Spark delivers the rows.
+    tones = [sentence.model_tone for sentence in sentences if sentence.model_tone is not None]
+    return math.fsum(tones) / len(tones) if tones and len(tones) == len(sentences) else None

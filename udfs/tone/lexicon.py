@@ -1,0 +1,57 @@
+"""Word-list tone, as R's SentimentAnalysis 1.3-5 computes it, which Taylor and Keselj (2020) used."""
+
+import re
+import string
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import Stemmer
+
+_DELETED = str.maketrans("", "", string.punctuation + string.digits)
+_STEMMER = Stemmer.Stemmer("english")
+
+# Snowball's English stop words, less its contractions: apostrophes are gone before words are looked up.
+_PRONOUNS = (
+    "he her hers herself him himself his i it its itself me my myself our ours ourselves she their theirs them "
+    "themselves we you your yours yourself yourselves they that these this those what which who whom"
+)
+_AUXILIARIES = "am are be been being cannot could did do does doing had has have having is ought should was were would"
+_LINKS = (
+    "a about above after against an and as at because before below between but by down during for from if in into "
+    "of off on or out over the through to under until up while with"
+)
+_OTHERS = (
+    "again all any both each few further here how more most no nor not once only other own same so some such than "
+    "then there too very when where why"
+)
+STOP_WORDS = frozenset(f"{_PRONOUNS} {_AUXILIARIES} {_LINKS} {_OTHERS}".split())
+_STOP_WORD = re.compile(rf"\b(?:{'|'.join(sorted(STOP_WORDS))})\b")
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Stems. One that is in both sets counts in both."""
+
+    positive: frozenset[str]
+    negative: frozenset[str]
+
+    def tone(self, stems: list[str]) -> float | None:
+        """(positive - negative) / N, or None where no word is left to count."""
+        balance = sum(stem in self.positive for stem in stems) - sum(stem in self.negative for stem in stems)
+        return balance / len(stems) if stems else None
+
+
+def lexicon_of(entries: Iterable[tuple[str, str]]) -> Lexicon:
+    """From (category, word) pairs. Entries of several words can never match, as in the R package."""
+    stemmed: dict[str, set[str]] = {"positive": set(), "negative": set()}
+    for category, word in entries:
+        if category in stemmed:
+            stemmed[category].update(stem for stem in stems_of(word) if len(word.split()) == 1)
+    return Lexicon(frozenset(stemmed["positive"]), frozenset(stemmed["negative"]))
+
+
+def stems_of(text: str) -> list[str]:
+    words = re.sub(r"\bnbsp\b", "", text).lower().translate(_DELETED)
+    # By word boundary, not by token: a stop word goes even when a typographic quote clings to it.
+    kept = _STOP_WORD.sub("", words).split()
+    return [stem for stem in _STEMMER.stemWords(kept) if 3 <= len(stem) <= 255]

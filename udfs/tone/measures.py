@@ -1,0 +1,71 @@
+"""Mentions of non-GAAP measures."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from finlake.errors import BadInput
+
+Phrases = dict[str, list[str]]
+"""The phrases that name each measure."""
+
+_BETWEEN_WORDS = r"[\s,.\-‐‑–—]+(?:(?:and|&)\s+)?"
+_PREFIX = r"(?:(?:adjusted|revised)[\s-]+)?"
+
+
+@dataclass(frozen=True)
+class Mention:
+    measure: str
+    start: int
+    end: int
+
+
+class Measures:
+    """Finds the phrases of `non_gaap_measures.toml`, by the rules at the head of that file."""
+
+    def __init__(self, phrases: Phrases) -> None:
+        pairs = sorted(((phrase, name) for name in phrases for phrase in phrases[name]), key=lambda p: (-len(_words(p[0])), -len(p[0])))
+        self._names = [name for _, name in pairs]
+        self._any = re.compile(rf"(?<!\w){_PREFIX}(?:{'|'.join(f'({_pattern(phrase)})' for phrase, _ in pairs)})(?![^\W\d])", re.I)
+        # Nearly all sentences hold no measure, and a plain search tells so fifty times faster.
+        self._clues = {max(_words(phrase.lower()), key=len).removesuffix("s") for phrase, _ in pairs}
+
+    def find(self, sentence: str) -> Iterator[Mention]:
+        lowered = sentence.lower()
+        if any(clue in lowered for clue in self._clues):
+            for match in self._any.finditer(sentence):
+                assert match.lastindex
+                yield Mention(self._names[match.lastindex - 1], *match.span())
+
+
+def read_phrases(texts: Iterable[str]) -> Phrases:
+    """The measures of several TOML files together. A phrase belongs to the last measure that lists it."""
+    owners = {}
+    for text in texts:
+        try:
+            measures = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise BadInput(f'{error}; each line must read as: name = ["a phrase", "another"]') from error
+        for name, value in measures.items():
+            for phrase in value if isinstance(value, list) else [value]:
+                if not isinstance(phrase, str) or not _words(phrase):
+                    raise BadInput(f'`{name}` must be a list of phrases, as in: {name} = ["a phrase", "another"]')
+                owners[phrase.strip() if phrase.isupper() else phrase.strip().lower()] = name
+    return {name: sorted(phrase for phrase in owners if owners[phrase] == name) for name in sorted(set(owners.values()))}
+
+
+def _words(phrase: str) -> list[str]:
+    return [word for word in re.split(r"[\s,.\-‐‑–—]+", phrase) if word.lower() not in ("", "and", "&")]
+
+
+def _pattern(phrase: str) -> str:
+    words = _words(phrase)
+    if phrase.isupper():
+        return f"(?-i:{_BETWEEN_WORDS.join(map(re.escape, words))})"
+    return _BETWEEN_WORDS.join(map(_either_number, words))
+
+
+def _either_number(word: str) -> str:
+    singular = word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+    return re.escape(singular).replace("'", "['’]") + "(?:e?s)?"
