@@ -22,7 +22,9 @@ def spark_schema(columns: Iterable[Column]) -> StructType:
     return StructType.fromJson(struct(columns, lenient=True))
 
 
-def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns: Sequence[Column]) -> DataFrame:
+def flat_map(
+    frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns: Sequence[Column]
+) -> DataFrame:
     """The rows that `function` makes of each row. Columns that it leaves out are NULL.
 
     If `columns` has `REJECT_REASON`, a document that `function` fails on gives one row with the reason instead.

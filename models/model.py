@@ -24,7 +24,9 @@ class Model:
     """What each output means, in the model's order. Each is one of `CLASSES`."""
 
 
-def resolve(name: str, revision: str = "main", precision: str = "float32", labels: tuple[str, ...] = ()) -> Model:
+def resolve(
+    name: str, revision: str = "main", precision: str = "float32", labels: tuple[str, ...] = ()
+) -> Model:
     folder = Path(name).expanduser()
     if folder.is_dir():
         name, revision, config = str(folder.resolve()), _folder_hash(folder), folder / "config.json"
@@ -55,7 +57,9 @@ def _labels(name: str, config: dict[str, Any], given: tuple[str, ...]) -> tuple[
             "neutral, with the first two among them"
         )
     if given and is_named and given != stated:
-        raise UsageError(f"sentiment.labels contradicts {name}, whose outputs are {', '.join(stated)}; unset it")
+        raise UsageError(
+            f"sentiment.labels contradicts {name}, whose outputs are {', '.join(stated)}; unset it"
+        )
     return given or stated
 
 
@@ -65,7 +69,11 @@ def _hub_config(name: str, revision: str) -> Path:
 
     try:
         cached = huggingface_hub.try_to_load_from_cache(name, "config.json", revision=revision)
-        return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(name, "config.json", revision=revision))
+        return Path(
+            cached
+            if isinstance(cached, str)
+            else huggingface_hub.hf_hub_download(name, "config.json", revision=revision)
+        )
     except Exception as error:  # the hub's client raises a dozen unrelated types
         raise FinlakeError(
             f"the model {name} (revision {revision}) is not a folder, is not cached and could not be downloaded "

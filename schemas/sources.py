@@ -49,7 +49,12 @@ DOCUMENTS = Table(
             array_of(struct([ITEM, START, END], lenient=True)),
             "Where `text` holds the ready-made sections of `ingest texts`.",
         ),
-        Column("digest", "string", "Hash of the content and metadata. A new value makes jobs redo the row.", False),
+        Column(
+            "digest",
+            "string",
+            "Hash of the content and metadata. A new value makes jobs redo the row.",
+            False,
+        ),
         Column(
             "source_stamp",
             "string",

@@ -14,7 +14,7 @@ from typing import IO, Any
 import charset_normalizer
 from fsspec.core import url_to_fs
 
-from finlake.errors import BadInput
+from finlake.errors import BadInput, UsageError
 
 MAX_BYTES = 1 << 30
 """The most that one file may hold once unpacked. The largest EDGAR submissions are about half of it."""
@@ -51,16 +51,25 @@ def find(location: str) -> Iterator[tuple[str, str]]:
                 pending += [name for name in storage.ls(path, detail=False) if _is_wanted(name, storage)]
         else:
             changed = info.get("mtime") or info.get("ETag") or info.get("LastModified")
-            yield (path if "file" in storage.protocol else storage.unstrip_protocol(path)), f"{info['size']}:{changed}"
+            yield (
+                (path if "file" in storage.protocol else storage.unstrip_protocol(path)),
+                f"{info['size']}:{changed}",
+            )
 
 
-def exists(location: str) -> bool:
-    storage, root = url_to_fs(location)
-    return bool(storage.exists(root) or storage.glob(root))
+def locate(location: str) -> str:
+    """The absolute form of a location that exists."""
+    storage, root = url_to_fs(absolute(location))
+    if not location or not (storage.exists(root) or storage.glob(root)):
+        raise UsageError(f"{location!r} does not exist or matches no file")
+    return absolute(location)
 
 
 def absolute(location: str) -> str:
-    storage, root = url_to_fs(location)
+    try:
+        storage, root = url_to_fs(location)
+    except (ImportError, ValueError) as error:
+        raise UsageError(f"{location} cannot be opened: {error}") from error
     return str(root if "file" in storage.protocol else storage.unstrip_protocol(root))
 
 
@@ -79,11 +88,15 @@ def unpack(source: str) -> Iterator[File]:
         if not members:
             raise BadInput("the zip archive holds no files")
         for member in members:
-            yield File(source, member.filename, partial(_read, member.filename, partial(archive.open, member)))
+            yield File(
+                source, member.filename, partial(_read, member.filename, partial(archive.open, member))
+            )
 
 
 def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10).best()
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10
+    ).best()
     if match is None:
         raise BadInput("this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return str(match)

@@ -30,9 +30,16 @@ def _sentences_of(document: Row) -> Iterator[Row]:
         if tables is None:
             spans = loose_sentences(text, *bounds)
         else:
-            spans = list(laid_out_sentences(text, *bounds, [(t["start_offset"], t["end_offset"]) for t in tables]))
+            spans = list(
+                laid_out_sentences(text, *bounds, [(t["start_offset"], t["end_offset"]) for t in tables])
+            )
         for start, end in spans:
-            yield section | {"doc_id": document["doc_id"], "start_offset": start, "end_offset": end, "text": text[start:end]}
+            yield section | {
+                "doc_id": document["doc_id"],
+                "start_offset": start,
+                "end_offset": end,
+                "text": text[start:end],
+            }
 
 
 JOB = Job(SENTENCES, inputs=(DOCUMENTS, SECTIONS), unit="document", version=1, build=sentences)

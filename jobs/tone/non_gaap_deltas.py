@@ -80,7 +80,10 @@ def _chosen_lexicons(table: DataFrame, params: Params) -> dict[str, Lexicon]:
             f"non_gaap.scorers asks for {', '.join(params.scorers)}, but the lexicons at hand are: "
             f"{', '.join(available) or 'none'}. Load one with `finlake ingest lexicon NAME FILE`"
         )
-    return {name: lexicon_of(loaded[name]) if name in loaded else _packaged(params.packaged[name]) for name in sorted(names)}
+    return {
+        name: lexicon_of(loaded[name]) if name in loaded else _packaged(params.packaged[name])
+        for name in sorted(names)
+    }
 
 
 @lru_cache(maxsize=2)
@@ -98,7 +101,9 @@ JOB = Job(
     unit="document",
     version=1,
     build=non_gaap_deltas,
-    params=lambda settings: Params(_scorers(settings), {name: path.read_bytes() for name, path in packaged_lists().items()}),
+    params=lambda settings: Params(
+        _scorers(settings), {name: path.read_bytes() for name, path in packaged_lists().items()}
+    ),
     optional=(LEXICONS,),
     ignores=lambda settings: () if MODEL in _scorers(settings) else (SENTENCE_SENTIMENT,),
 )

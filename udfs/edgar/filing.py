@@ -38,14 +38,20 @@ def read_filing(data: bytes, path: PurePosixPath) -> Document:
     envelope = open_envelope(data)
     header, source = envelope.header, _source_text(envelope.body)
     tree = LexborHTMLParser(source) if _HTML.search(source, 0, 20_000) else None
-    blocks = html_blocks(tree) if tree else plain_blocks(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), source))
+    blocks = (
+        html_blocks(tree)
+        if tree
+        else plain_blocks(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), source))
+    )
     text, tables = to_text(without_furniture(blocks))
     if not re.search(r"[^\W\d_]", text):
         raise BadInput("the main document holds no text; it may be a scan or a paper filing")
     cover = read_cover(text, tree)
     form = header.form or envelope.document_type or cover.form
     if not form and not header.accession and not tree and len(text) < 200:
-        raise BadInput("no EDGAR header, form or markup was found; ready text goes through `finlake ingest texts`")
+        raise BadInput(
+            "no EDGAR header, form or markup was found; ready text goes through `finlake ingest texts`"
+        )
     available_at, basis = availability.of_filing(header.filed_on, header.accepted_at)
     return Document(
         doc_id=header.accession or _name(path, form, text),
@@ -70,7 +76,9 @@ def _source_text(body: bytes) -> str:
         raise BadInput("this is a PDF; give the filing's HTML or text version")
     source = decode(body) if body.strip() else ""
     if _BINARY.search(source, 0, 2000):
-        raise BadInput("this is a binary file, not HTML or text; if it is compressed, name it .gz, .xz or .zip")
+        raise BadInput(
+            "this is a binary file, not HTML or text; if it is compressed, name it .gz, .xz or .zip"
+        )
     if len(source) < 20_000 and _ERROR_PAGE.search(source):
         raise BadInput("this is a web server's error page, not a filing; download the filing again")
     if re.search(r"<html", source[:2000], re.I) and not re.search(r"</(?:html|body)", source[-20_000:], re.I):

@@ -46,7 +46,11 @@ def html_blocks(tree: LexborHTMLParser) -> list[Block]:
         if tag == "pre":
             page.add(plain_blocks(_preformatted(node)))
             continue
-        if (tag in _BLOCKS and not (tag == "div" and "inline" in style)) or "block" in style or "after" in style:
+        if (
+            (tag in _BLOCKS and not (tag == "div" and "inline" in style))
+            or "block" in style
+            or "after" in style
+        ):
             page.open(tag)
             stack.append((tag, "after" in style))
         elif "gap" in style:
@@ -124,7 +128,9 @@ def _as_prose(row: list[Cell]) -> list[Block] | None:
     if len(row) == 1:
         return row[0]
     *labels, last = row
-    if all(len(cell) == 1 and _LABEL.fullmatch(cell[0].text) for cell in labels) and re.search("[A-Za-z]{2}", last[0].text):
+    if all(len(cell) == 1 and _LABEL.fullmatch(cell[0].text) for cell in labels) and re.search(
+        "[A-Za-z]{2}", last[0].text
+    ):
         return [Block(" ".join([*(cell[0].text for cell in labels), last[0].text])), *last[1:]]
     if all(sum(len(block.text) for block in cell) > 1000 for cell in row):  # columns of a page
         return [block for cell in row for block in cell]

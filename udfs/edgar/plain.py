@@ -33,7 +33,10 @@ def _group_blocks(lines: list[str]) -> Iterator[Block]:
     if not rows or (len(rows) == 1 and len(lines) > 3):
         yield from _paragraphs(lines)
         return
-    lead_in = max((number + 1 for number in range(rows[0]) if is_closed(lines[number]) and len(lines[0]) > 60), default=0)
+    lead_in = max(
+        (number + 1 for number in range(rows[0]) if is_closed(lines[number]) and len(lines[0]) > 60),
+        default=0,
+    )
     yield from _paragraphs(lines[:lead_in])
     for line in lines[lead_in:]:
         yield Block("\t".join(filter(None, map(tidy, _cells(line)))), len(lines) - lead_in)
@@ -71,4 +74,6 @@ def _starts_paragraph(previous: str, line: str, width: int) -> bool:
     if _HEADING_START.match(line) or is_list_entry(line):
         return is_closed(previous) or is_title_case(previous) or previous.endswith(("; and", "; or"))
     next_word_would_fit = len(previous) + len(line.split()[0]) + 12 < width
-    return next_word_would_fit and (is_closed(previous) or (is_title_case(previous) and not is_title_case(line)))
+    return next_word_would_fit and (
+        is_closed(previous) or (is_title_case(previous) and not is_title_case(line))
+    )

@@ -12,7 +12,10 @@ Entry = tuple[str, str]
 
 _WORD = ("word", "words", "term", "entry", "token", "x")
 _CATEGORY = ("category", "sentiment", "polarity", "label", "tone", "class", "score", "value", "y")
-_SPELLINGS = {"positiv": "positive", "negativ": "negative"}  # not "pos": the General Inquirer's means position
+_SPELLINGS = {
+    "positiv": "positive",
+    "negativ": "negative",
+}  # not "pos": the General Inquirer's means position
 _SHORT = {"pos": "positive", "+": "positive", "neg": "negative", "-": "negative"}
 _FLAGS = ("positive", "negative", "uncertainty", "litigious", "strong_modal", "weak_modal", "constraining")
 _READ = frozenset([*_WORD, *_CATEGORY, *_SPELLINGS, *_FLAGS])
@@ -47,7 +50,11 @@ def packaged_lists() -> dict[str, Path]:
 def _entries(row: Row, word_column: str | None, category_column: str | None) -> Iterator[Entry]:
     if row.fault:
         raise BadInput(f"{row.place}: {row.fault}")
-    cells = {_SPELLINGS.get(name, name): str(value).strip().lower() for name, value in row.values.items() if name in _READ}
+    cells = {
+        _SPELLINGS.get(name, name): str(value).strip().lower()
+        for name, value in row.values.items()
+        if name in _READ
+    }
     if word_column is None:
         yield from ((name, cells[name]) for name in _FLAGS if name in cells)
         return

@@ -47,7 +47,9 @@ def lexicon_tones(sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon]
 
 
 def model_tones(sentences: Sequence[Sentence]) -> Tones:
-    return Tones(MODEL, _mean_tone(sentences), _mean_tone([each for each in sentences if not each.is_non_gaap]))
+    return Tones(
+        MODEL, _mean_tone(sentences), _mean_tone([each for each in sentences if not each.is_non_gaap])
+    )
 
 
 def paired_test(deltas: Sequence[float]) -> PairedTest:
@@ -61,7 +63,9 @@ def paired_test(deltas: Sequence[float]) -> PairedTest:
         return PairedTest(deltas[0], 0.0)
     deviation = math.sqrt(math.fsum((delta - mean) ** 2 for delta in deltas) / (count - 1))
     t_value = mean / (deviation / math.sqrt(count))
-    return PairedTest(mean, deviation, t_value, float(2 * stdtr(count - 1, -abs(t_value))), float(stdtr(count - 1, t_value)))
+    return PairedTest(
+        mean, deviation, t_value, float(2 * stdtr(count - 1, -abs(t_value))), float(stdtr(count - 1, t_value))
+    )
 
 
 def _mean_tone(sentences: Sequence[Sentence]) -> float | None:

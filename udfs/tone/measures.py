@@ -25,9 +25,15 @@ class Measures:
     """Finds the phrases of `non_gaap_measures.toml`, by the rules at the head of that file."""
 
     def __init__(self, phrases: Phrases) -> None:
-        pairs = sorted(((phrase, name) for name in phrases for phrase in phrases[name]), key=lambda p: (-len(_words(p[0])), -len(p[0])))
+        pairs = sorted(
+            ((phrase, name) for name in phrases for phrase in phrases[name]),
+            key=lambda p: (-len(_words(p[0])), -len(p[0])),
+        )
         self._names = [name for _, name in pairs]
-        self._any = re.compile(rf"(?<!\w){_PREFIX}(?:{'|'.join(f'({_pattern(phrase)})' for phrase, _ in pairs)})(?![^\W\d])", re.I)
+        self._any = re.compile(
+            rf"(?<!\w){_PREFIX}(?:{'|'.join(f'({_pattern(phrase)})' for phrase, _ in pairs)})(?![^\W\d])",
+            re.I,
+        )
         # Nearly all sentences hold no measure, and a plain search tells so fifty times faster.
         self._clues = {max(_words(phrase.lower()), key=len).removesuffix("s") for phrase, _ in pairs}
 
@@ -50,9 +56,14 @@ def read_phrases(texts: Iterable[str]) -> Phrases:
         for name, value in measures.items():
             for phrase in value if isinstance(value, list) else [value]:
                 if not isinstance(phrase, str) or not _words(phrase):
-                    raise BadInput(f'`{name}` must be a list of phrases, as in: {name} = ["a phrase", "another"]')
+                    raise BadInput(
+                        f'`{name}` must be a list of phrases, as in: {name} = ["a phrase", "another"]'
+                    )
                 owners[phrase.strip() if phrase.isupper() else phrase.strip().lower()] = name
-    return {name: sorted(phrase for phrase in owners if owners[phrase] == name) for name in sorted(set(owners.values()))}
+    return {
+        name: sorted(phrase for phrase in owners if owners[phrase] == name)
+        for name in sorted(set(owners.values()))
+    }
 
 
 def _words(phrase: str) -> list[str]:

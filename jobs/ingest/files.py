@@ -1,0 +1,66 @@
+"""Listing and reading users' files, in the executors."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from pyspark.sql import DataFrame
+
+from finlake.errors import DOCUMENT_FAULTS, reason_for
+from finlake.jobs.arrow import Row, flat_map
+from finlake.schemas.columns import REJECT_REASON, SOURCE
+from finlake.schemas.sources import DOCUMENTS
+from finlake.udfs import files
+from finlake.udfs.document import Document, Rejected
+from finlake.udfs.edgar import filing
+from finlake.udfs.tabular import texts
+from finlake.udfs.tabular.dates import DateOrder
+
+
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    """Changes whenever the same file may give other rows."""
+    read: Callable[[files.File], Iterable[Document | Rejected]]
+
+
+def filings_reader() -> Reader:
+    return Reader(f"filings{filing.VERSION}", lambda file: [filing.read_filing(file.read(), file.path)])
+
+
+def texts_reader(order: DateOrder | None) -> Reader:
+    return Reader(f"texts{texts.VERSION}{order or ''}", lambda file: texts.read_texts(file.read(), order))
+
+
+def list_files(locations: DataFrame, reader: Reader) -> DataFrame:
+    def files_in(row: Row) -> Iterator[Row]:
+        for source, stamp in files.find(row["location"]):
+            yield {"source": source, "source_stamp": f"{stamp}:{reader.name}"}
+
+    return flat_map(locations, files_in, [SOURCE, *DOCUMENTS.pick("source_stamp")]).distinct()
+
+
+def read_files(listing: DataFrame, reader: Reader) -> DataFrame:
+    """Rows of `documents`, and rows with a `reject_reason`."""
+    return flat_map(listing, partial(_rows_of, reader), [*DOCUMENTS.columns, REJECT_REASON])
+
+
+def _rows_of(reader: Reader, listed: Row) -> Iterator[Row]:
+    try:
+        for file in files.unpack(listed["source"]):
+            for result in _results(reader, file):
+                row = (
+                    result.row()
+                    if isinstance(result, Document)
+                    else {"doc_id": result.doc_id, REJECT_REASON.name: result.reason}
+                )
+                yield listed | row | {"member": file.member}
+    except DOCUMENT_FAULTS as error:
+        yield listed | {REJECT_REASON.name: reason_for(error)}
+
+
+def _results(reader: Reader, file: files.File) -> Iterable[Document | Rejected]:
+    try:
+        return list(reader.read(file))
+    except DOCUMENT_FAULTS as error:
+        return [Rejected(reason_for(error))]

@@ -1,0 +1,44 @@
+"""The `finlake` command. Each command imports its engine itself, so that `sql` and `status` start quickly."""
+
+import os
+import signal
+import sys
+import traceback
+from types import FrameType
+
+from finlake.errors import FinlakeError, UsageError
+from finlake.progress import log, log_to_stderr
+
+
+def main() -> None:
+    log_to_stderr(verbose=False)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _exit_in_order)
+    from finlake.cli.commands import app
+
+    try:
+        app(prog_name="finlake")
+    except FinlakeError as error:
+        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        # The engines wrap the cause in pages of stack trace.
+        lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
+        _fail(
+            "\n".join(
+                [f"{type(error).__name__}; --verbose shows more", *dict.fromkeys(lines[:2] + lines[-1:])]
+            ),
+            1,
+        )
+
+
+def _fail(message: str, status: int) -> None:
+    log.debug("%s", traceback.format_exc())
+    log.error("%s", message)
+    sys.exit(status)
+
+
+def _exit_in_order(number: int, frame: FrameType | None) -> None:
+    """Unwind, so that the engines are stopped on the way out."""
+    sys.exit(128 + number)

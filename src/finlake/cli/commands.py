@@ -1,0 +1,172 @@
+"""The commands and their arguments."""
+
+from functools import reduce
+from typing import Annotated, Literal
+
+import typer
+
+from finlake.cli import ingest, output
+from finlake.cli.options import REJECTED_INPUTS, Options
+from finlake.errors import UsageError
+from finlake.progress import log
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.add_typer(ingest.app, name="ingest")
+
+Tables = Annotated[
+    list[str] | None, typer.Argument(metavar="[TABLE]...", help="All tables if none is named.")
+]
+Form = Annotated[
+    output.Format, typer.Option("--format", help="`table` rounds numbers and shortens long text.")
+]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"finlake {version('finlake')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    context: typer.Context,
+    lake: Annotated[
+        str | None, typer.Option(metavar="URI", help="The lake's folder. Default: ./lake")
+    ] = None,
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="local, demo, gpu, cluster or a TOML file.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")
+    ] = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="Show Spark's and Ray's own output.")
+    ] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """A point-in-time feature lake for financial text.
+
+    Exit status: 0 success, 1 failure, 2 wrong usage, 3 finished with rejected inputs.
+    """
+    context.obj = Options(lake, profile, assignments or [], verbose)
+
+
+@app.command()
+def demo(context: typer.Context) -> None:
+    """Build a lake from the bundled fictional sample and show results."""
+    from finlake.cli.demo import run_demo
+
+    run_demo(context.obj.settings(default_profile="demo"), context.obj.profile or "demo")
+
+
+@app.command()
+def plan(context: typer.Context, tables: Tables = None, form: Form = "table") -> None:
+    """Say what `run` would do, and why."""
+    from finlake.jobs.catalog import JOBS
+    from finlake.runner.planner import Planner
+
+    session = context.obj.session()
+    steps = Planner(session.store, session.settings, JOBS).plan(tables or [])
+    output.write(
+        ["table", "action", "reason"],
+        [(step.job.output.name, step.action, step.reason) for step in steps],
+        form,
+    )
+
+
+@app.command()
+def run(context: typer.Context, tables: Tables = None, form: Form = "table") -> None:
+    """Bring tables, and what they need, up to date."""
+    from finlake.jobs.catalog import JOBS
+    from finlake.runner.run import run
+
+    with context.obj.session() as session:
+        outcomes = run(session, JOBS, tables or [])
+    output.write(["table", "result"], [(outcome.table, outcome.result) for outcome in outcomes], form)
+    if any(outcome.rejected for outcome in outcomes):
+        raise typer.Exit(REJECTED_INPUTS)
+
+
+@app.command()
+def sql(
+    context: typer.Context,
+    query: str,
+    form: Form = "table",
+    engine: Annotated[Literal["duckdb", "spark"], typer.Option(help="DuckDB needs no JVM.")] = "duckdb",
+) -> None:
+    """Query the lake's tables."""
+    from finlake.engines.query import tables_named, with_duckdb, with_spark
+    from finlake.runner.state import staleness
+
+    if not query.strip():
+        raise UsageError("the query is empty")
+    with context.obj.session() as session:
+        for table in tables_named(query):
+            if session.store.exists(table) and (reason := staleness(session.store, table)):
+                log.warning("%s %s; `finlake run %s` brings it up to date", table.name, reason, table.name)
+        result = with_spark(session, query) if engine == "spark" else with_duckdb(session.store, query)
+        output.write(result.columns, result.rows, form)
+
+
+@app.command()
+def status(context: typer.Context, form: Form = "table") -> None:
+    """List the tables, with their size and whether they match their inputs."""
+    from finlake.runner.state import staleness
+    from finlake.schemas.catalog import TABLES
+
+    store = context.obj.session().store
+    if not store.root.exists():
+        log.warning("there is no lake at %s yet; `finlake ingest` or `finlake demo` makes one", store.root)
+    rows: list[tuple[object, ...]] = []
+    for name, table in TABLES.items():
+        if store.exists(table):
+            summary = store.summary(table)
+            state = (staleness(store, table) or "current").removeprefix("is ")
+            rows.append((name, state, summary.rows, summary.version, summary.written_at))
+        else:
+            rows.append((name, "not loaded" if table.filled_by else "not built", None, None, None))
+    output.write(["table", "state", "rows", "version", "written_at"], rows, form)
+
+
+@app.command()
+def remove(
+    context: typer.Context,
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[DOC_ID|PATH]...", help="Ids, or ingested files or folders."),
+    ] = None,
+    lexicon: Annotated[str | None, typer.Option(metavar="NAME", help="A word list to remove.")] = None,
+) -> None:
+    """Take documents or a word list out of the lake. Your files stay."""
+    if bool(targets) == bool(lexicon):
+        raise UsageError("name either documents or a --lexicon to remove")
+    with context.obj.session() as session:
+        if lexicon:
+            from finlake.runner.lexicons import remove_lexicon
+
+            remove_lexicon(session.store, lexicon)
+            print(f"Removed the lexicon {lexicon}.")
+        else:
+            from finlake.runner.remove import remove
+
+            print(f"Documents removed: {remove(session, targets or []):,}.")
+    log.info("`finlake run` brings the other tables in line")
+
+
+@app.command()
+def settings(context: typer.Context, form: Form = "table") -> None:
+    """List every setting with its present value."""
+    from finlake.schemas.settings import setting_fields
+
+    values = context.obj.settings().model_dump(mode="json")
+    rows = [
+        (key, reduce(dict.get, key.split("."), values), field.description)
+        for key, field in setting_fields().items()
+    ]
+    output.write(["setting", "value", "meaning"], rows, form)

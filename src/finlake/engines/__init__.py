@@ -1,0 +1,1 @@
+"""Spark, Ray and DuckDB: starting them, and stopping them."""

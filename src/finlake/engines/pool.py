@@ -1,0 +1,154 @@
+"""Long-lived Ray actors that turn shards of text into shards of scores. The only module that imports Ray."""
+
+import logging
+import shutil
+import socket
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from finlake.engines.processes import children, ending, environment, set_environment
+from finlake.errors import FinlakeError
+from finlake.models.model import Model
+from finlake.progress import task
+from finlake.schemas.settings import RaySettings
+
+_RETRIES = 2
+_OBJECT_STORE_BYTES = 100 << 20
+"""Only paths and counts pass through it."""
+
+
+class Pool:
+    def __init__(self, settings: RaySettings, actor_environment: Mapping[str, str | None]) -> None:
+        import ray
+
+        self._settings, self._environment = settings, actor_environment
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        self.size, self.resources = placement(nodes, settings)
+        self._actors: list[Any] = []
+        self._model: Model | None = None
+
+    def score(self, model: Model, shards: Sequence[Path], results: Path) -> Iterator[int]:
+        """Write each shard's scores into `results`, and yield its number of texts when it is done."""
+        import ray
+        from ray.util import ActorPool
+
+        if model != self._model:
+            self.release()
+            self._model = model
+        worker = ray.remote(max_restarts=_RETRIES, max_task_retries=_RETRIES, **self.resources)(_Worker)
+        while len(self._actors) < min(self.size, len(shards)):
+            threads = int(self.resources["num_cpus"])
+            self._actors.append(worker.remote(model, self._settings.batch_tokens, threads, self._environment))
+        try:
+            yield from ActorPool(self._actors).map_unordered(
+                lambda actor, shard: actor.score.remote(shard, results), list(shards)
+            )
+        except ray.exceptions.RayError as error:
+            cause = getattr(error, "cause", error)
+            raise FinlakeError(f"scoring with {model.name} failed: {cause}") from error
+
+    def release(self) -> None:
+        import ray
+
+        while self._actors:
+            ray.kill(self._actors.pop())
+
+
+def placement(nodes: Sequence[Mapping[str, float]], settings: RaySettings) -> tuple[int, dict[str, float]]:
+    """How many actors to start, and what each reserves: a GPU where Ray has any, and CPU threads otherwise."""
+    gpus = int(sum(node.get("GPU", 0) for node in nodes))
+    if gpus:
+        actors = settings.actors or gpus
+        return actors, {"num_gpus": 1 / -(-actors // gpus), "num_cpus": 1}
+    cpus = [int(node.get("CPU", 0)) for node in nodes]
+    threads = max(1, min(settings.threads, max(cpus), sum(cpus) // (settings.actors or 1)))
+    room = max(1, sum(count // threads for count in cpus))
+    return min(settings.actors or room, room), {"num_cpus": threads}
+
+
+class _Worker:
+    def __init__(
+        self, model: Model, batch_tokens: int | None, threads: int, variables: Mapping[str, str | None]
+    ) -> None:
+        set_environment(variables)
+        self._arguments = model, batch_tokens, threads
+        self._scorer: Any = None
+
+    def score(self, shard: Path, results: Path) -> int:
+        # Loaded here, not in the constructor, so that a faulty model gives its own error and no restart.
+        from finlake.models.shards import ShardScorer
+
+        self._scorer = self._scorer or ShardScorer(*self._arguments)
+        return int(self._scorer.score(shard, results))
+
+
+@contextmanager
+def ray_pool(settings: RaySettings, verbose: bool) -> Iterator[Pool]:
+    with ExitStack() as stack:
+        with task("Starting Ray"), warnings.catch_warnings(action="default" if verbose else "ignore"):
+            actor_environment = _connect(stack, settings, verbose)
+        pool = Pool(settings, actor_environment)
+        stack.callback(pool.release)
+        yield pool
+
+
+def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str, str | None]:
+    """Join the caller's Ray, or a cluster, or start one. Returns the variables that actors must set."""
+    import ray
+
+    if ray.is_initialized():
+        return {}
+    options: dict[str, Any] = {
+        "log_to_driver": verbose,
+        "logging_level": logging.INFO if verbose else logging.CRITICAL,
+    }
+    if settings.address:
+        try:
+            ray.init(settings.address, **options)
+        except (ConnectionError, ValueError) as error:
+            raise FinlakeError(f"no Ray cluster answers at {settings.address}: {error}") from error
+        stack.callback(ray.shutdown)
+        return {}
+    # Ray's head asks the clouds' metadata addresses who hosts it, even with usage reports off. It honours
+    # http_proxy, so that points to a loopback port that is held here and never listens.
+    closed = stack.enter_context(socket.socket())
+    closed.bind(("127.0.0.1", 0))
+    proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
+    proxies = {"http_proxy": proxy, "HTTP_PROXY": proxy, "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
+    # A Ray that cannot form clusters binds to loopback. The constant was read when `ray` was imported.
+    alone = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    stack.callback(
+        setattr,
+        ray._private.ray_constants,
+        "ENABLE_RAY_CLUSTER",
+        ray._private.ray_constants.ENABLE_RAY_CLUSTER,
+    )
+    ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
+    scratch = tempfile.mkdtemp(
+        prefix="ray-", dir="/tmp"
+    )  # not TMPDIR: a socket's path may have only 103 bytes
+    stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+    before = children()
+    with environment(alone), environment(proxies) as former_proxies:
+        try:
+            ray.init(
+                "local",
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                _temp_dir=scratch,
+                **options,
+            )
+        finally:
+            stack.callback(_shut_down, children() - before)
+    return former_proxies
+
+
+def _shut_down(processes: set[Any]) -> None:
+    import ray
+
+    with ending(processes):
+        ray.shutdown()

@@ -1,0 +1,112 @@
+"""SQL over the lake's tables, by DuckDB or by Spark. Neither can change a table."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from finlake.engines.session import Session
+from finlake.errors import FinlakeError
+from finlake.schemas.catalog import TABLES
+from finlake.schemas.table import DataType, Table
+from finlake.store import Store
+
+_DUCKDB_TYPES = {"long": "BIGINT", "timestamp": "TIMESTAMPTZ"}
+
+
+@dataclass(frozen=True)
+class Result:
+    columns: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+
+
+def tables_named(query: str) -> list[Table]:
+    words = set(re.findall(r"\w+", query.lower()))
+    return [table for name, table in TABLES.items() if name in words]
+
+
+def with_duckdb(store: Store, query: str) -> Result:
+    import duckdb
+
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "python_enable_replacements": False}
+    )
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    for table in _tables_to_open(store, query):
+        paths = ", ".join("'" + path.replace("'", "''") + "'" for path in store.files(table))
+        columns = ", ".join(
+            f"{_quoted(column.name) if paths else 'NULL'}::{_duckdb_type(column.type)} AS {_quoted(column.name)}"
+            for column in table.columns
+        )
+        origin = f"FROM read_parquet([{paths}], hive_partitioning = false)" if paths else "WHERE false"
+        connection.execute(f"CREATE VIEW {table.name} AS SELECT {columns} {origin}")
+
+    def rows() -> Iterator[Sequence[Any]]:
+        try:
+            while chunk := connection.fetchmany(2048):
+                yield from chunk
+        except duckdb.Error as error:
+            raise FinlakeError(str(error)) from error
+
+    try:
+        connection.execute(query)
+    except duckdb.Error as error:
+        raise _failure(store, query, str(error)) from error
+    return Result([column[0] for column in connection.description or []], rows())
+
+
+def with_spark(session: Session, query: str) -> Result:
+    from pyspark.errors import PySparkException
+
+    for table in _tables_to_open(session.store, query):
+        rows = session.read(table)
+        # Delta carries DELETE and UPDATE through a plain view to its table, but not through a union.
+        rows.union(rows.limit(0)).createOrReplaceTempView(table.name)
+    try:
+        frame = session.spark.sql(query)
+    except PySparkException as error:
+        raise _failure(session.store, query, str(error).split(";\n")[0].strip()) from error
+    return Result(frame.columns, ([_plain(value) for value in row] for row in frame.toLocalIterator()))
+
+
+def _tables_to_open(store: Store, query: str) -> list[Table]:
+    lists_tables = re.search(r"\b(?:show|describe|information_schema|duckdb_\w+)\b", query, re.I)
+    return [
+        table for table in (TABLES.values() if lists_tables else tables_named(query)) if store.exists(table)
+    ]
+
+
+def _failure(store: Store, query: str, message: str) -> FinlakeError:
+    for table in tables_named(query):
+        if not store.exists(table) and re.search(
+            rf"(?:Table with name |table or view `){table.name}\b", message, re.I
+        ):
+            return FinlakeError(
+                f"the lake {store.root} has no {table.name} yet: run {table.filled_by or f'finlake run {table.name}'}"
+            )
+    return FinlakeError(message)
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"'
+
+
+def _duckdb_type(kind: DataType) -> str:
+    if isinstance(kind, str):
+        return _DUCKDB_TYPES.get(kind, kind)
+    if kind["type"] == "array":
+        return _duckdb_type(kind["elementType"]) + "[]"
+    if kind["type"] == "map":
+        return f"MAP({_duckdb_type(kind['keyType'])}, {_duckdb_type(kind['valueType'])})"
+    return (
+        f"STRUCT({', '.join(field['name'] + ' ' + _duckdb_type(field['type']) for field in kind['fields'])})"
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC)  # PySpark hands over this machine's local time
+    if hasattr(value, "asDict"):
+        return {name: _plain(field) for name, field in value.asDict().items()}
+    return [_plain(element) for element in value] if isinstance(value, list) else value

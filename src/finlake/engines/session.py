@@ -1,0 +1,49 @@
+"""The engines of one command. Each starts when it is first needed, and all stop at the end."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from finlake.schemas.settings import Settings
+from finlake.store import Store
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+    from finlake.engines.pool import Pool
+    from finlake.schemas.table import Table
+
+
+class Session:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = Store(settings.lake)
+        self._engines = ExitStack()
+
+    @cached_property
+    def spark(self) -> SparkSession:
+        from finlake.engines.spark import spark_session
+
+        return self._engines.enter_context(spark_session(self.settings.spark, self.settings.verbose))
+
+    @cached_property
+    def pool(self) -> Pool:
+        from finlake.engines.pool import ray_pool
+
+        return self._engines.enter_context(ray_pool(self.settings.ray, self.settings.verbose))
+
+    def read(self, table: Table) -> DataFrame:
+        return self.store.read(self.spark, table)
+
+    def close(self) -> None:
+        for name in ("spark", "pool"):
+            vars(self).pop(name, None)
+        self._engines.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()

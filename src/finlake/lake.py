@@ -1,0 +1,69 @@
+"""The lake for notebooks and programs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Self
+
+from finlake.errors import FinlakeError, UsageError
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+    from finlake.engines.session import Session
+
+
+class Lake:
+    """Made by `open_lake`. Engines start when first needed, and stop at `close` or when the program ends."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @property
+    def spark(self) -> SparkSession:
+        return self._session.spark
+
+    def table(self, name: str) -> DataFrame:
+        """The table as it is now. Later runs do not change the DataFrame."""
+        from finlake.schemas.catalog import TABLES
+
+        if name not in TABLES:
+            raise UsageError(f"there is no table {name}; choose from {', '.join(TABLES)}")
+        if not self._session.store.exists(TABLES[name]):
+            raise FinlakeError(f"the lake {self._session.store.root} has no {name} yet")
+        return self._session.read(TABLES[name])
+
+    def run(self, *tables: str) -> dict[str, str]:
+        """Bring these tables, or all, up to date. Returns what happened to each."""
+        from finlake.jobs.catalog import JOBS
+        from finlake.runner.run import run
+
+        return {outcome.table: outcome.result for outcome in run(self._session, JOBS, tables)}
+
+    def close(self) -> None:
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def open_lake(
+    uri: str | PathLike[str] | None = None,
+    profile: str | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Lake:
+    """The arguments are those of `--lake`, `--profile` and `--set`. A running Spark session is used if there is one."""
+    import atexit
+
+    from finlake.config import load_settings
+    from finlake.engines.session import Session
+
+    lake = Lake(
+        Session(load_settings(profile, {**(settings or {}), **({"lake": fspath(uri)} if uri else {})}))
+    )
+    atexit.register(lake.close)
+    return lake

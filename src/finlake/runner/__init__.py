@@ -1,0 +1,1 @@
+"""All reading, writing and recording: planning, running, ingesting and removing."""

@@ -1,0 +1,80 @@
+"""Which documents a table holds, and under which fingerprint.
+
+A run writes one ledger: for each document, the fingerprint it had, the one it should have, and the batch that
+takes it from one to the other. The state file says how many batches are done, so marking a batch pending or
+done costs no Spark job.
+"""
+
+import shutil
+import uuid
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.engines.session import Session
+from finlake.runner.state import State
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.table import Table
+from finlake.store import spark_path
+
+_SCHEMA = "doc_id string, had string, wants string, batch int"
+_UNKNOWN = "pending"
+"""Equal to no fingerprint, so the document is redone whatever the settings have become."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    doc_ids: DataFrame
+    size: int
+    bounds: tuple[str, str]
+    """The least and greatest `doc_id`."""
+    is_new: bool
+    """None of its documents can have rows in the table yet."""
+
+
+def write_ledger(
+    session: Session, table: Table, recipe: str, previous: State | None
+) -> tuple[str, list[Batch]]:
+    wanted = session.read(DOCUMENTS).select(
+        "doc_id", F.concat_ws(":", F.lit(recipe), "digest").alias("wants")
+    )
+    is_due = ~F.col("had").eqNullSafe(F.col("wants"))
+    position = F.row_number().over(Window.partitionBy(is_due).orderBy("doc_id")) - 1
+    batch = F.when(is_due, F.floor(position / session.settings.run.batch_documents).cast("int"))
+    name = f"{table.name}.{uuid.uuid4().hex}"
+    rows = _held(session, table, previous).join(wanted, "doc_id", "full").withColumn("batch", batch)
+    rows.write.parquet(spark_path(session.store.state / name))
+    ledger = _read(session, name)
+    totals = (
+        ledger.where(F.col("batch").isNotNull())
+        .groupBy("batch")
+        .agg(F.count("*"), F.min("doc_id"), F.max("doc_id"), F.count("had"))
+    )
+    return name, [
+        Batch(
+            ledger.where(F.col("batch") == number).select("doc_id"), size, (least, greatest), is_new=not held
+        )
+        for number, size, least, greatest, held in sorted(totals.collect())
+    ]
+
+
+def drop_other_ledgers(session: Session, table: Table, current: str) -> None:
+    for folder in session.store.state.glob(f"{table.name}.*/"):
+        if folder.name != current:
+            shutil.rmtree(folder)
+
+
+def _held(session: Session, table: Table, state: State | None) -> DataFrame:
+    if state is None or state.ledger is None:
+        return session.read(table).select("doc_id").distinct().withColumn("had", F.lit(_UNKNOWN))
+    had = (
+        F.when(F.col("batch") < state.batches_done, F.col("wants"))
+        .when((F.col("batch") == state.batches_done) & F.lit(state.is_pending), F.lit(_UNKNOWN))
+        .otherwise(F.col("had"))
+    )
+    return _read(session, state.ledger).select("doc_id", had.alias("had")).where(F.col("had").isNotNull())
+
+
+def _read(session: Session, name: str) -> DataFrame:
+    return session.spark.read.schema(_SCHEMA).parquet(spark_path(session.store.state / name))

@@ -1,0 +1,94 @@
+"""Which jobs must run, and why. Decided from table versions alone, without Spark."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from finlake.errors import FinlakeError, UsageError
+from finlake.jobs.job import Job
+from finlake.runner.state import load_state
+from finlake.schemas.settings import Settings
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.table import Table
+from finlake.store import Store
+from finlake.udfs.document import digest
+
+
+@dataclass(frozen=True)
+class Step:
+    job: Job
+    action: Literal["build", "update", "keep", "skip"]
+    reason: str
+    params: Any = None
+    inputs: tuple[Table, ...] = ()
+    """The job's inputs, less those that the settings make needless."""
+    recipe: str = ""
+    """A hash of all that decides a unit's rows, apart from the unit's own document."""
+
+
+class Planner:
+    def __init__(self, store: Store, settings: Settings, jobs: Sequence[Job]) -> None:
+        self._store, self._settings = store, settings
+        self._jobs = {job.output.name: job for job in jobs}
+        self._params: dict[Job, Any] = {}
+
+    def plan(self, names: Sequence[str] = ()) -> list[Step]:
+        """A step for each named table and all that it needs, in order. With no name, for every table."""
+        steps: dict[str, Step] = {}
+        for name in names or self._jobs:
+            step = self._add(name, steps)
+            if names and step and step.action == "skip":
+                raise FinlakeError(f"{name} cannot be built: it {step.reason}")
+        return list(steps.values())
+
+    def _add(self, name: str, steps: dict[str, Step]) -> Step | None:
+        if name not in self._jobs:
+            sources = {table.name for job in self._jobs.values() for table in job.inputs} | {"rejects"}
+            if name in sources:
+                return None
+            close = difflib.get_close_matches(name, self._jobs, n=1)
+            raise UsageError(
+                f"no job builds {name}; "
+                + (f"did you mean {close[0]}?" if close else f"choose from {', '.join(self._jobs)}")
+            )
+        if name not in steps:
+            job = self._jobs[name]
+            inputs = tuple(table for table in job.inputs if table not in job.ignores(self._settings))
+            upstream = {table: self._add(table.name, steps) for table in inputs}
+            steps[name] = self._step(job, upstream)
+        return steps[name]
+
+    def _step(self, job: Job, upstream: dict[Table, Step | None]) -> Step:
+        for table, step in upstream.items():
+            if table not in job.optional and step and step.action == "skip":
+                return Step(job, "skip", step.reason)
+            if table not in job.optional and not step and not self._store.exists(table):
+                return Step(job, "skip", f"needs {table.name}: run {table.filled_by}")
+        if job not in self._params:
+            self._params[job] = job.params(self._settings)
+        stamps = {table.name: self._store.stamp(table) for table in upstream}
+        # An input that follows from each document alone is summed up by its recipe, and any other by its stamp.
+        parts = [
+            step.recipe if step and step.job.unit == "document" else stamps[table.name]
+            for table, step in upstream.items()
+            if table is not DOCUMENTS
+        ]
+        recipe = digest(job.output.name, str(job.version), repr(self._params[job]), repr(parts))
+        due = {table.name for table, step in upstream.items() if step and step.action in ("build", "update")}
+        return Step(job, *self._decide(job, recipe, stamps, due), self._params[job], tuple(upstream), recipe)
+
+    def _decide(
+        self, job: Job, recipe: str, stamps: dict[str, str | None], due: set[str]
+    ) -> tuple[Literal["build", "update", "keep"], str]:
+        if not self._store.exists(job.output):
+            return "build", "not built yet"
+        state = load_state(self._store, job.output)
+        if state is None:
+            return "build", "its last commit is not on record"
+        if state.recipe != recipe:
+            return "update", "its settings, model, word lists or code changed, or those of an input"
+        if not state.is_complete:
+            return "update", "the last run did not finish"
+        changed = [name for name, stamp in stamps.items() if name in due or state.inputs.get(name) != stamp]
+        return ("update", f"{', '.join(changed)} changed") if changed else ("keep", "up to date")

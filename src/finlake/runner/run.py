@@ -1,0 +1,133 @@
+"""Running jobs: compute, check, commit and record."""
+
+import inspect
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.engines.session import Session
+from finlake.errors import FinlakeError
+from finlake.jobs.job import Job
+from finlake.progress import log, task
+from finlake.runner.ledger import Batch, drop_other_ledgers, write_ledger
+from finlake.runner.planner import Planner, Step
+from finlake.runner.rejects import record_rejects
+from finlake.runner.scoring import score
+from finlake.runner.state import State, load_state, save_state
+from finlake.schemas.columns import DOC_ID, REJECT_REASON
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.table import Table
+
+
+@dataclass(frozen=True)
+class Outcome:
+    table: str
+    result: str
+    rejected: int = 0
+
+
+def run(session: Session, jobs: Sequence[Job], names: Sequence[str] = ()) -> list[Outcome]:
+    planner = Planner(session.store, session.settings, jobs)
+    steps = planner.plan(names)
+    if all(step.action == "skip" for step in steps):
+        return [_perform(session, step) for step in steps]
+    with session.store.writing():
+        # Each step is planned again when its turn comes: its inputs may have come out unchanged.
+        return [
+            _perform(session, step if step.action == "skip" else planner.plan([step.job.output.name])[-1])
+            for step in steps
+        ]
+
+
+def _perform(session: Session, step: Step) -> Outcome:
+    table = step.job.output
+    if step.action in ("keep", "skip"):
+        return Outcome(table.name, step.reason if step.action == "keep" else f"skipped, as it {step.reason}")
+    started = time.monotonic()
+    stamps = {source.name: session.store.stamp(source) for source in step.inputs}
+    outcome = (_run_whole if step.job.unit == "table" else _run_by_document)(session, step, stamps)
+    log.info("%s: %s, in %.0f s", table.name, outcome.result, time.monotonic() - started)
+    return outcome
+
+
+def _run_whole(session: Session, step: Step, stamps: dict[str, str | None]) -> Outcome:
+    store, table = session.store, step.job.output
+    with task(table.name):
+        rows = store.stage(_build(session, step))
+        count, _ = _check(table, rows)
+        store.overwrite(table, rows)
+    save_state(store, table, State(step.recipe, stamps, store.stamp(table), is_complete=True))
+    return Outcome(table.name, f"wrote {count:,} rows")
+
+
+def _run_by_document(session: Session, step: Step, stamps: dict[str, str | None]) -> Outcome:
+    store, table = session.store, step.job.output
+    with task(table.name):
+        ledger, batches = write_ledger(session, table, step.recipe, load_state(store, table))
+    store.create(table)
+    state = State(step.recipe, stamps, store.stamp(table), ledger)
+    save_state(store, table, state)
+    drop_other_ledgers(session, table, ledger)
+    documents, written, rejected = sum(batch.size for batch in batches), 0, 0
+    with task(table.name, documents) as advance:
+        for batch in batches:
+            rows = store.stage(_build(session, step, batch))
+            good, bad = _check(table, rows)
+            save_state(store, table, replace(state, is_pending=True))
+            _commit(session, table, batch, rows, good, bad)
+            state = replace(state, batches_done=state.batches_done + 1, output=store.stamp(table))
+            save_state(store, table, state)
+            store.clear_staging()
+            written, rejected = written + good, rejected + bad
+            advance(batch.size)
+    save_state(store, table, replace(state, is_complete=True))
+    result = f"wrote {written:,} rows for {documents:,} documents" if documents else "up to date"
+    return Outcome(table.name, result + f", rejected {rejected:,}" * bool(rejected), rejected)
+
+
+def _build(session: Session, step: Step, batch: Batch | None = None) -> DataFrame:
+    arguments: dict[str, object] = {}
+    for table in step.job.inputs:
+        rows = session.read(table) if table in step.inputs else session.store.empty(session.spark, table)
+        if batch and DOC_ID.name in table.names:
+            rows = rows.where(F.col("doc_id").between(*batch.bounds)).join(
+                F.broadcast(batch.doc_ids), "doc_id", "left_semi"
+            )
+        arguments[table.name] = rows
+    wanted = inspect.signature(step.job.build).parameters
+    if "params" in wanted:
+        arguments["params"] = step.params
+    if "score" in wanted:
+        arguments["score"] = partial(score, session, step.params.model)
+    return step.job.build(**arguments)
+
+
+def _check(table: Table, rows: DataFrame) -> tuple[int, int]:
+    """The numbers of good and rejected rows. A key that repeats is a fault in the job, and stops the run."""
+    is_good = F.col(REJECT_REASON.name).isNull() if REJECT_REASON.name in rows.columns else F.lit(True)
+    keys = F.count_distinct(F.when(is_good, F.struct(*table.key)))
+    [(good, bad, distinct)] = rows.agg(F.count_if(is_good), F.count_if(~is_good), keys).collect()
+    if distinct != good:
+        raise FinlakeError(
+            f"the job for {table.name} gave several rows for one {', '.join(table.key)}; they were not stored"
+        )
+    return good, bad
+
+
+def _commit(session: Session, table: Table, batch: Batch, rows: DataFrame, good: int, bad: int) -> None:
+    if REJECT_REASON.name in rows.columns:
+        reason, stage = F.col(REJECT_REASON.name), F.lit(table.name).alias("stage")
+        sources = session.read(DOCUMENTS).select("doc_id", "source", "member")
+        rejects = rows.where(reason.isNotNull()).select("doc_id", stage, reason.alias("reason"))
+        record_rejects(
+            session, rejects.join(sources, "doc_id", "inner"), bad, batch.doc_ids.select("doc_id", stage)
+        )
+        rows = rows.where(reason.isNull())
+    if not batch.is_new:
+        session.store.replace(table, rows, batch.doc_ids, batch.bounds)
+    elif good:
+        session.store.append(table, rows)
