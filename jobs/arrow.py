@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
-from finlake.errors import reason_for, DOCUMENT_FAULTS
+from finlake.errors import DOCUMENT_FAULTS, reason_for
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.table import Column, struct
 
@@ -22,9 +22,7 @@ def spark_schema(columns: Iterable[Column]) -> StructType:
     return StructType.fromJson(struct(columns, lenient=True))
 
 
-def flat_map(
-    frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns: Sequence[Column]
-) -> DataFrame:
+def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns: Sequence[Column]) -> DataFrame:
     """The rows that `function` makes of each row. Columns that it leaves out are NULL.
 
     If `columns` has `REJECT_REASON`, a document that `function` fails on gives one row with the reason instead.

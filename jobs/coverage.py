@@ -13,9 +13,7 @@ def covered_sentences(documents: DataFrame, sections: DataFrame, sentences: Data
     pass for that of the filing. Ready-made sections are taken as given.
     """
     is_found = F.col("status") == "found"
-    mdna = (
-        sections.where(F.col("topic") == "mdna").groupBy("doc_id").agg(F.bool_or(is_found).alias("has_mdna"))
-    )
+    mdna = sections.where(F.col("topic") == "mdna").groupBy("doc_id").agg(F.bool_or(is_found).alias("has_mdna"))
     eligible = (
         documents.select("doc_id", F.col("given_sections").isNotNull().alias("is_given"))
         .join(mdna, "doc_id", "left")

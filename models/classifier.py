@@ -24,9 +24,7 @@ class Classifier:
         self._tokenizer, network = _load(model)
         self._network = network.to(self._device).eval()
         self._prefix, self._suffix = _special_tokens(self._tokenizer)
-        longest = min(
-            self._tokenizer.model_max_length, network.config.max_position_embeddings, _LONGEST_WINDOW
-        )
+        longest = min(self._tokenizer.model_max_length, network.config.max_position_embeddings, _LONGEST_WINDOW)
         self._window = longest - len(self._prefix) - len(self._suffix)
 
     def score(self, texts: Sequence[str]) -> dict[str, NDArray[np.float64]]:
@@ -35,11 +33,7 @@ class Classifier:
         A text longer than the model's limit gets the mean of its windows, weighted by their tokens.
         """
         distinct = {text: number for number, text in enumerate(dict.fromkeys(texts))}
-        encoded = (
-            self._tokenizer(list(distinct), add_special_tokens=False, verbose=False)["input_ids"]
-            if texts
-            else []
-        )
+        encoded = self._tokenizer(list(distinct), add_special_tokens=False, verbose=False)["input_ids"] if texts else []
         owners, weights, inputs = [], [], []
         for number, tokens in enumerate(encoded):
             for start, end in windows(len(tokens), self._window):
@@ -47,15 +41,9 @@ class Classifier:
                 weights.append((end - start) / len(tokens) if tokens else 1.0)
                 inputs.append(self._prefix + tokens[start:end] + self._suffix)
         probabilities = np.zeros((len(distinct), len(self._labels)))
-        np.add.at(
-            probabilities, np.array(owners, dtype=int), self._forward(inputs) * np.array(weights)[:, None]
-        )
+        np.add.at(probabilities, np.array(owners, dtype=int), self._forward(inputs) * np.array(weights)[:, None])
         rows = probabilities[[distinct[text] for text in texts]]
-        return {
-            name: rows[:, np.array(self._labels) == name].sum(axis=1)
-            for name in CLASSES
-            if name in self._labels
-        }
+        return {name: rows[:, np.array(self._labels) == name].sum(axis=1) for name in CLASSES if name in self._labels}
 
     @torch.inference_mode()
     def _forward(self, inputs: list[list[int]]) -> NDArray[np.float32]:
@@ -89,9 +77,7 @@ def _load_with(model: Model, options: dict[str, Any]) -> tuple[Any, Any]:
     # Yang's FinBERT predates `model_type`, which the Auto classes need.
     is_old_bert = "model_type" not in config
     networks: Any = (
-        transformers.BertForSequenceClassification
-        if is_old_bert
-        else transformers.AutoModelForSequenceClassification
+        transformers.BertForSequenceClassification if is_old_bert else transformers.AutoModelForSequenceClassification
     )
     tokenizers: Any = transformers.BertTokenizer if is_old_bert else transformers.AutoTokenizer
     network, report = networks.from_pretrained(

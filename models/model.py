@@ -24,9 +24,7 @@ class Model:
     """What each output means, in the model's order. Each is one of `CLASSES`."""
 
 
-def resolve(
-    name: str, revision: str = "main", precision: str = "float32", labels: tuple[str, ...] = ()
-) -> Model:
+def resolve(name: str, revision: str = "main", precision: str = "float32", labels: tuple[str, ...] = ()) -> Model:
     folder = Path(name).expanduser()
     if folder.is_dir():
         name, revision, config = str(folder.resolve()), _folder_hash(folder), folder / "config.json"
@@ -57,9 +55,7 @@ def _labels(name: str, config: dict[str, Any], given: tuple[str, ...]) -> tuple[
             "neutral, with the first two among them"
         )
     if given and is_named and given != stated:
-        raise UsageError(
-            f"sentiment.labels contradicts {name}, whose outputs are {', '.join(stated)}; unset it"
-        )
+        raise UsageError(f"sentiment.labels contradicts {name}, whose outputs are {', '.join(stated)}; unset it")
     return given or stated
 
 

@@ -13,9 +13,7 @@ def _split_commas(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
-Names = Annotated[
-    tuple[Annotated[str, StringConstraints(to_lower=True)], ...], BeforeValidator(_split_commas)
-]
+Names = Annotated[tuple[Annotated[str, StringConstraints(to_lower=True)], ...], BeforeValidator(_split_commas)]
 
 
 class Section(BaseModel):
@@ -29,18 +27,14 @@ class SparkSettings(Section):
         pattern=r"^\d+[mMgG]$",
         description="Heap of the driver, which does all JVM work when embedded.",
     )
-    jars_dir: str = Field(
-        default="", description="A folder with Delta's jars, for machines without Maven access."
-    )
+    jars_dir: str = Field(default="", description="A folder with Delta's jars, for machines without Maven access.")
     conf: dict[str, str | bool | int | float] = Field(
         default={}, description="Any Spark option, as in `spark.conf.spark.executor.memory=8g`."
     )
 
 
 class RaySettings(Section):
-    address: str = Field(
-        default="", description="A Ray cluster's address, or `auto`. Empty starts an embedded Ray."
-    )
+    address: str = Field(default="", description="A Ray cluster's address, or `auto`. Empty starts an embedded Ray.")
     actors: PositiveInt | None = Field(
         default=None, description="Model actors. Unset: one per GPU, or as many as the CPUs can hold."
     )
@@ -61,20 +55,14 @@ class RunSettings(Section):
 
 
 class SentimentSettings(Section):
-    model: str = Field(
-        default="ProsusAI/finbert", min_length=1, description="Hub name or folder of the classifier."
-    )
-    revision: str = Field(
-        default="main", description="Branch, tag or commit. A cached branch is not looked up again."
-    )
+    model: str = Field(default="ProsusAI/finbert", min_length=1, description="Hub name or folder of the classifier.")
+    revision: str = Field(default="main", description="Branch, tag or commit. A cached branch is not looked up again.")
     labels: Names = Field(
         default=(),
         description="What each output means, in the model's order, such as `neutral,positive,negative`. "
         "Needed only if the model's config does not say.",
     )
-    precision: Literal["float32", "bfloat16"] = Field(
-        default="float32", description="`bfloat16` is meant for GPUs."
-    )
+    precision: Literal["float32", "bfloat16"] = Field(default="float32", description="`bfloat16` is meant for GPUs.")
     scope: Literal["all", "non_gaap"] = Field(
         default="all", description="`non_gaap` scores only the sentences that non-GAAP tone covers."
     )
@@ -91,9 +79,7 @@ class NonGaapSettings(Section):
 
 class Settings(Section):
     lake: str = Field(default="lake", min_length=1, description="The lake's folder. `--lake` sets it too.")
-    verbose: bool = Field(
-        default=False, description="Show Spark's and Ray's own output. `--verbose` sets it too."
-    )
+    verbose: bool = Field(default=False, description="Show Spark's and Ray's own output. `--verbose` sets it too.")
     spark: SparkSettings = Field(default_factory=SparkSettings)
     ray: RaySettings = Field(default_factory=RaySettings)
     run: RunSettings = Field(default_factory=RunSettings)
@@ -103,7 +89,7 @@ class Settings(Section):
 
 def setting_fields(section: type[Section] = Settings, prefix: str = "") -> dict[str, FieldInfo]:
     """Every setting by its dotted key."""
-    fields = {}
+    fields: dict[str, FieldInfo] = {}
     for name, field in section.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
             fields |= setting_fields(field.annotation, f"{prefix}{name}.")

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 from fsspec.core import url_to_fs
 
 from finlake.errors import BadInput, UsageError
@@ -88,18 +88,12 @@ def unpack(source: str) -> Iterator[File]:
         if not members:
             raise BadInput("the zip archive holds no files")
         for member in members:
-            yield File(
-                source, member.filename, partial(_read, member.filename, partial(archive.open, member))
-            )
+            yield File(source, member.filename, partial(_read, member.filename, partial(archive.open, member)))
 
 
 def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10
-    ).best()
-    if match is None:
-        raise BadInput("this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return str(match)
+    # In this order, not by statistics, which now and then take sound UTF-8 for something else.
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def _is_clutter(name: str) -> bool:

@@ -30,7 +30,10 @@ def verdicts(read: DataFrame, documents: DataFrame, listing: DataFrame, append: 
     `duplicate`, `removed` and `rejected`.
     """
     results = F.count("*").over(Window.partitionBy("source")).cast("string")
-    light = _light(read).withColumn("source_stamp", F.concat_ws("#", "source_stamp", results))
+    has_faults = F.count("reject_reason").over(Window.partitionBy("source")) > 0
+    light = _light(read).withColumns(
+        {"source_stamp": F.concat_ws("#", "source_stamp", results), "has_faults": has_faults}
+    )
     failed = light.where(F.col("reject_reason").isNotNull())
     offered = light.where(F.col("reject_reason").isNull())
     stored = _light(documents.withColumn("reject_reason", F.lit(None).cast("string")))
@@ -47,17 +50,13 @@ def verdicts(read: DataFrame, documents: DataFrame, listing: DataFrame, append: 
     # A file with a fault removes nothing: the document that is missing from it may be the one that failed.
     sound = offered.select("source").join(result.where(F.col("verdict") == "rejected"), "source", "left_anti")
     gone = stored.join(sound, "source", "left_semi").join(offered, "doc_id", "left_anti")
-    return result.unionByName(
-        gone.select(*_PLACE, F.lit("removed").alias("verdict")), allowMissingColumns=True
-    )
+    return result.unionByName(gone.select(*_PLACE, F.lit("removed").alias("verdict")), allowMissingColumns=True)
 
 
 def rows_to_store(read: DataFrame, chosen: DataFrame) -> DataFrame:
     good = read.where(F.col("reject_reason").isNull()).drop("source_stamp").alias("read")
     same_place = [F.col(f"read.{name}").eqNullSafe(F.col(f"chosen.{name}")) for name in _PLACE]
-    rows = good.join(F.broadcast(chosen.alias("chosen")), same_place, "inner").select(
-        "read.*", "chosen.source_stamp"
-    )
+    rows = good.join(F.broadcast(chosen.alias("chosen")), same_place, "inner").select("read.*", "chosen.source_stamp")
     return rows.select(*DOCUMENTS.names).repartitionByRange("doc_id")
 
 
@@ -87,7 +86,7 @@ def _judge(offered: DataFrame, stored: DataFrame, reread: DataFrame, listing: Da
         .drop("listed_stamp")
     )
     claims = offered.withColumns({"is_listed": F.lit(True), "is_offered": F.lit(True)}).unionByName(
-        rivals.withColumn("is_offered", F.lit(False))
+        rivals.withColumn("is_offered", F.lit(False)), allowMissingColumns=True
     )
     order = Window.partitionBy("doc_id").orderBy(
         F.desc(F.col("is_dated") & F.col("is_filing")), F.desc("is_listed"), "source", "member"
@@ -98,9 +97,7 @@ def _judge(offered: DataFrame, stored: DataFrame, reread: DataFrame, listing: Da
             "winner": F.first(F.struct("source", "digest", "is_dated")).over(order),
         }
     )
-    old = stored.select(
-        "doc_id", F.struct("source", "member", "digest", "source_stamp", "items").alias("old")
-    )
+    old = stored.select("doc_id", F.struct("source", "member", "digest", "source_stamp", "items").alias("old"))
     lost, is_moved = F.col("rank") > 1, F.col("old.source") != F.col("source")
     is_copy = (F.col("digest") == F.col("winner.digest")) | (
         F.col("is_filing") & F.col("winner.is_dated") & ~F.col("is_dated")
@@ -110,9 +107,9 @@ def _judge(offered: DataFrame, stored: DataFrame, reread: DataFrame, listing: Da
         lost & ~is_copy,
         F.format_string("%s already holds another document with this id; keep one of them", "winner.source"),
     ).when(
-        ~lost & is_moved & (F.size(lost_items) > 0),
+        ~lost & (is_moved | F.col("has_faults")) & (F.size(lost_items) > 0),
         F.format_string(
-            "this would drop Item %s of the same document in %s; put its sections in one file, or remove it first",
+            "this would drop Item %s of the document stored from %s; give all its sections in one sound file",
             F.array_join(lost_items, ", "),
             "old.source",
         ),

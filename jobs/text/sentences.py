@@ -30,9 +30,7 @@ def _sentences_of(document: Row) -> Iterator[Row]:
         if tables is None:
             spans = loose_sentences(text, *bounds)
         else:
-            spans = list(
-                laid_out_sentences(text, *bounds, [(t["start_offset"], t["end_offset"]) for t in tables])
-            )
+            spans = list(laid_out_sentences(text, *bounds, [(t["start_offset"], t["end_offset"]) for t in tables]))
         for start, end in spans:
             yield section | {
                 "doc_id": document["doc_id"],

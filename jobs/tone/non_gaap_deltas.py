@@ -81,8 +81,7 @@ def _chosen_lexicons(table: DataFrame, params: Params) -> dict[str, Lexicon]:
             f"{', '.join(available) or 'none'}. Load one with `finlake ingest lexicon NAME FILE`"
         )
     return {
-        name: lexicon_of(loaded[name]) if name in loaded else _packaged(params.packaged[name])
-        for name in sorted(names)
+        name: lexicon_of(loaded[name]) if name in loaded else _packaged(params.packaged[name]) for name in sorted(names)
     }
 
 

@@ -19,9 +19,7 @@ from finlake.udfs.files import decode
 from finlake.udfs.tone.measures import Measures, Phrases, read_phrases
 
 
-def non_gaap_mentions(
-    documents: DataFrame, sections: DataFrame, sentences: DataFrame, params: Phrases
-) -> DataFrame:
+def non_gaap_mentions(documents: DataFrame, sections: DataFrame, sentences: DataFrame, params: Phrases) -> DataFrame:
     covered = covered_sentences(documents, sections, sentences)
     return flat_map(covered, partial(_mentions_in, Measures(params)), NON_GAAP_MENTIONS.columns)
 

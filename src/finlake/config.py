@@ -49,8 +49,7 @@ def load_settings(
         return Settings.model_validate(tree)
     except ValidationError as error:
         faults = (
-            f"{'.'.join(map(str, fault['loc'][:2]))} is {fault['input']!r}: {fault['msg']}"
-            for fault in error.errors()
+            f"{'.'.join(map(str, fault['loc'][:2]))} is {fault['input']!r}: {fault['msg']}" for fault in error.errors()
         )
         raise UsageError("; ".join(faults)) from error
 

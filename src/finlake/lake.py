@@ -62,8 +62,6 @@ def open_lake(
     from finlake.config import load_settings
     from finlake.engines.session import Session
 
-    lake = Lake(
-        Session(load_settings(profile, {**(settings or {}), **({"lake": fspath(uri)} if uri else {})}))
-    )
+    lake = Lake(Session(load_settings(profile, {**(settings or {}), **({"lake": fspath(uri)} if uri else {})})))
     atexit.register(lake.close)
     return lake

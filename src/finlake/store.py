@@ -42,9 +42,7 @@ class Store:
     def __init__(self, uri: str) -> None:
         parts = urlparse(uri)
         if parts.scheme != "file" and "://" in uri:
-            raise UsageError(
-                f"a lake must be a folder on a local or mounted disk; {parts.scheme}:// is not supported"
-            )
+            raise UsageError(f"a lake must be a folder on a local or mounted disk; {parts.scheme}:// is not supported")
         self.root = Path(unquote(parts.path) if parts.scheme == "file" else uri).expanduser().resolve()
         if self.root.exists() and not self.root.is_dir():
             raise UsageError(f"the lake {self.root} is a file, not a folder")
@@ -81,9 +79,7 @@ class Store:
         if not self.exists(table):
             return None
         delta = self._open(table)
-        changes = (
-            commit["version"] for commit in delta.history(50) if commit.get("operation") not in _HOUSEKEEPING
-        )
+        changes = (commit["version"] for commit in delta.history(50) if commit.get("operation") not in _HOUSEKEEPING)
         return f"{delta.metadata().id}@{next(changes, delta.version())}"
 
     def summary(self, table: Table) -> Summary:
@@ -95,9 +91,7 @@ class Store:
         """The Parquet files that hold the rows now. They are the whole truth: there are no deletion vectors."""
         delta = self._open(table)
         if delta.protocol().min_reader_version > 1:
-            raise FinlakeError(
-                f"{table.name} was given Delta features that DuckDB would misread; use --engine spark"
-            )
+            raise FinlakeError(f"{table.name} was given Delta features that DuckDB would misread; use --engine spark")
         return [unquote(uri.removeprefix("file://")) for uri in delta.file_uris()]
 
     def read(self, spark: SparkSession, table: Table) -> DataFrame:
@@ -131,9 +125,7 @@ class Store:
         self.create(table)
         rows.select(*table.names).write.format("delta").mode("overwrite").save(self._path(table))
 
-    def replace(
-        self, table: Table, rows: DataFrame, keys: DataFrame, within: tuple[str, str] | None = None
-    ) -> None:
+    def replace(self, table: Table, rows: DataFrame, keys: DataFrame, within: tuple[str, str] | None = None) -> None:
         """In one commit, delete the rows that match a row of `keys`, and add `rows`.
 
         `within` gives the least and greatest `doc_id` in `keys`, so that other files are not read.
@@ -201,9 +193,7 @@ class Store:
                 f"{self.root / table.name} is a Delta table that finlake did not make; use another folder"
             )
         if int(stored) > FORMAT_VERSION:
-            raise FinlakeError(
-                f"{table.name} has format {stored}, from a newer finlake; upgrade to open this lake"
-            )
+            raise FinlakeError(f"{table.name} has format {stored}, from a newer finlake; upgrade to open this lake")
         return delta
 
 

@@ -36,9 +36,7 @@ def to_text(blocks: Iterable[Block]) -> tuple[str, list[Span]]:
             continue
         if previous:
             both_prose = not previous.table_rows and not block.table_rows
-            joins = both_prose and (
-                previous.text in _BULLETS or continues(previous.text, block.text, turned_page)
-            )
+            joins = both_prose and (previous.text in _BULLETS or continues(previous.text, block.text, turned_page))
             pieces.append(" " if joins else "\n")
             length += 1
         if block.table_rows:

@@ -53,9 +53,7 @@ def open_envelope(data: bytes) -> Envelope:
     if not start or not end or data.rfind(b"<DOCUMENT>") > data.rfind(b"</DOCUMENT>"):
         raise BadInput("the file ends inside a document, so it was cut short; download it again")
     header = _header(decode(data[: document.start()])) if has_header else Header()
-    return Envelope(
-        header, document[1].decode("latin-1").strip().upper() or None, data[start.end() : end.start()]
-    )
+    return Envelope(header, document[1].decode("latin-1").strip().upper() or None, data[start.end() : end.start()])
 
 
 def accession_in(text: str) -> str | None:
@@ -68,9 +66,7 @@ def _header(text: str) -> Header:
     blocks = re.split(r"(?:^|[\r\n])\s*(?:FILER:|<FILER>)", text)
     first_filer = blocks[1] if len(blocks) > 1 else text
     cik = _field(first_filer, "CENTRAL INDEX KEY", "CIK")
-    sic = re.search(
-        r"(\d{3,4})\]?$", _field(first_filer, "STANDARD INDUSTRIAL CLASSIFICATION", "ASSIGNED-SIC") or ""
-    )
+    sic = re.search(r"(\d{3,4})\]?$", _field(first_filer, "STANDARD INDUSTRIAL CLASSIFICATION", "ASSIGNED-SIC") or "")
     period = _time(_field(text, "CONFORMED PERIOD OF REPORT", "PERIOD"), "%Y%m%d")
     filed = _time(_field(text, "FILED AS OF DATE", "FILING-DATE"), "%Y%m%d")
     return Header(

@@ -39,9 +39,7 @@ def read_filing(data: bytes, path: PurePosixPath) -> Document:
     header, source = envelope.header, _source_text(envelope.body)
     tree = LexborHTMLParser(source) if _HTML.search(source, 0, 20_000) else None
     blocks = (
-        html_blocks(tree)
-        if tree
-        else plain_blocks(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), source))
+        html_blocks(tree) if tree else plain_blocks(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), source))
     )
     text, tables = to_text(without_furniture(blocks))
     if not re.search(r"[^\W\d_]", text):
@@ -49,9 +47,7 @@ def read_filing(data: bytes, path: PurePosixPath) -> Document:
     cover = read_cover(text, tree)
     form = header.form or envelope.document_type or cover.form
     if not form and not header.accession and not tree and len(text) < 200:
-        raise BadInput(
-            "no EDGAR header, form or markup was found; ready text goes through `finlake ingest texts`"
-        )
+        raise BadInput("no EDGAR header, form or markup was found; ready text goes through `finlake ingest texts`")
     available_at, basis = availability.of_filing(header.filed_on, header.accepted_at)
     return Document(
         doc_id=header.accession or _name(path, form, text),
@@ -74,11 +70,9 @@ def read_filing(data: bytes, path: PurePosixPath) -> Document:
 def _source_text(body: bytes) -> str:
     if _PDF.match(body):
         raise BadInput("this is a PDF; give the filing's HTML or text version")
-    source = decode(body) if body.strip() else ""
+    source = decode(body)
     if _BINARY.search(source, 0, 2000):
-        raise BadInput(
-            "this is a binary file, not HTML or text; if it is compressed, name it .gz, .xz or .zip"
-        )
+        raise BadInput("this is a binary file, not HTML or text; if it is compressed, name it .gz, .xz or .zip")
     if len(source) < 20_000 and _ERROR_PAGE.search(source):
         raise BadInput("this is a web server's error page, not a filing; download the filing again")
     if re.search(r"<html", source[:2000], re.I) and not re.search(r"</(?:html|body)", source[-20_000:], re.I):

@@ -96,9 +96,7 @@ def item_number(written: str, form: str | None) -> str:
     items = items_of(form)
     match = _WRITTEN_ITEM.fullmatch(written.upper())
     if not match:
-        topic = (
-            "mdna" if re.fullmatch(r"md\W?[an]?a", written.lower()) else re.sub(r"\W+", "_", written.lower())
-        )
+        topic = "mdna" if re.fullmatch(r"md\W?[an]?a", written.lower()) else re.sub(r"\W+", "_", written.lower())
         return next((item.number for item in items or ANNUAL if item.topic == topic), written)
     part = {"1": "I", "2": "II"}.get((match[1] or "").strip(" _"), match[1])
     number = match[2] + (match[3] or "")

@@ -19,10 +19,7 @@ def without_furniture(blocks: list[Block]) -> list[Block]:
     """The blocks, with each piece of furniture turned into a page break."""
     blocks = _without_page_numbers(blocks)
     edges = [
-        _edge(blocks, index, step)
-        for index, block in enumerate(blocks)
-        if block is PAGE_BREAK
-        for step in (-1, 1)
+        _edge(blocks, index, step) for index, block in enumerate(blocks) if block is PAGE_BREAK for step in (-1, 1)
     ]
     places: defaultdict[str, set[int]] = defaultdict(set)
     for edge in edges:
@@ -49,9 +46,7 @@ def _without_page_numbers(blocks: list[Block]) -> list[Block]:
     result = [PAGE_BREAK if BACK_LINK.fullmatch(block.text) else block for block in blocks]
     for position, (index, number) in enumerate(numbers):
         neighbours = numbers[max(position - 2, 0) : position + 3]
-        counts_on = any(
-            other - number == (1 if at > index else -1) for at, other in neighbours if at != index
-        )
+        counts_on = any(other - number == (1 if at > index else -1) for at, other in neighbours if at != index)
         if counts_on or PAGE_BREAK in blocks[max(index - 2, 0) : index + 3]:
             result[index] = PAGE_BREAK
     return result
@@ -78,9 +73,7 @@ def _shape(block: Block) -> str:
     """The text without what changes from page to page. An Item's number is not a page number."""
     if _ITEM_MARK.fullmatch(block.text):
         return "item mark"
-    return (
-        block.text.lower() if _TITLED_ITEM.match(block.text) else _NUMBER.sub("", block.text.lower()).strip()
-    )
+    return block.text.lower() if _TITLED_ITEM.match(block.text) else _NUMBER.sub("", block.text.lower()).strip()
 
 
 def _is_first_heading(blocks: list[Block], index: int, repeats: set[int]) -> bool:

@@ -10,7 +10,7 @@ from finlake.udfs.edgar.blocks import PAGE_BREAK, Block, tidy
 from finlake.udfs.edgar.plain import plain_blocks
 from finlake.udfs.text.lines import MARKER
 
-_BLOCK_TAGS = "address article blockquote br caption center dd div dl dt footer h1 h2 h3 h4 h5 h6 header li ol p section ul"
+_BLOCK_TAGS = "address article blockquote br caption center dd div dl dt h1 h2 h3 h4 h5 h6 li ol p section ul"
 _BLOCKS = frozenset([*_BLOCK_TAGS.split(), "table", "tr", "td", "th", "hr", "page", "pre"])
 _UNSEEN = frozenset(["script", "style", "title", "ix:header", "ix:hidden", "-comment"])
 _STYLE = re.compile(
@@ -46,11 +46,7 @@ def html_blocks(tree: LexborHTMLParser) -> list[Block]:
         if tag == "pre":
             page.add(plain_blocks(_preformatted(node)))
             continue
-        if (
-            (tag in _BLOCKS and not (tag == "div" and "inline" in style))
-            or "block" in style
-            or "after" in style
-        ):
+        if (tag in _BLOCKS and not (tag == "div" and "inline" in style)) or "block" in style or "after" in style:
             page.open(tag)
             stack.append((tag, "after" in style))
         elif "gap" in style:

@@ -22,9 +22,7 @@ _SIGNATURES = re.compile(
     r"^[ \t]*(?:signatures?[.:]?$|pursuant to the requirements of (?:section 13|the sec))", re.I | re.M
 )
 _TRAILING_PART = re.compile(r"(?:\n[ \t]*(?:part\s+[IV12]+\b[^\n]{0,60}|other information|))+\s*$", re.I)
-_PAGE_REFERENCE = re.compile(
-    r"(?:\t|\.\.| {2})\s*(?:pages? )?(?:[A-Z]{1,3}-)?\d{1,3}(?:\s?[-–,]\s?\d{1,3})*\s*$", re.I
-)
+_PAGE_REFERENCE = re.compile(r"(?:\t|\.\.| {2})\s*(?:pages? )?(?:[A-Z]{1,3}-)?\d{1,3}(?:\s?[-–,]\s?\d{1,3})*\s*$", re.I)
 _MENTION = re.compile(r"\s*(?:[,;)”\"]|\.?\d|(?:of|in|to|above|below|is|for|under|herein|hereof)\b)")
 _COMBINED = re.compile(r"[\s.]*(?:,|and|&|through|-)\s*(?:item\s*)?\d", re.I)
 _PROSE = re.compile(r"[a-z]{2}[.:]|none|not applicable", re.I)
@@ -49,24 +47,18 @@ class _Candidate:
 
 
 def find_sections(text: str, items: tuple[Item, ...]) -> list[Section]:
-    parts = [
-        (match.start(), "I" if match[1].upper() in ("I", "1") else "II") for match in _PART.finditer(text)
-    ]
+    parts = [(match.start(), "I" if match[1].upper() in ("I", "1") else "II") for match in _PART.finditer(text)]
     options = []
     for candidate in _outside_contents(_candidates(text)):
         latest = bisect_right(parts, (candidate.start, "III"))
         for rank, item in enumerate(items):
             if item.number.rpartition(".")[2] == candidate.number:
-                options.append(
-                    (candidate, rank, _score(candidate, item, parts[latest - 1][1] if latest else "I"))
-                )
+                options.append((candidate, rank, _score(candidate, item, parts[latest - 1][1] if latest else "I")))
     chain = _best_chain(options, len(items))
     if not chain:
         return []
     signatures = _SIGNATURES.search(text, chain[-1][0].start)
-    ends = [candidate.line_start for candidate, _ in chain[1:]] + [
-        signatures.start() if signatures else len(text)
-    ]
+    ends = [candidate.line_start for candidate, _ in chain[1:]] + [signatures.start() if signatures else len(text)]
     return [
         Section(items[rank].number, candidate.start, _trimmed(text, candidate.start, end))
         for (candidate, rank), end in zip(chain, ends, strict=True)
@@ -77,8 +69,7 @@ def _candidates(text: str) -> list[_Candidate]:
     matches = [
         match
         for match in _HEADING.finditer(text)
-        if match["heading"][0] == "I"
-        and (_COMBINED.match(match["rest"]) or not _MENTION.match(match["rest"]))
+        if match["heading"][0] == "I" and (_COMBINED.match(match["rest"]) or not _MENTION.match(match["rest"]))
     ]
     candidates = []
     for match, end in zip(matches, [*(later.start() for later in matches[1:]), len(text)], strict=False):
@@ -114,9 +105,7 @@ def _outside_contents(candidates: list[_Candidate]) -> list[_Candidate]:
     for run in runs:
         paged = sum(candidate.is_contents_row for candidate in run)
         bare = sum(not candidate.has_body for candidate in run)
-        is_contents = len(run) >= 3 and (
-            paged > len(run) / 2 or (bare > 0.7 * len(run) and run[0].number == "1")
-        )
+        is_contents = len(run) >= 3 and (paged > len(run) / 2 or (bare > 0.7 * len(run) and run[0].number == "1"))
         if not is_contents:
             kept += run
         elif run[-1].has_body and not run[-1].is_contents_row and run[-1].number == "1":
@@ -125,11 +114,8 @@ def _outside_contents(candidates: list[_Candidate]) -> list[_Candidate]:
 
 
 def _score(candidate: _Candidate, item: Item, part: str) -> float:
-    score = (
-        1
-        + 3 * bool(re.search(item.title, candidate.title))
-        + candidate.has_body
-        - 2 * candidate.is_contents_row
+    score: float = (
+        1 + 3 * bool(re.search(item.title, candidate.title)) + candidate.has_body - 2 * candidate.is_contents_row
     )
     if "." in item.number:
         score += 0.5 if item.number.startswith(part + ".") else -0.5

@@ -74,6 +74,4 @@ def _starts_paragraph(previous: str, line: str, width: int) -> bool:
     if _HEADING_START.match(line) or is_list_entry(line):
         return is_closed(previous) or is_title_case(previous) or previous.endswith(("; and", "; or"))
     next_word_would_fit = len(previous) + len(line.split()[0]) + 12 < width
-    return next_word_would_fit and (
-        is_closed(previous) or (is_title_case(previous) and not is_title_case(line))
-    )
+    return next_word_would_fit and (is_closed(previous) or (is_title_case(previous) and not is_title_case(line)))

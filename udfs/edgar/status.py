@@ -29,9 +29,7 @@ def section_status(text: str) -> str:
     sentences = _SENTENCE_END.split(body)
     own_words = sum(len(sentence.split()) for sentence in sentences if not _POINTER.search(sentence))
     opens_with_reference = re.search(r"\bincorporated\b.{0,40}\breference", sentences[0], re.I) is not None
-    if any(map(_POINTER.search, [text, *sentences])) and own_words <= _MOST_OWN_WORDS * (
-        1 + 3 * opens_with_reference
-    ):
+    if any(map(_POINTER.search, [text, *sentences])) and own_words <= _MOST_OWN_WORDS * (1 + 3 * opens_with_reference):
         return "pointer"
     if not body.strip() or (own_words <= _MOST_OWN_WORDS and _NOTHING.search(text)):
         return "not_applicable"

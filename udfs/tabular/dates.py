@@ -44,32 +44,18 @@ def read_date(value: object, order: DateOrder | None) -> tuple[date, datetime | 
 
 
 def _parse(text: str, order: DateOrder | None) -> datetime:
-    if (
-        re.fullmatch(r"[0-9]{12,13}", text) and int(text) % 86_400_000 == 0
-    ):  # how pandas writes a date to JSON
+    if re.fullmatch(r"[0-9]{12,13}", text) and int(text) % 86_400_000 == 0:  # how pandas writes a date to JSON
         return datetime.fromtimestamp(int(text) / 1000, UTC)
     if text.isdigit() and len(text) not in (8, 14):
-        raise BadInput(
-            f"the date {text!r} is a bare number; write it as YYYY-MM-DD, or put a year in `filing_year`"
-        )
+        raise BadInput(f"the date {text!r} is a bare number; write it as YYYY-MM-DD, or put a year in `filing_year`")
     numeric = _NUMERIC.match(text)
-    if (
-        numeric
-        and not order
-        and int(numeric[1]) != int(numeric[3])
-        and max(int(numeric[1]), int(numeric[3])) <= 12
-    ):
-        raise BadInput(
-            f"the date {text!r} could have the day or the month first; pass --date-order dmy or mdy"
-        )
+    if numeric and not order and int(numeric[1]) != int(numeric[3]) and max(int(numeric[1]), int(numeric[3])) <= 12:
+        raise BadInput(f"the date {text!r} could have the day or the month first; pass --date-order dmy or mdy")
+    first: datetime
     try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # an unknown zone's name leaves the time without a zone
+        with warnings.catch_warnings(action="ignore"):  # an unknown zone's name leaves the time without a zone
             first, second = (
-                parser.parse(
-                    text, default=datetime(n, n, n), dayfirst=bool(numeric) and order == "dmy", tzinfos=_ZONES
-                )
+                parser.parse(text, default=datetime(n, n, n), dayfirst=bool(numeric) and order == "dmy", tzinfos=_ZONES)
                 for n in (1, 2)
             )
         first.utcoffset()

@@ -42,18 +42,14 @@ def read_rows(data: bytes, needs: Collection[str]) -> list[Row]:
         raise BadInput("the table has no rows")
     names = {name for row in rows for name in row.values}
     if names and names.isdisjoint(needs):
-        raise BadInput(
-            f"no row has a value in {_either(needs)}; the columns are {', '.join(sorted(names))[:300]}"
-        )
+        raise BadInput(f"no row has a value in {_either(needs)}; the columns are {', '.join(sorted(names))[:300]}")
     return rows
 
 
 @lru_cache(maxsize=4096)
 def column_name(heading: str) -> str:
     """`Filing Date`, `filing-date` and `filingDate` are all `filing_date`."""
-    return re.sub(r"[\s\"'.:*-]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "_", heading).lower()).strip(
-        "_"
-    )
+    return re.sub(r"[\s\"'.:*-]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "_", heading).lower()).strip("_")
 
 
 def _row(place: str, pairs: list[tuple[str, Any]]) -> Row:
@@ -99,9 +95,7 @@ def _json(text: str) -> Iterator[Row]:
 
 def _record(place: str, record: object) -> Row:
     return (
-        _row(place, list(record.items()))
-        if isinstance(record, dict)
-        else Row(place, {}, "this is not a JSON object")
+        _row(place, list(record.items())) if isinstance(record, dict) else Row(place, {}, "this is not a JSON object")
     )
 
 
@@ -116,17 +110,13 @@ def _delimited(text: str, needs: Collection[str]) -> Iterator[Row]:
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells[len(header) :]):
-                fault = (
-                    f"it has more cells than the header; put text that holds {separator!r} in double quotes"
-                )
+                fault = f"it has more cells than the header; put text that holds {separator!r} in double quotes"
                 yield Row(f"line {line}", {}, fault)
             elif cells != header:  # files joined end to end repeat it
                 yield _row(f"line {line}", list(zip(header, cells, strict=False)))
             line = above + reader.line_num + 1
     except csv.Error as error:
-        raise BadInput(
-            f"line {line}: a double quote is left open or not doubled inside a cell ({error})"
-        ) from error
+        raise BadInput(f"line {line}: a double quote is left open or not doubled inside a cell ({error})") from error
 
 
 def _find_header(stream: io.StringIO, needs: Collection[str]) -> tuple[int, str, list[str]]:

@@ -92,9 +92,7 @@ def _doc_id(entry: _Entry) -> str:
     if entry.item and company and when:
         return label
     # Nothing ties this row to others, so it is a document of its own, named after its content.
-    return (
-        f"{label or 'text'}-{digest(entry.text, repr(facts), repr(entry.attributes), entry.item or '')[:12]}"
-    )
+    return f"{label or 'text'}-{digest(entry.text, repr(facts), repr(entry.attributes), entry.item or '')[:12]}"
 
 
 def _document(doc_id: str, entries: list[_Entry]) -> Document:
@@ -103,26 +101,20 @@ def _document(doc_id: str, entries: list[_Entry]) -> Document:
     for entry in entries:
         for name, value in entry.facts.items():
             if facts.setdefault(name, value) != value:
-                raise BadInput(
-                    f"{entry.place}: `{name}` is {value}, but {facts[name]} in another row of its document"
-                )
+                raise BadInput(f"{entry.place}: `{name}` is {value}, but {facts[name]} in another row of its document")
         first = parts.setdefault(entry.item, entry)
         if first.text != entry.text or (None in parts and len(parts) > 1):
             raise BadInput(
                 f"{entries[0].place if first is entry else first.place} and {entry.place} hold different texts "
                 "for one document and item; give each its own `id` or `item`"
             )
-    ordered = sorted(
-        parts.values(), key=lambda entry: re.sub(r"\d+", lambda n: n[0].zfill(3), entry.item or "")
-    )
+    ordered = sorted(parts.values(), key=lambda entry: re.sub(r"\d+", lambda n: n[0].zfill(3), entry.item or ""))
     sections, start = [], 0
     for entry in ordered:
         if entry.item:
             sections.append((entry.item, start, start + len(entry.text)))
         start += len(entry.text) + len(_SECTION_BREAK)
-    available_at, basis = _availability(
-        facts.pop("moment", None), facts.get("filed_on"), facts.get("filing_year")
-    )
+    available_at, basis = _availability(facts.pop("moment", None), facts.get("filed_on"), facts.get("filing_year"))
     facts.pop("id", None)
     return Document(
         doc_id=doc_id,

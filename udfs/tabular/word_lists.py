@@ -51,9 +51,7 @@ def _entries(row: Row, word_column: str | None, category_column: str | None) -> 
     if row.fault:
         raise BadInput(f"{row.place}: {row.fault}")
     cells = {
-        _SPELLINGS.get(name, name): str(value).strip().lower()
-        for name, value in row.values.items()
-        if name in _READ
+        _SPELLINGS.get(name, name): str(value).strip().lower() for name, value in row.values.items() if name in _READ
     }
     if word_column is None:
         yield from ((name, cells[name]) for name in _FLAGS if name in cells)

@@ -10,9 +10,7 @@ PAGE_NUMBER = re.compile(
     r"(?:page\s*)?[-–—\[(]?\s*(?:[A-Z]{1,3}\s?[-–]\s?)?(\d{1,3}|[ivx]{1,5})\s*[-–—\]).]?(?:\s+of\s+\d{1,3})?",
     re.I,
 )
-BACK_LINK = re.compile(
-    r"(?:(?:back|return) to (?:the )?)?(?:table of )?contents|(?:back|return) to index", re.I
-)
+BACK_LINK = re.compile(r"(?:(?:back|return) to (?:the )?)?(?:table of )?contents|(?:back|return) to index", re.I)
 
 _LIST_ENTRY = re.compile(rf"[{BULLET_SIGNS[:-3]}]|{MARKER}\s")
 _CLOSED = re.compile(r"[.!?:;][\"'”’)\]]*$")

@@ -51,9 +51,7 @@ _WORDY = re.compile(r"[^\W\d_]{2}")
 def laid_out_sentences(text: str, start: int, end: int, tables: list[Span]) -> Iterator[Span]:
     """For a filing's text, where a line is a whole paragraph and the tables are known."""
     inside = [(first, last) for first, last in tables if first < end and last > start]
-    for first, last in zip(
-        [start, *(span[1] for span in inside)], [*(span[0] for span in inside), end], strict=True
-    ):
+    for first, last in zip([start, *(span[1] for span in inside)], [*(span[0] for span in inside), end], strict=True):
         for line in _LINE.finditer(text, first, max(first, last)):
             if is_heading(line[0]):
                 continue
@@ -108,7 +106,8 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     if not stop[0].startswith("."):
         return word != "yahoo" or opens_sentence
     if word in NEVER_LAST or (
-        word in BEFORE_NUMBER and (upcoming[:1].isdigit() or (word == "no" and len(upcoming) < 3))
+        word in BEFORE_NUMBER
+        and (upcoming[:1].isdigit() or (word == "no" and len(upcoming) < 3 and following[1].isupper()))
     ):
         return False
     if word in SOMETIMES_LAST or _INITIALS.fullmatch(word) or _ITEM_NUMBER.search(before):
@@ -123,12 +122,8 @@ def _paragraphs(text: str, start: int, end: int) -> Iterator[Span]:
         line = match[0]
         is_prose = _WORDY.search(line) and not (PAGE_NUMBER.fullmatch(line) or BACK_LINK.fullmatch(line))
         is_prose = is_prose and not _is_row(line)
-        is_ending = (
-            span and not is_prose and line.endswith(".") and not previous.endswith(".")
-        )  # "... in\n2023."
-        if span and (
-            is_ending or (is_prose and _same_paragraph(previous, line, text[span[1] : match.start()]))
-        ):
+        is_ending = span and not is_prose and line.endswith(".") and not previous.endswith(".")  # "... in\n2023."
+        if span and (is_ending or (is_prose and _same_paragraph(previous, line, text[span[1] : match.start()]))):
             span = (span[0], match.end())
         else:
             if span:

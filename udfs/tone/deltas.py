@@ -47,9 +47,7 @@ def lexicon_tones(sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon]
 
 
 def model_tones(sentences: Sequence[Sentence]) -> Tones:
-    return Tones(
-        MODEL, _mean_tone(sentences), _mean_tone([each for each in sentences if not each.is_non_gaap])
-    )
+    return Tones(MODEL, _mean_tone(sentences), _mean_tone([each for each in sentences if not each.is_non_gaap]))
 
 
 def paired_test(deltas: Sequence[float]) -> PairedTest:

@@ -15,9 +15,7 @@ _PRONOUNS = (
     "he her hers herself him himself his i it its itself me my myself our ours ourselves she their theirs them "
     "themselves we you your yours yourself yourselves they that these this those what which who whom"
 )
-_AUXILIARIES = (
-    "am are be been being cannot could did do does doing had has have having is ought should was were would"
-)
+_AUXILIARIES = "am are be been being cannot could did do does doing had has have having is ought should was were would"
 _LINKS = (
     "a about above after against an and as at because before below between but by down during for from if in into "
     "of off on or out over the through to under until up while with"

@@ -56,13 +56,10 @@ def read_phrases(texts: Iterable[str]) -> Phrases:
         for name, value in measures.items():
             for phrase in value if isinstance(value, list) else [value]:
                 if not isinstance(phrase, str) or not _words(phrase):
-                    raise BadInput(
-                        f'`{name}` must be a list of phrases, as in: {name} = ["a phrase", "another"]'
-                    )
+                    raise BadInput(f'`{name}` must be a list of phrases, as in: {name} = ["a phrase", "another"]')
                 owners[phrase.strip() if phrase.isupper() else phrase.strip().lower()] = name
     return {
-        name: sorted(phrase for phrase in owners if owners[phrase] == name)
-        for name in sorted(set(owners.values()))
+        name: sorted(phrase for phrase in owners if owners[phrase] == name) for name in sorted(set(owners.values()))
     }
 
 

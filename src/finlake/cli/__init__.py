@@ -26,9 +26,7 @@ def main() -> None:
         # The engines wrap the cause in pages of stack trace.
         lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
         _fail(
-            "\n".join(
-                [f"{type(error).__name__}; --verbose shows more", *dict.fromkeys(lines[:2] + lines[-1:])]
-            ),
+            "\n".join([f"{type(error).__name__}; --verbose shows more", *dict.fromkeys(lines[:2] + lines[-1:])]),
             1,
         )
 

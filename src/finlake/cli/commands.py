@@ -10,17 +10,11 @@ from finlake.cli.options import REJECTED_INPUTS, Options
 from finlake.errors import UsageError
 from finlake.progress import log
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(ingest.app, name="ingest")
 
-Tables = Annotated[
-    list[str] | None, typer.Argument(metavar="[TABLE]...", help="All tables if none is named.")
-]
-Form = Annotated[
-    output.Format, typer.Option("--format", help="`table` rounds numbers and shortens long text.")
-]
+Tables = Annotated[list[str] | None, typer.Argument(metavar="[TABLE]...", help="All tables if none is named.")]
+Form = Annotated[output.Format, typer.Option("--format", help="`table` rounds numbers and shortens long text.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -34,18 +28,14 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def options(
     context: typer.Context,
-    lake: Annotated[
-        str | None, typer.Option(metavar="URI", help="The lake's folder. Default: ./lake")
-    ] = None,
+    lake: Annotated[str | None, typer.Option(metavar="URI", help="The lake's folder. Default: ./lake")] = None,
     profile: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="local, demo, gpu, cluster or a TOML file.")
     ] = None,
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")
     ] = None,
-    verbose: Annotated[
-        bool, typer.Option("--verbose", "-v", help="Show Spark's and Ray's own output.")
-    ] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show Spark's and Ray's own output.")] = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -166,7 +156,6 @@ def settings(context: typer.Context, form: Form = "table") -> None:
 
     values = context.obj.settings().model_dump(mode="json")
     rows = [
-        (key, reduce(dict.get, key.split("."), values), field.description)
-        for key, field in setting_fields().items()
+        (key, reduce(dict.get, key.split("."), values), field.description) for key, field in setting_fields().items()
     ]
     output.write(["setting", "value", "meaning"], rows, form)

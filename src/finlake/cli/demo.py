@@ -3,7 +3,6 @@
 import shlex
 from pathlib import Path
 
-import finlake
 from finlake.cli import output
 from finlake.engines.query import with_duckdb
 from finlake.engines.session import Session
@@ -15,7 +14,7 @@ from finlake.runner.run import run
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 
-SAMPLE = Path(finlake.__file__).parent / "sample" / "filings"
+SAMPLE = Path(__file__).parent.parent / "sample" / "filings"
 
 _RESULTS = """
 SELECT company, form, filed_on, max(non_gaap_sentences) || ' of ' || max(sentences) AS "non-GAAP",

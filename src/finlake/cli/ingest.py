@@ -14,9 +14,7 @@ Paths = Annotated[
     list[str],
     typer.Argument(metavar="PATH...", help="Files, folders, globs or URIs; plain, .gz, .xz or .zip."),
 ]
-Append = Annotated[
-    bool, typer.Option("--append", help="Keep the documents that a changed file no longer holds.")
-]
+Append = Annotated[bool, typer.Option("--append", help="Keep the documents that a changed file no longer holds.")]
 
 
 @app.command()
@@ -70,9 +68,7 @@ def _report(counts: Counter[str]) -> None:
     )
     print(f"Files: {counts['files']:,}, of which {counts['skipped']:,} unchanged. Documents: {documents}.")
     if counts["moved"]:
-        log.warning(
-            "%s documents replaced those of another file that had the same id", f"{counts['moved']:,}"
-        )
+        log.warning("%s documents replaced those of another file that had the same id", f"{counts['moved']:,}")
     if counts["removed"]:
         log.warning(
             "%s documents were removed, as their file no longer holds them; --append keeps such documents",

@@ -26,9 +26,7 @@ def find_java_home() -> Path | None:
 
 def _major_version(home: Path) -> str | None:
     try:
-        reply = subprocess.run(
-            [home / "bin" / "java", "-version"], capture_output=True, text=True, check=False
-        )
+        reply = subprocess.run([home / "bin" / "java", "-version"], capture_output=True, text=True, check=False)
     except OSError:
         return None
     match = re.search(r'version "(\d+)', reply.stderr)

@@ -1,6 +1,7 @@
 """Long-lived Ray actors that turn shards of text into shards of scores. The only module that imports Ray."""
 
 import logging
+import secrets
 import shutil
 import socket
 import tempfile
@@ -39,7 +40,8 @@ class Pool:
         if model != self._model:
             self.release()
             self._model = model
-        worker = ray.remote(max_restarts=_RETRIES, max_task_retries=_RETRIES, **self.resources)(_Worker)
+        worker: Any = ray.remote(_Worker)
+        worker = worker.options(max_restarts=_RETRIES, max_task_retries=_RETRIES, **self.resources)
         while len(self._actors) < min(self.size, len(shards)):
             threads = int(self.resources["num_cpus"])
             self._actors.append(worker.remote(model, self._settings.batch_tokens, threads, self._environment))
@@ -128,10 +130,13 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
         ray._private.ray_constants.ENABLE_RAY_CLUSTER,
     )
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
-    scratch = tempfile.mkdtemp(
-        prefix="ray-", dir="/tmp"
-    )  # not TMPDIR: a socket's path may have only 103 bytes
+    scratch = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # not TMPDIR: a socket's path may have only 103 bytes
     stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+    # Without a token, Ray would leave one in the home folder and say so on standard error.
+    alone["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+    tokens = ray._raylet.AuthenticationTokenLoader.instance()  # type: ignore[attr-defined]
+    tokens.reset_cache()
+    stack.callback(tokens.reset_cache)
     before = children()
     with environment(alone), environment(proxies) as former_proxies:
         try:

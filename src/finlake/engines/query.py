@@ -29,9 +29,7 @@ def tables_named(query: str) -> list[Table]:
 def with_duckdb(store: Store, query: str) -> Result:
     import duckdb
 
-    connection = duckdb.connect(
-        config={"autoinstall_known_extensions": False, "python_enable_replacements": False}
-    )
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     for table in _tables_to_open(store, query):
         paths = ", ".join("'" + path.replace("'", "''") + "'" for path in store.files(table))
@@ -72,16 +70,12 @@ def with_spark(session: Session, query: str) -> Result:
 
 def _tables_to_open(store: Store, query: str) -> list[Table]:
     lists_tables = re.search(r"\b(?:show|describe|information_schema|duckdb_\w+)\b", query, re.I)
-    return [
-        table for table in (TABLES.values() if lists_tables else tables_named(query)) if store.exists(table)
-    ]
+    return [table for table in (TABLES.values() if lists_tables else tables_named(query)) if store.exists(table)]
 
 
 def _failure(store: Store, query: str, message: str) -> FinlakeError:
     for table in tables_named(query):
-        if not store.exists(table) and re.search(
-            rf"(?:Table with name |table or view `){table.name}\b", message, re.I
-        ):
+        if not store.exists(table) and re.search(rf"(?:Table with name |table or view `){table.name}\b", message, re.I):
             return FinlakeError(
                 f"the lake {store.root} has no {table.name} yet: run {table.filled_by or f'finlake run {table.name}'}"
             )
@@ -99,9 +93,7 @@ def _duckdb_type(kind: DataType) -> str:
         return _duckdb_type(kind["elementType"]) + "[]"
     if kind["type"] == "map":
         return f"MAP({_duckdb_type(kind['keyType'])}, {_duckdb_type(kind['valueType'])})"
-    return (
-        f"STRUCT({', '.join(field['name'] + ' ' + _duckdb_type(field['type']) for field in kind['fields'])})"
-    )
+    return f"STRUCT({', '.join(field['name'] + ' ' + _duckdb_type(field['type']) for field in kind['fields'])})"
 
 
 def _plain(value: Any) -> Any:

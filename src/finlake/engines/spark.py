@@ -42,13 +42,12 @@ _SHARED = {
 @contextmanager
 def spark_session(settings: SparkSettings, verbose: bool) -> Iterator[SparkSession]:
     options = _SHARED | {
-        key: str(value).lower() if isinstance(value, bool) else str(value)
-        for key, value in settings.conf.items()
+        key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in settings.conf.items()
     }
     if session := SparkSession.getActiveSession():
         if _EXTENSION not in (session.conf.get("spark.sql.extensions", "") or ""):
             raise FinlakeError(
-                f"the running Spark session lacks Delta; start it with the package {DELTA_PACKAGE}, or let finlake start one"
+                f"the running Spark session lacks Delta; start it with {DELTA_PACKAGE}, or let finlake start one"
             )
         yield session
     elif "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has chosen the master and the jars
@@ -90,9 +89,7 @@ def _start(stack: ExitStack, settings: SparkSettings, options: dict[str, str], v
     return session
 
 
-def _own_options(
-    settings: SparkSettings, scratch: Path, jars: list[str], is_embedded: bool
-) -> dict[str, str]:
+def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], is_embedded: bool) -> dict[str, str]:
     options = {
         "spark.driver.memory": settings.driver_memory,
         "spark.ui.showConsoleProgress": "false",
@@ -147,11 +144,7 @@ def _start_failure(output: IO[str] | None, jars: list[str]) -> str:
     if output:
         output.seek(0)
         lines = [line for line in output.read().splitlines() if line.strip() and not line.startswith("\tat ")]
-    hint = (
-        ""
-        if jars
-        else f" It needs {DELTA_PACKAGE} from Maven Central once; without access, set spark.jars_dir."
-    )
+    hint = "" if jars else f" It needs {DELTA_PACKAGE} from Maven Central once; without access, set spark.jars_dir."
     return "\n".join([f"Spark did not start.{hint}", *lines[-3:]])
 
 

@@ -42,13 +42,11 @@ def ingest(session: Session, locations: Sequence[str], reader: Reader, append: b
     return counts
 
 
-def _ingest_batch(
-    session: Session, batch: DataFrame, listing: DataFrame, reader: Reader, append: bool
-) -> Counter[str]:
+def _ingest_batch(session: Session, batch: DataFrame, listing: DataFrame, reader: Reader, append: bool) -> Counter[str]:
     store, verdict = session.store, F.col("verdict")
     read = store.stage(read_files(batch, reader))
     judged = store.stage(verdicts(read, session.read(DOCUMENTS), listing, append))
-    counts = Counter({name: count for name, count in judged.groupBy("verdict").count().collect()})
+    counts = Counter({row.verdict: row["count"] for row in judged.groupBy("verdict").count().collect()})
     # Rejects go first: once its documents are stored, a file counts as read.
     stage = F.lit(INGEST).alias("stage")
     rejects = judged.where(verdict == "rejected").select("*", stage)

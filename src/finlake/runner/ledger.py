@@ -33,12 +33,8 @@ class Batch:
     """None of its documents can have rows in the table yet."""
 
 
-def write_ledger(
-    session: Session, table: Table, recipe: str, previous: State | None
-) -> tuple[str, list[Batch]]:
-    wanted = session.read(DOCUMENTS).select(
-        "doc_id", F.concat_ws(":", F.lit(recipe), "digest").alias("wants")
-    )
+def write_ledger(session: Session, table: Table, recipe: str, previous: State | None) -> tuple[str, list[Batch]]:
+    wanted = session.read(DOCUMENTS).select("doc_id", F.concat_ws(":", F.lit(recipe), "digest").alias("wants"))
     is_due = ~F.col("had").eqNullSafe(F.col("wants"))
     position = F.row_number().over(Window.partitionBy(is_due).orderBy("doc_id")) - 1
     batch = F.when(is_due, F.floor(position / session.settings.run.batch_documents).cast("int"))
@@ -52,9 +48,7 @@ def write_ledger(
         .agg(F.count("*"), F.min("doc_id"), F.max("doc_id"), F.count("had"))
     )
     return name, [
-        Batch(
-            ledger.where(F.col("batch") == number).select("doc_id"), size, (least, greatest), is_new=not held
-        )
+        Batch(ledger.where(F.col("batch") == number).select("doc_id"), size, (least, greatest), is_new=not held)
         for number, size, least, greatest, held in sorted(totals.collect())
     ]
 

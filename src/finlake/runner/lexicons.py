@@ -18,10 +18,7 @@ def ingest_lexicon(store: Store, name: str, location: str) -> Counter[str]:
     sources = [source for source, _ in files.find(files.locate(location))]
     try:
         entries = {
-            entry
-            for source in sources
-            for file in files.unpack(source)
-            for entry in read_word_list(file.read())
+            entry for source in sources for file in files.unpack(source) for entry in read_word_list(file.read())
         }
     except BadInput as error:
         raise FinlakeError(f"{location}: {error}") from error
@@ -41,9 +38,7 @@ def remove_lexicon(store: Store, name: str) -> None:
 def _scorer_name(written: str) -> str:
     name = re.sub(r"[\s-]+", "_", written.strip().lower())
     if not re.fullmatch(r"[a-z]\w{0,63}", name, re.ASCII) or name in _RESERVED:
-        raise UsageError(
-            f"a lexicon's name has letters, digits and underscores, and is not {' or '.join(_RESERVED)}"
-        )
+        raise UsageError(f"a lexicon's name has letters, digits and underscores, and is not {' or '.join(_RESERVED)}")
     return name
 
 
@@ -52,6 +47,4 @@ def _set_words(store: Store, name: str, entries: set[Entry]) -> None:
         stored = {(row["lexicon"], row["category"], row["word"]) for row in store.read_small(LEXICONS)}
         wanted = {row for row in stored if row[0] != name} | {(name, *entry) for entry in entries}
         if wanted != stored:
-            store.overwrite_small(
-                LEXICONS, [dict(zip(LEXICONS.names, row, strict=True)) for row in sorted(wanted)]
-            )
+            store.overwrite_small(LEXICONS, [dict(zip(LEXICONS.names, row, strict=True)) for row in sorted(wanted)])

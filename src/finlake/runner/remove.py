@@ -22,9 +22,7 @@ def remove(session: Session, targets: Sequence[str]) -> int:
         raise UsageError(f"the lake {store.root} has no documents")
     with store.writing():
         named = F.broadcast(
-            session.spark.createDataFrame(
-                [(t, files.absolute(t)) for t in targets], "target string, path string"
-            )
+            session.spark.createDataFrame([(t, files.absolute(t)) for t in targets], "target string, path string")
         )
         matches = (
             (F.col("doc_id") == F.col("target"))
@@ -35,10 +33,7 @@ def remove(session: Session, targets: Sequence[str]) -> int:
             store.stage(session.read(table).select("doc_id", "source", *extra).join(named, matches, "inner"))
             for table, extra in ((DOCUMENTS, []), (REJECTS, ["stage", "reason"]))
         )
-        found = {
-            row.target
-            for row in documents.select("target").union(rejects.select("target")).distinct().collect()
-        }
+        found = {row.target for row in documents.select("target").union(rejects.select("target")).distinct().collect()}
         if missing := [target for target in targets if target not in found]:
             raise UsageError(f"no document has the id or source {', '.join(missing)}; nothing was removed")
         if count := documents.select("doc_id").distinct().count():

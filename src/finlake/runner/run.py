@@ -123,9 +123,7 @@ def _commit(session: Session, table: Table, batch: Batch, rows: DataFrame, good:
         reason, stage = F.col(REJECT_REASON.name), F.lit(table.name).alias("stage")
         sources = session.read(DOCUMENTS).select("doc_id", "source", "member")
         rejects = rows.where(reason.isNotNull()).select("doc_id", stage, reason.alias("reason"))
-        record_rejects(
-            session, rejects.join(sources, "doc_id", "inner"), bad, batch.doc_ids.select("doc_id", stage)
-        )
+        record_rejects(session, rejects.join(sources, "doc_id", "inner"), bad, batch.doc_ids.select("doc_id", stage))
         rows = rows.where(reason.isNull())
     if not batch.is_new:
         session.store.replace(table, rows, batch.doc_ids, batch.bounds)

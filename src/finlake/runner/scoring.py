@@ -26,9 +26,7 @@ def score(session: Session, model: Model, rows: DataFrame) -> DataFrame:
         largest = session.settings.ray.shard_texts or (50_000 if "num_gpus" in pool.resources else 1000)
         size = min(largest, max(200, -(-count // pool.size)))
         # Neighbours in length share a shard, and so a batch, with almost no padding.
-        new.orderBy(F.length("text"), "text_hash").write.option("maxRecordsPerFile", size).parquet(
-            spark_path(shards)
-        )
+        new.orderBy(F.length("text"), "text_hash").write.option("maxRecordsPerFile", size).parquet(spark_path(shards))
         log.info("scoring %s new distinct sentences with %s", f"{count:,}", model.name)
         with task("Scoring sentences", count) as advance:
             for done in pool.score(model, sorted(shards.glob("*.parquet")), results):

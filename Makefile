@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo test lint check-data check-system benchmarks docs lock
+
+setup: .venv/.ready
+
+# Delta's jars and the small model are fetched on first use, and cached.
+.venv/.ready: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit("finlake needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock uv
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --requirement requirements.lock
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --editable .
+	$(BIN)/python scripts/install_jdk.py
+	touch $@
+
+demo: setup
+	$(BIN)/finlake demo
+	@echo "To have finlake on your PATH: source $(BIN)/activate"
+
+test: setup
+	$(BIN)/pytest -q
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check-data: setup
+	$(BIN)/pytest -q -m realdata
+
+check-system: setup
+	$(BIN)/pytest -q -m system
+
+benchmarks: setup
+	$(BIN)/python -m benchmarks.scoring
+	$(BIN)/python -m benchmarks.startup
+
+docs: setup
+	$(BIN)/python scripts/write_reference.py
+
+lock:
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make lock" --output-file requirements.lock

@@ -1,0 +1,61 @@
+"""Write docs/tables.md and docs/settings.md from the declarations in schemas/."""
+
+from pathlib import Path
+
+from finlake.jobs.catalog import JOBS
+from finlake.schemas.catalog import TABLES
+from finlake.schemas.settings import setting_fields
+
+DOCS = Path(__file__).parent.parent / "docs"
+NOTICE = "<!-- Written by `make docs` from schemas/. -->"
+
+SETTINGS_OPENING = """\
+A setting comes from the profile, then the environment, then `--set`. The later one wins, and an unknown key is
+an error. `finlake settings` shows the values in force.
+
+| Source | Example |
+| --- | --- |
+| `--profile NAME`, or `FINLAKE_PROFILE` | `local` (the default), `demo`, `gpu` or `cluster`: see [conf/](../conf) |
+| `--profile FILE` | A TOML file with `[sentiment]` and `scope = "non_gaap"` |
+| Environment | `FINLAKE_SENTIMENT__SCOPE=non_gaap`, with two underscores for the dot |
+| `--set` | `--set sentiment.scope=non_gaap` |
+
+A lake does not remember its settings: give each run the same ones. A change under `sentiment` or `non_gaap`
+makes the next run recompute what depends on it. The others change only speed and placement.
+"""
+
+
+def tables_page() -> str:
+    makers = {job.output.name: "Built from " + ", ".join(f"`{table.name}`" for table in job.inputs) for job in JOBS}
+    lines = ["# Tables", "", NOTICE, "", "Each is a Delta table in a folder of its name inside the lake."]
+    for name, table in TABLES.items():
+        origin = makers.get(name) or f"Filled by {table.filled_by}"
+        lines += ["", f"## {name}", "", f"{table.row} Key: `{', '.join(table.key)}`. {origin}.", ""]
+        lines += ["| Column | Type | Meaning |", "| --- | --- | --- |"]
+        for column in table.columns:
+            kind = column.type if isinstance(column.type, str) else column.type["type"]
+            lines.append(f"| `{column.name}` | {kind} | {column.description} |")
+    return "\n".join([*lines, ""])
+
+
+def settings_page() -> str:
+    lines = [
+        "# Settings",
+        "",
+        NOTICE,
+        "",
+        SETTINGS_OPENING,
+        "| Key | Default | Meaning |",
+        "| --- | --- | --- |",
+    ]
+    for key, field in setting_fields().items():
+        default = "" if field.default in (None, "", (), {}) else f"`{field.default}`"
+        lines.append(f"| `{key}` | {default} | {field.description} |")
+    return "\n".join([*lines, ""])
+
+
+PAGES = {DOCS / "tables.md": tables_page, DOCS / "settings.md": settings_page}
+
+if __name__ == "__main__":
+    for path, page in PAGES.items():
+        path.write_text(page(), encoding="utf-8")

@@ -1,0 +1,48 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from finlake.config import load_settings
+from finlake.engines.session import Session
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.startswith("FINLAKE_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    options = {
+        "lake": str(tmp_path_factory.mktemp("unused")),
+        "spark.master": "local[1]",
+        "spark.conf": {"spark.sql.shuffle.partitions": 1, "spark.sql.adaptive.enabled": False},
+    }
+    with Session(load_settings("demo", options)) as session:
+        yield session.spark
+
+
+@pytest.fixture
+def new_session(spark, tmp_path):
+    """Makes sessions on lakes under `tmp_path`, all on the shared Spark."""
+    sessions = []
+
+    def make(lake="lake", **options):
+        overrides = {key.replace("__", "."): value for key, value in options.items()}
+        sessions.append(Session(load_settings("demo", {"lake": str(tmp_path / lake), **overrides})))
+        return sessions[-1]
+
+    yield make
+    for session in sessions:
+        session.close()
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    from tests.tiny_model import save_tiny_model
+
+    return save_tiny_model(tmp_path_factory.mktemp("model"))

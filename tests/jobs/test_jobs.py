@@ -1,0 +1,91 @@
+"""Jobs as functions on a few typed rows."""
+
+import pytest
+
+from finlake.config import load_settings
+from finlake.jobs.arrow import flat_map
+from finlake.jobs.catalog import JOBS
+from finlake.jobs.coverage import covered_sentences
+from finlake.jobs.tone.non_gaap_mix import non_gaap_mix
+from finlake.jobs.tone.non_gaap_tests import non_gaap_tests
+from finlake.schemas.columns import DOC_ID, REJECT_REASON
+from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import SECTIONS, SENTENCES
+from tests.lakes import frame
+
+DATED = [
+    {"doc_id": name, "kind": "filing", "filing_year": year} for name, year in (("a", 2020), ("b", 2020), ("c", None))
+]
+
+
+@pytest.mark.parametrize("job", JOBS, ids=lambda job: job.output.name)
+def test_a_job_gives_its_tables_columns_and_no_rows_for_none(spark, tiny_model, job):
+    arguments = {table.name: frame(spark, table).limit(0) for table in job.inputs}
+    params = job.params(load_settings(None, {"sentiment.model": tiny_model, "non_gaap.scorers": "model"}))
+    if params:
+        arguments["params"] = params
+    if hasattr(params, "model"):
+        arguments["score"] = lambda rows: rows.selectExpr("*", "1d positive", "0d negative", "0d neutral")
+    rows = job.build(**arguments).drop(REJECT_REASON.name)
+    assert rows.dtypes == frame(spark, job.output).dtypes
+    assert rows.isEmpty()
+
+
+def test_coverage(spark):
+    parts = {
+        "whole": [("1", "business", "found"), ("7", "mdna", "found"), ("7A", "market_risk", "found")],
+        "pointer": [("7", "mdna", "pointer"), ("7A", "market_risk", "found")],
+        "missed": [("7A", "market_risk", "found")],
+    }
+    sections = [
+        {"doc_id": name, "item": item, "topic": topic, "status": status}
+        for name in parts
+        for item, topic, status in parts[name]
+    ]
+    kinds = dict.fromkeys([*parts, "8-K"], "filing") | {"release": "release"}
+    covered = covered_sentences(
+        frame(spark, DOCUMENTS, *({"doc_id": name, "kind": kind} for name, kind in kinds.items())),
+        frame(spark, SECTIONS, *sections),
+        frame(spark, SENTENCES, *sections, {"doc_id": "8-K"}, {"doc_id": "release"}),
+    )
+    assert {(row.doc_id, row.item) for row in covered.collect()} == {("whole", "7"), ("whole", "7A"), ("release", None)}
+
+
+def test_an_undated_document_counts_once_and_only_overall(spark):
+    deltas = [
+        {"doc_id": name, "scorer": "henry", "delta": delta, "non_gaap_sentences": int(delta != 0)}
+        for name, delta in zip("abc", (-0.3, -0.1, 0.0), strict=True)
+    ]
+    tests = {
+        row.year: row
+        for row in non_gaap_tests(frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_DELTAS, *deltas)).collect()
+    }
+    assert {year: (row.documents, row.documents_with_mentions) for year, row in tests.items()} == {
+        2020: (2, 2),
+        None: (3, 2),
+    }
+    assert (tests[2020].mean_delta, tests[2020].t_value) == pytest.approx((-0.2, -2))
+
+
+def test_mix(spark):
+    mentions = [
+        {"doc_id": name, "measure": measure}
+        for name, measure in (("a", "ebit"), ("a", "ebit"), ("b", "ffo"), ("c", "ffo"))
+    ]
+    mix = non_gaap_mix(frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_MENTIONS, *mentions))
+    assert {tuple(row)[1:] for row in mix.collect()} == {
+        (2020, "ebit", 2, 1, 2 / 3),
+        (2020, "ffo", 1, 1, 1 / 3),
+        (None, "ebit", 2, 1, 0.5),
+        (None, "ffo", 2, 2, 0.5),
+    }
+
+
+def test_a_parsers_fault_rejects_one_document(spark):
+    def parse(row):
+        yield row
+        int(row["doc_id"])
+
+    rows = flat_map(spark.createDataFrame([("1",), ("x",)], "doc_id string"), parse, [DOC_ID, REJECT_REASON]).collect()
+    assert [(row.doc_id, "ValueError" in (row.reject_reason or "")) for row in rows] == [("1", False), ("x", True)]

@@ -1,0 +1,39 @@
+"""Looking into a lake, and running the command."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from finlake.engines.query import with_duckdb
+from finlake.jobs.arrow import spark_schema
+
+FINLAKE = str(Path(sys.executable).parent / "finlake")
+
+
+def query(session, sql):
+    return [tuple(row) for row in with_duckdb(session.store, sql).rows]
+
+
+def frame(spark, table, *rows):
+    """Typed rows from dicts. Columns left out are NULL."""
+    return spark.createDataFrame([[row.get(name) for name in table.names] for row in rows], spark_schema(table.columns))
+
+
+def write_jsonl(path, *rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return str(path)
+
+
+def commits(session):
+    return sorted(session.store.root.glob("*/_delta_log/*.json"))
+
+
+def finlake(*arguments, status=0, **options):
+    reply = subprocess.run([FINLAKE, *map(str, arguments)], capture_output=True, text=True, check=False, **options)
+    assert reply.returncode == status, reply.stderr
+    return reply
+
+
+def sql(lake, text):
+    return [json.loads(line) for line in finlake("--lake", lake, "sql", text, "--format", "jsonl").stdout.splitlines()]

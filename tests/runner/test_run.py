@@ -1,0 +1,75 @@
+import shutil
+from dataclasses import replace
+
+import deltalake
+import pytest
+
+from finlake.errors import FinlakeError, UsageError
+from finlake.runner.run import run
+from finlake.schemas.sources import DOCUMENTS
+from tests.runner.toys import WORDS, contents, expected, set_documents, toy_jobs
+
+TEXTS = {"a": "x yy", "b": "bad"}
+
+
+def results(session, *names):
+    return [outcome.result for outcome in run(session, toy_jobs(1), names)]
+
+
+def test_without_inputs_jobs_are_skipped_with_the_reason(new_session):
+    session = new_session()
+    assert results(session) == [f"skipped, as it needs documents: run {DOCUMENTS.filled_by}"] * 3
+    assert not session.store.root.exists()
+    with pytest.raises(FinlakeError, match="sizes cannot be built: it needs documents"):
+        results(session, "sizes")
+    with pytest.raises(UsageError, match="did you mean totals"):
+        results(session, "total")
+
+
+def test_only_what_changed_is_redone_and_damage_is_mended(new_session):
+    session = new_session()
+    set_documents(session, TEXTS)
+    assert results(session, "words") == ["wrote 2 rows for 2 documents, rejected 1"]
+    texts = TEXTS | {"c": "zzz"}
+    set_documents(session, texts)
+    assert results(session, "words") == ["wrote 1 rows for 1 documents"]
+
+    table = deltalake.DeltaTable(session.store.root / "words")
+    assert table.optimize.compact()["numFilesRemoved"] == 2
+    idle = new_session()
+    assert results(idle, "words") == ["up to date"]
+    assert "spark" not in vars(idle)
+
+    table.delete("word = 'yy'")
+    results(session, "words")
+    assert contents(session)["words"] == expected(texts, 1)["words"]
+
+    shutil.rmtree(session.store.state)
+    set_documents(session, TEXTS)
+    results(session, "words")
+    assert contents(session)["words"] == expected(TEXTS, 1)["words"]
+
+
+def test_a_job_that_repeats_a_key_stores_nothing(new_session):
+    session = new_session()
+    set_documents(session, TEXTS)
+    job = replace(toy_jobs(1)[0], build=lambda documents: documents.selectExpr("'a' AS doc_id", "'x' AS word"))
+    with pytest.raises(FinlakeError, match="several rows for one doc_id, word"):
+        run(session, [job])
+    assert session.store.read_small(WORDS) == []
+
+
+def test_a_second_writer_is_refused(new_session):
+    session = new_session()
+    set_documents(session, TEXTS)
+    with new_session().store.writing(), pytest.raises(FinlakeError, match=r"another writer \(process \d+"):
+        results(session)
+
+
+def test_a_lake_of_a_newer_format_is_refused(new_session):
+    session = new_session()
+    set_documents(session, TEXTS)
+    table = deltalake.DeltaTable(session.store.root / "documents")
+    table.alter.set_table_properties({"finlake.formatVersion": "99"}, raise_if_not_exists=False)
+    with pytest.raises(FinlakeError, match="newer finlake"):
+        results(session)

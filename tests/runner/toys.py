@@ -1,0 +1,70 @@
+"""Three toy jobs, and what a fresh build of them must hold."""
+
+from collections import Counter
+
+from pyspark.sql import functions as F
+
+from finlake.jobs.job import Job
+from finlake.schemas.columns import DOC_ID
+from finlake.schemas.sources import DOCUMENTS, REJECTS
+from finlake.schemas.table import Column, Table
+
+WORD, COUNT = Column("word", "string", ""), Column("count", "long", "")
+WORDS = Table("words", "A word.", ("doc_id", "word"), (DOC_ID, WORD))
+SIZES = Table("sizes", "A document's words.", ("doc_id",), (DOC_ID, COUNT))
+TOTALS = Table("totals", "A word's documents.", ("word",), (WORD, COUNT))
+
+
+def words(documents, params):
+    rows = documents.select("doc_id", F.explode(F.array_distinct(F.split("text", " "))).alias("word"), "text")
+    kept = rows.where(F.length("word") >= params)
+    return kept.select("doc_id", "word", F.when(F.col("text") == "bad", "it is bad").alias("reject_reason"))
+
+
+def toy_jobs(shortest):
+    """`shortest` stands for a setting that changes results."""
+    return (
+        Job(WORDS, (DOCUMENTS,), "document", 1, words, lambda settings: shortest),
+        Job(SIZES, (WORDS,), "document", 1, lambda words: words.groupBy("doc_id").count()),
+        Job(TOTALS, (WORDS,), "table", 1, lambda words: words.groupBy("word").count()),
+    )
+
+
+def set_documents(session, texts):
+    rows = [
+        {
+            "doc_id": name,
+            "kind": "other",
+            "source": "s",
+            "available_basis": "unknown",
+            "text": text,
+            "digest": text,
+            "source_stamp": "",
+        }
+        for name, text in texts.items()
+    ]
+    session.store.overwrite_small(DOCUMENTS, rows)
+
+
+def expected(texts, shortest):
+    pairs = sorted(
+        {
+            (name, word)
+            for name, text in texts.items()
+            if text != "bad"
+            for word in text.split()
+            if len(word) >= shortest
+        }
+    )
+    return {
+        "words": pairs,
+        "sizes": sorted(Counter(name for name, _ in pairs).items()),
+        "totals": sorted(Counter(word for _, word in pairs).items()),
+        "rejects": sorted((name,) for name, text in texts.items() if text == "bad"),
+    }
+
+
+def contents(session):
+    read = session.store.read_small
+    tables = {table.name: sorted(tuple(row.values()) for row in read(table)) for table in (WORDS, SIZES, TOTALS)}
+    return tables | {"rejects": sorted((row["doc_id"],) for row in read(REJECTS))}

@@ -1,0 +1,67 @@
+"""Files to non-GAAP tone, through Spark, Delta and Ray, with a tiny model."""
+
+import logging
+
+import psutil
+import pytest
+
+import finlake
+from finlake.cli.demo import SAMPLE
+from finlake.engines.query import with_duckdb, with_spark
+from finlake.errors import FinlakeError
+from finlake.jobs.catalog import JOBS
+from finlake.jobs.ingest.files import filings_reader, texts_reader
+from finlake.models.classifier import Classifier
+from finlake.models.model import resolve
+from finlake.runner.ingest import ingest
+from finlake.runner.lexicons import ingest_lexicon
+from finlake.runner.run import run
+from tests.lakes import commits, query, write_jsonl
+
+
+def test_the_main_job(new_session, tiny_model, tmp_path, caplog):
+    session = new_session(sentiment__model=tiny_model)
+    (tmp_path / "mine.csv").write_text("word,category\ngood,positive\nbad,negative\n")
+    ingest_lexicon(session.store, "Mine", str(tmp_path / "mine.csv"))
+    ingest(session, [str(SAMPLE)], filings_reader())
+    mdna = {"id": "mine", "item": "7", "text": "Revenue 😀 was bad. Adjusted EBITDA was good."}
+    ingest(session, [write_jsonl(tmp_path / "one.jsonl", mdna)], texts_reader(None))
+    run(session, JOBS)
+
+    assert query(session, "SELECT count(DISTINCT doc_id), count(*) FROM non_gaap_deltas") == [(11, 44)]
+    inexact = "FROM sentences s JOIN documents d USING (doc_id) WHERE s.text != d.text[start_offset + 1 : end_offset]"
+    assert query(session, inexact) == []
+    assert query(session, "SELECT measure, mention, mention_offset FROM non_gaap_mentions WHERE doc_id = 'mine'") == [
+        ("ebitda", "Adjusted EBITDA", 19)
+    ]
+    tones = {
+        row[0]: row[1:]
+        for row in query(session, "SELECT scorer, tone, tone_without, delta FROM non_gaap_deltas WHERE doc_id = 'mine'")
+    }
+    scores = Classifier(resolve(tiny_model)).score(["Revenue 😀 was bad.", "Adjusted EBITDA was good."])
+    plain, non_gaap = scores["positive"] - scores["negative"]
+    assert tones["mine"] == (0, -0.5, -0.5)
+    assert tones["model"] == pytest.approx(((plain + non_gaap) / 2, plain, (plain - non_gaap) / 2), abs=1e-5)
+
+    # A later document pays only for the sentence that is new.
+    ingest(
+        session,
+        [write_jsonl(tmp_path / "two.jsonl", {"text": "Revenue 😀 was bad. It rose. It rose."})],
+        texts_reader(None),
+    )
+    with caplog.at_level(logging.INFO, "finlake"):
+        run(session, JOBS, ["sentence_sentiment"])
+    assert "scoring 1 new distinct" in caplog.text
+    session.close()
+    assert not [child for child in psutil.Process().children(recursive=True) if "ray" in child.name()]
+
+    both = "SELECT doc_id, available_at, filed_on, table_spans, cik FROM documents ORDER BY doc_id"
+    assert [list(row) for row in with_duckdb(session.store, both).rows] == list(with_spark(session, both).rows)
+    before = commits(session)
+    for statement in ("DELETE FROM sections", "INSERT INTO sections SELECT * FROM sections"):
+        with pytest.raises(FinlakeError):
+            with_spark(session, statement)
+    lake = finlake.open_lake(session.store.root, settings={"sentiment.model": tiny_model})
+    assert lake.table("documents").count() == 12
+    assert lake.run("sentences") == {"sections": "up to date", "sentences": "up to date"}
+    assert commits(session) == before

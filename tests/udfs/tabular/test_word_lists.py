@@ -1,0 +1,38 @@
+import pytest
+
+from finlake.errors import BadInput
+from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "word,category\ngain,positive\nloss,negative\n",
+        "My list\nTerm;Sentiment\nGAIN;Pos\n\nLoss;NEG\n",
+        '"x","y"\n"gain",1\n"loss",-1\n',
+        "positive,negative\ngain,loss\n",
+        "Word,Seq_num,Negative,Positive\nGAIN,1,0,2009\nLOSS,2,2009,0\nCLOSE,3,-2020,0\nTABLE,4,0,0\n",
+        "Entry,Positiv,Negativ,POS\nGAIN#1,Positiv,,\nGAIN#2,Positiv,,\nLOSS,,Negativ,\nTOP,,,POS\n",
+    ],
+)
+def test_layouts(source):
+    assert read_word_list(source.encode()) == [("negative", "loss"), ("positive", "gain")]
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("word\ngain\n", "`word` and `category`"),
+        ("word,category\ngain,positive\nloss,\n", "line 3"),
+        ("gain\nloss\n", "no header"),
+    ],
+)
+def test_faults(source, reason):
+    with pytest.raises(BadInput, match=reason):
+        read_word_list(source.encode())
+
+
+def test_the_extra_carries_both_lists():
+    lists = {name: read_word_list(path.read_bytes()) for name, path in packaged_lists().items()}
+    assert set(lists) == {"loughran_mcdonald", "harvard_gi"}
+    assert all(("negative", "loss") in entries and len(entries) > 2000 for entries in lists.values())
