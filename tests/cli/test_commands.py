@@ -35,7 +35,7 @@ def test_status_and_removing_a_lexicon(lake):
 
 
 def test_a_bad_word_list_leaves_the_old_one(lake, tmp_path):
-    (tmp_path / "words.csv").write_text("word,category\ngain,\n")
+    (tmp_path / "words.csv").write_text("word,category\ngain,\nloss,negative\n")
     reply = finlake("--lake", lake, "ingest", "lexicon", "mine", tmp_path / "words.csv", status=1)
     assert "line 2" in reply.stderr
     assert len(sql(lake, "FROM lexicons")) == 2

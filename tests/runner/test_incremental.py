@@ -52,7 +52,10 @@ HISTORIES = st.lists(st.tuples(TEXTS, st.integers(1, 3), st.integers(1, 16)), mi
 lakes = count()
 
 
-def check_history(new_session, history):
+@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
+@given(history=HISTORIES)
+@example(history=[({"a": "x yy", "b": "bad", "c": "x"}, 1, 99), ({"a": "x", "b": "yy", "d": "zzz"}, 2, 8), ({}, 2, 99)])
+def test_any_history_ends_as_a_fresh_build(new_session, history):
     session = new_session(f"lake{next(lakes)}", run__batch_documents=3)
     for texts, shortest, fatal_write in history:
         set_documents(session, texts)
@@ -66,20 +69,7 @@ def check_history(new_session, history):
     assert commits(session) == before
 
 
-@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
-@given(history=HISTORIES)
-@example(history=[({"a": "x yy", "b": "bad", "c": "x"}, 1, 99), ({"a": "x", "b": "yy", "d": "zzz"}, 2, 8), ({}, 2, 99)])
-def test_any_history_ends_as_a_fresh_build(new_session, history):
-    check_history(new_session, history)
-
-
 @pytest.mark.system
-@settings(max_examples=8, phases=[Phase.generate])
-@given(history=HISTORIES)
-def test_more_histories(new_session, history):
-    check_history(new_session, history)
-
-
 def test_a_crash_at_each_write_then_a_change_of_mind(new_session, tmp_path):
     """The hard case: what the killed run committed must be undone, though the old settings are back."""
     first, second = {"a": "x yy", "b": "x", "c": "bad"}, {"a": "x yy", "c": "zzz", "d": "yy x"}

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.realdata.data import EDGAR
+
+
+@pytest.fixture(scope="session", autouse=True)
+def real_data():
+    if not EDGAR.is_dir():
+        pytest.skip(f"the real data is not at {EDGAR}")

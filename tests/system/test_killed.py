@@ -1,0 +1,81 @@
+import os
+import signal
+import subprocess
+import time
+import uuid
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from finlake.jobs.catalog import JOBS
+from finlake.jobs.ingest.files import texts_reader
+from finlake.runner.ingest import ingest
+from finlake.runner.run import run
+from tests.lakes import FINLAKE, finlake, sql, write_jsonl
+
+pytestmark = pytest.mark.system
+
+SENTENCES = 3000
+
+
+def marked_processes(mark):
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get("TEST_MARK") == mark and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
+
+
+def wait_until(condition, seconds):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
+
+
+def test_a_run_killed_while_scoring_leaves_no_process_and_keeps_its_shards(new_session, tiny_model, tmp_path):
+    session = new_session()
+    text = " ".join(f"Revenue rose {n} times." for n in range(SENTENCES))
+    ingest(session, [write_jsonl(tmp_path / "one.jsonl", {"text": text})], texts_reader(None))
+    run(session, JOBS, ["sentences"])
+    arguments = [
+        "--lake",
+        session.store.root,
+        "--profile",
+        "demo",
+        "--set",
+        f"sentiment.model={tiny_model}",
+        "--set",
+        "ray.shard_texts=10",
+        "run",
+        "sentence_sentiment",
+    ]
+    mark = uuid.uuid4().hex
+
+    def shards():
+        return len(list(session.store.cache.glob("*/*.parquet")))
+
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        before = shards()
+        process = subprocess.Popen(
+            [FINLAKE, *arguments], env=os.environ | {"TEST_MARK": mark}, stderr=subprocess.DEVNULL
+        )
+        assert wait_until(lambda before=before: shards() > before, 300)
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(number)
+        assert process.wait() in (128 + number, -number)
+        assert wait_until(lambda family=family: not marked_processes(mark) and not any(map(is_running, family)), 60)
+
+    kept = shards() * 10
+    assert f"scoring {SENTENCES - kept:,} new" in finlake(*arguments, env=os.environ | {"TEST_MARK": mark}).stderr
+    assert marked_processes(mark) == []
+    assert sql(session.store.root, "SELECT count(positive) AS n FROM sentence_sentiment") == [{"n": SENTENCES}]
+
+
+def is_running(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
