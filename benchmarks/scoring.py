@@ -19,7 +19,7 @@ from finlake.udfs.text.sentences import laid_out_sentences
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SENTENCES = 500
-BATCH_SIZES = (1, 2, 4, 8, 16)
+BATCH_SIZES = (1, 2, 4, 8)
 
 
 def sample(folder: Path) -> list[str]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from finlake.errors import FinlakeError
 from finlake.models.batching import batches, windows
+from finlake.models.bert import forward_pass
 from finlake.models.model import CLASSES, Model
 
 _LONGEST_WINDOW = 512
@@ -22,7 +23,7 @@ class Classifier:
         self._budget = batch_tokens or (32_768 if self._device.type == "cuda" else 1024)
         self._labels = model.labels
         self._tokenizer, network = _load(model)
-        self._network = network.to(self._device).eval()
+        self._logits = forward_pass(network.to(self._device).eval())
         self._prefix, self._suffix = _special_tokens(self._tokenizer)
         longest = min(self._tokenizer.model_max_length, network.config.max_position_embeddings, _LONGEST_WINDOW)
         self._window = longest - len(self._prefix) - len(self._suffix)
@@ -53,10 +54,7 @@ class Classifier:
             mask = np.arange(lengths.max()) < lengths[:, None]
             ids = np.full(mask.shape, self._tokenizer.pad_token_id)
             ids[mask] = np.concatenate([inputs[index] for index in batch])
-            logits = self._network(
-                input_ids=torch.from_numpy(ids).to(self._device),
-                attention_mask=torch.from_numpy(mask).to(self._device, torch.long),
-            ).logits
+            logits = self._logits(torch.from_numpy(ids).to(self._device), torch.from_numpy(mask).to(self._device))
             result[batch] = logits.float().softmax(dim=-1)
         return result.cpu().numpy()
 

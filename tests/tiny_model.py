@@ -22,7 +22,7 @@ def save_tiny_model(
         *letters,
         *(f"##{letter}" for letter in letters),
     ]
-    config = transformers.BertConfig(
+    config = network.config_class(
         vocab_size=len(tokens),
         hidden_size=32,
         num_hidden_layers=2,
@@ -30,6 +30,7 @@ def save_tiny_model(
         intermediate_size=64,
         max_position_embeddings=34,
         initializer_range=0.4,
+        pad_token_id=0,
         id2label=dict(enumerate(labels)),
     )
     torch.manual_seed(0)

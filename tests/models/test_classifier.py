@@ -18,7 +18,11 @@ from tests.tiny_model import save_tiny_model
 TEXTS = ["revenue rose", "the ebitda was sharply bad", "good", "revenue rose", "revenue fell 12 percent."]
 
 
-def test_scores_match_the_pipeline_whatever_the_batch(tiny_model):
+@pytest.mark.parametrize("architecture", ["Bert", "DistilBert", "Electra"])
+@pytest.mark.parametrize("processor", ["x86_64", "arm64"])
+def test_scores_match_the_pipeline_whatever_the_batch(tmp_path, monkeypatch, architecture, processor):
+    monkeypatch.setattr("platform.machine", lambda: processor)
+    tiny_model = save_tiny_model(tmp_path, network=getattr(transformers, f"{architecture}ForSequenceClassification"))
     expected = transformers.pipeline("text-classification", tiny_model, top_k=None, device="cpu")(TEXTS)
     for budget in (1, 1000):
         scores = Classifier(resolve(tiny_model), budget, "cpu").score(TEXTS)
