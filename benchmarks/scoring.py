@@ -14,6 +14,7 @@ from benchmarks.measure import FILINGS, report, seconds
 from finlake.models.classifier import Classifier
 from finlake.models.model import resolve
 from finlake.udfs import files
+from finlake.udfs.edgar.envelope import open_envelope
 from finlake.udfs.edgar.filing import read_filing
 from finlake.udfs.text.sentences import laid_out_sentences
 
@@ -26,8 +27,8 @@ def sample(folder: Path) -> list[str]:
     sentences = set()
     for path in sorted(folder.iterdir())[::4]:
         for file in files.unpack(str(path)):
-            filing = read_filing(file.read(), file.path)
-            spans = laid_out_sentences(filing.text, 0, len(filing.text), filing.table_spans or [])
+            filing = read_filing(open_envelope(file.read()), file.path)[0]
+            spans = laid_out_sentences(filing.text, 0, len(filing.text), filing.layout.tables)
             # The pipeline cannot window, so the few sentences near the model's limit are left out.
             sentences.update(filing.text[start:end] for start, end in spans if end - start < 1500)
     return random.Random(0).sample(sorted(sentences), SENTENCES)

@@ -1,9 +1,10 @@
 """Every job, each after those that it reads from."""
 
-from finlake.jobs.text import sections, sentence_sentiment, sentences
+from finlake.jobs.text import amendments, sections, sentence_sentiment, sentences
 from finlake.jobs.tone import non_gaap_deltas, non_gaap_mentions, non_gaap_mix, non_gaap_tests
 
 JOBS = (
+    amendments.JOB,
     sections.JOB,
     sentences.JOB,
     non_gaap_mentions.JOB,

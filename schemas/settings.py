@@ -1,11 +1,11 @@
 """Every setting, with its type, default and meaning.
 
-`spark`, `ray` and `run` change only speed and placement. The other sections change results.
+`sections`, `sentiment` and `non_gaap` change results. The others change only speed and placement.
 """
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, StringConstraints
 from pydantic.fields import FieldInfo
 
 
@@ -52,6 +52,25 @@ class RaySettings(Section):
 class RunSettings(Section):
     batch_documents: PositiveInt = Field(default=2000, description="Documents that a job commits at a time.")
     batch_files: PositiveInt = Field(default=5000, description="Files that `ingest` commits at a time.")
+    file_seconds: PositiveFloat = Field(default=120, description="A filing that takes longer to parse is rejected.")
+
+
+class SectionsSettings(Section):
+    method: Literal["exact", "genetic", "greedy"] = Field(
+        default="exact", description="How Item headings are chosen. `genetic` and `greedy` are there for comparison."
+    )
+
+
+class EdgarSettings(Section):
+    identity: str = Field(default="", description="Your organisation and e-mail address, which the SEC requires.")
+    landing: str = Field(
+        default="landing", min_length=1, description="Folder or URI for downloads. `--to` sets it too."
+    )
+    rate: float = Field(default=8, gt=0, le=10, description="Requests a second. The SEC allows a user 10 in all.")
+    block_seconds: PositiveFloat = Field(default=610, description="The pause after a block, which lasts ten minutes.")
+    retry_seconds: PositiveFloat = Field(default=2, description="The wait before a retry. It doubles each time.")
+    url: str = Field(default="https://www.sec.gov", description="The host of indexes, filings and tickers.")
+    data_url: str = Field(default="https://data.sec.gov", description="The host of company facts.")
 
 
 class SentimentSettings(Section):
@@ -83,6 +102,8 @@ class Settings(Section):
     spark: SparkSettings = Field(default_factory=SparkSettings)
     ray: RaySettings = Field(default_factory=RaySettings)
     run: RunSettings = Field(default_factory=RunSettings)
+    edgar: EdgarSettings = Field(default_factory=EdgarSettings)
+    sections: SectionsSettings = Field(default_factory=SectionsSettings)
     sentiment: SentimentSettings = Field(default_factory=SentimentSettings)
     non_gaap: NonGaapSettings = Field(default_factory=NonGaapSettings)
 

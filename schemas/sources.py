@@ -1,13 +1,20 @@
-"""The tables that `ingest` fills."""
+"""The tables that `ingest` fills, and the links between their documents."""
 
-from finlake.schemas.columns import DOC_ID, END, ITEM, KIND, MEMBER, SOURCE, START
-from finlake.schemas.table import TEXT_MAP, Column, Table, array_of, struct
+from finlake.schemas.columns import DOC_ID, END, KIND, MEMBER, SOURCE, START
+from finlake.schemas.table import TEXT_MAP, Column, DataType, Table, array_of, struct
 
 KINDS = ("filing", "release", "call", "prospectus", "news", "other")
 
+_FILER = struct([Column("cik", "long", ""), Column("company", "string", ""), Column("sic", "string", "")])
+
+
+def _spans(label: str) -> DataType:
+    return array_of(struct([Column(label, "string", ""), START, END], lenient=True))
+
+
 DOCUMENTS = Table(
     name="documents",
-    row="One filing or ready text.",
+    row="One filing, earnings release or ready text.",
     key=("doc_id",),
     filled_by="finlake ingest filings PATH, or finlake ingest texts FILE",
     columns=(
@@ -15,11 +22,15 @@ DOCUMENTS = Table(
         KIND,
         SOURCE,
         MEMBER,
+        Column("parent_id", "string", "For an earnings release, the 8-K that it is an exhibit of."),
         Column("cik", "long", "Central Index Key of the first filer."),
         Column("ticker", "string", "Ticker, where the document or your table gives one."),
         Column("company", "string", "Company name as filed."),
         Column("sic", "string", "Four-digit SIC code as filed."),
+        Column("office", "string", "The SEC office in the header, or else the one that has the SIC code in 2025."),
+        Column("filers", array_of(_FILER), "Every filer's `cik`, `company` and `sic`, as filed."),
         Column("form", "string", "Form type, such as `10-K`, `10-K405` or `10-Q/A`."),
+        Column("file_number", "string", "The SEC's file number of the first filer."),
         Column("period", "date", "Last day of the period reported on."),
         Column("filed_on", "date", "Filing date. NULL for a lone document, which does not state it."),
         Column("filing_year", "integer", "Year of `filed_on`, or the year your table gives."),
@@ -39,6 +50,13 @@ DOCUMENTS = Table(
             "furniture. Ready text is unchanged, with a blank line between its sections.",
             False,
         ),
+        Column("parts", _spans("type"), "Where `text` holds the main document, and each EX-13 after it."),
+        Column("pages", _spans("number"), "Where `text` holds each page that has a printed number."),
+        Column(
+            "line_marks",
+            array_of(struct([START, Column("marks", "integer", "")], lenient=True)),
+            "For a line: 1 if it is bold, plus 2 if it is a link, plus 4 if a link leads to it.",
+        ),
         Column(
             "table_spans",
             array_of(struct([START, END], lenient=True)),
@@ -46,7 +64,7 @@ DOCUMENTS = Table(
         ),
         Column(
             "given_sections",
-            array_of(struct([ITEM, START, END], lenient=True)),
+            _spans("item"),
             "Where `text` holds the ready-made sections of `ingest texts`.",
         ),
         Column(
@@ -75,6 +93,21 @@ REJECTS = Table(
         Column("doc_id", "string", "The document, where one was identified."),
         Column("stage", "string", "`ingest`, or the table whose job refused the document.", False),
         Column("reason", "string", "What is wrong, and what to do about it.", False),
+    ),
+)
+
+AMENDMENTS = Table(
+    name="amendments",
+    row="One amendment, with the filing that it amends. Both stay in `documents`, each with its own dates.",
+    key=("doc_id",),
+    columns=(
+        DOC_ID,
+        Column(
+            "original_id",
+            "string",
+            "The latest earlier filing of the company, form family and period, or else file number. "
+            "NULL if the lake has none.",
+        ),
     ),
 )
 

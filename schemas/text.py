@@ -7,22 +7,31 @@ from finlake.schemas.table import Column, Table
 
 SECTIONS = Table(
     name="sections",
-    row="One Item of a 10-K or 10-Q, or one ready-made section.",
+    row="One Item of a 10-K or 10-Q, one main section of a prospectus, or one ready-made section.",
     key=("doc_id", "item", "origin"),
     columns=(
         DOC_ID,
-        replace(ITEM, description="Item number: `1A` in a 10-K, `I.2` in a 10-Q.", nullable=False),
+        replace(
+            ITEM, description="`1A` in a 10-K, `I.2` in a 10-Q, `use_of_proceeds` in a prospectus.", nullable=False
+        ),
         TOPIC,
-        Column("origin", "string", "`filed`: the text that stands under the Item's heading.", False),
+        Column(
+            "origin",
+            "string",
+            "`filed`: what stands under the Item's heading. `recovered`: the text that a pointer there leads to.",
+            False,
+        ),
         Column(
             "status",
             "string",
-            "`found`; `pointer` if it only says where the text is; `not_applicable` if it says there is none.",
+            "`found`; `pointer` if it only says where the text is; `not_applicable` if it says there is none; "
+            "`missing` if the form had this Item and no heading was found; `suspect` if its bounds are in doubt.",
             False,
         ),
-        START,
-        END,
-        Column("text", "string", "The section from its heading on, tables included.", False),
+        Column("is_preferred", "boolean", "The row to use for this Item: the recovered one if there is one.", False),
+        replace(START, nullable=True),
+        replace(END, nullable=True),
+        Column("text", "string", "The section from its heading on, tables included. NULL if it has no heading."),
     ),
 )
 

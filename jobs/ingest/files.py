@@ -13,6 +13,8 @@ from finlake.schemas.sources import DOCUMENTS
 from finlake.udfs import files
 from finlake.udfs.document import Document, Rejected
 from finlake.udfs.edgar import filing
+from finlake.udfs.edgar.envelope import open_envelope
+from finlake.udfs.isolation import within
 from finlake.udfs.tabular import texts
 from finlake.udfs.tabular.dates import DateOrder
 
@@ -24,8 +26,11 @@ class Reader:
     read: Callable[[files.File], Iterable[Document | Rejected]]
 
 
-def filings_reader() -> Reader:
-    return Reader(f"filings{filing.VERSION}", lambda file: [filing.read_filing(file.read(), file.path)])
+def filings_reader(seconds: float = 120) -> Reader:
+    def read(file: files.File) -> list[Document]:
+        return within(seconds, filing.read_filing, open_envelope(file.read()), file.path)
+
+    return Reader(f"filings{filing.VERSION}", read)
 
 
 def texts_reader(order: DateOrder | None) -> Reader:

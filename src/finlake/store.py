@@ -197,6 +197,10 @@ class Store:
         return delta
 
 
+def user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "finlake"
+
+
 def spark_path(path: Path) -> str:
     """With its scheme, or a cluster would look for it on its default file system."""
     return f"file://{path}"

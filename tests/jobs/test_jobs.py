@@ -1,11 +1,15 @@
 """Jobs as functions on a few typed rows."""
 
+from datetime import date, datetime
+
 import pytest
 
 from finlake.config import load_settings
 from finlake.jobs.arrow import flat_map
 from finlake.jobs.catalog import JOBS
 from finlake.jobs.coverage import covered_sentences
+from finlake.jobs.text.amendments import amendments
+from finlake.jobs.text.sentences import sentences
 from finlake.jobs.tone.non_gaap_mix import non_gaap_mix
 from finlake.jobs.tone.non_gaap_tests import non_gaap_tests
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
@@ -39,7 +43,7 @@ def test_coverage(spark):
         "missed": [("7A", "market_risk", "found")],
     }
     sections = [
-        {"doc_id": name, "item": item, "topic": topic, "status": status}
+        {"doc_id": name, "item": item, "topic": topic, "status": status, "is_preferred": True}
         for name in parts
         for item, topic, status in parts[name]
     ]
@@ -80,6 +84,34 @@ def test_mix(spark):
         (None, "ebit", 2, 1, 0.5),
         (None, "ffo", 2, 2, 0.5),
     }
+
+
+def test_an_amendment_links_to_the_earlier_filing_of_its_period(spark):
+    filings = [
+        ("old", "10-K", 2018, 2019),
+        ("it", "10-K405", 2019, 2020),
+        ("late", "10-K", 2019, 2022),
+        ("fix", "10-K/A", 2019, 2021),
+        ("orphan", "10-Q/A", 2019, 2021),
+    ]
+    rows = [
+        {"doc_id": name, "cik": 7, "form": form, "period": date(period, 12, 31), "available_at": datetime(filed, 3, 1)}
+        for name, form, period, filed in filings
+    ]
+    assert dict(amendments(frame(spark, DOCUMENTS, *rows)).collect()) == {"fix": "it", "orphan": None}
+
+
+def test_sentences_come_from_the_recovered_section_and_never_twice(spark):
+    text = "See the report.\nExhibits follow.\nSales rose."
+    spans = [("7", "mdna", False, 0, 15), ("15", "exhibits", True, 16, 44), ("7", "mdna", True, 33, 44)]
+    parts = [
+        dict(zip(["item", "topic", "is_preferred", "start_offset", "end_offset"], span, strict=True), doc_id="a")
+        for span in spans
+    ]
+    rows = sentences(
+        frame(spark, DOCUMENTS, {"doc_id": "a", "text": text, "table_spans": []}), frame(spark, SECTIONS, *parts)
+    )
+    assert sorted((row.item, row.text) for row in rows.collect()) == [("15", "Exhibits follow."), ("7", "Sales rose.")]
 
 
 def test_a_parsers_fault_rejects_one_document(spark):

@@ -4,45 +4,76 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from finlake.udfs.document import Layout
 from finlake.udfs.text.lines import continues
 
-Span = tuple[int, int]
+EMPHASIS, LINK, TARGET = 1, 2, 4
+"""The line is set in bold or as a heading; it links to a place in the document; a link leads to it."""
 
 _BULLETS = frozenset("•●◦▪■·")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b-\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b-\u200f\u2060\ufeff]")
 
 
 class Block(NamedTuple):
     text: str
+    """Empty for a page break, and where furniture stood."""
     table_rows: int = 0
     """For a table row, the number of rows in its table. 0 for a paragraph."""
+    marks: int = 0
+    page: str | None = None
+    """The page number that stood here."""
 
 
 PAGE_BREAK = Block("")
+FURNITURE = Block("", page="")
 
 
 def tidy(text: str) -> str:
-    return " ".join(_INVISIBLE.sub("", text).split())
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(_INVISIBLE.sub(_visible, text).split())
 
 
-def to_text(blocks: Iterable[Block]) -> tuple[str, list[Span]]:
-    """One line a block, with cut sentences rejoined, and the spans that hold tables."""
+def _visible(match: re.Match[str]) -> str:
+    # &#146; and its neighbours are Windows-1252 quotes and dashes, also when they are written as characters.
+    return match[0].encode("latin-1").decode("cp1252", "ignore") if "\x80" <= match[0] <= "\x9f" else ""
+
+
+def to_text(blocks: Iterable[Block], layout: Layout, start: int = 0) -> str:
+    """One line a block, with cut sentences rejoined. Adds to `layout`, with offsets counted from `start`."""
     pieces: list[str] = []
-    tables: list[Span] = []
-    length, previous, turned_page = 0, None, False
+    position = page_start = start
+    previous: Block | None = None
+    gap: list[Block] = []
+    page: str | None = None
     for block in blocks:
-        if block is PAGE_BREAK:
-            turned_page = True
+        if not block.text:
+            gap.append(block)
             continue
+        if gap:
+            page = _turn_page(layout, gap, page, page_start, position)
+            page_start = position + bool(previous)
+        joins = False
         if previous:
-            both_prose = not previous.table_rows and not block.table_rows
-            joins = both_prose and (previous.text in _BULLETS or continues(previous.text, block.text, turned_page))
+            if not previous.table_rows and not block.table_rows:
+                joins = previous.text in _BULLETS or continues(previous.text, block.text, bool(gap))
             pieces.append(" " if joins else "\n")
-            length += 1
+            position += 1
         if block.table_rows:
-            start = tables.pop()[0] if previous and previous.table_rows else length
-            tables.append((start, length + len(block.text)))
+            first = layout.tables.pop()[0] if previous and previous.table_rows else position
+            layout.tables.append((first, position + len(block.text)))
+        if block.marks and not joins:
+            layout.marks[position] = block.marks
         pieces.append(block.text)
-        length += len(block.text)
-        previous, turned_page = block, False
-    return "".join(pieces), tables
+        position += len(block.text)
+        previous, gap = block, []
+    _turn_page(layout, gap, page, page_start, position)
+    return "".join(pieces)
+
+
+def _turn_page(layout: Layout, gap: list[Block], page: str | None, start: int, end: int) -> str | None:
+    """Record the page that ends at this gap. Returns the next page's number, if it is printed at the top."""
+    turn = gap.index(PAGE_BREAK) if PAGE_BREAK in gap else len(gap)
+    page = next((block.page for block in gap[:turn] if block.page), page)
+    if page and end > start:
+        layout.pages.append((page, start, end))
+    return next((block.page for block in gap[turn:] if block.page), None)

@@ -6,83 +6,127 @@ document saved alone from EDGAR often keeps its `<DOCUMENT>` wrapper and has no 
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from finlake.errors import BadInput
+from finlake.udfs.document import Filer
 from finlake.udfs.files import decode
 
-ACCESSION = re.compile(r"(?<!\d)(\d{10})-?(\d{2})-?(\d{6})(?!\d)")
+MAX_DOCUMENT_BYTES = 200 << 20
+"""Of one document that is parsed. The parser needs about ten times as much memory."""
 
+_ACCESSION = re.compile(r"(?<!\d)([0-9]{10})-?([0-9]{2})-?([0-9]{6})(?!\d)")
 _HEADER = re.compile(rb"<(?:(?:SEC|IMS)-(?:DOCUMENT|HEADER)|SUBMISSION)>", re.I)
-_DOCUMENT = re.compile(rb"<DOCUMENT>\s*<TYPE>([^\r\n<]*)", re.I)
-_TEXT, _TEXT_END = re.compile(rb"<TEXT>", re.I), re.compile(rb"</TEXT>\s*</DOCUMENT>", re.I)
+_DOCUMENT = re.compile(rb"<DOCUMENT>\s*<TYPE>([^\r\n<]{0,100})")
+_TEXT_END = re.compile(rb"</TEXT>\s*</DOCUMENT>")
+_BINARY = re.compile(rb"\s*(?:<PDF>|begin [0-7]{3} |%PDF-)")
+_EARNINGS_ITEM = re.compile(r"ITEM INFORMATION:\s*Results of Operations|<ITEMS>(?:2\.02|12)\b", re.I)
 _WRAPPER_BYTES = 4096
+_HEADER_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
 class Header:
     accession: str | None = None
     form: str | None = None
-    cik: int | None = None
-    company: str | None = None
-    sic: str | None = None
+    filers: tuple[Filer, ...] = ()
+    office: str | None = None
+    file_number: str | None = None
     period: date | None = None
     filed_on: date | None = None
     accepted_at: datetime | None = None
     """New York wall-clock time."""
+    reports_earnings: bool = False
+
+
+@dataclass(frozen=True)
+class Part:
+    type: str | None
+    body: bytes
 
 
 @dataclass(frozen=True)
 class Envelope:
     header: Header
-    document_type: str | None
-    body: bytes
-    """The main document, which EDGAR puts first."""
+    main: Part
+    exhibits: tuple[Part, ...] = ()
+    """Each EX-13 and EX-99 that is text. Binaries and other exhibits are never copied or decoded."""
 
 
 def open_envelope(data: bytes) -> Envelope:
     has_header = _HEADER.search(data, 0, _WRAPPER_BYTES) is not None
-    document = _DOCUMENT.search(data, 0, len(data) if has_header else _WRAPPER_BYTES)
-    if document is None and has_header:
+    first = _DOCUMENT.search(data, 0, _HEADER_BYTES if has_header else _WRAPPER_BYTES)
+    if first is None and has_header:
         raise BadInput("the submission has a header but no document; download the whole .txt file again")
-    if document is None:
-        return Envelope(Header(), None, data)
-    start = _TEXT.search(data, document.end())
-    end = start and _TEXT_END.search(data, start.end())
-    if not start or not end or data.rfind(b"<DOCUMENT>") > data.rfind(b"</DOCUMENT>"):
-        raise BadInput("the file ends inside a document, so it was cut short; download it again")
-    header = _header(decode(data[: document.start()])) if has_header else Header()
-    return Envelope(header, document[1].decode("latin-1").strip().upper() or None, data[start.end() : end.start()])
+    if first is None:
+        return Envelope(Header(), _part(data, None, 0, len(data)))
+    header = _header(decode(data[: first.start()])) if has_header else Header()
+    documents = list(_documents(data, first.start()))
+    texts = [(kind, start, end) for kind, start, end in documents if not _BINARY.match(data, start, end)]
+    # The main document comes first, but a courtesy PDF or a cover letter may stand before it.
+    main = next((document for document in texts if document[0] == header.form), documents[0])
+    exhibits = [each for each in texts if each != main and re.match(r"EX-(?:13|99)(?!\d)", each[0])]
+    return Envelope(header, _part(data, *main), tuple(_part(data, *exhibit) for exhibit in exhibits))
 
 
 def accession_in(text: str) -> str | None:
-    match = ACCESSION.search(text)
+    match = _ACCESSION.search(text)
     return "-".join(match.groups()) if match else None
 
 
+def _documents(data: bytes, position: int) -> Iterator[tuple[str, int, int]]:
+    while document := _DOCUMENT.search(data, position):
+        start = data.find(b"<TEXT>", document.end())
+        end = _TEXT_END.search(data, start) if start >= 0 else None
+        if end is None:
+            break
+        yield document[1].decode("latin-1").strip().upper(), start + len(b"<TEXT>"), end.start()
+        position = end.end()
+    if data.find(b"<DOCUMENT>", position) >= 0:
+        raise BadInput("the file ends inside a document, so it was cut short; download it again")
+
+
+def _part(data: bytes, kind: str | None, start: int, end: int) -> Part:
+    if end - start > MAX_DOCUMENT_BYTES:
+        raise BadInput(
+            f"its {kind or 'main'} document is over {MAX_DOCUMENT_BYTES >> 20} MiB, more than finlake parses"
+        )
+    return Part(kind or None, data[start:end])
+
+
 def _header(text: str) -> Header:
-    # The fields of a second filer must not fill the gaps of the first.
-    blocks = re.split(r"(?:^|[\r\n])\s*(?:FILER:|<FILER>)", text)
-    first_filer = blocks[1] if len(blocks) > 1 else text
-    cik = _field(first_filer, "CENTRAL INDEX KEY", "CIK")
-    sic = re.search(r"(\d{3,4})\]?$", _field(first_filer, "STANDARD INDUSTRIAL CLASSIFICATION", "ASSIGNED-SIC") or "")
+    text = "\n" + text.replace("\r", "\n")
+    # Each filer is read from its own block, so that the fields of one do not fill the gaps of another.
+    blocks = re.split(r"\n[ \t]*(?:FILER:|<FILER>)", text)[1:] or [text]
     period = _time(_field(text, "CONFORMED PERIOD OF REPORT", "PERIOD"), "%Y%m%d")
     filed = _time(_field(text, "FILED AS OF DATE", "FILING-DATE"), "%Y%m%d")
     return Header(
         accession=accession_in(_field(text, "ACCESSION NUMBER", "ACCESSION-NUMBER") or ""),
         form=_field(text, "CONFORMED SUBMISSION TYPE", "TYPE"),
-        cik=int(cik) if cik and re.fullmatch("[0-9]{1,10}", cik) else None,
-        company=_field(first_filer, "COMPANY CONFORMED NAME", "CONFORMED-NAME"),
-        sic=sic[1].zfill(4) if sic and int(sic[1]) else None,
+        filers=tuple(filer for filer in dict.fromkeys(map(_filer, blocks)) if any(filer)),
+        office=_field(blocks[0], "ORGANIZATION NAME", "ORGANIZATION-NAME"),
+        file_number=_field(blocks[0], "SEC FILE NUMBER", "FILE-NUMBER"),
         period=period.date() if period else None,
         filed_on=filed.date() if filed else None,
         accepted_at=_time(_field(text, "ACCEPTANCE-DATETIME", "ACCEPTANCE-DATETIME"), "%Y%m%d%H%M%S"),
+        reports_earnings=_EARNINGS_ITEM.search(text) is not None,
+    )
+
+
+def _filer(block: str) -> Filer:
+    cik = _field(block, "CENTRAL INDEX KEY", "CIK")
+    sic = re.search(r"([0-9]{3,4})\]?$", _field(block, "STANDARD INDUSTRIAL CLASSIFICATION", "ASSIGNED-SIC") or "")
+    return Filer(
+        int(cik) if cik and re.fullmatch("[0-9]{1,10}", cik) else None,
+        _field(block, "COMPANY CONFORMED NAME", "CONFORMED-NAME"),
+        sic[1].zfill(4) if sic and int(sic[1]) else None,
     )
 
 
 def _field(text: str, name: str, tag: str) -> str | None:
-    match = re.search(rf"(?:^|[\r\n])[ \t]*(?:{name}:|<{tag}>)([^\r\n]*)", text)
+    match = re.search(rf"\n[ \t]*(?:{name}:|<{tag}>)([^\n]*)", text)
     return (match[1].strip() or None) if match else None
 
 

@@ -1,88 +1,117 @@
-"""A whole submission or a lone document as a row of `documents`."""
+"""A whole submission or a lone document as rows of `documents`: the filing, and each earnings release in it."""
 
-import html
 import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
-
-from selectolax.lexbor import LexborHTMLParser
 
 from finlake.errors import BadInput
 from finlake.udfs import availability
-from finlake.udfs.document import Document, digest
-from finlake.udfs.edgar.blocks import to_text
+from finlake.udfs.document import Document, Filer, Layout, digest
+from finlake.udfs.edgar.body import read_body, refuse_non_filing
 from finlake.udfs.edgar.cover import read_cover
-from finlake.udfs.edgar.envelope import accession_in, open_envelope
-from finlake.udfs.edgar.forms import kind_of
-from finlake.udfs.edgar.furniture import without_furniture
-from finlake.udfs.edgar.html import html_blocks
-from finlake.udfs.edgar.plain import plain_blocks
-from finlake.udfs.files import decode
+from finlake.udfs.edgar.envelope import Envelope, accession_in
+from finlake.udfs.edgar.forms import family_of
+from finlake.udfs.edgar.offices import office_of
 
 VERSION = 1
 """Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 
-_HTML = re.compile(r"<(?:html|body|div|p|font|br|td)[\s>/]", re.I)
-_PDF = re.compile(rb"\s*(?:%PDF-|<PDF>)")
-_BINARY = re.compile(r"\A\s*begin \d{3} |[\x00-\x08]{2}|\x00")
-_ERROR_PAGE = re.compile(
-    r"request rate threshold exceeded|undeclared automated tool|<Code>(?:AccessDenied|NoSuchKey)"
-    r"|<title>[^<]{0,40}(?:not found|forbidden|access denied|unavailable)",
-    re.I,
-)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet")
+_RESULTS = r"(?:results|earnings|net\s+(?:income|loss|sales)|revenues?|profit|EPS)"
+_PERIOD = r"(?:quarter|fiscal|full[\s-]year|year[\s-]end|annual|months|Q[1-4]|[1-4]Q|FY)"
+_ANNOUNCES = re.compile(
+    r"\b(?:report(?:s|ed)|announce[sd]|post(?:s|ed)|deliver(?:s|ed)|release[sd]?)\b([^.]{0,200})", re.I
+)
+_DATE_ONLY = re.compile(
+    r"\b(?:to|will)\s+(?:report|announce|release|host|hold)\b|\bdate\s+(?:of|for)\b|\bdividend", re.I
+)
+_SPEECH = re.compile(r"^operator\b|\btranscript\b", re.I | re.M)
+_OPENING_CHARACTERS = 2500
 
 
-def read_filing(data: bytes, path: PurePosixPath) -> Document:
+def read_filing(envelope: Envelope, path: PurePosixPath) -> list[Document]:
     if path.suffix.lower() in _TABLE_SUFFIXES:
         raise BadInput("this is a table, not a filing; ready text goes through `finlake ingest texts`")
-    envelope = open_envelope(data)
-    header, source = envelope.header, _source_text(envelope.body)
-    tree = LexborHTMLParser(source) if _HTML.search(source, 0, 20_000) else None
-    blocks = (
-        html_blocks(tree) if tree else plain_blocks(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), source))
-    )
-    text, tables = to_text(without_furniture(blocks))
+    refuse_non_filing(envelope.main)
+    header, layout = envelope.header, Layout()
+    text, tree = read_body(envelope.main, layout)
     if not re.search(r"[^\W\d_]", text):
         raise BadInput("the main document holds no text; it may be a scan or a paper filing")
     cover = read_cover(text, tree)
-    form = header.form or envelope.document_type or cover.form
+    form = header.form or envelope.main.type or cover.form
     if not form and not header.accession and not tree and len(text) < 200:
         raise BadInput("no EDGAR header, form or markup was found; ready text goes through `finlake ingest texts`")
+    # The annual report to shareholders joins the text, so that what is recovered from it has offsets like the rest.
+    for exhibit in envelope.exhibits if family_of(form) in ("annual", "quarterly") else ():
+        if exhibit.type and exhibit.type.startswith("EX-13"):
+            text += "\n" + read_body(exhibit, layout, len(text) + 1)[0]
+    filers = list(header.filers) or [Filer(cover.cik, cover.company, None)]
     available_at, basis = availability.of_filing(header.filed_on, header.accepted_at)
-    return Document(
+    filing = Document(
         doc_id=header.accession or _name(path, form, text),
-        kind=kind_of(form),
-        cik=header.cik or cover.cik,
+        kind=_kind(form, text),
+        cik=filers[0].cik,
         ticker=cover.ticker,
-        company=header.company or cover.company,
-        sic=header.sic,
+        company=filers[0].company,
+        sic=filers[0].sic,
+        office=office_of(filers[0].sic, header.office),
+        filers=filers if any(filers[0]) else None,
         form=form,
+        file_number=header.file_number,
         period=header.period or cover.period,
         filed_on=header.filed_on,
         filing_year=header.filed_on.year if header.filed_on else None,
         available_at=available_at,
         available_basis=basis,
         text=text,
-        table_spans=tables,
+        layout=layout,
+    )
+    return [filing, *(_releases(envelope, filing) if family_of(form) == "8-k" else ())]
+
+
+def _releases(envelope: Envelope, filing: Document) -> Iterator[Document]:
+    """EX-99 also holds slides, transcripts and other news, whose tone must not pass for that of a release."""
+    seen: Counter[str] = Counter()
+    exhibits = [exhibit for exhibit in envelope.exhibits if exhibit.type and exhibit.type.startswith("EX-99")]
+    for exhibit in exhibits:
+        layout, kind = Layout(), exhibit.type or ""
+        text, _ = read_body(exhibit, layout)
+        is_promised = (
+            envelope.header.reports_earnings
+            and exhibit is exhibits[0]
+            and not _SPEECH.search(text, 0, _OPENING_CHARACTERS)
+        )
+        if text and (is_promised or _announces_results(text)):
+            seen[kind] += 1
+            doc_id = f"{filing.doc_id}_{kind}" + (f"_{seen[kind]}" if seen[kind] > 1 else "")
+            yield replace(
+                filing, doc_id=doc_id, parent_id=filing.doc_id, kind="release", form=kind, text=text, layout=layout
+            )
+
+
+def _announces_results(text: str) -> bool:
+    opening = text[:_OPENING_CHARACTERS]
+    claims = [
+        match[1]
+        for match in _ANNOUNCES.finditer(opening)
+        if not _DATE_ONLY.search(opening, max(0, match.start() - 8), match.end())
+    ]
+    return not _SPEECH.search(opening) and any(
+        re.search(_RESULTS, claim, re.I) and re.search(_PERIOD, claim, re.I) for claim in claims
     )
 
 
-def _source_text(body: bytes) -> str:
-    if _PDF.match(body):
-        raise BadInput("this is a PDF; give the filing's HTML or text version")
-    source = decode(body)
-    if _BINARY.search(source, 0, 2000):
-        raise BadInput("this is a binary file, not HTML or text; if it is compressed, name it .gz, .xz or .zip")
-    if len(source) < 20_000 and _ERROR_PAGE.search(source):
-        raise BadInput("this is a web server's error page, not a filing; download the filing again")
-    if re.search(r"<html", source[:2000], re.I) and not re.search(r"</(?:html|body)", source[-20_000:], re.I):
-        raise BadInput("the HTML has no closing tag, so it was cut short; download it again")
-    return source
+def _kind(form: str | None, text: str) -> str:
+    if family_of(form) == "prospectus":
+        return "prospectus"
+    return "release" if (not form or form.startswith("EX-99")) and _announces_results(text) else "filing"
 
 
 def _name(path: PurePosixPath, form: str | None, text: str) -> str:
     """Downloaders name a lone document, or its folder, after the accession. Its exhibits share that number."""
     accession = accession_in(path.name) or accession_in(path.parent.name)
-    if accession and form and not form.startswith("EX-"):
-        return accession
+    if accession and form:
+        return f"{accession}_{form}" if form.startswith("EX-") else accession
     return f"{path.stem}-{digest(text)[:8]}"

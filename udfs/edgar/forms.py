@@ -1,100 +1,218 @@
-"""Form families, and the Items that each one has."""
+"""Form families, and the Items that the regulation gave each form in each era."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 from finlake.errors import BadInput
+
+FAMILIES = {
+    "annual": r"10-?K(?:405|SB(?:40)?|T(?:405)?)?",
+    "quarterly": r"10-?Q(?:SB|T)?",
+    "prospectus": r"(?:[SF]-1|S-11|424[AB]\d?|485[AB]POS|497K?)",
+    "8-k": r"8-K(?:12B|12G3|15D5)?",
+}
+
+_ALWAYS, _NEVER = (0, 9999), (0, 0)
 
 
 @dataclass(frozen=True)
 class Item:
     number: str
-    topic: str | None
-    title: str
-    """A pattern for the title in lower-case letters alone, as tags split words and spacing varies."""
+    topic: str
+    label: str
+    """The regulation's title."""
+    clue: str
+    """A pattern for titles that stray further, in lower-case letters alone: tags split words, and spacing varies."""
+    years: tuple[int, int] = _ALWAYS
+    """The first and last filing year in which every report had the Item. A heading counts in any year."""
 
 
-_MDNA = "managements?discussion|discussionandanalysis|managements?narrative|planofoperation|financialreview"
-_MARKET_RISK = "quantitative|qualitative|marketrisk"
-_PART_III = (
-    ("directors", "director|trustees|executiveofficers"),
-    ("compensation", "compensation|remuneration"),
-    ("ownership", "securityowner|ownership"),
-    ("relationships", "relationship|relatedtransaction|certaintransaction"),
+def _since(year: int) -> tuple[int, int]:
+    return year, 9999
+
+
+_MDNA = Item(
+    "7",
+    "mdna",
+    "Management's Discussion and Analysis of Financial Condition and Results of Operations",
+    "managements?discussion|discussionandanalysis|managements?narrative|planofoperation|financialreview",
+)
+_MARKET_RISK = Item(
+    "7A",
+    "market_risk",
+    "Quantitative and Qualitative Disclosures About Market Risk",
+    "quantitative|qualitative|marketrisk",
+    _since(1999),
+)
+_RISK_FACTORS = Item("1A", "risk_factors", "Risk Factors", "riskfactor", _since(2006))
+_LEGAL = Item("3", "legal_proceedings", "Legal Proceedings", "legal")
+_VOTES = Item("4", "votes", "Submission of Matters to a Vote of Security Holders", "submission|vote", (0, 2009))
+_RESERVED = Item("4", "reserved", "Removed and Reserved", "reserved|removed", _NEVER)
+_MINES = Item("4", "mine_safety", "Mine Safety Disclosures", "minesafety", _since(2013))
+_STATEMENTS = Item("8", "financial_statements", "Financial Statements and Supplementary Data", "financialstatement")
+_ACCOUNTANTS = Item(
+    "9",
+    "accountant_changes",
+    "Changes in and Disagreements with Accountants on Accounting and Financial Disclosure",
+    "changesin|disagreement",
+)
+_CONTROLS = Item("9A", "controls", "Controls and Procedures", "control", _since(2004))
+_OTHER = Item("9B", "other_information", "Other Information", "otherinformation", _since(2005))
+_FEES = Item("14", "accountant_fees", "Principal Accountant Fees and Services", "account", _since(2004))
+_EXHIBITS = Item(
+    "15", "exhibits", "Exhibits and Financial Statement Schedules", "exhibit|financialstatement", _since(2004)
+)
+_OLD_EXHIBITS = Item(
+    "14", "exhibits", "Exhibits, Financial Statement Schedules, and Reports on Form 8-K", "exhibit", (0, 2001)
 )
 _OPENING = (
-    Item("1", "business", "business"),
-    Item("1A", "risk_factors", "riskfactor"),
-    Item("1B", "staff_comments", "unresolved|staffcomment"),
-    Item("1C", "cybersecurity", "cyber"),
-    Item("2", "properties", "propert"),
-    Item("3", "legal_proceedings", "legal"),
-    Item("4", None, "submission|minesafety|reserved|removed|vote"),  # its subject changed in 2010 and 2011
-    Item("4A", None, "officers"),
-    Item("5", "equity_market", "market"),
+    Item("1", "business", "Business", "business"),
+    _RISK_FACTORS,
+    Item("1B", "staff_comments", "Unresolved Staff Comments", "unresolved|staffcomment", _since(2006)),
+    Item("1C", "cybersecurity", "Cybersecurity", "cyber", _since(2024)),
+    Item("2", "properties", "Properties", "propert"),
+    _LEGAL,
+    _VOTES,
+    _RESERVED,
+    _MINES,
+    Item("4A", "officers", "Executive Officers of the Registrant", "officers", _NEVER),
+    Item("5", "equity_market", "Market for Registrant's Common Equity", "market"),
+)
+_PART_III = (
+    Item(
+        "10",
+        "directors",
+        "Directors, Executive Officers and Corporate Governance",
+        "director|trustees|executiveofficers",
+    ),
+    Item("11", "compensation", "Executive Compensation", "compensation|remuneration"),
+    Item(
+        "12", "ownership", "Security Ownership of Certain Beneficial Owners and Management", "securityowner|ownership"
+    ),
+    Item(
+        "13",
+        "relationships",
+        "Certain Relationships and Related Transactions",
+        "relationship|relatedtransaction|certaintransaction",
+    ),
 )
 
 ANNUAL = (
     *_OPENING,
-    Item("6", "selected_data", "selected|reserved|summary"),
-    Item("7", "mdna", _MDNA),
-    Item("7A", "market_risk", _MARKET_RISK),
-    Item("8", "financial_statements", "financialstatement"),
-    Item("9", "accountant_changes", "changesin|disagreement"),
-    Item("9A", "controls", "control"),
-    Item("9B", "other_information", "otherinformation"),
-    Item("9C", "foreign_inspections", "foreign"),
-    *(Item(str(number), *subject) for number, subject in enumerate(_PART_III, 10)),
-    Item("14", None, "account|exhibit|control"),  # exhibits until 2003, then accountants' fees
-    Item("15", None, "exhibit|account|financialstatement"),
-    Item("16", None, "summary|exhibit|account"),
+    Item("6", "selected_data", "Selected Financial Data", "selected|summary", (0, 2020)),
+    replace(_RESERVED, number="6", label="Reserved"),
+    _MDNA,
+    _MARKET_RISK,
+    _STATEMENTS,
+    _ACCOUNTANTS,
+    _CONTROLS,
+    _OTHER,
+    Item(
+        "9C",
+        "foreign_inspections",
+        "Disclosure Regarding Foreign Jurisdictions that Prevent Inspections",
+        "foreign",
+        _since(2022),
+    ),
+    *_PART_III,
+    _OLD_EXHIBITS,
+    replace(_CONTROLS, number="14", years=_NEVER),  # from August 2002 to mid-2003, when numbers moved twice
+    _FEES,
+    _EXHIBITS,
+    replace(_FEES, number="15", years=_NEVER),
+    Item("16", "summary", "Form 10-K Summary", "summary", _NEVER),
+    replace(_EXHIBITS, number="16", years=_NEVER),
+    replace(_FEES, number="16", years=_NEVER),
 )
 
 SMALL_BUSINESS = (
-    *_OPENING,
-    Item("6", "mdna", _MDNA),
-    Item("7", "financial_statements", "financialstatement"),
-    Item("8", "accountant_changes", "changesin|disagreement"),
-    Item("8A", "controls", "control"),
-    Item("8B", "other_information", "otherinformation"),
-    *(Item(str(number), *subject) for number, subject in enumerate(_PART_III, 9)),
-    Item("13", None, "exhibit"),
-    Item("14", None, "account|control"),
+    *(item if item.years == _ALWAYS or item is _VOTES else replace(item, years=_NEVER) for item in _OPENING),
+    replace(_MDNA, number="6", label="Management's Discussion and Analysis or Plan of Operation"),
+    replace(_STATEMENTS, number="7", label="Financial Statements"),
+    replace(_ACCOUNTANTS, number="8"),
+    replace(_CONTROLS, number="8A"),
+    replace(_OTHER, number="8B"),
+    *(replace(item, number=str(int(item.number) - 1)) for item in _PART_III),
+    replace(_OLD_EXHIBITS, number="13", label="Exhibits", years=_ALWAYS),
+    _FEES,
+    replace(_CONTROLS, number="14", years=_NEVER),
 )
 
+# A 10-Q may leave out any Item of Part II that does not apply.
+_PART_II = (
+    *(
+        replace(item, number=f"II.{number}", years=_NEVER)
+        for number, item in (
+            ("1", _LEGAL),
+            ("1A", _RISK_FACTORS),
+            (
+                "2",
+                Item(
+                    "",
+                    "equity_sales",
+                    "Unregistered Sales of Equity Securities and Use of Proceeds",
+                    "unregistered|changesin|purchases|useofproceeds",
+                ),
+            ),
+            ("3", Item("", "defaults", "Defaults Upon Senior Securities", "default")),
+            ("4", _VOTES),
+            ("4", _RESERVED),
+            ("4", _MINES),
+            ("5", _OTHER),
+        )
+    ),
+    Item("II.6", "exhibits", "Exhibits", "exhibit"),
+)
+_PART_I = (
+    Item("I.1", "financial_statements", "Financial Statements", "financialstatement|financialinformation"),
+    replace(_MDNA, number="I.2"),
+)
 QUARTERLY = (
-    Item("I.1", "financial_statements", "financialstatement|financialinformation"),
-    Item("I.2", "mdna", _MDNA),
-    Item("I.3", "market_risk", _MARKET_RISK),
-    Item("I.4", "controls", "control"),
-    Item("II.1", "legal_proceedings", "legal"),
-    Item("II.1A", "risk_factors", "riskfactor"),
-    Item("II.2", "equity_sales", "unregistered|changesin|purchases|useofproceeds"),
-    Item("II.3", "defaults", "default"),
-    Item("II.4", None, "submission|minesafety|reserved|removed|vote"),
-    Item("II.5", "other_information", "otherinformation"),
-    Item("II.6", None, "exhibit"),
+    *_PART_I,
+    replace(_MARKET_RISK, number="I.3", years=_since(2000)),
+    replace(_CONTROLS, number="I.4", years=_since(2003)),
+    *_PART_II,
 )
+SMALL_QUARTERLY = (*_PART_I, replace(_CONTROLS, number="I.3", years=_since(2003)), *_PART_II)
 
-SMALL_QUARTERLY = (*QUARTERLY[:2], Item("I.3", "controls", "control"), *QUARTERLY[3:])
-
-_FAMILIES = {"10KSB": SMALL_BUSINESS, "10QSB": SMALL_QUARTERLY, "10K": ANNUAL, "10Q": QUARTERLY}
-_PROSPECTUS = re.compile(r"[SF]-?\d|424|485|497")
+_FORMS = {"10KSB": SMALL_BUSINESS, "10QSB": SMALL_QUARTERLY, "10K": ANNUAL, "10Q": QUARTERLY}
 _WRITTEN_ITEM = re.compile(
-    r"(?:(?:PART)?[\s_]*(II|I|(?<=PART)[\s_]*[12])[\s_.,:-]*)?(?:ITEM|SECTION)?[\s_]*0?(\d{1,2})(?:\.0)?[\s_.(]*([A-C])?[).]*"
+    r"(?:(?:PART)?[\s_]*(II|I|(?<=PART)[\s_]*[12])[\s_.,:-]*)?"
+    r"(?:ITEM|SECTION)?[\s_]*0?(\d{1,2})(?:\.0)?[\s_.(]*([A-C])?[).]*"
 )
+
+
+@cache
+def family_of(form: str | None) -> str | None:
+    name = (form or "").upper().removesuffix("/A")
+    return next((family for family, pattern in FAMILIES.items() if re.fullmatch(pattern, name)), None)
 
 
 def items_of(form: str | None) -> tuple[Item, ...]:
-    """The form's Items in their order. Empty for a form outside the 10-K and 10-Q family."""
+    """The form's Items in their order, with an entry for each meaning that a number has had. Empty for other forms."""
     name = re.sub(r"[^A-Z0-9]", "", (form or "").upper()).removeprefix("FORM")
-    return next((items for family, items in _FAMILIES.items() if name.startswith(family)), ())
+    return next((items for prefix, items in _FORMS.items() if name.startswith(prefix)), ())
+
+
+def required_items(form: str | None, year: int | None) -> list[Item]:
+    """An amendment may restate a single Item. Without a year, only the Items of every era are required."""
+    items = () if (form or "").upper().endswith("/A") else items_of(form)
+    return [item for item in items if (item.years[0] <= year <= item.years[1] if year else item.years == _ALWAYS)]
+
+
+def topic_of(form: str | None, number: str, year: int | None = None) -> str | None:
+    """For a section without a title. Without a form, `7` is read as a 10-K's Item and `I.2` as a 10-Q's."""
+    meanings = [item for item in (items_of(form) if form else ANNUAL + QUARTERLY) if item.number == number]
+    if len(meanings) > 1:
+        meanings = [item for item in meanings if year and item.years[0] <= year <= item.years[1]]
+    return meanings[0].topic if meanings else None
 
 
 def item_number(written: str, form: str | None) -> str:
     """`Item 7a.` as `7A`, and `Part I, Item 2` or `part1item2` of a 10-Q as `I.2`."""
     items = items_of(form)
-    match = _WRITTEN_ITEM.fullmatch(written.upper())
+    match = _WRITTEN_ITEM.fullmatch(written.upper()[:100])
     if not match:
         topic = "mdna" if re.fullmatch(r"md\W?[an]?a", written.lower()) else re.sub(r"\W+", "_", written.lower())
         return next((item.number for item in items or ANNUAL if item.topic == topic), written)
@@ -104,19 +222,7 @@ def item_number(written: str, form: str | None) -> str:
         return number
     if part:
         return f"{part}.{number}"
-    choices = [item.number for item in items if item.number.endswith("." + number)]
+    choices = sorted({item.number for item in items if item.number.endswith("." + number)})
     if len(choices) > 1:
         raise BadInput(f"a {form} has an Item {number} in each part; write {' or '.join(choices)}")
     return choices[0] if choices else number
-
-
-def topic_of(form: str | None, number: str) -> str | None:
-    """Without a form, `7` is read as a 10-K's Item and `I.2` as a 10-Q's."""
-    items = items_of(form) if form else ANNUAL + QUARTERLY
-    return next((item.topic for item in items if item.number == number), None)
-
-
-def kind_of(form: str | None) -> str:
-    if form and form.startswith("EX-99"):
-        return "release"
-    return "prospectus" if form and _PROSPECTUS.match(form) else "filing"

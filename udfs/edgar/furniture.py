@@ -3,52 +3,63 @@
 import re
 from collections import defaultdict
 
-from finlake.udfs.edgar.blocks import PAGE_BREAK, Block
+from finlake.udfs.edgar.blocks import FURNITURE, PAGE_BREAK, TARGET, Block
 from finlake.udfs.text.lines import BACK_LINK, PAGE_NUMBER, is_closed
 
 _REACH = 4
 """Blocks on each side of a page break that can be furniture."""
 _REPEATS = 3
 _NUMBER = re.compile(r"\d+")
+_NOT_A_FIGURE = re.compile(r"10-?[KQ]|(?:19|20)\d\d|Q\d")
+_FOLIO = re.compile(r"^(?:[A-Z]{1,2}-)?\d{1,3}\b(?!-)|(?<![\w-])(?:[A-Z]{1,2}-)?\d{1,3}$")
 _ANSWER = re.compile(r"none|not applicable|n/a|omitted", re.I)
-_ITEM_MARK = re.compile(r"(?:part [IV]+[, ]*)*(?:items? (?:\d+[A-C]?[, ]*)+)?", re.I)
+_ITEM_MARK = re.compile(r"(?:part [IV]+[, ]*)*(?:items? (?:\d{1,2}(?!\d)[A-C]?[, ]*)+)?", re.I)
 _TITLED_ITEM = re.compile(r"(?:part\s+[IV]+\W+)?items?\s*\d+\W?[A-C]?\W+[a-z]{3}", re.I)
 
 
 def without_furniture(blocks: list[Block]) -> list[Block]:
-    """The blocks, with each piece of furniture turned into a page break."""
-    blocks = _without_page_numbers(blocks)
-    edges = [
-        _edge(blocks, index, step) for index, block in enumerate(blocks) if block is PAGE_BREAK for step in (-1, 1)
-    ]
-    places: defaultdict[str, set[int]] = defaultdict(set)
-    for edge in edges:
-        for index in edge:
-            places[_shape(blocks[index])].add(index)
-    furniture = set()
+    """The blocks, with each piece of furniture emptied of all but its page number."""
+    result = _without_page_numbers(blocks)
+    edges = [_edge(result, index, step) for index, block in enumerate(result) if not block.text for step in (-1, 1)]
+    shapes = {index: _shape(result[index]) for edge in edges for index in edge}
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for index in sorted(shapes):
+        places[shapes[index]].append(index)
     for edge in edges:
         for index in edge:  # from the break inwards, as far as the first block that belongs to the text
-            repeats = places[_shape(blocks[index])]
-            if len(repeats) < _REPEATS + 2 * is_closed(blocks[index].text):
+            text, repeats = blocks[index].text, places[shapes[index]]
+            if len(repeats) < _REPEATS + 2 * is_closed(text):
                 break
-            if not _is_first_heading(blocks, index, repeats):
-                furniture.add(index)
-    return [PAGE_BREAK if index in furniture else block for index, block in enumerate(blocks)]
+            # A section's heading is often repeated, unchanged, as the header of its later pages.
+            if index != repeats[0] or (_NUMBER.search(text) and not _TITLED_ITEM.match(text)):
+                varies = blocks[repeats[0]].text != blocks[repeats[1]].text and not _ITEM_MARK.fullmatch(text)
+                folio = _FOLIO.search(text) if varies else None
+                result[index] = Block("", page=folio[0]) if folio else FURNITURE
+    # A link to the top of a page leads to the first line that is left on it.
+    for index, block in enumerate(blocks[:-1]):
+        if not result[index].text and (block.marks | result[index].marks) & TARGET:
+            following = result[index + 1]
+            result[index] = result[index]._replace(marks=0)
+            result[index + 1] = following._replace(marks=following.marks | TARGET)
+    return result
 
 
 def _without_page_numbers(blocks: list[Block]) -> list[Block]:
     """A lone number is a page number if it stands at a page break, or counts on from another one."""
-    numbers = [
-        (index, int(match[1]) if match[1].isdigit() else -9)
-        for index, block in enumerate(blocks)
-        if block.table_rows <= 1 and (match := PAGE_NUMBER.fullmatch(block.text))
-    ]
-    result = [PAGE_BREAK if BACK_LINK.fullmatch(block.text) else block for block in blocks]
-    for position, (index, number) in enumerate(numbers):
+    result = list(blocks)
+    numbers = []
+    for index, block in enumerate(blocks):
+        if 0 < len(block.text) < 32:
+            if block.table_rows <= 1 and (match := PAGE_NUMBER.fullmatch(block.text)):
+                label = f"{match[1].upper()}-{match[2]}" if match[1] else match[2]
+                numbers.append((index, int(match[2]) if match[2].isdigit() else -9, label))
+            elif BACK_LINK.fullmatch(block.text):
+                result[index] = FURNITURE
+    for position, (index, number, label) in enumerate(numbers):
         neighbours = numbers[max(position - 2, 0) : position + 3]
-        counts_on = any(other - number == (1 if at > index else -1) for at, other in neighbours if at != index)
+        counts_on = any(other - number == (1 if at > index else -1) for at, other, _ in neighbours if at != index)
         if counts_on or PAGE_BREAK in blocks[max(index - 2, 0) : index + 3]:
-            result[index] = PAGE_BREAK
+            result[index] = Block("", page=label)
     return result
 
 
@@ -65,8 +76,7 @@ def _could_be_furniture(block: Block) -> bool:
     text = block.text
     if not 0 < len(text) <= 200 or block.table_rows > 3 or _ANSWER.match(text):
         return False
-    figures = _NUMBER.findall(re.sub(r"10-?[KQ]|(?:19|20)\d\d|Q\d", "", text))
-    return len(figures) <= (1 if block.table_rows else 4)
+    return len(_NUMBER.findall(_NOT_A_FIGURE.sub("", text))) <= (1 if block.table_rows else 4)
 
 
 def _shape(block: Block) -> str:
@@ -74,9 +84,3 @@ def _shape(block: Block) -> str:
     if _ITEM_MARK.fullmatch(block.text):
         return "item mark"
     return block.text.lower() if _TITLED_ITEM.match(block.text) else _NUMBER.sub("", block.text.lower()).strip()
-
-
-def _is_first_heading(blocks: list[Block], index: int, repeats: set[int]) -> bool:
-    """A section's heading is often repeated, unchanged, as the header of its later pages."""
-    text = blocks[index].text
-    return index == min(repeats) and (bool(_TITLED_ITEM.match(text)) or not _NUMBER.search(text))

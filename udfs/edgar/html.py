@@ -1,136 +1,189 @@
 """HTML and inline XBRL as blocks."""
 
 import re
-from dataclasses import dataclass, field
 from functools import lru_cache
 
+import numpy as np
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from finlake.udfs.edgar.blocks import PAGE_BREAK, Block, tidy
+from finlake.errors import BadInput
+from finlake.udfs.edgar.blocks import EMPHASIS, LINK, PAGE_BREAK, TARGET, Block, tidy
+from finlake.udfs.edgar.html_tables import Cell, table_blocks
 from finlake.udfs.edgar.plain import plain_blocks
-from finlake.udfs.text.lines import MARKER
 
-_BLOCK_TAGS = "address article blockquote br caption center dd div dl dt h1 h2 h3 h4 h5 h6 li ol p section ul"
-_BLOCKS = frozenset([*_BLOCK_TAGS.split(), "table", "tr", "td", "th", "hr", "page", "pre"])
-_UNSEEN = frozenset(["script", "style", "title", "ix:header", "ix:hidden", "-comment"])
-_STYLE = re.compile(
-    r"(?P<hidden>display\s*:\s*none)|(?P<inline>display\s*:\s*inline)|(?P<block>display\s*:\s*block)"
-    r"|break-(?:(?P<before>before)|(?P<after>after))\s*:\s*(?:always|page)"
-    r"|(?P<gap>(?:padding|margin)-left\s*:\s*[1-9])"
+MAX_NESTING = 10_000
+"""Of `<div>`, `<table>` and list tags. The parser's time grows with its square, and filings stay under a hundred."""
+
+# What a tag or its style asks of the walk. Most elements ask nothing.
+_BLOCK, _BOLD, _GAP, _BREAK_BEFORE, _BREAK_AFTER, _HIDDEN, _INLINE, _CELL, _ROW, _TABLE, _ODD = (
+    1 << n for n in range(11)
 )
-_LABEL = re.compile(rf"{MARKER}|\S|(?:item|part|note)s?\s*[\dIV]+\s?\(?[A-C]?\)?[.:]?", re.I)
-_GLUED = re.compile(r"(?<=[$€£(])\t|\t(?=[)%]+(?:\t|$))")
-_WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
-_CONTROL = re.compile("[\x80-\x9f]")
+_PARAGRAPHS = (
+    "address",
+    "article",
+    "blockquote",
+    "br",
+    "caption",
+    "center",
+    "dd",
+    "div",
+    "dl",
+    "dt",
+    "hr",
+    "ol",
+    "p",
+    "section",
+    "ul",
+)
+_TAGS = {
+    **dict.fromkeys(_PARAGRAPHS, _BLOCK),
+    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), _BLOCK | _BOLD),
+    **dict.fromkeys(("b", "strong", "u"), _BOLD),
+    **dict.fromkeys(("script", "style", "title", "ix:header", "ix:hidden", "-comment"), _HIDDEN),
+    **dict.fromkeys(("td", "th"), _BLOCK | _CELL),
+    **dict.fromkeys(("li", "pre"), _BLOCK | _ODD),
+    "tr": _BLOCK | _ROW,
+    "table": _BLOCK | _TABLE,
+    "page": _BLOCK | _BREAK_BEFORE,
+    "a": _ODD,
+}
+_STYLES = {
+    r"display\s*:\s*none": _HIDDEN,
+    r"display\s*:\s*inline": _INLINE,
+    r"display\s*:\s*block": _BLOCK,
+    r"break-before\s*:\s*(?:always|page)": _BLOCK | _BREAK_BEFORE,
+    r"break-after\s*:\s*(?:always|page)": _BLOCK | _BREAK_AFTER,
+    r"font(?:-weight)?\s*:\s*(?:bold|[6-9]00)": _BOLD,
+    r"(?:padding|margin)-left\s*:\s*[1-9]": _GAP,  # only padding may part a bullet or an Item number from its text
+}
+_STYLE = re.compile("|".join(f"({pattern})" for pattern in _STYLES))
+_STYLE_FLAGS = list(_STYLES.values())
+_NESTING_TAGS = [int.from_bytes(start, "big") for start in (b"di", b"ta", b"ul", b"ol", b"bl", b"ce", b"se")]
 
-Cell = list[Block]
+
+def parse_html(source: str) -> LexborHTMLParser:
+    data = source.encode(errors="replace")
+    if _nesting(data) > MAX_NESTING:
+        raise BadInput(f"the HTML is nested more than {MAX_NESTING:,} levels deep, which no real filing is")
+    return LexborHTMLParser(data)
 
 
 def html_blocks(tree: LexborHTMLParser) -> list[Block]:
+    targets = {(link.attrs.get("href") or "")[1:] for link in tree.css('a[href^="#"]')}
     page = _Page()
+    words, flags_of = page.words, _flags
     # A stack, not recursion: unclosed <font> tags nest thousands deep in older filings.
-    stack: list[LexborNode | tuple[str, bool]] = [tree.body] if tree.body else []
-    while stack:
-        node = stack.pop()
-        if isinstance(node, tuple):
-            page.close(*node)
+    open_elements: list[tuple[LexborNode, int]] = []
+    node, bold = tree.body.first_child if tree.body else None, 0
+    while node is not None or open_elements:
+        if node is None:
+            node, flags = open_elements.pop()
+        elif (tag := node.tag) == "-text":
+            text = node.text_content or ""
+            words.append(text)
+            if not bold and not text.isspace():
+                page.is_plain = True
+            node = node.next
             continue
-        tag = node.tag or ""
-        if tag == "-text":
-            page.words.append(node.text_content or "")
+        elif tag == "-comment":
+            node = node.next
             continue
-        if tag in _UNSEEN or "hidden" in (style := _style(node.attrs.get("style") or "")):
-            continue
-        if "before" in style or tag == "page":
-            page.add([PAGE_BREAK])
-        if tag == "pre":
-            page.add(plain_blocks(_preformatted(node)))
-            continue
-        if (tag in _BLOCKS and not (tag == "div" and "inline" in style)) or "block" in style or "after" in style:
-            page.open(tag)
-            stack.append((tag, "after" in style))
-        elif "gap" in style:
-            page.words.append(" ")  # only padding parts a bullet or an Item number from its text
-        stack.extend(reversed(list(node.iter(include_text=True))))
+        else:
+            attributes = node.attrs
+            flags = flags_of(tag, attributes.get("style"))
+            if flags & _HIDDEN:
+                node = node.next
+                continue
+            if flags & _BLOCK:
+                page.open(flags)
+            elif flags & _GAP:
+                words.append(" ")
+            if (
+                targets
+                and not flags & _CELL
+                and (attributes.get("id") in targets or (tag == "a" and attributes.get("name") in targets))
+            ):
+                page.marks |= TARGET
+            child = node.first_child
+            if flags & _ODD:
+                if tag == "pre":
+                    page.add(plain_blocks(_preformatted(node)))
+                    child = None
+                elif tag == "li":
+                    words.append("• ")
+                elif (attributes.get("href") or "").startswith("#") and child is not None:
+                    page.marks |= LINK
+            bold += flags & _BOLD
+            if child is not None:
+                open_elements.append((node, flags))
+                node = child
+                continue
+        bold -= flags & _BOLD
+        if flags & _BLOCK:
+            page.close(flags)
+        node = node.next
     page.add([])
     return page.cells[0]
 
 
-@lru_cache(maxsize=4096)
-def _style(declarations: str) -> frozenset[str | None]:
-    return frozenset(match.lastgroup for match in _STYLE.finditer(declarations.lower()))
-
-
-@dataclass
 class _Page:
-    words: list[str] = field(default_factory=list)
-    cells: list[Cell] = field(default_factory=lambda: [[]])
-    """The document's blocks, then those of each table cell that is open."""
-    tables: list[list[list[Cell]]] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self.is_plain = False
+        """Some of the words are not bold."""
+        self.marks = 0
+        self.cells: list[Cell] = [[]]
+        """The document's blocks, then those of each table cell that is open."""
+        self.tables: list[list[list[Cell]]] = []
 
     def add(self, blocks: list[Block]) -> None:
         """End the current paragraph and put these blocks after it."""
         if self.words:
-            # &#146; and its neighbours are Windows-1252 quotes and dashes, also when written as characters.
-            text = tidy(_CONTROL.sub(lambda match: _WINDOWS_1252[ord(match[0])], "".join(self.words)))
+            if text := tidy("".join(self.words)):
+                self.cells[-1].append(Block(text, 0, self.marks if self.is_plain else self.marks | EMPHASIS))
+                self.marks = 0
             self.words.clear()
-            if text:
-                self.cells[-1].append(Block(text))
+            self.is_plain = False
         self.cells[-1] += blocks
 
-    def open(self, tag: str) -> None:
-        self.add([])
-        if tag == "table":
+    def open(self, flags: int) -> None:
+        if self.words or flags & _BREAK_BEFORE:
+            self.add([PAGE_BREAK] if flags & _BREAK_BEFORE else [])
+        if flags & _TABLE:
             self.tables.append([[]])
-        elif tag == "tr" and self.tables:
-            self.tables[-1].append([])
-        elif tag in ("td", "th") and self.tables:
+        elif flags & _CELL and self.tables:
             self.cells.append([])
-        elif tag == "li":
-            self.words.append("• ")
+        elif flags & _ROW and self.tables:
+            self.tables[-1].append([])
 
-    def close(self, tag: str, breaks_page: bool) -> None:
-        self.add([])
-        if tag == "table":
-            self.add(_table_blocks([row for row in self.tables.pop() if row]))
-        elif tag in ("td", "th") and self.tables and (cell := self.cells.pop()):
+    def close(self, flags: int) -> None:
+        if self.words:
+            self.add([])
+        if flags & _TABLE:
+            self.add(table_blocks([row for row in self.tables.pop() if row]))
+        elif flags & _CELL and self.tables and (cell := self.cells.pop()):
             self.tables[-1][-1].append(cell)
-        if breaks_page:
+        if flags & _BREAK_AFTER:
             self.add([PAGE_BREAK])
 
 
-def _table_blocks(rows: list[list[Cell]]) -> list[Block]:
-    """Filers use tables for bullets, headings, footnotes and whole pages too. Those stay prose."""
-    blocks = [block for row in rows for cell in row for block in cell]
-    if any(block.table_rows for block in blocks) and len(rows) <= 3:
-        return blocks
-    prose = [_as_prose(row) for row in rows]
-    data_rows = prose.count(None)
-    result: list[Block] = []
-    for row, paragraphs in zip(rows, prose, strict=True):
-        if paragraphs and (not data_rows or any(len(block.text) > 200 for block in paragraphs)):
-            result += paragraphs
-        elif text := _row_text([" ".join(block.text for block in cell) for cell in row]):
-            result.append(Block(text, len(rows)))
-    return result
+@lru_cache(maxsize=8192)
+def _flags(tag: str, style: str | None) -> int:
+    flags = _TAGS.get(tag, 0)
+    for match in _STYLE.finditer(style.lower()) if style else ():
+        flags |= _STYLE_FLAGS[(match.lastindex or 1) - 1]
+    is_inline = tag == "div" and flags & _INLINE and not flags & (_BREAK_BEFORE | _BREAK_AFTER)
+    return flags & ~_BLOCK if is_inline else flags
 
 
-def _row_text(cells: list[str]) -> str:
-    """Currency signs, closing brackets and percent signs have cells of their own; they rejoin their number."""
-    return _GLUED.sub("", "\t".join(cell.strip() for cell in cells if cell.strip()))
-
-
-def _as_prose(row: list[Cell]) -> list[Block] | None:
-    if len(row) == 1:
-        return row[0]
-    *labels, last = row
-    if all(len(cell) == 1 and _LABEL.fullmatch(cell[0].text) for cell in labels) and re.search(
-        "[A-Za-z]{2}", last[0].text
-    ):
-        return [Block(" ".join([*(cell[0].text for cell in labels), last[0].text])), *last[1:]]
-    if all(sum(len(block.text) for block in cell) > 1000 for cell in row):  # columns of a page
-        return [block for cell in row for block in cell]
-    return None
+def _nesting(data: bytes) -> int:
+    """The greatest depth, told from the first two letters of each tag."""
+    codes = np.frombuffer(data + b"   ", np.uint8)
+    starts = np.flatnonzero(codes == ord("<"))
+    closes = codes[starts + 1] == ord("/")
+    names = (codes[starts + 1 + closes].astype(np.int32) | 32) << 8 | (codes[starts + 2 + closes] | 32)
+    depth = np.cumsum(np.where(closes, -1, 1)[np.isin(names, _NESTING_TAGS)])
+    return int((depth - np.minimum.accumulate(np.minimum(depth, 0))).max(initial=0))
 
 
 def _preformatted(node: LexborNode) -> str:

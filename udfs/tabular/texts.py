@@ -13,6 +13,7 @@ from finlake.schemas.sources import KINDS
 from finlake.udfs import availability
 from finlake.udfs.document import Document, Rejected, digest
 from finlake.udfs.edgar.forms import item_number
+from finlake.udfs.edgar.offices import office_of
 from finlake.udfs.tabular.dates import DateOrder, date_order, read_date
 from finlake.udfs.tabular.rows import Row, read_rows
 
@@ -119,6 +120,7 @@ def _document(doc_id: str, entries: list[_Entry]) -> Document:
     return Document(
         doc_id=doc_id,
         kind=facts.pop("kind", "filing" if sections or "form" in facts else "other"),
+        office=office_of(facts.get("sic")),
         available_at=available_at,
         available_basis=basis,
         attributes=_attributes(ordered) or None,

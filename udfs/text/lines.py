@@ -7,7 +7,7 @@ MARKER = rf"(?:[{BULLET_SIGNS}]{{1,3}}|\(?(?:\d{{1,2}}|[a-zA-Z]|[ivx]{{2,4}})\)|
 """What opens a list entry or a footnote."""
 
 PAGE_NUMBER = re.compile(
-    r"(?:page\s*)?[-–—\[(]?\s*(?:[A-Z]{1,3}\s?[-–]\s?)?(\d{1,3}|[ivx]{1,5})\s*[-–—\]).]?(?:\s+of\s+\d{1,3})?",
+    r"(?:page\s*)?[-–—\[(]?\s*(?:([A-Z]{1,3})\s?[-–]\s?)?(\d{1,3}|[ivx]{1,5})\s*[-–—\]).]?(?:\s+of\s+\d{1,3})?",
     re.I,
 )
 BACK_LINK = re.compile(r"(?:(?:back|return) to (?:the )?)?(?:table of )?contents|(?:back|return) to index", re.I)
@@ -56,7 +56,8 @@ def continues(line: str, following: str, surely_cut: bool = False) -> bool:
     if following[0].islower():
         # A heading may stand above "iPhone sales rose", and "; and" ends an entry of a list.
         starts_plain = following.split(None, 1)[0].islower()
-        return starts_plain and not line.endswith(("; and", "; or"))
+        is_small_heading = len(following) < 40 and not is_closed(following) and is_title_case(line[-200:])
+        return starts_plain and not is_small_heading and not line.endswith(("; and", "; or"))
     if len(line) < 60 or is_title_case(line[-200:]):
         return False
     return last_word in _DANGLING or (surely_cut and not is_heading(following))

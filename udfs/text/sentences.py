@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from finlake.udfs.document import Span
 from finlake.udfs.text.lines import (
     BACK_LINK,
     MARKER,
@@ -13,8 +14,6 @@ from finlake.udfs.text.lines import (
     is_list_entry,
     is_title_case,
 )
-
-Span = tuple[int, int]
 
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _MARKER = re.compile(rf"{MARKER}\s+|[•●◦▪■]\s*")

@@ -5,13 +5,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from finlake.cli import ingest, output
-from finlake.cli.options import REJECTED_INPUTS, Options
+from finlake.cli import download, ingest, output, search
+from finlake.cli.options import REJECTED_INPUTS, Options, warn_if_stale
 from finlake.errors import UsageError
 from finlake.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(ingest.app, name="ingest")
+app.command()(download.download)
+app.command()(search.search)
 
 Tables = Annotated[list[str] | None, typer.Argument(metavar="[TABLE]...", help="All tables if none is named.")]
 Form = Annotated[output.Format, typer.Option("--format", help="`table` rounds numbers and shortens long text.")]
@@ -92,25 +94,42 @@ def sql(
 ) -> None:
     """Query the lake's tables."""
     from finlake.engines.query import tables_named, with_duckdb, with_spark
-    from finlake.runner.state import staleness
 
     if not query.strip():
         raise UsageError("the query is empty")
     with context.obj.session() as session:
-        for table in tables_named(query):
-            if session.store.exists(table) and (reason := staleness(session.store, table)):
-                log.warning("%s %s; `finlake run %s` brings it up to date", table.name, reason, table.name)
-        result = with_spark(session, query) if engine == "spark" else with_duckdb(session.store, query)
+        warn_if_stale(session.store, tables_named(query))
+        if engine == "spark":
+            result = with_spark(session, query)
+        elif "edgar_index" in query.lower():
+            from finlake.edgar.audit import with_index
+            from finlake.edgar.landing import Landing
+
+            result = with_index(session.store, Landing(session.settings.edgar.landing), query)
+        else:
+            result = with_duckdb(session.store, query)
         output.write(result.columns, result.rows, form)
 
 
 @app.command()
-def status(context: typer.Context, form: Form = "table") -> None:
+def status(
+    context: typer.Context,
+    form: Form = "table",
+    days: Annotated[bool, typer.Option("--days", help="Account for each day's rows of EDGAR's index instead.")] = False,
+) -> None:
     """List the tables, with their size and whether they match their inputs."""
     from finlake.runner.state import staleness
     from finlake.schemas.catalog import TABLES
 
-    store = context.obj.session().store
+    session = context.obj.session()
+    store = session.store
+    if days:
+        from finlake.edgar import audit
+        from finlake.edgar.landing import Landing
+
+        result = audit.days(store, Landing(session.settings.edgar.landing))
+        output.write(result.columns, result.rows, form)
+        return
     if not store.root.exists():
         log.warning("there is no lake at %s yet; `finlake ingest` or `finlake demo` makes one", store.root)
     rows: list[tuple[object, ...]] = []

@@ -24,7 +24,7 @@ def filings(context: typer.Context, paths: Paths, append: Append = False) -> Non
     from finlake.runner.ingest import ingest
 
     with context.obj.session() as session:
-        _report(ingest(session, paths, filings_reader(), append))
+        _report(ingest(session, paths, filings_reader(session.settings.run.file_seconds), append))
 
 
 @app.command()

@@ -1,12 +1,18 @@
-"""The options that stand before the command."""
+"""The options that stand before the command, and what several commands share."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 
 from finlake.config import load_settings
 from finlake.engines.session import Session
-from finlake.errors import UsageError
-from finlake.progress import log_to_stderr
+from finlake.errors import BadInput, UsageError
+from finlake.progress import log, log_to_stderr
+from finlake.runner.state import staleness
 from finlake.schemas.settings import Settings
+from finlake.schemas.table import Table
+from finlake.store import Store
 
 REJECTED_INPUTS = 3
 """The exit status of a command that finished, but not with every input."""
@@ -36,3 +42,25 @@ class Options:
 
     def session(self) -> Session:
         return Session(self.settings())
+
+
+def commas(values: list[str] | None) -> list[str]:
+    return [part.strip() for value in values or [] for part in value.split(",") if part.strip()]
+
+
+def day(written: str | None, is_end: bool = False) -> date | None:
+    """A date. A year stands for its first day, or at the end of a range for its last."""
+    from finlake.udfs.tabular.dates import read_date
+
+    if written and re.fullmatch("(19|20)[0-9]{2}", written):
+        return date(int(written), 12, 31) if is_end else date(int(written), 1, 1)
+    try:
+        return read_date(written, None)[0] if written else None
+    except BadInput:
+        raise UsageError(f"{written!r} is not a clear date; write it as YYYY-MM-DD, or give a year") from None
+
+
+def warn_if_stale(store: Store, tables: Iterable[Table]) -> None:
+    for table in tables:
+        if store.exists(table) and (reason := staleness(store, table)):
+            log.warning("%s %s; `finlake run %s` brings it up to date", table.name, reason, table.name)

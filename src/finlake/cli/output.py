@@ -49,7 +49,7 @@ def _write_table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
 def _table_cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}" if abs(value) < 1e6 else f"{value:.1f}"
-    text = "NULL" if value is None else _json(value) if isinstance(value, dict | list) else str(value)
+    text = "NULL" if value is None else _json(value) if isinstance(value, dict | list | bool) else str(value)
     text = " ".join(printable(text[: 4 * _CELL_WIDTH]).split())
     return text if len(text) <= _CELL_WIDTH else text[: _CELL_WIDTH - 1] + "…"
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+import duckdb
+
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.schemas.catalog import TABLES
@@ -27,19 +29,26 @@ def tables_named(query: str) -> list[Table]:
 
 
 def with_duckdb(store: Store, query: str) -> Result:
-    import duckdb
+    return run_duckdb(store, duckdb_views(store, query), query)
 
+
+def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb.DuckDBPyConnection:
+    """A view for each table that the query names. Those in `also` get one even if they were never built."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    for table in _tables_to_open(store, query):
-        paths = ", ".join("'" + path.replace("'", "''") + "'" for path in store.files(table))
+    for table in {*_tables_to_open(store, query), *also}:
+        files = store.files(table) if store.exists(table) else []
+        paths = ", ".join("'" + path.replace("'", "''") + "'" for path in files)
         columns = ", ".join(
             f"{_quoted(column.name) if paths else 'NULL'}::{_duckdb_type(column.type)} AS {_quoted(column.name)}"
             for column in table.columns
         )
         origin = f"FROM read_parquet([{paths}], hive_partitioning = false)" if paths else "WHERE false"
         connection.execute(f"CREATE VIEW {table.name} AS SELECT {columns} {origin}")
+    return connection
 
+
+def run_duckdb(store: Store, connection: duckdb.DuckDBPyConnection, query: str) -> Result:
     def rows() -> Iterator[Sequence[Any]]:
         try:
             while chunk := connection.fetchmany(2048):

@@ -22,6 +22,7 @@ from finlake.engines.processes import ending, environment
 from finlake.errors import FinlakeError, UsageError
 from finlake.progress import task
 from finlake.schemas.settings import SparkSettings
+from finlake.store import user_cache
 
 DELTA_PACKAGE = f"io.delta:delta-spark_4.1_2.13:{version('delta-spark')}"
 LOOPBACK = "127.0.0.1"
@@ -115,8 +116,7 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], is_emb
 
 
 def _jar_list() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "finlake" / f"{DELTA_PACKAGE.replace(':', '_')}.txt"
+    return user_cache() / f"{DELTA_PACKAGE.replace(':', '_')}.txt"
 
 
 def _jars(settings: SparkSettings) -> list[str]:

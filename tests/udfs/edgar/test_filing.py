@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import PurePosixPath
 
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from finlake.errors import BadInput
+from finlake.udfs.edgar.envelope import open_envelope
 from finlake.udfs.edgar.filing import read_filing
 
 HEADER = """<SEC-DOCUMENT>9999999901-10-000007.txt : 20100301
@@ -33,8 +35,12 @@ def document(body, kind="10-K"):
     return f"<DOCUMENT>\n<TYPE>{kind}\n<SEQUENCE>1\n<TEXT>\n{body}\n</TEXT>\n</DOCUMENT>\n"
 
 
+def read_all(source, name="filing.txt"):
+    return read_filing(open_envelope(source.encode() if isinstance(source, str) else source), PurePosixPath(name))
+
+
 def read(source, name="filing.txt"):
-    return read_filing(source.encode() if isinstance(source, str) else source, PurePosixPath(name))
+    return read_all(source, name)[0]
 
 
 def html(body):
@@ -85,6 +91,7 @@ def test_a_second_filer_does_not_lend_its_sic_code():
         ("<html><title>Request Rate Threshold Exceeded</title><body>Slow down</body></html>", "error page"),
         (HEADER + document("<html><body><img src='scan.gif'></body></html>"), "no text"),
         ("shopping list", "ingest texts"),
+        pytest.param(document("<div>" * 20_000 + "Deep."), "nested", id="nesting"),
     ],
 )
 def test_what_is_not_a_filing_is_refused_with_its_reason(source, reason):
@@ -116,13 +123,13 @@ def test_encodings(encoding):
 )
 def test_html_keeps_words_whole(body, text):
     filing = html(body)
-    assert (filing.text, filing.table_spans) == (text, [])
+    assert (filing.text, filing.layout.tables) == (text, [])
 
 
 def test_a_table_keeps_its_cells_apart_and_is_marked():
     row = "<tr><td colspan='376967340'>Sales</td><td>$</td><td>(5</td><td>)</td><td>7</td><td>%</td></tr>"
     filing = html(f"<p>See below.</p><table>{row}</table><p>That is all.</p>")
-    assert [filing.text[start:end] for start, end in filing.table_spans] == ["Sales\t$(5)\t7%"]
+    assert [filing.text[start:end] for start, end in filing.layout.tables] == ["Sales\t$(5)\t7%"]
 
 
 def test_furniture_goes_and_the_sentence_it_cut_is_whole():
@@ -143,7 +150,7 @@ def test_plain_text_tables_and_page_numbers():
     )
     filing = read(HEADER + document(body))
     assert filing.text == "Sales of flat glass rose in every region this year.\nSales\t$120\t110"
-    assert filing.table_spans == [(52, len(filing.text))]
+    assert filing.layout.tables == [(52, len(filing.text))]
 
 
 def test_a_lone_document_takes_its_facts_from_the_cover_and_has_no_date():
@@ -173,6 +180,58 @@ def test_lone_documents_with_one_name_stay_apart():
         read(document(text), f"{n}/form10k.htm") for n, text in enumerate(["We make glass.", "We make tin."])
     )
     assert first.doc_id != second.doc_id
+
+
+def test_every_filer_and_the_office():
+    second = "FILER:\n\tCOMPANY CONFORMED NAME: MARROW POWER\n\tCENTRAL INDEX KEY: 0000000008\n</SEC-HEADER>"
+    filing = read(HEADER.replace("</SEC-HEADER>", second) + document("We make glass."))
+    assert filing.filers == [(9999999901, "MARROW GLASS CO", "3211"), (8, "MARROW POWER", None)]
+    assert filing.office == "Manufacturing"
+    stated = HEADER.replace("</SEC-HEADER>", "\tORGANIZATION NAME: 06 Technology\n")
+    assert read(stated + document("We make glass.")).office == "Technology"
+
+
+def test_binaries_are_passed_over_even_in_first_place():
+    pdf = "<PDF>\nbegin 644 report.pdf\nM)5!$1BTQ\n</PDF>"
+    filing = read(
+        HEADER + document(pdf) + document("We make glass.") + document(pdf, "EX-13") + document("Dear owners.", "EX-13")
+    )
+    assert filing.text == "We make glass.\nDear owners."
+    assert filing.layout.parts == [("10-K", 0, 14), ("EX-13", 15, 27)]
+
+
+def test_a_document_past_the_size_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("finlake.udfs.edgar.envelope.MAX_DOCUMENT_BYTES", 100)
+    assert read(HEADER + document("We make glass.") + document("x" * 200, "ZIP")).text == "We make glass."
+    with pytest.raises(BadInput, match="MiB"):
+        read(HEADER + document("x" * 200))
+
+
+def test_only_earnings_releases_become_documents():
+    exhibits = [
+        "Marrow Glass Names a New Director.",
+        "Marrow Glass Reports Fourth Quarter Results.",
+        "Marrow Glass to Announce Fourth Quarter Results on Monday.",
+        "Operator: We reported fourth quarter results today.",
+    ]
+    body = document("See the exhibits.", "8-K") + "".join(
+        document(text, f"EX-99.{n}") for n, text in enumerate(exhibits, 1)
+    )
+    filing, release = read_all(HEADER.replace("10-K", "8-K") + body)
+    assert (release.doc_id, release.parent_id, release.kind) == (f"{filing.doc_id}_EX-99.2", filing.doc_id, "release")
+    assert (release.text, release.cik, release.available_at) == (exhibits[1], filing.cik, filing.available_at)
+
+
+@given(st.data())
+def test_a_damaged_submission_gives_a_document_or_a_reason(data):
+    whole = (
+        HEADER + document("<p>Item 1. Business</p><p>We make glass.</p>") + document("Dear owners.", "EX-13")
+    ).encode()
+    start = data.draw(st.integers(0, len(whole)))
+    damaged = whole[:start] + data.draw(st.binary(max_size=8)) + whole[start + data.draw(st.integers(0, 400)) :]
+    with suppress(BadInput):
+        filing = read(damaged)
+        assert filing.layout.parts[-1][2] == len(filing.text)
 
 
 PIECES = [
@@ -211,6 +270,6 @@ def test_any_markup_gives_tidy_text_or_a_reason(pieces, has_header):
         return
     filing.text.encode()
     assert all(line.strip() for line in filing.text.split("\n"))
-    bounds = [bound for span in filing.table_spans for bound in span]
+    bounds = [bound for span in filing.layout.tables for bound in span]
     assert bounds == sorted(bounds)
     assert all(0 <= bound <= len(filing.text) for bound in bounds)

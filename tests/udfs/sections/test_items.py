@@ -3,9 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from finlake.errors import BadInput
+from finlake.udfs.document import Layout
 from finlake.udfs.edgar.forms import item_number, items_of, topic_of
-from finlake.udfs.edgar.items import find_sections
-from finlake.udfs.edgar.status import section_status
+from finlake.udfs.sections.candidates import specificity
+from finlake.udfs.sections.items import find_items
+from finlake.udfs.sections.status import section_status
 
 BODY = "We make glass and sell it to builders."
 HEADINGS = {
@@ -18,8 +20,12 @@ FILING = "\n".join(f"{heading}\n{BODY}" for heading in HEADINGS.values())
 EXPECTED = {item: f"{heading}\n{BODY}" for item, heading in HEADINGS.items()}
 
 
+def find_sections(text, form="10-K"):
+    return [section for section in find_items(text, Layout(), form, None) if section.span and section.origin == "filed"]
+
+
 def sections(text, form="10-K"):
-    return {section.item: text[section.start : section.end] for section in find_sections(text, items_of(form))}
+    return {section.item: text[slice(*section.span)] for section in find_sections(text, form)}
 
 
 @pytest.mark.parametrize("page", ["\t4", ""])
@@ -66,6 +72,34 @@ def test_a_quarterly_report_has_two_parts():
     ]
     found = sections("\n".join(f"Item {title}\n{BODY}" for title in titles), "10-Q/A")
     assert list(found) == ["I.1", "I.2", "II.1", "II.2"]
+
+
+@pytest.mark.parametrize(
+    ("title", "grade"),
+    [
+        ("FINANCIAL STATEMENTS AND SUPPLEMENTARY DATA.", 1),
+        ("Consolidated Financial Statements and Supplementary Data", 2),
+        ("Financial Statements, Supplementary Data", 3),
+        ("Financial Statements and Supplemental Data", 4),
+        ("Our Finan cial Statements", 5),
+        ("Accounts", 6),
+    ],
+)
+def test_specificity(title, grade):
+    assert specificity(title, next(item for item in items_of("10-K") if item.number == "8")) == grade
+
+
+def test_a_number_means_what_its_title_or_its_era_says():
+    topics = [
+        find_sections(f"Item 14. {title}\n{BODY}")[0].topic for title in ("Exhibits", "Principal Accounting Fees")
+    ]
+    assert topics == ["exhibits", "accountant_fees"]
+    assert [topic_of("10-K", "4", year) for year in (2005, 2020, None)] == ["votes", "mine_safety", None]
+
+
+def test_an_item_out_of_order_is_kept():
+    text = "\n".join(f"{HEADINGS[item].upper()}\n{BODY}" for item in ("1", "2", "7", "1A"))
+    assert list(sections(text)) == ["1", "2", "7", "1A"]
 
 
 def test_other_forms_have_no_items():
@@ -128,8 +162,8 @@ def test_status(body, status):
 )
 def test_sections_are_ordered_and_never_overlap(lines, form):
     text = "\n".join(lines)
-    found = find_sections(text, items_of(form))
-    bounds = [bound for section in found for bound in (section.start, section.end)]
+    found = find_sections(text, form)
+    bounds = [bound for section in found for bound in section.span]
     assert bounds == sorted(set(bounds))
     assert len({section.item for section in found}) == len(found)
-    assert all(text.startswith("Item", section.start) for section in found)
+    assert all(text.startswith("Item", section.span[0]) for section in found)

@@ -1,0 +1,51 @@
+"""For each day, what became of every row of EDGAR's index."""
+
+from finlake.edgar.landing import Landing
+from finlake.engines.query import Result, duckdb_views, run_duckdb
+from finlake.errors import UsageError
+from finlake.schemas.sources import DOCUMENTS, REJECTS
+from finlake.store import Store
+
+_DAYS = """
+WITH refused AS (
+    SELECT regexp_extract(source, '([0-9]{10}-[0-9]{2}-[0-9]{6})[^/]*$', 1) FROM rejects WHERE stage = 'ingest'
+), fates AS (
+    SELECT filed_on, CASE
+        WHEN row_number() OVER (PARTITION BY accession ORDER BY NOT is_wanted, filed_on, cik, form) > 1 THEN 'skipped'
+        WHEN accession IN (SELECT doc_id FROM documents) THEN 'stored'
+        WHEN accession IN (FROM refused) THEN 'rejected'
+        WHEN is_landed THEN 'to_ingest'
+        WHEN NOT is_wanted OR removed_on IS NOT NULL THEN 'skipped'
+        ELSE 'to_download' END AS fate, removed_on
+    FROM edgar_index
+)
+SELECT filed_on AS day, count(*) AS index_rows,
+    count(*) FILTER (fate = 'stored') AS stored,
+    count(*) FILTER (fate = 'rejected') AS rejected,
+    count(*) FILTER (fate = 'skipped') AS skipped,
+    count(*) FILTER (fate = 'to_download') AS to_download,
+    count(*) FILTER (fate = 'to_ingest') AS to_ingest,
+    bool_and(fate IN ('stored', 'rejected', 'skipped')) AS is_complete,
+    count(removed_on) AS removed
+FROM fates GROUP BY filed_on ORDER BY filed_on
+"""
+
+
+def with_index(store: Store, landing: Landing, query: str) -> Result:
+    """Run a query that may also name `edgar_index`, the index rows of the landing folder."""
+    paths = landing.storage.glob(landing.path("index/*.parquet"))
+    if not paths:
+        raise UsageError(
+            f"nothing was downloaded to {landing.location}; name the folder with --set edgar.landing=FOLDER"
+        )
+    connection = duckdb_views(store, query, also=(DOCUMENTS, REJECTS))
+    if "file" not in landing.storage.protocol:
+        connection.register_filesystem(landing.storage)
+        paths = list(map(landing.storage.unstrip_protocol, paths))
+    connection.read_parquet(paths, hive_partitioning=False).create_view("edgar_index")
+    return run_duckdb(store, connection, query)
+
+
+def days(store: Store, landing: Landing) -> Result:
+    """Skipped on purpose are other forms and companies, further filers' rows, and filings removed before fetching."""
+    return with_index(store, landing, _DAYS)

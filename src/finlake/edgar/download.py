@@ -1,0 +1,153 @@
+"""From the indexes to landed filings. A filing counts as done when its file exists, so any run resumes any other."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from typing import IO, TypeVar
+
+from finlake.edgar import reference
+from finlake.edgar.client import Client, Unavailable
+from finlake.edgar.landing import Landing
+from finlake.edgar.limiter import Stopped
+from finlake.edgar.manifest import Manifest, load_manifest, quarters, save_manifest
+from finlake.errors import BadInput, FinlakeError
+from finlake.progress import log, task
+from finlake.udfs.edgar.forms import family_of
+from finlake.udfs.edgar.index import IndexRow
+
+T = TypeVar("T")
+
+FIRST_DAY = date(1993, 1, 1)
+_THREADS = 8
+_MOST_FAILURES = 25
+"""In a row. Then EDGAR or the network is down, and going on would only add retries."""
+_CLOSING_TAG = re.compile(rb"</(?:SEC-DOCUMENT|IMS-DOCUMENT|SUBMISSION)>", re.I)
+
+
+@dataclass(frozen=True)
+class Request:
+    families: frozenset[str]
+    since: date
+    until: date
+    ciks: frozenset[int] = frozenset()
+    tickers: frozenset[str] = frozenset()
+    with_tickers: bool = False
+    with_facts: bool = False
+    is_dry_run: bool = False
+
+    def wants(self, row: IndexRow) -> bool:
+        is_company = not self.ciks or row.cik in self.ciks
+        return is_company and self.since <= row.filed_on <= self.until and family_of(row.form) in self.families
+
+
+def download(client: Client, landing: Landing, request: Request, today: date) -> Counter[str]:
+    """Counts of filings `selected`, `due`, `landed`, `failed` and newly `removed`, and of company `facts`."""
+    if request.tickers or request.with_tickers:
+        tickers = reference.fetch_tickers(client)
+        request = replace(request, ciks=request.ciks | reference.ciks_of(request.tickers, tickers))
+        if not request.is_dry_run:
+            landing.put(f"reference/company_tickers.{today}.json.gz", io.BytesIO(tickers))
+    if not request.is_dry_run:
+        landing.clear_drafts()
+    counts: Counter[str] = Counter()
+    last_filed: dict[int, date] = {}
+    for quarter in quarters(max(request.since, FIRST_DAY), min(request.until, today)) if request.families else []:
+        manifest = load_manifest(landing, quarter)
+        counts += _download_quarter(client, landing, request, manifest, today)
+        for row in filter(request.wants, manifest.rows) if request.with_facts else []:
+            last_filed[row.cik] = max(row.filed_on, last_filed.get(row.cik, FIRST_DAY))
+    if request.with_facts:
+        companies = [cik for cik, day in last_filed.items() if reference.facts_are_due(landing, cik, day)]
+        faults = (
+            {}
+            if request.is_dry_run
+            else _for_each(client, "company facts", partial(reference.fetch_facts, client, landing), companies)
+        )
+        counts.update(facts=len(companies) - len(faults), failed=len(faults))
+    return counts
+
+
+def _download_quarter(
+    client: Client, landing: Landing, request: Request, manifest: Manifest, today: date
+) -> Counter[str]:
+    removed_before, is_stale = set(manifest.removed), manifest.is_stale(today)
+    if is_stale:
+        manifest.refresh(client, today)
+    filers: dict[str, list[int]] = {
+        row.accession: [] for row in manifest.rows if request.wants(row) and row.accession not in manifest.removed
+    }
+    for row in manifest.rows:
+        if row.accession in filers and row.cik not in filers[row.accession]:
+            filers[row.accession].append(row.cik)
+    due = sorted((accession for accession in filers if not landing.has_filing(accession)), key=lambda name: name[11:])
+    counts = Counter(
+        selected=len(filers), due=len(due), removed=len(manifest.wanted & manifest.removed.keys() - removed_before)
+    )
+    log.info("%s: %s filings, %s to fetch", manifest.quarter, f"{len(filers):,}", f"{len(due):,}")
+    if request.is_dry_run:
+        return counts
+    manifest.wanted.update(filers)
+    save_manifest(landing, manifest)
+    if due:
+        faults = _for_each(
+            client, str(manifest.quarter), lambda name: _fetch_filing(client, landing, name, filers[name]), due
+        )
+        manifest.faults = {name: fault for name, fault in manifest.faults.items() if name not in filers} | faults
+        save_manifest(landing, manifest)
+        counts.update(landed=len(due) - len(faults), failed=len(faults))
+    return counts
+
+
+def _fetch_filing(client: Client, landing: Landing, accession: str, ciks: list[int]) -> None:
+    for cik in ciks[:3]:  # a joint filing may be missing from one filer's folder
+        if reply := client.fetch(f"{client.settings.url}/Archives/edgar/data/{cik}/{accession}.txt", _check_submission):
+            with reply:
+                landing.put_filing(accession, reply)
+            return
+    raise _NotFound(f"EDGAR has no file for {accession}; it may have been removed")
+
+
+class _NotFound(Unavailable):
+    pass
+
+
+def _check_submission(packed: IO[bytes], tail: bytes) -> None:
+    if not _CLOSING_TAG.search(tail):
+        raise BadInput("the reply lacks its closing tag, so it was cut short")
+
+
+def _for_each(client: Client, label: str, fetch: Callable[[T], None], things: Sequence[T]) -> dict[T, str]:
+    """Fetch in threads, which share the one limiter. Returns the faults; the next run tries those again."""
+
+    def attempt(thing: T) -> Unavailable | None:
+        try:
+            fetch(thing)
+        except Unavailable as error:
+            return error
+        except Stopped:
+            pass
+        except BaseException:
+            client.limiter.stop()
+            raise
+        return None
+
+    faults, in_a_row = {}, 0
+    with task(label, len(things)) as advance, ThreadPoolExecutor(_THREADS) as threads:
+        try:
+            for thing, error in zip(things, threads.map(attempt, things), strict=True):
+                in_a_row = in_a_row + 1 if error and not isinstance(error, _NotFound) else 0
+                if error:
+                    faults[thing] = str(error)
+                    log.warning("%s", error)
+                if in_a_row == _MOST_FAILURES:
+                    raise FinlakeError("EDGAR or the network seems to be down; run the same command later to resume")
+                advance(1)
+        except BaseException:
+            client.limiter.stop()
+            raise
+    return faults

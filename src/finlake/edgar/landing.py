@@ -1,0 +1,57 @@
+"""The landing folder, on any storage that fsspec knows.
+
+filings/YY/NN/ACCESSION.txt.gz            whole submissions, by the accession's year and last two digits
+index/YYYY-QTRn.parquet                   the quarter's index rows, with what became of each
+reference/company_tickers.DATE.json.gz    the SEC lists only today's tickers, so each day's list is kept
+reference/companyfacts/CIK….json.gz
+"""
+
+import shutil
+import uuid
+from datetime import date
+from functools import lru_cache
+from typing import IO
+
+from fsspec.core import url_to_fs
+
+from finlake.udfs.files import absolute
+
+
+class Landing:
+    def __init__(self, location: str) -> None:
+        self.location = absolute(location)
+        self.storage, self.root = url_to_fs(self.location)
+        self._is_local = "file" in self.storage.protocol
+        self._landed_in = lru_cache(maxsize=4)(self._list_year)
+
+    def path(self, name: str) -> str:
+        return f"{self.root}/{name}"
+
+    def has_filing(self, accession: str) -> bool:
+        return accession in self._landed_in(accession[11:13])
+
+    def put_filing(self, accession: str, packed: IO[bytes]) -> None:
+        self.put(f"filings/{accession[11:13]}/{accession[-2:]}/{accession}.txt.gz", packed)
+        self._landed_in(accession[11:13]).add(accession)
+
+    def put(self, name: str, content: IO[bytes]) -> None:
+        """The file appears whole or not at all."""
+        draft = self.path(f".partial/{uuid.uuid4().hex}")
+        if self._is_local:
+            for path in (draft, self.path(name)):
+                self.storage.makedirs(path.rpartition("/")[0], exist_ok=True)
+        with self.storage.open(draft, "wb") as file:
+            shutil.copyfileobj(content, file)
+        self.storage.mv(draft, self.path(name))
+
+    def written_on(self, name: str) -> date | None:
+        return self.storage.modified(self.path(name)).date() if self.storage.exists(self.path(name)) else None
+
+    def clear_drafts(self) -> None:
+        if self.storage.exists(self.path(".partial")):
+            self.storage.rm(self.path(".partial"), recursive=True)
+
+    def _list_year(self, year: str) -> set[str]:
+        return {
+            path.rpartition("/")[2].removesuffix(".txt.gz") for path in self.storage.find(self.path(f"filings/{year}"))
+        }

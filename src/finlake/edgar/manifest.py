@@ -1,0 +1,151 @@
+"""One quarter's index rows, and what became of each. Only one quarter is in memory at a time."""
+
+import gzip
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import IO, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from finlake.edgar.client import Client, Unavailable
+from finlake.edgar.landing import Landing
+from finlake.errors import BadInput
+from finlake.udfs.edgar.index import IndexRow, read_index
+
+_SCHEMA = pa.schema(
+    {
+        "accession": pa.string(),
+        "cik": pa.int64(),
+        "company": pa.string(),
+        "form": pa.string(),
+        "filed_on": pa.date32(),
+        "is_wanted": pa.bool_(),
+        "is_landed": pa.bool_(),
+        "fault": pa.string(),
+        "removed_on": pa.date32(),
+    }
+)
+_LAG = timedelta(days=9)
+"""A quarterly index is rebuilt each Saturday, so for this long it may lack days that have a daily index."""
+_REREAD_AFTER = timedelta(days=7)
+
+
+class Quarter(NamedTuple):
+    year: int
+    number: int
+
+    @property
+    def first_day(self) -> date:
+        return date(self.year, 3 * self.number - 2, 1)
+
+    @property
+    def last_day(self) -> date:
+        return (self.first_day + timedelta(days=93)).replace(day=1) - timedelta(days=1)
+
+    def __str__(self) -> str:
+        return f"{self.year}-QTR{self.number}"
+
+
+def quarters(since: date, until: date) -> list[Quarter]:
+    every = (Quarter(year, number) for year in range(since.year, until.year + 1) for number in range(1, 5))
+    return [quarter for quarter in every if quarter.first_day <= until and since <= quarter.last_day]
+
+
+@dataclass
+class Manifest:
+    quarter: Quarter
+    rows: list[IndexRow] = field(default_factory=list)
+    read_on: date | None = None
+    wanted: set[str] = field(default_factory=set)
+    """Accessions that any download has asked for."""
+    faults: dict[str, str] = field(default_factory=dict)
+    removed: dict[str, date] = field(default_factory=dict)
+    """When an accession was first missed in the quarterly index. Its file stays: it was public once."""
+
+    def is_stale(self, today: date) -> bool:
+        return not self.read_on or self.read_on <= self.quarter.last_day + _LAG or today - self.read_on >= _REREAD_AFTER
+
+    def refresh(self, client: Client, today: date) -> None:
+        folder = f"{self.quarter.year}/QTR{self.quarter.number}"
+        listed = self._fetch(client, f"full-index/{folder}/master.idx", at_least=0.9 * self._settled(today) - 20)
+        if listed is None and today > self.quarter.first_day + _LAG:
+            raise Unavailable(f"EDGAR gave no index for {self.quarter}")
+        rows = listed or []
+        newest = max(
+            (row.filed_on for row in rows if row.filed_on <= today), default=self.quarter.first_day - timedelta(days=1)
+        )
+        for day in _weekdays(
+            max(newest + timedelta(days=1), today - 2 * _LAG, self.quarter.first_day), min(today, self.quarter.last_day)
+        ):
+            rows += self._fetch(client, f"daily-index/{folder}/master.{day:%Y%m%d}.idx") or []  # a holiday has none
+        present = {row.accession for row in rows}
+        absent = [row for row in self.rows if row.accession not in present]
+        # A reply that ends with a whole row looks whole, so a mark is lifted again if its filing comes back.
+        self.removed = {
+            row.accession: self.removed.get(row.accession, today)
+            for row in absent
+            if row.filed_on < today - _LAG or row.filed_on < newest
+        }
+        self.rows, self.read_on = [*dict.fromkeys(rows), *absent], today
+
+    def _settled(self, today: date) -> int:
+        return sum(row.filed_on < today - _LAG and row.accession not in self.removed for row in self.rows)
+
+    @staticmethod
+    def _fetch(client: Client, path: str, at_least: float = 0) -> list[IndexRow] | None:
+        rows: list[IndexRow] = []
+
+        def check(packed: IO[bytes], tail: bytes) -> None:
+            rows[:] = read_index(gzip.decompress(packed.read()))
+            if len(rows) < at_least:
+                raise BadInput("it has far fewer rows than before, so it was cut short")
+
+        reply = client.fetch(f"{client.settings.url}/Archives/edgar/{path}", check)
+        if reply is None:
+            return None
+        reply.close()
+        return rows
+
+
+def load_manifest(landing: Landing, quarter: Quarter) -> Manifest:
+    path = landing.path(f"index/{quarter}.parquet")
+    if not landing.storage.exists(path):
+        return Manifest(quarter)
+    table = pq.ParquetFile(pa.BufferReader(landing.storage.cat_file(path))).read()
+    columns = table.to_pydict()
+    accessions = columns["accession"]
+    return Manifest(
+        quarter,
+        rows=list(map(IndexRow, *(columns[name] for name in IndexRow._fields))),
+        read_on=date.fromisoformat(table.schema.metadata[b"read_on"].decode()),
+        wanted={accession for accession, is_wanted in zip(accessions, columns["is_wanted"], strict=True) if is_wanted},
+        faults={accession: fault for accession, fault in zip(accessions, columns["fault"], strict=True) if fault},
+        removed={accession: day for accession, day in zip(accessions, columns["removed_on"], strict=True) if day},
+    )
+
+
+def save_manifest(landing: Landing, manifest: Manifest) -> None:
+    columns = {name: [row[n] for row in manifest.rows] for n, name in enumerate(IndexRow._fields)}
+    accessions = [row.accession for row in manifest.rows]
+    outcomes = {
+        "is_wanted": [accession in manifest.wanted for accession in accessions],
+        "is_landed": [accession in manifest.wanted and landing.has_filing(accession) for accession in accessions],
+        "fault": list(map(manifest.faults.get, accessions)),
+        "removed_on": list(map(manifest.removed.get, accessions)),
+    }
+    buffer = io.BytesIO()
+    pq.write_table(
+        pa.table(columns | outcomes, _SCHEMA.with_metadata({"read_on": str(manifest.read_on)})),
+        buffer,
+        compression="zstd",
+    )
+    buffer.seek(0)
+    landing.put(f"index/{manifest.quarter}.parquet", buffer)
+
+
+def _weekdays(first: date, last: date) -> Iterator[date]:
+    days = (first + timedelta(days=n) for n in range((last - first).days + 1))
+    return (day for day in days if day.weekday() < 5)

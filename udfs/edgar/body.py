@@ -1,0 +1,49 @@
+"""One document of a submission, in HTML or plain text, as text and layout."""
+
+import html
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from finlake.errors import BadInput
+from finlake.udfs.document import Layout
+from finlake.udfs.edgar.blocks import to_text
+from finlake.udfs.edgar.envelope import Part
+from finlake.udfs.edgar.furniture import without_furniture
+from finlake.udfs.edgar.html import html_blocks, parse_html
+from finlake.udfs.edgar.plain import plain_blocks
+from finlake.udfs.files import decode
+
+_HTML = re.compile(r"<(?:html|body|div|p|font|br|td)[\s>/]", re.I)
+_ENTITY = re.compile(r"&#?\w{1,8};")
+_PDF = re.compile(rb"\s*(?:%PDF-|<PDF>)")
+_BINARY = re.compile(r"\A\s*begin \d{3} |[\x00-\x08]{2}|\x00")
+_ERROR_PAGE = re.compile(
+    r"request rate threshold exceeded|undeclared automated tool|<Code>(?:AccessDenied|NoSuchKey)"
+    r"|<title>[^<]{0,40}(?:not found|forbidden|access denied|unavailable)",
+    re.I,
+)
+
+
+def read_body(part: Part, layout: Layout, start: int = 0) -> tuple[str, LexborHTMLParser | None]:
+    """The text, and the tree if it is HTML. Adds to `layout`, with offsets counted from `start`."""
+    source = decode(part.body)
+    tree = parse_html(source) if _HTML.search(source, 0, 20_000) else None
+    blocks = html_blocks(tree) if tree else plain_blocks(_ENTITY.sub(lambda entity: html.unescape(entity[0]), source))
+    text = to_text(without_furniture(blocks), layout, start)
+    layout.parts.append((part.type or "main", start, start + len(text)))
+    return text, tree
+
+
+def refuse_non_filing(part: Part) -> None:
+    if _PDF.match(part.body):
+        raise BadInput("this is a PDF; give the filing's HTML or text version")
+    head = decode(part.body[:20_000])
+    if _BINARY.search(head, 0, 2000):
+        raise BadInput("this is a binary file, not HTML or text; if it is compressed, name it .gz, .xz or .zip")
+    if len(part.body) < 20_000 and _ERROR_PAGE.search(head):
+        raise BadInput("this is a web server's error page, not a filing; download the filing again")
+    # Inside an envelope, the envelope's own closing tag has shown that nothing is missing.
+    tail = part.body[-20_000:].replace(b"\0", b"").lower()
+    if not part.type and "<html" in head[:2000].lower() and b"</html" not in tail and b"</body" not in tail:
+        raise BadInput("the HTML has no closing tag, so it was cut short; download it again")

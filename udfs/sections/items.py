@@ -1,0 +1,118 @@
+"""The Items of a 10-K or 10-Q: where each starts and ends, and what state it is in."""
+
+import re
+from typing import Literal
+
+from finlake.udfs.document import Layout
+from finlake.udfs.edgar.forms import Item, items_of, required_items, topic_of
+from finlake.udfs.sections.candidates import NUMBER_ONLY, Candidate, find_candidates, unnumbered_candidates
+from finlake.udfs.sections.cross_reference import indexed_sections
+from finlake.udfs.sections.genetic import genetic_chain
+from finlake.udfs.sections.recovery import recover
+from finlake.udfs.sections.section import Section, trimmed
+from finlake.udfs.sections.selection import best_chain, greedy_chain
+from finlake.udfs.sections.status import section_status
+
+Method = Literal["exact", "genetic", "greedy"]
+
+_SIGNATURES = re.compile(
+    r"\n[ \t]*(?:signatures?[.:]?$|pursuant to the requirements of (?:section 13|the sec))", re.I | re.M
+)
+_PART_LINE = re.compile(r"[ \t]*(?:part\s+[IV12]+\b.{0,60}|other information)", re.I)
+_BEYOND_DOUBT = 5.5
+"""The score of a heading with a title, a body, and bold type or capitals."""
+_LONG = 5000
+"""Characters. A shorter section cannot have swallowed much."""
+
+
+def find_items(
+    text: str, layout: Layout, form: str | None, year: int | None, method: Method = "exact"
+) -> list[Section]:
+    items, required = items_of(form), required_items(form, year)
+    if not items:
+        return []
+    main = text[: layout.parts[0][2]] if layout.parts else text
+    chain = _choose(find_candidates(main, items, layout.marks), len(main), method)
+    indexed = indexed_sections(main, layout, items) if len(chain) < len(required) / 2 else []
+    if len(indexed) > len(chain):
+        sections, chain = indexed, []
+    else:
+        chain = _with_unnumbered(main, layout, items, chain, required)
+        sections = _cut(main, chain, required, form, year)
+    present, shared = {section.item for section in sections}, _shared_numbers(chain)
+    absent = {item.number: item.topic for item in required if item.number not in present}
+    return [
+        *sections,
+        *(Section(number, topic, "pointer" if number in shared else "missing") for number, topic in absent.items()),
+        *recover(text, layout, sections),
+    ]
+
+
+def _choose(candidates: list[Candidate], length: int, method: Method) -> list[Candidate]:
+    if method == "genetic":
+        return genetic_chain(candidates, length)
+    if method == "greedy":
+        return greedy_chain(candidates)
+    chain = best_chain(candidates)
+    # Some filers put an Item out of order. Its heading counts if it is beyond doubt and the Item has no other.
+    for stray in sorted(candidates, key=lambda each: -each.score):
+        is_free = all(each.rank != stray.rank and each.start != stray.start for each in chain)
+        if is_free and stray.score >= _BEYOND_DOUBT and stray.start > chain[0].start:
+            chain.append(stray)
+    return sorted(chain, key=lambda each: each.start)
+
+
+def _with_unnumbered(
+    text: str, layout: Layout, items: tuple[Item, ...], chain: list[Candidate], required: list[Item]
+) -> list[Candidate]:
+    """Titles alone stand in for all Items where there are no numbers, and else only for a missing MD&A."""
+    if not required or any(each.item.topic == "mdna" for each in chain):
+        return chain
+    titles = unnumbered_candidates(text, items, layout.marks)
+    if len(chain) < 2:
+        titled = best_chain(titles)
+        return titled if len(titled) > len(required) / 2 else chain
+    fitting = [
+        title
+        for title in titles
+        if title.item.topic == "mdna" and all((each.rank < title.rank) == (each.start < title.start) for each in chain)
+    ]
+    return sorted([*chain, *best_chain(fitting)], key=lambda each: each.start)
+
+
+def _shared_numbers(chain: list[Candidate]) -> set[str]:
+    """The other Items of a heading such as "Items 7 and 7A", whose text stands under the first."""
+    return {each.item.number.removesuffix(each.line.number) + number for each in chain for number in each.line.also}
+
+
+def _cut(text: str, chain: list[Candidate], required: list[Item], form: str | None, year: int | None) -> list[Section]:
+    if not chain:
+        return []
+    signatures = _SIGNATURES.search(text, chain[-1].start)
+    ends = [*(each.line.line_start for each in chain[1:]), signatures.start() if signatures else len(text)]
+    order = list(dict.fromkeys(item.number for item in items_of(form)))
+    placed = {each.item.number for each in chain} | _shared_numbers(chain)
+    missing = {item.number: item for item in required if item.number not in placed}
+    sections = []
+    for each, end, next_rank in zip(chain, ends, [*(each.rank for each in chain[1:]), len(order)], strict=True):
+        span = _without_part_lines(text, each.start, end)
+        skipped = [missing[number] for number in order[each.rank + 1 : next_rank] if number in missing]
+        status = (
+            "suspect" if span[1] - span[0] > _LONG and _are_too_many(skipped) else section_status(text[slice(*span)])
+        )
+        topic = topic_of(form, each.item.number, year) if each.specificity == NUMBER_ONLY else each.item.topic
+        sections.append(Section(each.item.number, topic, status, span))
+    return sections
+
+
+def _are_too_many(skipped: list[Item]) -> bool:
+    """Whether these Items were missed rather than left out, so that their text is in the section before them."""
+    return len(skipped) > 3 or any(item.topic in ("mdna", "financial_statements") for item in skipped)
+
+
+def _without_part_lines(text: str, start: int, end: int) -> tuple[int, int]:
+    """The "PART II" line above the next Item belongs to neither."""
+    _, end = trimmed(text, start, end)
+    while (line_start := text.rfind("\n", start, end) + 1) and _PART_LINE.fullmatch(text, line_start, end):
+        _, end = trimmed(text, start, line_start)
+    return start, end

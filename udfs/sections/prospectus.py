@@ -1,0 +1,118 @@
+"""The main sections of a prospectus: those that its contents list, or else those that the forms prescribe."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from finlake.udfs.document import Layout
+from finlake.udfs.edgar.blocks import LINK, TARGET
+from finlake.udfs.sections.headings import Heading, headings, letters_of
+from finlake.udfs.sections.section import Section, trimmed
+from finlake.udfs.sections.selection import best_chain
+
+_TOPICS = {
+    "summary": "(?:prospectus(?:supplement)?|fund)?summary(?:ofterms)?",
+    "offering": "theoffering",
+    "risk_factors": "riskfactors|(?:principal|main)(?:investment)?risks[a-z]{0,22}",
+    "use_of_proceeds": "useofproceeds",
+    "dividends": "dividendpolicy",
+    "capitalization": "capitalization",
+    "dilution": "dilution",
+    "mdna": "managementsdiscussionandanalysis[a-z]*",
+    "business": "(?:our|proposed)?business",
+    "management": "(?:fund|investment)?management(?:ofthefund)?",
+    "underwriting": "underwriting[a-z]{0,20}|planofdistribution",
+    "legal_matters": "legalmatters",
+    "experts": "experts",
+    "objective": "investmentobjectives?",
+    "fees": "feesandexpenses(?:ofthefund)?",
+    "strategies": "principal(?:investment)?strategies",
+    "performance": "(?:past|fund)?performance",
+    "purchases": "purchaseandsaleof(?:fund)?shares",
+    "taxes": "(?:us)?tax(?:information|es)",
+    "intermediaries": "(?:paymentsto[a-z]*|financial)intermediar[a-z]*",
+}
+_QUESTION = "(?:what(?:is|are)the(?:funds|portfolios))?"
+_TOPIC = re.compile("|".join(f"(?P<{topic}>{_QUESTION}(?:{pattern}))" for topic, pattern in _TOPICS.items()))
+_ANNEX = re.compile(
+    "statementofadditionalinformation|part(?:ii|c)(?:information[a-z]*|otherinformation)?|indexto[a-z]*financialstatements"
+)
+_CONTENTS_ROW = re.compile(r"^([^\t\n]{4,150})\t(?:[A-Z]{1,2}-)?(?:\d{1,3}|[ivx]{1,4})$", re.M)
+_LEAST_ROWS, _MOST_ROWS = 5, 300
+_PREFIX = 30
+"""Letters that must agree. A long heading may be broken over two lines."""
+
+
+class _Choice(NamedTuple):
+    start: int
+    rank: int
+    score: float
+    title: str
+
+
+def find_main_sections(text: str, layout: Layout) -> list[Section]:
+    lines = [
+        each
+        for each in headings(text, 0, len(text), layout.marks)
+        if layout.marks.get(each.start, 0) & (LINK | TARGET) != LINK
+    ]
+    chosen = _listed(text, layout, lines) or _prescribed(lines)
+    # What is bound in after the prospectus is not in its contents, and must not pass for its last section.
+    annexes = {
+        line.letters: (line.start, line.title)
+        for line in reversed(lines)
+        if _ANNEX.fullmatch(line.letters) and chosen and line.start > chosen[-1][0]
+    }
+    chosen += sorted(annexes.values())
+    seen: Counter[str] = Counter()
+    sections = []
+    for (start, title), end in zip(chosen, [*(start for start, _ in chosen[1:]), len(text)], strict=False):
+        name = "_".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower())))[:80]
+        seen[name] += 1  # one document may hold the prospectuses of several funds
+        topic = _TOPIC.fullmatch(letters_of(title))
+        sections.append(
+            Section(
+                name + f".{seen[name]}" * (seen[name] > 1),
+                topic and topic.lastgroup,
+                "found",
+                trimmed(text, start, end),
+            )
+        )
+    return sections
+
+
+def _listed(text: str, layout: Layout, lines: list[Heading]) -> list[tuple[int, str]]:
+    """The headings that best follow the order of the contents."""
+    runs: list[list[re.Match[str]]] = [[]]
+    for row in _CONTENTS_ROW.finditer(text):
+        if runs[-1] and row.start() - runs[-1][-1].end() > 400:
+            runs.append([])
+        runs[-1].append(row)
+    rows = [
+        row
+        for run in runs
+        if len(run) >= _LEAST_ROWS and any(_TOPIC.fullmatch(letters_of(row[1])) for row in run)
+        for row in run
+    ]
+    ranks: dict[str, list[int]] = {}
+    for rank, row in enumerate(rows[:_MOST_ROWS]):
+        ranks.setdefault(letters_of(row[1])[:_PREFIX], []).append(rank)
+    page_tops = {start for _, start, _ in layout.pages}
+    choices = [
+        _Choice(line.start, rank, 2 + line.weight + (line.start in page_tops), line.title)
+        for line in lines
+        for rank in (ranks.get(line.letters[:_PREFIX], []) if line.letters else [])
+    ]
+    chain = best_chain(choices)
+    # Contents may list sub-headings too. Where the prescribed headings are in capitals, only capitals are main.
+    prescribed = [choice.title.isupper() for choice in chain if _TOPIC.fullmatch(letters_of(choice.title))]
+    if sum(prescribed) > len(prescribed) / 2:
+        chain = [choice for choice in chain if choice.title.isupper()]
+    return [(choice.start, choice.title) for choice in chain] if len(chain) >= _LEAST_ROWS else []
+
+
+def _prescribed(lines: list[Heading]) -> list[tuple[int, str]]:
+    """A summary repeats the main headings in lesser type, so of each title only the strongest counts."""
+    titled = [line for line in lines if _TOPIC.fullmatch(line.letters)]
+    strongest = {line.letters: line.weight for line in sorted(titled, key=lambda line: line.weight)}
+    return [(line.start, line.title) for line in titled if line.weight == strongest[line.letters]]

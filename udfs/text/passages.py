@@ -1,0 +1,76 @@
+"""A search's words as patterns, and the passage that shows them best."""
+
+import re
+
+import Stemmer
+
+from finlake.errors import UsageError
+
+MAX_TERMS = 32
+_ENDINGS = (
+    "",
+    "s",
+    "es",
+    "e",
+    "d",
+    "ed",
+    "ing",
+    "y",
+    "ies",
+    "ied",
+    "ly",
+    "al",
+    "ion",
+    "ions",
+    "ment",
+    "ments",
+    "ation",
+)
+_STEMMER = Stemmer.Stemmer("english")
+_PASSAGE = 280
+
+
+def term_patterns(query: str) -> list[str]:
+    """A pattern for each word or "quoted phrase", for lower-case text, in the syntax that Python and RE2 share."""
+    terms = [
+        re.findall(r"[^\W_]+", term) for term in re.findall(r'"[^"]*"|[^\s"]+', re.sub("[“”]", '"', query.lower()))
+    ]
+    patterns = list(dict.fromkeys(_pattern(words) for words in terms if words))
+    if not 0 < len(patterns) <= MAX_TERMS:
+        raise UsageError(f"a search takes from 1 to {MAX_TERMS} words")
+    return patterns
+
+
+def best_passage(text: str, patterns: list[str]) -> str:
+    """The stretch with the most different terms, and of those the one with the most hits."""
+    hits = sorted(
+        (match.start(), n) for n, pattern in enumerate(patterns) for match in re.finditer(pattern, text, re.I | re.A)
+    )
+    best, start = (0, 0), 0
+    for index, (position, _) in enumerate(hits):
+        near = [term for other, term in hits[index : index + 50] if other < position + _PASSAGE * 0.6]
+        if (len(set(near)), len(near)) > best:
+            best, start = (len(set(near)), len(near)), position
+    lead = max(0, start - _PASSAGE // 3)
+    opening = max(text.rfind(". ", lead, start) + 1, text.rfind("\n", lead, start) + 1)
+    first = opening or (lead and max(lead, text.find(" ", lead, start)))
+    words = text[first : first + _PASSAGE].split()
+    is_cut = first + _PASSAGE < len(text)
+    return "… " * bool(first and not opening) + " ".join(words[:-1] if is_cut else words) + " …" * is_cut
+
+
+def _pattern(words: list[str]) -> str:
+    # RE2's word boundary knows only ASCII letters.
+    opening, closing = (r"\b" if character.isascii() else "" for character in (words[0][0], words[-1][-1]))
+    return opening + r"[^a-z0-9]{1,3}".join(f"(?:{'|'.join(_forms(word))})" for word in words) + closing
+
+
+def _forms(word: str) -> list[str]:
+    """The word's usual inflections: those with the same Porter stem."""
+    stem = _STEMMER.stemWord(word)
+    forms = {base + ending for base in (word, stem, stem[:-1], stem + stem[-1]) for ending in _ENDINGS}
+    return (
+        sorted(form for form in forms if _STEMMER.stemWord(form) == stem)
+        if word.isalpha() and len(word) > 2
+        else [word]
+    )
