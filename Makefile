@@ -37,6 +37,9 @@ check-system: setup
 benchmarks: setup
 	$(BIN)/python -m benchmarks.scoring
 	$(BIN)/python -m benchmarks.startup
+	$(BIN)/python -m benchmarks.items
+	$(BIN)/python -m benchmarks.parsing
+	$(BIN)/python -m benchmarks.scale
 
 docs: setup
 	$(BIN)/python scripts/write_reference.py

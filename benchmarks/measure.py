@@ -23,5 +23,5 @@ def command_seconds(*command: object) -> float:
 def report(name: str, value: float, *, at_least: float | None = None, at_most: float | None = None) -> bool:
     is_met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
     target = f"at least {at_least}" if at_least is not None else f"at most {at_most}"
-    print(f"{name}: {value:.3g} (target {target}: {'met' if is_met else 'MISSED'})", flush=True)
+    print(f"{name}: {value:.4g} (target {target}: {'met' if is_met else 'MISSED'})", flush=True)
     return is_met

@@ -91,7 +91,7 @@ def _linear(*parts: nn.Linear, gelu: bool = False) -> Step:
     has_onednn = torch.backends.mkldnn.is_available() and platform.machine() == "x86_64"
     if has_onednn and weight.is_cpu and weight.dtype == torch.float32:
         packed = torch.ops.mkldnn._reorder_linear_weight(weight)
-        fused = ("gelu", [], "none") if gelu else ("none", [], "")
+        fused: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         return lambda x: torch.ops.mkldnn._linear_pointwise(x.contiguous(), packed, bias, *fused)
     if gelu:
         return lambda x: functional.gelu(functional.linear(x, weight, bias))

@@ -41,11 +41,12 @@ def within(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
 
 def _fork() -> tuple[int, Connection]:
     ours, theirs = Pipe()
-    if child := os.fork():
-        theirs.close()
-        return child, ours
-    ours.close()
-    _serve(theirs)
+    child = os.fork()
+    if not child:
+        ours.close()
+        _serve(theirs)
+    theirs.close()
+    return child, ours
 
 
 def _serve(connection: Connection) -> NoReturn:

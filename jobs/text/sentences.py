@@ -27,7 +27,7 @@ def sentences(documents: DataFrame, sections: DataFrame) -> DataFrame:
 
 def _sentences_of(document: Row) -> Iterator[Row]:
     text, tables = document["text"], Layout.of_row(document).tables
-    whole = {"item": None, "topic": None, "start_offset": 0, "end_offset": len(text)}
+    whole: Row = {"item": None, "topic": None, "start_offset": 0, "end_offset": len(text)}
     taken: list[Span] = []
     for section in sorted(document["sections"] or [whole], key=_precedence):
         first, last = section["start_offset"], section["end_offset"]

@@ -19,8 +19,10 @@ TOO_FAST = b"<html><title>Request Rate Threshold Exceeded</title></html>"
 
 def submission(accession, form="10-K", filed_on=date(2020, 1, 2)):
     return (
-        f"<SEC-DOCUMENT>{accession}.txt\n<SEC-HEADER>\nACCESSION NUMBER: {accession}\nCONFORMED SUBMISSION TYPE: {form}\n"
-        f"FILED AS OF DATE: {filed_on:%Y%m%d}\n</SEC-HEADER>\n<DOCUMENT>\n<TYPE>{form}\n<TEXT>\nWe make glass.\n</TEXT>\n"
+        f"<SEC-DOCUMENT>{accession}.txt\n<SEC-HEADER>\nACCESSION NUMBER: {accession}\n"
+        f"CONFORMED SUBMISSION TYPE: {form}\n"
+        f"FILED AS OF DATE: {filed_on:%Y%m%d}\n</SEC-HEADER>\n"
+        f"<DOCUMENT>\n<TYPE>{form}\n<TEXT>\nWe make glass.\n</TEXT>\n"
         "</DOCUMENT>\n</SEC-DOCUMENT>\n"
     ).encode()
 

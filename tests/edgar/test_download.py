@@ -136,13 +136,14 @@ def test_an_index_that_fails_is_never_taken_for_an_empty_one(edgar, landing, fau
 
 
 def test_a_block_pauses_every_thread_and_outlasts_the_run(edgar, landing):
-    blocked = [edgar.add(DAY) for _ in range(6)][2]
-    edgar.faults[blocked] += [429] * 4
+    for _ in range(6):
+        edgar.add(DAY)
+    edgar.faults["/data/"] += [None] + [429] * 4
     with pytest.raises(FinlakeError, match="keeps blocking"):
-        fetch(edgar, landing, settings=settings_for(edgar, rate=10))
+        fetch(edgar, landing, settings=settings_for(edgar, rate=4))
     fetch(edgar, landing)
-    after_blocks = [later[0] - earlier[0] for earlier, later in pairwise(edgar.requests) if blocked in earlier[1]]
-    assert len(after_blocks) >= 4 and min(after_blocks[:4]) >= 0.4
+    after_blocks = [later[0] - earlier[0] for earlier, later in pairwise(edgar.requests[2:7])]
+    assert len(after_blocks) == 4 and min(after_blocks) >= 0.4
     assert landed(landing) == served(edgar)
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -43,9 +44,42 @@ def test_item_boundaries(lake, tmp_path):
 def test_the_model_scores_annual_reports_end_to_end(lake):
     [scored] = sql(
         lake,
-        "SELECT count(tone) AS documents, sum(sentences) AS sentences FROM non_gaap_deltas JOIN documents USING (doc_id) "
+        "SELECT count(tone) AS documents, sum(sentences) AS sentences "
+        "FROM non_gaap_deltas JOIN documents USING (doc_id) "
         "WHERE scorer = 'model' AND form LIKE '10-K%' AND sentences > 50",
     )
     print(scored)
     assert scored["documents"] >= 10
     assert sql(lake, "FROM sentence_sentiment WHERE abs(positive + negative - 1) > 1e-5") == []
+
+
+def test_mdna_is_recovered_from_every_ex_13_without_the_statements(lake):
+    rows = sql(
+        lake,
+        "SELECT doc_id, s.text FROM documents d "
+        "LEFT JOIN (FROM sections WHERE origin = 'recovered' AND topic = 'mdna') s "
+        "USING (doc_id) WHERE len(parts) > 1",
+    )
+    assert len(rows) >= 7
+    for row in rows:
+        assert re.match(r"management('s)? discussion", row["text"] or "", re.I), row["doc_id"]
+        assert len(row["text"]) > 15_000, row["doc_id"]
+        assert not re.search(
+            r"^notes to .*statements$|^total liabilities\b|we have audited", row["text"], re.I | re.M
+        ), row["doc_id"]
+
+
+def test_earnings_releases_and_prospectuses(lake):
+    [releases] = sql(
+        lake,
+        "SELECT count(*) AS n, count(tone) AS scored FROM documents "
+        "LEFT JOIN (FROM non_gaap_deltas WHERE scorer = 'model') "
+        "USING (doc_id) WHERE kind = 'release'",
+    )
+    assert releases["scored"] == releases["n"] >= 8
+    registrations = sql(
+        lake,
+        "SELECT count(*) FILTER (topic IN ('risk_factors', 'use_of_proceeds')) AS n FROM documents "
+        "LEFT JOIN sections USING (doc_id) WHERE form SIMILAR TO 'S-1|424B.' GROUP BY doc_id",
+    )
+    assert len(registrations) == 4 and all(row["n"] >= 2 for row in registrations)

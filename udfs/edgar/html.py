@@ -12,7 +12,7 @@ from finlake.udfs.edgar.html_tables import Cell, table_blocks
 from finlake.udfs.edgar.plain import plain_blocks
 
 MAX_NESTING = 10_000
-"""Of `<div>`, `<table>` and list tags. The parser's time grows with its square, and filings stay under a hundred."""
+"""Of `<div>`, `<table>` and the like. The parser's time grows with its square, and filings stay under a hundred."""
 
 # What a tag or its style asks of the walk. Most elements ask nothing.
 _BLOCK, _BOLD, _GAP, _BREAK_BEFORE, _BREAK_AFTER, _HIDDEN, _INLINE, _CELL, _ROW, _TABLE, _ODD = (
@@ -58,7 +58,9 @@ _STYLES = {
 }
 _STYLE = re.compile("|".join(f"({pattern})" for pattern in _STYLES))
 _STYLE_FLAGS = list(_STYLES.values())
-_NESTING_TAGS = [int.from_bytes(start, "big") for start in (b"di", b"ta", b"ul", b"ol", b"bl", b"ce", b"se")]
+_NESTING_TAGS = [
+    int.from_bytes(start, "big") for start in (b"di", b"ta", b"ul", b"ol", b"bl", b"ce", b"se", b"pr", b"dl")
+]
 
 
 def parse_html(source: str) -> LexborHTMLParser:

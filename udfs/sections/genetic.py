@@ -47,7 +47,9 @@ def genetic_chain(candidates: Sequence[Candidate], length: int) -> list[Candidat
 def _offspring(ranked: Genes, first: Genes, counts: Genes, random: np.random.Generator) -> Genes:
     chances = np.exp(-np.arange(len(ranked)))
     heads, tails = ranked[random.choice(len(ranked), (2, POPULATION), p=chances / chances.sum())]
-    children = np.where(np.arange(len(first)) < random.integers(len(first) + 1, size=(POPULATION, 1)), heads, tails)
+    children: Genes = np.where(
+        np.arange(len(first)) < random.integers(len(first) + 1, size=(POPULATION, 1)), heads, tails
+    )
     mutants = np.flatnonzero(random.random(POPULATION) < MUTATION_RATE)
     genes = random.integers(len(first), size=len(mutants))
     children[mutants, genes] = first[genes] + random.integers(counts[genes])

@@ -20,13 +20,17 @@ _ASSURANCE = (
 )
 _NOTES = "[a-z]{0,50}notesto(?:the)?(?:condensed)?(?:consolidated|combined)?financial"
 _BACK_MATTER = "signatures?$|exhibitindex|indexto?f?exhibits"
-_SELECTED = "[a-z]{0,22}selected(?:consolidated)?financialdata|(?:five|ten|eleven)year(?:financial)?(?:summary|review|highlights)"
+_SELECTED = (
+    "[a-z]{0,22}selected(?:consolidated)?financialdata"
+    "|(?:five|ten|eleven)year(?:financial)?(?:summary|review|highlights)"
+)
 _TAIL = re.compile(
     f"{_SELECTED}|(?:selected)?quarterly(?:financial|information|data|results)|(?:common)?stock(?:price|information|data)"
     "|marketprice|(?:boardof)?directors|(?:corporate|shareholder|stockholder|investor)information"
 )
 _OPENINGS = {
-    "mdna": "managements?(?:s?financial)?discussion(?!of[a-z]*responsib)|financialreview|managements?(?:narrative)?analysis",
+    "mdna": "managements?(?:s?financial)?discussion(?!of[a-z]*responsib)|financialreview"
+    "|managements?(?:narrative)?analysis",
     "market_risk": "qua[nl]t?itativeandqua[nl]t?itative",
     "risk_factors": "riskfactors",
     "selected_data": _SELECTED,

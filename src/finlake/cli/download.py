@@ -75,11 +75,13 @@ def download(
     if dry_run:
         hours = (counts["due"] + counts["facts"]) / settings.rate / 3600
         print(
-            f"{summary}, {counts['due']:,} to fetch.{companies} At {settings.rate:g} a second that takes {hours:.2f} hours or more."
+            f"{summary}, {counts['due']:,} to fetch.{companies} "
+            f"At {settings.rate:g} a second that takes {hours:.2f} hours or more."
         )
         return
     print(
-        f"{summary}, {counts['landed']:,} fetched, {counts['failed']:,} failed, {counts['removed']:,} newly removed from EDGAR.{companies}"
+        f"{summary}, {counts['landed']:,} fetched, {counts['failed']:,} failed, "
+        f"{counts['removed']:,} newly removed from EDGAR.{companies}"
     )
     if counts["landed"]:
         print(f"Next: finlake ingest filings {shlex.quote(landing.location + '/filings')}")

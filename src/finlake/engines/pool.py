@@ -3,8 +3,10 @@
 import logging
 import secrets
 import shutil
+import signal
 import socket
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -92,7 +94,10 @@ class _Worker:
 def ray_pool(settings: RaySettings, verbose: bool) -> Iterator[Pool]:
     with ExitStack() as stack:
         with task("Starting Ray"), warnings.catch_warnings(action="default" if verbose else "ignore"):
+            on_termination = signal.getsignal(signal.SIGTERM)
             actor_environment = _connect(stack, settings, verbose)
+            if on_termination is not None and threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, on_termination)  # Ray's own handler prints a stack dump and aborts
         pool = Pool(settings, actor_environment)
         stack.callback(pool.release)
         yield pool

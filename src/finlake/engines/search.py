@@ -71,7 +71,8 @@ def _ranking(terms: int) -> str:
               AND ($until::DATE IS NULL OR coalesce(filed_on, make_date(filing_year, 12, 31)) <= $until)
               AND (len($companies::VARCHAR[]) = 0 OR EXISTS (
                   FROM unnest($companies::VARCHAR[]) named(name)
-                  WHERE TRY_CAST(name AS BIGINT) = cik OR name = lower(ticker) OR contains(' ' || lower(company), ' ' || name)))
+                  WHERE TRY_CAST(name AS BIGINT) = cik OR name = lower(ticker)
+                     OR contains(' ' || lower(company), ' ' || name)))
         ), counted AS MATERIALIZED (
             SELECT * EXCLUDE (body), length(body) AS size, {counts}
             FROM (

@@ -10,7 +10,8 @@ PROSE = "<p>" + "Sales of glass rose in the year as builders ordered more. " * 3
 STATEMENT = "<table>" + "<tr><td>Sales of glass and tin</td><td>1,200</td><td>1,100</td></tr>" * 60 + "</table>"
 POINTERS = (
     "<p>Item 1. Business</p><p>We make glass.</p>"
-    "<p>Item 7. Management's Discussion and Analysis</p><p>Pages 4 to 9 of the Annual Report are incorporated by reference.</p>"
+    "<p>Item 7. Management's Discussion and Analysis</p>"
+    "<p>Pages 4 to 9 of the Annual Report are incorporated by reference.</p>"
     "<p>Item 8. Financial Statements</p><p>See the pages that follow.</p>"
     "<p>Item 15. Exhibits</p><p>None.</p><p>SIGNATURES</p>"
 )
@@ -61,7 +62,8 @@ def test_items_of_the_era_that_have_no_heading_are_missing():
 
 
 def test_a_section_that_ran_over_a_missed_heading_is_suspect():
-    source = f"<p>Item 1. Business</p>{PROSE}<p>Item 7. Management's Discussion</p>{PROSE * 4}<p>Item 15. Exhibits</p><p>None.</p>"
+    source = f"<p>Item 1. Business</p>{PROSE}<p>Item 7. Management's Discussion</p>{PROSE * 4}"
+    source += "<p>Item 15. Exhibits</p><p>None.</p>"
     assert items(HEADER + document(source))["7", "filed"][0] == "suspect"
 
 
@@ -93,7 +95,8 @@ def test_a_cross_reference_index():
 
 def test_a_link_and_bold_type_tell_the_heading_from_its_twin():
     twin = "Item 7. Management's Discussion and Analysis"
-    source = f"<a href='#m'>Go</a><p>Item 1. Business</p>{PROSE}<p>{twin}</p><p>Is below.</p><p id='m'><b>{twin}</b></p><p>Sales rose.</p>"
+    source = f"<a href='#m'>Go</a><p>Item 1. Business</p>{PROSE}<p>{twin}</p><p>Is below.</p>"
+    source += f"<p id='m'><b>{twin}</b></p><p>Sales rose.</p>"
     assert items(HEADER + document(source))["7", "filed"][1] == f"{twin}\nSales rose."
 
 
