@@ -48,7 +48,8 @@ def main() -> bool:
             files = {entry["file"] for entry in catalog if group in groups_of(entry)}
             scores[method, group] = f1(gold, found, files)
             print(method, group, f"{len(files)} filings", scores[method, group])
-    return all([report(name, scores["exact", "all"][name], at_least=0.98) for name in ("f1_all", "f1_core")])
+    met = [report(name, scores["exact", "all"][name], at_least=0.98) for name in ("f1_all", "f1_core")]
+    return all(met)
 
 
 if __name__ == "__main__":

@@ -49,7 +49,8 @@ def main() -> bool:
             theirs = float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()[-1])
             ours = (before + our_seconds(filings)) / 2
             print(
-                f"{len(filings)} files, {megabytes:.0f} MB. MB/s: finlake {megabytes / ours:.1f}, {peer} {megabytes / theirs:.2f}"
+                f"{len(filings)} files, {megabytes:.0f} MB. "
+                f"MB/s: finlake {megabytes / ours:.1f}, {peer} {megabytes / theirs:.2f}"
             )
             met.append(report(f"speed, times {peer}'s", theirs / ours, at_least=target))
     return all(met)
