@@ -66,7 +66,7 @@ def test_a_run_killed_while_scoring_leaves_no_process_and_keeps_its_shards(new_s
         family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(number)
         assert process.wait() in (128 + number, -number)
-        assert wait_until(lambda family=family: not marked_processes(mark) and not any(map(is_running, family)), 60)
+        assert wait_until(lambda family=family: not marked_processes(mark) and not any(map(is_running, family)), 20)
 
     kept = shards() * 10
     assert f"scoring {SENTENCES - kept:,} new" in finlake(*arguments, env=os.environ | {"TEST_MARK": mark}).stderr

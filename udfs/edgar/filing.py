@@ -14,21 +14,12 @@ from finlake.udfs.edgar.cover import read_cover
 from finlake.udfs.edgar.envelope import Envelope, accession_in
 from finlake.udfs.edgar.forms import family_of
 from finlake.udfs.edgar.offices import office_of
+from finlake.udfs.edgar.releases import announces_results, is_transcript
 
 VERSION = 1
 """Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet")
-_RESULTS = r"(?:results|earnings|net\s+(?:income|loss|sales)|revenues?|profit|EPS)"
-_PERIOD = r"(?:quarter|fiscal|full[\s-]year|year[\s-]end|annual|months|Q[1-4]|[1-4]Q|FY)"
-_ANNOUNCES = re.compile(
-    r"\b(?:report(?:s|ed)|announce[sd]|post(?:s|ed)|deliver(?:s|ed)|release[sd]?)\b([^.]{0,200})", re.I
-)
-_DATE_ONLY = re.compile(
-    r"\b(?:to|will)\s+(?:report|announce|release|host|hold)\b|\bdate\s+(?:of|for)\b|\bdividend", re.I
-)
-_SPEECH = re.compile(r"^operator\b|\btranscript\b", re.I | re.M)
-_OPENING_CHARACTERS = 2500
 
 
 def read_filing(envelope: Envelope, path: PurePosixPath) -> list[Document]:
@@ -72,41 +63,29 @@ def read_filing(envelope: Envelope, path: PurePosixPath) -> list[Document]:
 
 
 def _releases(envelope: Envelope, filing: Document) -> Iterator[Document]:
-    """EX-99 also holds slides, transcripts and other news, whose tone must not pass for that of a release."""
-    seen: Counter[str] = Counter()
-    exhibits = [exhibit for exhibit in envelope.exhibits if exhibit.type and exhibit.type.startswith("EX-99")]
-    for exhibit in exhibits:
-        layout, kind = Layout(), exhibit.type or ""
-        text, _ = read_body(exhibit, layout)
-        is_promised = (
-            envelope.header.reports_earnings
-            and exhibit is exhibits[0]
-            and not _SPEECH.search(text, 0, _OPENING_CHARACTERS)
-        )
-        if text and (is_promised or _announces_results(text)):
-            seen[kind] += 1
-            doc_id = f"{filing.doc_id}_{kind}" + (f"_{seen[kind]}" if seen[kind] > 1 else "")
-            yield replace(
-                filing, doc_id=doc_id, parent_id=filing.doc_id, kind="release", form=kind, text=text, layout=layout
+    exhibits = []
+    for exhibit in envelope.exhibits:
+        if exhibit.type and exhibit.type.startswith("EX-99"):
+            layout = Layout()
+            text, _ = read_body(exhibit, layout)
+            exhibits.append(
+                replace(filing, parent_id=filing.doc_id, kind="release", form=exhibit.type, text=text, layout=layout)
             )
-
-
-def _announces_results(text: str) -> bool:
-    opening = text[:_OPENING_CHARACTERS]
-    claims = [
-        match[1]
-        for match in _ANNOUNCES.finditer(opening)
-        if not _DATE_ONLY.search(opening, max(0, match.start() - 8), match.end())
-    ]
-    return not _SPEECH.search(opening) and any(
-        re.search(_RESULTS, claim, re.I) and re.search(_PERIOD, claim, re.I) for claim in claims
-    )
+    releases = [exhibit for exhibit in exhibits if announces_results(exhibit.text)]
+    if not releases and envelope.header.reports_earnings:
+        releases = [exhibit for exhibit in exhibits if exhibit.text and not is_transcript(exhibit.text)][:1]
+    seen: Counter[str | None] = Counter()
+    for release in releases:
+        seen[release.form] += 1
+        yield replace(
+            release, doc_id=f"{filing.doc_id}_{release.form}" + f"_{seen[release.form]}" * (seen[release.form] > 1)
+        )
 
 
 def _kind(form: str | None, text: str) -> str:
     if family_of(form) == "prospectus":
         return "prospectus"
-    return "release" if (not form or form.startswith("EX-99")) and _announces_results(text) else "filing"
+    return "release" if (not form or form.startswith("EX-99")) and announces_results(text) else "filing"
 
 
 def _name(path: PurePosixPath, form: str | None, text: str) -> str:

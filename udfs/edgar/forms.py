@@ -212,7 +212,8 @@ def topic_of(form: str | None, number: str, year: int | None = None) -> str | No
 def item_number(written: str, form: str | None) -> str:
     """`Item 7a.` as `7A`, and `Part I, Item 2` or `part1item2` of a 10-Q as `I.2`."""
     items = items_of(form)
-    match = _WRITTEN_ITEM.fullmatch(written.upper()[:100])
+    untitled = re.sub(r"(?<=\d)([A-C]?)[\s.:–—-]+(?!ITEM)[A-Z]{2}.*", r"\1", written.upper()[:100])
+    match = _WRITTEN_ITEM.fullmatch(untitled)
     if not match:
         topic = "mdna" if re.fullmatch(r"md\W?[an]?a", written.lower()) else re.sub(r"\W+", "_", written.lower())
         return next((item.number for item in items or ANNUAL if item.topic == topic), written)

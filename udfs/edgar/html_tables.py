@@ -44,6 +44,8 @@ def _as_prose(row: list[Cell]) -> list[Block] | None:
     *labels, last = row
     if _WORD.search(last[0].text) and all(len(cell) == 1 and _LABEL.fullmatch(cell[0].text) for cell in labels):
         return [Block(" ".join(cell[0].text for cell in row), 0, _marks(row[0][0], last[0])), *last[1:]]
+    if len(row) == 2 and len(row[0][0].text) < 80 and len(last[0].text) > 200 and last[-1].text.endswith("."):
+        return [*row[0], *last]  # a side heading, and its paragraphs
     if len(row) <= 3 and all(sum(len(block.text) for block in cell) > 1000 for cell in row):  # columns of a page
         return [block for cell in row for block in cell]
     return None

@@ -5,7 +5,7 @@ Every line that opens with an Item number is one, unless it is a mention in runn
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from finlake.udfs.edgar.blocks import EMPHASIS, LINK, TARGET
@@ -24,7 +24,9 @@ _HEADING = re.compile(
 )
 _PART = re.compile(r"\n[ \t]*part[ \t]+(II|I|1|2)\b(?![^\n]{0,60}\d$)[^\n]{0,60}$", re.I | re.M)
 _PAGE_REFERENCE = re.compile(r"(?:\t|\.\.| {2})\s*(?:pages? )?(?:[A-Z]{1,3}-)?\d{1,3}(?:\s?[-–,]\s?\d{1,3})*\s*$", re.I)
-_MENTION = re.compile(r"\s*(?:[,;)”\"]|\.?\d|(?:of|in|to|above|below|is|for|under|herein|hereof)\b)")
+_MENTION = re.compile(
+    r"\s*(?:,(?!\s*[A-Z][^,.]{3,100}$)|[;)”\"]|\.?\d|(?:of|in|to|above|below|is|for|under|herein|hereof)\b)"
+)
 _COMBINED = re.compile(r"(?:[\s.]*(?:,\s*and|,|and|&|through|-)\s*(?:item\s*)?\d{1,2}[A-C]?\b)+", re.I)
 _PROSE = re.compile(r"[a-z]{2}[.:]|none|not applicable", re.I)
 
@@ -66,8 +68,18 @@ def find_candidates(text: str, items: tuple[Item, ...], marks: dict[int, int]) -
             if number.rpartition(".")[2] == line.number:
                 meanings = [(specificity(line.title, item), item) for item in items if item.number == number]
                 grade, item = min(meanings, key=lambda meaning: meaning[0])
-                candidates.append(Candidate(line, item, rank, grade, _score(line, item, grade)))
+                score = _score(line, item, grade)
+                if grade == NUMBER_ONLY and (named := _named_by_title(line.title, items)):
+                    item, grade = replace(named, number=number), CLUE
+                candidates.append(Candidate(line, item, rank, grade, score))
     return candidates
+
+
+def _named_by_title(title: str, items: tuple[Item, ...]) -> Item | None:
+    """Small companies kept the 10-KSB's numbers in their 10-Ks. The title then says what an Item is."""
+    letters = "".join(_words(title[:200]))
+    clues = [(match.start(), n) for n, item in enumerate(items) if (match := re.search(item.clue, letters))]
+    return items[min(clues)[1]] if clues and min(clues)[0] <= len("consolidated") else None
 
 
 def unnumbered_candidates(text: str, items: tuple[Item, ...], marks: dict[int, int]) -> list[Candidate]:
@@ -85,7 +97,8 @@ def unnumbered_candidates(text: str, items: tuple[Item, ...], marks: dict[int, i
         )
         for item in items:
             grade, size = specificity(title, item), len(_label_words(item.label))
-            if (grade == EXACT and len(_words(title)) == size) or (grade < CLUE and size > 4):
+            is_whole = len(_words(title)) <= size + (3 if size > 1 and heading.weight else 0)
+            if (grade == EXACT and is_whole) or (grade < CLUE and size > 4):
                 line = Line(item.number, heading.start, heading.start, title, (), "", mark, has_body, False)
                 score = _score(line, item, grade) + heading.weight / 2 + 2 * (title != heading.title)
                 candidates.append(Candidate(line, item, numbers.index(item.number), grade, score))
@@ -147,7 +160,7 @@ def _outside_contents(lines: list[Line]) -> Iterator[Line]:
     for line in lines:
         previous = runs[-1][-1] if runs else None
         starts_over = previous and line.number == "1" and previous.number not in ("3", "4")
-        if previous and line.start - previous.start < 700 and not starts_over:
+        if previous and line.start - previous.start < _gap(previous, line) and not starts_over:
             runs[-1].append(line)
         else:
             runs.append([line])
@@ -160,6 +173,11 @@ def _outside_contents(lines: list[Line]) -> Iterator[Line]:
             yield from run
         elif run[-1].has_body and not run[-1].is_contents_row and run[-1].number == "1":
             yield run[-1]
+
+
+def _gap(previous: Line, line: Line) -> int:
+    """Characters between neighbours in the contents, which may list an Item's parts under it."""
+    return 3000 if previous.is_contents_row and not line.has_body else 700
 
 
 def _score(line: Line, item: Item, grade: int) -> float:

@@ -86,5 +86,5 @@ def _section(text: str, entry: _Entry, entries: list[_Entry], pages: dict[str, t
     # Without its heading, a section starts at the top of a page, and may hold the end of another.
     # Where market risk ends inside MD&A, the index does not say.
     is_nested = entry.item.topic == "market_risk" and end - entry.start > 10_000
-    status = section_status(text[slice(*span)]) if entry.heading and not is_nested else "suspect"
+    status = section_status(text[slice(*span)], entry.item.topic) if entry.heading and not is_nested else "suspect"
     return Section(entry.item.number, entry.item.topic, status, span)

@@ -1,6 +1,8 @@
 """The Items of a 10-K or 10-Q: where each starts and ends, and what state it is in."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from finlake.udfs.document import Layout
@@ -11,16 +13,18 @@ from finlake.udfs.sections.genetic import genetic_chain
 from finlake.udfs.sections.recovery import recover
 from finlake.udfs.sections.section import Section, trimmed
 from finlake.udfs.sections.selection import best_chain, greedy_chain
-from finlake.udfs.sections.status import section_status
+from finlake.udfs.sections.status import section_status, without_heading
 
 Method = Literal["exact", "genetic", "greedy"]
 
 _SIGNATURES = re.compile(
     r"\n[ \t]*(?:signatures?[.:]?$|pursuant to the requirements of (?:section 13|the sec))", re.I | re.M
 )
+_SECOND_PART = re.compile(r"\n[ \t]*part\s+II\W{1,9}other\s+information\W{0,3}\n", re.I)
 _PART_LINE = re.compile(r"[ \t]*(?:part\s+[IV12]+\b.{0,60}|other information)", re.I)
 _BEYOND_DOUBT = 5.5
 """The score of a heading with a title, a body, and bold type or capitals."""
+_TITLED_TOPICS = {"mdna", "risk_factors", "financial_statements"}
 _LONG = 5000
 """Characters. A shorter section cannot have swallowed much."""
 
@@ -42,7 +46,7 @@ def find_items(
     present, shared = {section.item for section in sections}, _shared_numbers(chain)
     absent = {item.number: item.topic for item in required if item.number not in present}
     return [
-        *sections,
+        *(_with_stacked_mdna(text, sections) if chain else sections),
         *(Section(number, topic, "pointer" if number in shared else "missing") for number, topic in absent.items()),
         *recover(text, layout, sections),
     ]
@@ -65,8 +69,9 @@ def _choose(candidates: list[Candidate], length: int, method: Method) -> list[Ca
 def _with_unnumbered(
     text: str, layout: Layout, items: tuple[Item, ...], chain: list[Candidate], required: list[Item]
 ) -> list[Candidate]:
-    """Titles alone stand in for all Items where there are no numbers, and else only for a missing MD&A."""
-    if not required or any(each.item.topic == "mdna" for each in chain):
+    """Titles alone stand in for all Items where there are no numbers, and else for the main ones that are missing."""
+    wanted = ({item.topic for item in required} & _TITLED_TOPICS) - {each.item.topic for each in chain}
+    if not wanted:
         return chain
     titles = unnumbered_candidates(text, items, layout.marks)
     if len(chain) < 2:
@@ -75,7 +80,8 @@ def _with_unnumbered(
     fitting = [
         title
         for title in titles
-        if title.item.topic == "mdna" and all((each.rank < title.rank) == (each.start < title.start) for each in chain)
+        if title.item.topic in wanted
+        and all(each.rank != title.rank and (each.rank < title.rank) == (each.start < title.start) for each in chain)
     ]
     return sorted([*chain, *best_chain(fitting)], key=lambda each: each.start)
 
@@ -92,17 +98,32 @@ def _cut(text: str, chain: list[Candidate], required: list[Item], form: str | No
     ends = [*(each.line.line_start for each in chain[1:]), signatures.start() if signatures else len(text)]
     order = list(dict.fromkeys(item.number for item in items_of(form)))
     placed = {each.item.number for each in chain} | _shared_numbers(chain)
-    missing = {item.number: item for item in required if item.number not in placed}
+    topics = {each.item.topic for each in chain}
+    missing = {item.number: item for item in required if item.number not in placed and item.topic not in topics}
     sections = []
     for each, end, next_rank in zip(chain, ends, [*(each.rank for each in chain[1:]), len(order)], strict=True):
-        span = _without_part_lines(text, each.start, end)
+        # The Items of a 10-Q's second part may have no numbers.
+        second_part = _SECOND_PART.search(text, each.start, end - 400) if each.item.number.startswith("I.") else None
+        span = _without_part_lines(text, each.start, second_part.start() if second_part else end)
         skipped = [missing[number] for number in order[each.rank + 1 : next_rank] if number in missing]
-        status = (
-            "suspect" if span[1] - span[0] > _LONG and _are_too_many(skipped) else section_status(text[slice(*span)])
-        )
         topic = topic_of(form, each.item.number, year) if each.specificity == NUMBER_ONLY else each.item.topic
+        may_run_on = span[1] - span[0] > _LONG and _are_too_many(skipped)
+        status = "suspect" if may_run_on else section_status(text[slice(*span)], topic)
         sections.append(Section(each.item.number, topic, status, span))
     return sections
+
+
+def _with_stacked_mdna(text: str, sections: list[Section]) -> Iterator[Section]:
+    """Where the headings of MD&A and market risk stand together above one text, that text is MD&A."""
+    for section, following in zip(sections, [*sections[1:], sections[-1]], strict=True):
+        assert section.span and following.span
+        is_stacked = (section.topic, following.topic) == ("mdna", "market_risk")
+        both = section.span[0], following.span[1]
+        if is_stacked and both[1] - both[0] > _LONG and not without_heading(text[slice(*section.span)]):
+            yield replace(section, status="pointer")
+            yield replace(section, status=following.status, span=both, origin="recovered")
+        else:
+            yield section
 
 
 def _are_too_many(skipped: list[Item]) -> bool:

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from finlake.udfs.document import Layout, Span
 from finlake.udfs.sections.headings import Heading, headings
 from finlake.udfs.sections.section import Section, trimmed
+from finlake.udfs.sections.status import section_status
 
 # Patterns for the start of a heading, in lower-case letters alone.
 _STATEMENT = (
+    "(?!.*(?:analysis|review|summary|management|discussion|highlights|data|trends|items))"  # headings of MD&A itself
+    "(?:[a-z]{0,50}(?:inc|corp|corporation|company|subsidiaries))?"
     "(?:condensed)?(?:consolidated|combined)?(?:balancesheets?|(?:income|earnings|cashflows?)statements?"
     "|statements?of(?:consolidated)?(?:income|earnings|operations|financial(?:position|condition)|cashflows?))"
 )
@@ -18,7 +21,10 @@ _ASSURANCE = (
     "|auditorsreport|managements?(?:annual)?report|[a-z]{0,25}(?:financialresponsibility|responsibilit(?:y|ies)forfinancial)"
     "|managements?(?:statementof)?responsibilit"
 )
-_NOTES = "[a-z]{0,50}notesto(?:the)?(?:condensed)?(?:consolidated|combined)?financial"
+_NOTES = (
+    "(?!see|refer|the|accompanying)[a-z]{0,50}notesto"
+    "(?:the)?(?:condensed)?(?:consolidated|combined)?(?:financial|accounts)"
+)
 _BACK_MATTER = "signatures?$|exhibitindex|indexto?f?exhibits"
 _SELECTED = (
     "[a-z]{0,22}selected(?:consolidated)?financialdata"
@@ -74,7 +80,10 @@ def recover(text: str, layout: Layout, sections: list[Section]) -> Iterator[Sect
         if spans := [span for span in spans if span[1] <= mdna[0] or span[0] >= mdna[1]]:
             span = trimmed(text, *max(spans, key=lambda span: span[1] - span[0]))
             mdna = span if pointer.topic == "mdna" else mdna
-            yield Section(pointer.item, pointer.topic, "found", span, "recovered")
+            # Some reports alternate MD&A with the statements. One stretch of it must not pass for the whole.
+            is_split = pointer.topic == "mdna" and sum(end - start for start, end in spans) > 1.15 * (span[1] - span[0])
+            is_doubtful = is_split or section_status(text[slice(*span)], pointer.topic) == "suspect"
+            yield Section(pointer.item, pointer.topic, "suspect" if is_doubtful else "found", span, "recovered")
 
 
 def _regions(text: str, layout: Layout, sections: list[Section]) -> list[_Region]:

@@ -2,35 +2,53 @@
 
 import re
 
+from finlake.udfs.text.lines import is_title_case
+
 _POINTER = re.compile(
     r"incorporated\s+(?:\w+\s+){0,6}?by\s+(?:this\s+)?reference|reference\s+is\s+(?:hereby\s+)?made"
-    r"|(?:appears?|appearing|set\s+forth|included|contained|found|presented|located|provided|submitted|filed|begins?)"
-    r"\s+(?:\w+\s+){0,3}?(?:on\s+pages?|under\s|in\s+(?:the\s+|our\s+)?[“\"]?(?:part|item|note|exhibit|section|management"
+    r"|(?:appears?|appearing|set\s+forth|included|contained|found|presented|located|provided|submitted|filed|begins?"
+    r"|discussed|described|is|are)"
+    r"\s+(?:\w+\s+){0,3}?(?:on\s+pages?|under\s+(?:the\s+(?:caption|heading)|item|part|[“\"])"
+    r"|in\s+(?:the\s+|our\s+)?[“\"]?(?:part\s+I|item|note\s|exhibit|section|management[’']?s"
     r"|[\w’' ]{0,30}(?:annual\s+report|proxy))|as\s+(?:a\s+separate|exhibit))"
-    r"|(?:^|[.,]\s)(?:please\s+)?(?:see|refer\s+to)\s|\bpages?\s+(?:[A-Z]-)?\d|\bexhibit\s+13",
+    r"|(?:^|[.,]\s)(?:please\s+)?(?:see|refer\s+to)\s|\bpages?\s+(?:[A-Z]-)?\d|\bexhibit\s+13"
+    r"|\bfollow(?:s|ing)\s+(?:the\s+signature|item|part\s+I)",
     re.I,
 )
 _NOTHING = re.compile(
-    r"\b(?:none|not\s+applicable|inapplicable|n/a|not\s+required|omitted|reserved)\b(?!\s+of\b)", re.I
+    r"(?:^|[.:\[(–—-]|\band|\bintentionally)\s{0,3}(?:none|n/a|omitted|reserved)\s{0,3}(?:[.;\])]|pursuant|$)"
+    r"|\b(?:not\s+applicable|inapplicable|not\s+required|smaller\s+reporting\s+compan)",
+    re.I | re.M,
 )
-_OWN_HEADING = re.compile(r"\s*items?\b[^\n]{0,200}?(?:\n|$)", re.I)
+_OWN_HEADING = re.compile(r"\s*items?\W{0,5}(?:no\W{0,3})?\w{1,3}\W{0,9}([^\n.:]{0,200})[.:]?(\n?)", re.I)
 _SENTENCE_END = re.compile(r"(?<=[a-z)”\"]\.)\s+|\n")
+_AUDIT_OPINION = re.compile(r"[Ww]e have audited the (?:accompanying|consolidated)")
 _LONGEST_POINTER = 5000
 _MOST_OWN_WORDS = 60
 """A pointer may add a remark. With more words than this beside its references, a section has text of its own.
 One that opens by incorporating its text may say four times as much."""
 
 
-def section_status(text: str) -> str:
+def section_status(text: str, topic: str | None = None) -> str:
+    if topic == "mdna" and _AUDIT_OPINION.search(text):  # it has run on into the statements
+        return "suspect"
     if len(text) > _LONGEST_POINTER:
         return "found"
-    heading = _OWN_HEADING.match(text)
-    body = text[heading.end() :] if heading else text
+    body = without_heading(text)
     sentences = _SENTENCE_END.split(body)
     own_words = sum(len(sentence.split()) for sentence in sentences if not _POINTER.search(sentence))
     opens_with_reference = re.search(r"\bincorporated\b.{0,40}\breference", sentences[0], re.I) is not None
     if any(map(_POINTER.search, [text, *sentences])) and own_words <= _MOST_OWN_WORDS * (1 + 3 * opens_with_reference):
         return "pointer"
-    if not body.strip() or (own_words <= _MOST_OWN_WORDS and _NOTHING.search(text)):
+    if not body or (own_words <= _MOST_OWN_WORDS and _NOTHING.search(text)):
         return "not_applicable"
     return "found"
+
+
+def without_heading(text: str) -> str:
+    """The text may go on in the heading's own line."""
+    heading = _OWN_HEADING.match(text)
+    if not heading:
+        return text.strip()
+    is_title = heading[2] or is_title_case(heading[1]) or not heading[0].endswith(".")
+    return text[heading.end() if is_title else heading.start(1) :].strip()

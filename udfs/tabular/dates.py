@@ -21,6 +21,8 @@ def date_order(column: Iterable[object]) -> DateOrder | None:
     orders: set[DateOrder] = set()
     for value in column:
         if match := _NUMERIC.match(str(value).strip()):
+            if int(match[1]) > 12 and len(match[4]) == 2 and match[2] != ".":
+                return None  # 23/02/14 may have the year first
             if int(match[1]) > 12:
                 orders.add("dmy")
             elif int(match[3]) > 12:
@@ -48,7 +50,12 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
         return datetime.fromtimestamp(int(text) / 1000, UTC)
     if text.isdigit() and len(text) not in (8, 14):
         raise BadInput(f"the date {text!r} is a bare number; write it as YYYY-MM-DD, or put a year in `filing_year`")
+    text = re.sub(r"\b(?:GMT|UTC)\s*(?=[+-]\d)|\(.*\)$", "", text)  # dateutil reads GMT-5 as five hours ahead
     numeric = _NUMERIC.match(text)
+    if numeric and len(numeric[4]) == 2 and int(numeric[1]) > 12 and numeric[2] != "." and not order:
+        raise BadInput(
+            f"the date {text!r} could have the day or the year first; pass --date-order dmy, or write YYYY-MM-DD"
+        )
     if numeric and not order and int(numeric[1]) != int(numeric[3]) and max(int(numeric[1]), int(numeric[3])) <= 12:
         raise BadInput(f"the date {text!r} could have the day or the month first; pass --date-order dmy or mdy")
     first: datetime

@@ -99,24 +99,31 @@ def _record(place: str, record: object) -> Row:
     )
 
 
-def _delimited(text: str, needs: Collection[str]) -> Iterator[Row]:
+def _delimited(text: str, needs: Collection[str]) -> list[Row]:
     csv.field_size_limit(MAX_BYTES)
     stream = io.StringIO(text, newline="")
     above, separator, header = _find_header(stream, needs)
     reader = csv.reader(
         stream, delimiter=separator, strict=True, skipinitialspace=separator != "\t" and header[-1][:1] == " "
     )
-    line = above + 1
+    rows: list[Row] = []
+    line, short = above + 1, 0
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells[len(header) :]):
+            if 0 < short < len(header) and 1 < len(cells) == len(header) - short + 1:
+                # Two short rows add up to one, so a line break has cut a cell in two.
+                fault = "it is half of a row; put text that holds a line break in double quotes"
+                rows[-1:] = [Row(rows[-1].place, {}, fault), Row(f"line {line}", {}, fault)]
+            elif any(cell.strip() for cell in cells[len(header) :]):
                 fault = f"it has more cells than the header; put text that holds {separator!r} in double quotes"
-                yield Row(f"line {line}", {}, fault)
+                rows.append(Row(f"line {line}", {}, fault))
             elif cells != header:  # files joined end to end repeat it
-                yield _row(f"line {line}", list(zip(header, cells, strict=False)))
+                rows.append(_row(f"line {line}", list(zip(header, cells, strict=False))))
+            short = len(cells)
             line = above + reader.line_num + 1
     except csv.Error as error:
         raise BadInput(f"line {line}: a double quote is left open or not doubled inside a cell ({error})") from error
+    return rows
 
 
 def _find_header(stream: io.StringIO, needs: Collection[str]) -> tuple[int, str, list[str]]:

@@ -21,6 +21,7 @@ VERSION = 1
 """Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 
 _MISSING = ("na", "n/a", "nan", "nat", "null", "none", "#n/a")
+_DATE_COLUMNS = ("filing_date", "date_filed", "filed_on", "date")
 _SECTION_BREAK = "\n\n"
 
 
@@ -36,11 +37,13 @@ class _Entry:
 
 def read_texts(data: bytes, order: DateOrder | None = None) -> Iterator[Document | Rejected]:
     rows = read_rows(data, needs=["text"])
-    order = order or date_order(row.values.get("filing_date") or row.values.get("date") for row in rows)
+    # One column dates the whole file. Beside a filing date, `date` may be the period's end, and is an attribute.
+    date_column = next((name for name in _DATE_COLUMNS if any(name in row.values for row in rows)), "date")
+    order = order or date_order(row.values.get(date_column) for row in rows)
     groups: defaultdict[str, list[_Entry]] = defaultdict(list)
     for row in rows:
         try:
-            entry = _entry(row, order)
+            entry = _entry(row, date_column, order)
             groups[_doc_id(entry)].append(entry)
         except BadInput as error:
             yield Rejected(f"{row.place}: {error}", _plain(row.values.get("id")))
@@ -51,21 +54,24 @@ def read_texts(data: bytes, order: DateOrder | None = None) -> Iterator[Document
             yield Rejected(str(error), doc_id)
 
 
-def _entry(row: Row, order: DateOrder | None) -> _Entry:
+def _entry(row: Row, date_column: str, order: DateOrder | None) -> _Entry:
     if row.fault:
         raise BadInput(row.fault)
     rest = dict(row.values)
     text = rest.pop("text", None)
-    if not isinstance(text, str):
-        raise BadInput("`text` is empty" if text is None else "`text` is not text")
+    if not isinstance(text, str) or text in ("NA", "nan", "NaN", "NULL"):  # how R, pandas and SQL write a gap
+        raise BadInput("`text` is empty" if not _known(text) else "`text` is not text")
     if re.search("[\ud800-\udfff]", json.dumps(row.values, ensure_ascii=False, default=str)):
         raise BadInput("it holds half of a Unicode character; save the file again as UTF-8")
     facts: dict[str, Any] = {name: _plain(rest.pop(name, None)) for name in ("id", "ticker", "company")}
     kind, form, item, cik, sic, year = (
         _known(rest.pop(name, None)) for name in ("kind", "form", "item", "cik", "sic", "filing_year")
     )
-    dated = next((rest.pop(name) for name in ("filing_date", "date") if _known(rest.get(name))), None)
-    filed_on, moment = read_date(dated, order) if dated else (None, None)
+    dated = rest.pop(date_column, None)
+    filed_on, moment = read_date(dated, order) if _known(dated) else (None, None)
+    filing_year = _number("filing_year", year, 1900, 2200)
+    if filed_on and filing_year and filing_year > filed_on.year:
+        raise BadInput(f"`{date_column}` is {filed_on}, before `filing_year`; if it is the period's end, rename it")
     if kind and kind.lower() not in KINDS:
         raise BadInput(f"the kind {kind!r} is not one of {', '.join(KINDS)}")
     facts |= {
@@ -76,7 +82,7 @@ def _entry(row: Row, order: DateOrder | None) -> _Entry:
         "sic": _sic(sic),
         "filed_on": filed_on,
         "moment": moment,
-        "filing_year": filed_on.year if filed_on else _number("filing_year", year, 1900, 2200),
+        "filing_year": filed_on.year if filed_on else filing_year,
     }
     attributes = {name: _plain(value) or "" for name, value in sorted(rest.items())}
     known = {name: value for name, value in facts.items() if value is not None}

@@ -19,7 +19,8 @@ _SPELLINGS = {
 _SHORT = {"pos": "positive", "+": "positive", "neg": "negative", "-": "negative"}
 _FLAGS = ("positive", "negative", "uncertainty", "litigious", "strong_modal", "weak_modal", "constraining")
 _READ = frozenset([*_WORD, *_CATEGORY, *_SPELLINGS, *_FLAGS])
-_UNSET = re.compile(r"-|−|\(|0([.,]0+)?$|false|no$")
+_UNSET = re.compile(r"[-−(].*|0([.,]0+)?|false|no?|n/?a|nan|null")
+_SET = re.compile(r"[1-9][\d,. ]{0,5}|true|y(es)?|x|positive?|negative?")
 _PACKAGED = {"loughran_mcdonald": "LM.csv", "harvard_gi": "HIV-4.csv"}
 _MAX_ENTRIES = 1_000_000
 
@@ -36,6 +37,10 @@ def read_word_list(data: bytes) -> list[Entry]:
     entries = {entry for row in rows for entry in _entries(row, word, None if has_flags else category)}
     if not any(category in _FLAGS[:2] for category, _ in entries):
         raise BadInput("no word is positive or negative; the file needs the columns `word` and `category`")
+    if any(category == "neutral" for category, _ in entries) and not any(
+        category == "negative" for category, _ in entries
+    ):
+        raise BadInput("no word is negative; if 0 means negative here, write -1 or `negative` for it")
     return sorted(entries)
 
 
@@ -63,7 +68,13 @@ def _entries(row: Row, word_column: str | None, category_column: str | None) -> 
         yield _category(cells[category_column]), word
     elif word:
         # Loughran and McDonald flag a word with the year it was added, or minus the year it was removed.
-        yield from ((name, word) for name in _FLAGS if not _UNSET.match(cells.get(name, "0")))
+        for name in _FLAGS:
+            if _SET.fullmatch(flag := cells.get(name, "0")):
+                yield name, word
+            elif not _UNSET.fullmatch(flag):
+                raise BadInput(
+                    f"{row.place}: `{name}` is {flag[:40]!r}; mark a word with 1 or a year, and others with 0"
+                )
 
 
 def _category(cell: str) -> str:

@@ -18,6 +18,7 @@ _SMALL_WORDS = "a an and as at by for from in into is of on or per the to under 
 _SMALL = frozenset(_SMALL_WORDS.split())
 _DANGLING = (_SMALL - {"and", "or"}) | {"its", "our", "their", "that", "which", "were", "was", "are"}
 _WORD = re.compile(r"[^\W\d_][\w’'-]*")
+_AMOUNT = re.compile(r"[$€£]\s?\d|\d\s?%")
 _ITEM = re.compile(r"(?:item|part)\s+[\dIV]", re.I)
 
 
@@ -38,7 +39,7 @@ def is_heading(line: str) -> bool:
         return False
     if _ITEM.match(line) and is_title_case(line):
         return True
-    if is_closed(line.removesuffix(":")):
+    if is_closed(line.removesuffix(":")) or (_AMOUNT.search(line) and len(line.split()) > 3):  # a release's highlights
         return False
     last_word = line.rsplit(None, 1)[-1]
     leads_on = line.endswith((":", ",")) or last_word in _SMALL or last_word in _DANGLING

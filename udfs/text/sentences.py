@@ -44,6 +44,7 @@ NEVER_LAST, BEFORE_NUMBER, SOMETIMES_LAST, OPENERS = (
 )
 _INITIALS = re.compile(r"(?:[a-z]{1,2}\.)+[a-z]{1,2}|[a-z]")
 _ITEM_NUMBER = re.compile(r"\b(?:Items?|ITEMS?|Note) \d{1,2}[A-C]?$")
+_VERB = re.compile(r" (?:[a-z]+ed|rose|fell|grew|won|lost)\W")
 _WORDY = re.compile(r"[^\W\d_]{2}")
 
 
@@ -85,8 +86,8 @@ def _is_run_in_heading(first: str, has_more: bool) -> bool:
     """As "Net Sales." at the start of a paragraph, or a title after a list's number."""
     words = len(first.split())
     if not has_more:
-        return is_title_case(first) and not is_closed(first)
-    return words <= 2 or (words <= 8 and is_title_case(first))
+        return is_title_case(first) and is_heading(first)
+    return (words <= 2 and not _VERB.search(first)) or (words <= 8 and is_title_case(first))
 
 
 def _after_marker(text: str, start: int, end: int) -> int:
@@ -151,4 +152,6 @@ def _is_row(line: str) -> bool:
 def _is_tabular(sentence: str) -> bool:
     tokens = sentence.split()
     figures = sum(not _WORDY.search(token) for token in tokens)
-    return figures >= 8 and figures > 0.45 * len(tokens)
+    # A sentence full of figures parts them with commas and "and". A table has only space between them.
+    side_by_side = len(re.findall(r"[\d%)—]\s+[$(]*\s?[\d—]", sentence)) if figures >= 8 else 0
+    return side_by_side >= 3 and figures > 0.45 * len(tokens)

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
@@ -26,6 +26,7 @@ FIRST_DAY = date(1993, 1, 1)
 _THREADS = 8
 _MOST_FAILURES = 25
 """In a row. Then EDGAR or the network is down, and going on would only add retries."""
+_MOST_FAILED_INDEXES = 3
 _CLOSING_TAG = re.compile(rb"</(?:SEC-DOCUMENT|IMS-DOCUMENT|SUBMISSION)>", re.I)
 
 
@@ -56,11 +57,22 @@ def download(client: Client, landing: Landing, request: Request, today: date) ->
         landing.clear_drafts()
     counts: Counter[str] = Counter()
     last_filed: dict[int, date] = {}
+    failed_indexes: list[str] = []
     for quarter in quarters(max(request.since, FIRST_DAY), min(request.until, today)) if request.families else []:
         manifest = load_manifest(landing, quarter)
-        counts += _download_quarter(client, landing, request, manifest, today)
+        try:
+            counts += _download_quarter(client, landing, request, manifest, today)
+        except Unavailable as error:  # one bad index must not keep every later quarter from being fetched
+            log.warning("%s", error)
+            failed_indexes.append(str(quarter))
+            if len(failed_indexes) == _MOST_FAILED_INDEXES:
+                break
         for row in filter(request.wants, manifest.rows) if request.with_facts else []:
             last_filed[row.cik] = max(row.filed_on, last_filed.get(row.cik, FIRST_DAY))
+    if failed_indexes:
+        raise Unavailable(
+            f"the index of {', '.join(failed_indexes)} could not be read; run the same command again later"
+        )
     if request.with_facts:
         companies = [cik for cik, day in last_filed.items() if reference.facts_are_due(landing, cik, day)]
         faults = (
@@ -95,7 +107,11 @@ def _download_quarter(
     save_manifest(landing, manifest)
     if due:
         faults = _for_each(
-            client, str(manifest.quarter), lambda name: _fetch_filing(client, landing, name, filers[name]), due
+            client,
+            str(manifest.quarter),
+            lambda name: _fetch_filing(client, landing, name, filers[name]),
+            due,
+            manifest.faults,
         )
         manifest.faults = {name: fault for name, fault in manifest.faults.items() if name not in filers} | faults
         save_manifest(landing, manifest)
@@ -121,7 +137,9 @@ def _check_submission(packed: IO[bytes], tail: bytes) -> None:
         raise BadInput("the reply lacks its closing tag, so it was cut short")
 
 
-def _for_each(client: Client, label: str, fetch: Callable[[T], None], things: Sequence[T]) -> dict[T, str]:
+def _for_each(
+    client: Client, label: str, fetch: Callable[[T], None], things: Sequence[T], failed_before: Container[T] = ()
+) -> dict[T, str]:
     """Fetch in threads, which share the one limiter. Returns the faults; the next run tries those again."""
 
     def attempt(thing: T) -> Unavailable | None:
@@ -140,7 +158,8 @@ def _for_each(client: Client, label: str, fetch: Callable[[T], None], things: Se
     with task(label, len(things)) as advance, ThreadPoolExecutor(_THREADS) as threads:
         try:
             for thing, error in zip(things, threads.map(attempt, things), strict=True):
-                in_a_row = in_a_row + 1 if error and not isinstance(error, _NotFound) else 0
+                is_outage = error and not isinstance(error, _NotFound) and thing not in failed_before
+                in_a_row = in_a_row + 1 if is_outage else 0
                 if error:
                     faults[thing] = str(error)
                     log.warning("%s", error)

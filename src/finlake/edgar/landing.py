@@ -6,6 +6,7 @@ reference/company_tickers.DATE.json.gz    the SEC lists only today's tickers, so
 reference/companyfacts/CIK….json.gz
 """
 
+import os
 import shutil
 import uuid
 from datetime import date
@@ -42,6 +43,9 @@ class Landing:
                 self.storage.makedirs(path.rpartition("/")[0], exist_ok=True)
         with self.storage.open(draft, "wb") as file:
             shutil.copyfileobj(content, file)
+            if self._is_local:  # or a power cut could leave an empty file under the final name
+                file.flush()
+                os.fsync(file.fileno())
         self.storage.mv(draft, self.path(name))
 
     def written_on(self, name: str) -> date | None:

@@ -2,7 +2,6 @@
 
 import logging
 import secrets
-import shutil
 import signal
 import socket
 import tempfile
@@ -13,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from finlake.engines.processes import children, ending, environment, set_environment
+from finlake.engines.processes import children, ending, environment, set_environment, watchdog
 from finlake.errors import FinlakeError
 from finlake.models.model import Model
 from finlake.progress import task
@@ -136,7 +135,6 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
     )
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
     scratch = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # not TMPDIR: a socket's path may have only 103 bytes
-    stack.callback(shutil.rmtree, scratch, ignore_errors=True)
     # Without a token, Ray would leave one in the home folder and say so on standard error.
     alone["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     tokens = ray._raylet.AuthenticationTokenLoader.instance()  # type: ignore[attr-defined]
@@ -153,7 +151,9 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
                 **options,
             )
         finally:
-            stack.callback(_shut_down, children() - before)
+            started = children() - before
+            stack.enter_context(watchdog(started, scratch))
+            stack.callback(_shut_down, started)
     return former_proxies
 
 

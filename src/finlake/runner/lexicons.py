@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from finlake.errors import BadInput, FinlakeError, UsageError
+from finlake.progress import log
 from finlake.schemas.sources import LEXICONS
 from finlake.store import Store
 from finlake.udfs import files
@@ -24,6 +25,8 @@ def ingest_lexicon(store: Store, name: str, location: str) -> Counter[str]:
         raise FinlakeError(f"{location}: {error}") from error
     if not entries:
         raise UsageError(f"there are no files in {location}")
+    for category in {"positive", "negative"} - {category for category, _ in entries}:
+        log.warning("%s has no %s words, so its tone has only one sign", name, category)
     _set_words(store, name, entries)
     return Counter(category for category, _ in sorted(entries))
 

@@ -29,10 +29,10 @@ def remove(session: Session, targets: Sequence[str]) -> int:
             | (F.col("source") == F.col("path"))
             | F.startswith("source", F.concat("path", F.lit("/")))
         )
-        documents, rejects = (
-            store.stage(session.read(table).select("doc_id", "source", *extra).join(named, matches, "inner"))
-            for table, extra in ((DOCUMENTS, []), (REJECTS, ["stage", "reason"]))
-        )
+        is_its_release = F.col("parent_id") == F.col("target")
+        documents = session.read(DOCUMENTS).join(named, matches | is_its_release, "inner").select("doc_id", "target")
+        rejects = session.read(REJECTS).join(named, matches, "inner")
+        documents, rejects = store.stage(documents), store.stage(rejects)
         found = {row.target for row in documents.select("target").union(rejects.select("target")).distinct().collect()}
         if missing := [target for target in targets if target not in found]:
             raise UsageError(f"no document has the id or source {', '.join(missing)}; nothing was removed")

@@ -210,7 +210,9 @@ def test_a_document_past_the_size_limit_is_refused(monkeypatch):
 def test_only_earnings_releases_become_documents():
     exhibits = [
         "Marrow Glass Names a New Director.",
-        "Marrow Glass Reports Fourth Quarter Results.",
+        "Marrow Glass Reports Fourth Quarter Earnings and Raises Dividend. A transcript will be posted.",
+        "Marrow Glass Announces Results of Annual Meeting.",
+        "Marrow Glass Announces Third Quarter Earnings Conference Call.",
         "Marrow Glass to Announce Fourth Quarter Results on Monday.",
         "Operator: We reported fourth quarter results today.",
     ]

@@ -18,7 +18,10 @@ POINTERS = (
 CONTENTS = (
     "<p>Management's Discussion and Analysis</p><p>Consolidated Balance Sheets</p><p>Notes to Financial Statements</p>"
 )
-MDNA = f"<p>{{}}</p>{PROSE}<p>Balance Sheet</p>{PROSE}<p>The outlook is fair.</p>"
+SUBHEADINGS = f"<p>Income Statement Analysis</p>{STATEMENT}<p>See Notes to Financial Statements</p>".replace(
+    "1,200", "9"
+)
+MDNA = f"<p>{{}}</p>{PROSE}<p>Balance Sheet</p>{PROSE}{SUBHEADINGS}<p>The outlook is fair.</p>"
 NOTES = f"<p>Notes to Consolidated Financial Statements</p>{PROSE}"
 
 
@@ -33,7 +36,7 @@ def items(source, **options):
 @pytest.mark.parametrize(
     "after",
     [
-        f"<p>Consolidated Statements of Income</p>{STATEMENT}",
+        f"<p>Marrow Corp. Consolidated Statements of Income</p>{STATEMENT}",
         f"<p>Report of Independent Auditors</p>{PROSE}{STATEMENT}",
         f"<p>Selected Financial Data</p>{STATEMENT}<p>Balance Sheets</p>{STATEMENT}",
     ],
@@ -48,6 +51,21 @@ def test_mdna_is_recovered_without_the_statements(place, heading, after):
     assert (found["7", "filed"][0], status) == ("pointer", "found")
     assert text.startswith(heading) and text.endswith("The outlook is fair.")
     assert "1,200" in found["8", "recovered"][1] and "outlook" not in found["8", "recovered"][1]
+
+
+def test_mdna_that_alternates_with_the_statements_is_suspect():
+    report = f"{MDNA.format('Financial Review')}<p>Income Statement</p>{STATEMENT}"
+    report += f"<p>Management's Discussion of Cash</p>{PROSE}"
+    assert items(HEADER + document(POINTERS) + document(report, "EX-13"))["7", "recovered"][0] == "suspect"
+
+
+def test_stacked_headings_share_their_text():
+    source = (
+        f"<p>Item 1. Business</p>{PROSE}<p>Item 7. Management's Discussion</p><p>Item 7A. Market Risk</p>{PROSE * 4}"
+    )
+    found = items(HEADER + document(source + "<p>Item 8. Financial Statements</p><p>None.</p>"))
+    assert found["7", "filed"][0] == "pointer"
+    assert found["7", "recovered"][1].endswith(found["7A", "filed"][1])
 
 
 def test_a_pointer_to_a_report_that_is_not_there_stays_a_pointer():

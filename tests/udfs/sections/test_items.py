@@ -97,6 +97,21 @@ def test_a_number_means_what_its_title_or_its_era_says():
     assert [topic_of("10-K", "4", year) for year in (2005, 2020, None)] == ["votes", "mine_safety", None]
 
 
+def test_the_title_beats_the_number():
+    text = f"Item 1. Business\n{BODY}\nItem 6. Management's Discussion\n{BODY}\nItem 7. Financial Statements\n{BODY}"
+    assert [section.topic for section in find_sections(text)] == ["business", "mdna", "financial_statements"]
+
+
+def test_text_in_the_headings_own_line():
+    assert section_status("ITEM 3. LEGAL PROCEEDINGS. A rival sued us in May.") == "found"
+    assert section_status("ITEM 3. LEGAL PROCEEDINGS. None.") == "not_applicable"
+
+
+def test_part_two_ends_mdna_even_without_numbers():
+    text = f"Item 2. Management's Discussion\n{BODY}\nPART II. OTHER INFORMATION\nLawsuits\n" + "We were sued. " * 40
+    assert sections(text, "10-Q")["I.2"].endswith(BODY)
+
+
 def test_an_item_out_of_order_is_kept():
     text = "\n".join(f"{HEADINGS[item].upper()}\n{BODY}" for item in ("1", "2", "7", "1A"))
     assert list(sections(text)) == ["1", "2", "7", "1A"]
@@ -121,6 +136,8 @@ def test_where_each_form_has_its_mdna(form, item):
         ("1A", "10-Q", "II.1A"),
         ("Part II Item 7", "10-K", "7"),
         ("MD&A", "10-Q", "I.2"),
+        ("Item 7A - Market Risk", "10-K", "7A"),
+        ("Part 1 Item 2. Discussion", "10-Q", "I.2"),
         ("10", None, "10"),
         ("Outlook", None, "Outlook"),
     ],
@@ -143,6 +160,10 @@ def test_an_item_of_either_part_is_refused():
         ),
         ("Reported on page 12 of the report to owners.", "pointer"),
         ("See Exhibit 13.", "pointer"),
+        ("The information is in the 1996 Annual Report to Shareholders.", "pointer"),
+        ("The response follows the signature page.", "pointer"),
+        ("As a smaller reporting company, we need not say.", "not_applicable"),
+        ("We reserved $20 million.", "found"),
         ("Not applicable.", "not_applicable"),
         ("", "not_applicable"),
         ("None of our debt bears a floating rate.", "found"),

@@ -93,6 +93,25 @@ def test_a_time_counts_only_with_its_zone():
     assert bare.available_basis == "next_open"
 
 
+@pytest.mark.parametrize(
+    "written", ["Tue Feb 13 2024 16:30:00 GMT-0500 (Eastern)", "2024-02-13 16:30 UTC-05:00", "2024-02-13 4:30 PM ET"]
+)
+def test_zones(written):
+    assert jsonl({"date": written, "text": "A"})[0].available_at == datetime(2024, 2, 13, 21, 30, tzinfo=UTC)
+
+
+def test_a_periods_end_is_not_taken_for_the_filing_date():
+    dated, undated = read("id,Date Filed,date,text\na,2023-03-01,2022-12-31,A\nb,,2022-12-31,B\n")
+    assert (dated.filed_on, undated.filed_on) == (date(2023, 3, 1), None)
+    assert "before `filing_year`" in jsonl({"date": "2022-12-31", "filing_year": 2023, "text": "A"})[0].reason
+    assert "year first" in jsonl({"date": "23/02/14", "text": "A"})[0].reason
+
+
+def test_a_row_broken_over_two_lines():
+    halves = read("id,text,date\na,Line one\nline two,2024-02-13\n")
+    assert ["half of a row" in each.reason for each in halves] == [True, True]
+
+
 def test_rows_without_items_stay_apart():
     first, second = jsonl(*({"ticker": "NA", "date": "2024-02-13", "text": text} for text in "AB"))
     assert first.doc_id != second.doc_id

@@ -33,6 +33,23 @@ def test_ready_text_loses_headings_page_numbers_and_tables():
     assert loose(text) == ["Sales rose because of\nhigher prices.", "Costs fell;", "Margins rose."]
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "EBITDA was $120, $110 and $95 in 2015, 2014 and 2013, or 12%, 11% and 10% of sales.",
+        "Record Free Cash Flow of $50 Million",
+        "Sales fell.",
+    ],
+)
+def test_prose_that_looks_like_a_table_or_a_heading(sentence):
+    text = f"{sentence} We know why." if sentence.endswith(".") else f"• {sentence}"
+    assert sentence in [text[start:end] for start, end in laid_out_sentences(text, 0, len(text), [])]
+
+
+def test_a_table_that_another_parser_put_on_one_line():
+    assert loose("Sales rose. Sales $ 120 $ 110 $ 95 Costs 80 75 (70) Tax 5 4 3") == ["Sales rose."]
+
+
 def test_a_headline_alone_is_a_sentence():
     assert loose("Profit Rises") == ["Profit Rises"]
 
