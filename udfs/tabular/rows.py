@@ -119,7 +119,7 @@ def _delimited(text: str, needs: Collection[str]) -> list[Row]:
                 rows.append(Row(f"line {line}", {}, fault))
             elif cells != header:  # files joined end to end repeat it
                 rows.append(_row(f"line {line}", list(zip(header, cells, strict=False))))
-            short = len(cells)
+            short = len(cells) if "".join(cells).strip() else 0
             line = above + reader.line_num + 1
     except csv.Error as error:
         raise BadInput(f"line {line}: a double quote is left open or not doubled inside a cell ({error})") from error

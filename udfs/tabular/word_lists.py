@@ -3,6 +3,7 @@
 import importlib.util
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from finlake.errors import BadInput
@@ -19,8 +20,10 @@ _SPELLINGS = {
 _SHORT = {"pos": "positive", "+": "positive", "neg": "negative", "-": "negative"}
 _FLAGS = ("positive", "negative", "uncertainty", "litigious", "strong_modal", "weak_modal", "constraining")
 _READ = frozenset([*_WORD, *_CATEGORY, *_SPELLINGS, *_FLAGS])
-_UNSET = re.compile(r"[-−(].*|0([.,]0+)?|false|no?|n/?a|nan|null")
-_SET = re.compile(r"[1-9][\d,. ]{0,5}|true|y(es)?|x|positive?|negative?")
+_ANSWERS = {
+    **dict.fromkeys(("true", "y", "yes", "x", "positiv", "positive", "negativ", "negative"), "1"),
+    **dict.fromkeys(("false", "n", "no", "na", "n/a", "nan", "null", "-"), "0"),
+}
 _PACKAGED = {"loughran_mcdonald": "LM.csv", "harvard_gi": "HIV-4.csv"}
 _MAX_ENTRIES = 1_000_000
 
@@ -33,6 +36,10 @@ def read_word_list(data: bytes) -> list[Entry]:
     names = {name for row in rows for name in row.values}
     word = next((name for name in _WORD if name in names), None)
     category = next((name for name in _CATEGORY if name in names), None)
+    if word is None and not (
+        {"positive", "negative"} <= names and re.search("[a-z]", str(rows[0].values.get("negative", "a")), re.I)
+    ):
+        raise BadInput("it needs a column `word`, or else two columns of words, `positive` and `negative`")
     has_flags = any(_SPELLINGS.get(name, name) in _FLAGS[:2] for name in names)
     entries = {entry for row in rows for entry in _entries(row, word, None if has_flags else category)}
     if not any(category in _FLAGS[:2] for category, _ in entries):
@@ -67,14 +74,17 @@ def _entries(row: Row, word_column: str | None, category_column: str | None) -> 
     if category_column:
         yield _category(cells[category_column]), word
     elif word:
-        # Loughran and McDonald flag a word with the year it was added, or minus the year it was removed.
-        for name in _FLAGS:
-            if _SET.fullmatch(flag := cells.get(name, "0")):
-                yield name, word
-            elif not _UNSET.fullmatch(flag):
-                raise BadInput(
-                    f"{row.place}: `{name}` is {flag[:40]!r}; mark a word with 1 or a year, and others with 0"
-                )
+        yield from ((name, word) for name in _FLAGS if name in cells and _is_set(cells[name], f"{row.place}: `{name}`"))
+
+
+def _is_set(flag: str, place: str) -> bool:
+    """Loughran and McDonald flag a word with the year it was added, or minus the year it was removed."""
+    plain = re.sub(r"[,.\s'’](?=\d{3}\b(?!e))", "", _ANSWERS.get(flag, flag))
+    with suppress(ValueError):
+        number = float(re.sub(r"^[−(]", "-", plain).removesuffix(")").replace(",", "."))
+        if number.is_integer() and not re.match(r"0[.,]\d*[1-9]", flag):
+            return number > 0
+    raise BadInput(f"{place} is {flag[:40]!r}; mark a word with 1 or a year, and others with 0")
 
 
 def _category(cell: str) -> str:

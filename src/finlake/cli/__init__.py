@@ -11,6 +11,7 @@ from finlake.progress import log, log_to_stderr
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     log_to_stderr(verbose=False)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _exit_in_order)

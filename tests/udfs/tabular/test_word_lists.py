@@ -11,6 +11,7 @@ from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
         "My list\nTerm;Sentiment\nGAIN;Pos\n\nLoss;NEG\n",
         '"x","y"\n"gain",1\n"loss",-1\n',
         "positive,negative\ngain,loss\n",
+        "word;positive;negative\ngain;2.009;0e+00\n  \nloss;(2020);2,009E+03\n",
         "word,positive,negative\ngain,1,NA\nloss,N,Y\n",
         "Word,Seq_num,Negative,Positive\nGAIN,1,0,2009\nLOSS,2,2009,0\nCLOSE,3,-2020,0\nTABLE,4,0,0\n",
         "Entry,Positiv,Negativ,POS\nGAIN#1,Positiv,,\nGAIN#2,Positiv,,\nLOSS,,Negativ,\nTOP,,,POS\n",
@@ -28,6 +29,7 @@ def test_layouts(source):
         ("gain\nloss\n", "no header"),
         ("word,positive,negative\ngain,0.9,0.1\n", "mark a word"),
         ("word,label\ngain,1\nloss,0\n", "no word is negative"),
+        ("positive,negative\n2009,0\n", "needs a column `word`"),
     ],
 )
 def test_faults(source, reason):
