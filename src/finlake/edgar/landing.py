@@ -52,8 +52,8 @@ class Landing:
         return self.storage.modified(self.path(name)).date() if self.storage.exists(self.path(name)) else None
 
     def clear_drafts(self) -> None:
-        if self.storage.exists(self.path(".partial")):
-            self.storage.rm(self.path(".partial"), recursive=True)
+        if drafts := self.storage.find(self.path(".partial")):
+            self.storage.rm(drafts)
 
     def _list_year(self, year: str) -> set[str]:
         return {
