@@ -12,7 +12,8 @@ _REPEATS = 3
 _NUMBER = re.compile(r"\d+")
 _NOT_A_FIGURE = re.compile(r"10-?[KQ]|(?:19|20)\d\d|Q\d")
 _FOLIO = re.compile(r"^(?:[A-Z]{1,2}-)?\d{1,3}\b(?!-)|(?<![\w-])(?:[A-Z]{1,2}-)?\d{1,3}$")
-_ANSWER = re.compile(r"none|not applicable|n/a|omitted", re.I)
+_RECURRING_TEXT = re.compile(r"none|not applicable|n/a|omitted|note \d+\W*$|\W*\d+\.\d+$|.{0,30}\d compared ", re.I)
+"""Answers, headings and exhibit numbers, which recur at page edges by chance."""
 _ITEM_MARK = re.compile(r"(?:part [IV]+[, ]*)*(?:items? (?:\d{1,2}(?!\d)[A-C]?[, ]*)+)?", re.I)
 _TITLED_ITEM = re.compile(r"(?:part\s+[IV]+\W+)?items?\s*\d+\W?[A-C]?\W+[a-z]{3}", re.I)
 
@@ -74,7 +75,7 @@ def _edge(blocks: list[Block], start: int, step: int) -> list[int]:
 
 def _could_be_furniture(block: Block) -> bool:
     text = block.text
-    if not 0 < len(text) <= 200 or block.table_rows > 3 or _ANSWER.match(text):
+    if not 0 < len(text) <= 200 or block.table_rows > 3 or _RECURRING_TEXT.match(text):
         return False
     return len(_NUMBER.findall(_NOT_A_FIGURE.sub("", text))) <= (1 if block.table_rows else 4)
 

@@ -143,6 +143,11 @@ def test_furniture_goes_and_the_sentence_it_cut_is_whole():
     ]
 
 
+def test_headings_that_happen_to_open_pages_stay():
+    pages = "".join(f"<hr style='page-break-after:always'><p>NOTE {n}</p><p>{'Tax. ' * n}</p>" for n in range(1, 5))
+    assert html(pages).text.count("NOTE") == 4
+
+
 def test_plain_text_tables_and_page_numbers():
     body = (
         "     Sales of flat glass rose in every\n\n            7\n<PAGE>\nregion this year.\n\n"
