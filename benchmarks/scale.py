@@ -62,7 +62,8 @@ def main() -> bool:
                 (folder / "in" / str(copy) / f"{copy}{file[1:-3]}").write_bytes(renumbered)
         runs = []
         for source in (folder / "in" / "0", folder / "in"):
-            lake = ("--lake", folder / f"lake{len(runs)}")
+            # An embedded JVM is driver and executor in one, and fills whatever heap it is given.
+            lake = ("--lake", folder / f"lake{len(runs)}", "--set", "spark.driver_memory=1g")
             ingest, cut = watch(*lake, "ingest", "filings", source), watch(*lake, "run", "sentences")
             runs.append(ingest | cut | Counter(seconds=ingest["seconds"] + cut["seconds"]))
             print(f"{sum(path.is_file() for path in source.rglob('*'))} filings to sentences:", dict(runs[-1]))

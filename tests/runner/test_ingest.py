@@ -36,8 +36,10 @@ def test_filings_rejects_and_duplicates(new_session, tmp_path):
     assert commits(session) == before
 
     (folder / "cut.txt").write_text(HEADER.replace("-10-", "-12-") + document("Mended."))
-    ingest(session, [str(folder / "cut.txt")], filings_reader())
-    assert remove(session, [str(folder / "more.zip")]) == 1
+    news = HEADER.replace("-10-", "-13-").replace("10-K", "8-K") + document("See the exhibit.", "8-K")
+    (folder / "news.txt").write_text(news + document("Marrow Reports Fourth Quarter Results.", "EX-99.1"))
+    assert ingest(session, [str(folder / "cut.txt"), str(folder / "n*.txt")], filings_reader())["added"] == 3
+    assert remove(session, [str(folder / "more.zip"), "9999999901-13-000007"]) == 3
     assert sorted(texts(session).values()) == ["Mended.", "We make glass."]
     assert query(session, "FROM rejects") == []
 
