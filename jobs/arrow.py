@@ -25,17 +25,16 @@ def spark_schema(columns: Iterable[Column]) -> StructType:
 def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns: Sequence[Column]) -> DataFrame:
     """The rows that `function` makes of each row. Columns that it leaves out are NULL.
 
-    If `columns` has `REJECT_REASON`, a document that `function` fails on gives one row with the reason instead.
+    If the rows have a `doc_id` and `columns` has `REJECT_REASON`, a document that `function` fails on gives one row
+    with the reason instead.
     """
     schema = spark_schema(columns)
-    if REJECT_REASON in columns:
+    if REJECT_REASON in columns and "doc_id" in frame.columns:
         function = partial(_rejecting, function)
     return frame.mapInArrow(partial(_map_batches, function, to_arrow_schema(schema)), schema)
 
 
 def _rejecting(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[Row]:
-    if "doc_id" not in row:
-        return function(row)
     try:
         return list(function(row))
     except DOCUMENT_FAULTS as error:

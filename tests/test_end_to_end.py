@@ -23,7 +23,7 @@ def test_the_main_job(new_session, tiny_model, tmp_path, caplog):
     session = new_session(sentiment__model=tiny_model)
     (tmp_path / "mine.csv").write_text("word,category\ngood,positive\nbad,negative\n")
     ingest_lexicon(session.store, "Mine", str(tmp_path / "mine.csv"))
-    ingest(session, [str(SAMPLE)], filings_reader())
+    ingest(session, [str(SAMPLE)], filings_reader(session.settings.run.file_seconds))
     mdna = {"id": "mine", "item": "7", "text": "Revenue 😀 was bad. Adjusted EBITDA was good."}
     ingest(session, [write_jsonl(tmp_path / "one.jsonl", mdna)], texts_reader(None))
     run(session, JOBS)

@@ -51,18 +51,16 @@ def find(location: str) -> Iterator[tuple[str, str]]:
                 pending += [name for name in storage.ls(path, detail=False) if _is_wanted(name, storage)]
         else:
             changed = info.get("mtime") or info.get("ETag") or info.get("LastModified")
-            yield (
-                (path if "file" in storage.protocol else storage.unstrip_protocol(path)),
-                f"{info['size']}:{changed}",
-            )
+            yield _full_name(storage, path), f"{info['size']}:{changed}"
 
 
 def locate(location: str) -> str:
     """The absolute form of a location that exists."""
-    storage, root = url_to_fs(absolute(location))
+    name = absolute(location)
+    storage, root = url_to_fs(name)
     if not location or not (storage.exists(root) or storage.glob(root)):
         raise UsageError(f"{location!r} does not exist or matches no file")
-    return absolute(location)
+    return name
 
 
 def absolute(location: str) -> str:
@@ -70,7 +68,7 @@ def absolute(location: str) -> str:
         storage, root = url_to_fs(location)
     except (ImportError, ValueError) as error:
         raise UsageError(f"{location} cannot be opened: {error}") from error
-    return str(root if "file" in storage.protocol else storage.unstrip_protocol(root))
+    return _full_name(storage, root)
 
 
 def unpack(source: str) -> Iterator[File]:
@@ -94,6 +92,10 @@ def unpack(source: str) -> Iterator[File]:
 def decode(data: bytes) -> str:
     # In this order, not by statistics, which now and then take sound UTF-8 for something else.
     return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+
+
+def _full_name(storage: Any, path: str) -> str:
+    return str(path if "file" in storage.protocol else storage.unstrip_protocol(path))
 
 
 def _is_clutter(name: str) -> bool:

@@ -26,7 +26,7 @@ class Reader:
     read: Callable[[files.File], Iterable[Document | Rejected]]
 
 
-def filings_reader(seconds: float = 120) -> Reader:
+def filings_reader(seconds: float) -> Reader:
     def read(file: files.File) -> list[Document]:
         return within(seconds, filing.read_filing, open_envelope(file.read()), file.path)
 

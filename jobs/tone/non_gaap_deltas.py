@@ -20,10 +20,8 @@ from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS, LEXICONS
 from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES
 from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
-from finlake.udfs.tone.deltas import MODEL, Sentence, lexicon_tones, model_tones
+from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, Sentence, lexicon_tones, model_tones
 from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
-
-EVERY_LEXICON = "lexicons"
 
 
 @dataclass(frozen=True)

@@ -207,7 +207,7 @@ def test_killed_blocked_and_cut_off_it_ends_with_every_filing_once(edgar, landin
     assert min(ninth - first for first, ninth in zip(times, times[8:], strict=False)) >= 1
 
     session = new_session()
-    ingest(session, [f"{landing}/filings"], filings_reader())
+    ingest(session, [f"{landing}/filings"], filings_reader(session.settings.run.file_seconds))
     status = finlake(
         "--lake", session.store.root, "--set", f"edgar.landing={landing}", "status", "--days", "--format", "csv"
     )

@@ -23,7 +23,7 @@ def test_filings_rejects_and_duplicates(new_session, tmp_path):
     with zipfile.ZipFile(folder / "more.zip", "w") as archive:
         archive.writestr("9999999901-11-000001.htm", document("We make tin."))
         archive.writestr("scan.pdf", "%PDF-1.4")
-    counts = ingest(session, [str(folder)], filings_reader())
+    counts = ingest(session, [str(folder)], filings_reader(session.settings.run.file_seconds))
     assert (counts["added"], counts["duplicate"], counts["rejected"]) == (2, 1, 2)
     assert texts(session) == {"9999999901-10-000007": "We make glass.", "9999999901-11-000001": "We make tin."}
     assert query(session, "SELECT source, member FROM rejects ORDER BY 1") == [
@@ -32,13 +32,20 @@ def test_filings_rejects_and_duplicates(new_session, tmp_path):
     ]
 
     before = commits(session)
-    assert ingest(session, [str(folder)], filings_reader())["skipped"] == 1
+    assert ingest(session, [str(folder)], filings_reader(session.settings.run.file_seconds))["skipped"] == 1
     assert commits(session) == before
 
     (folder / "cut.txt").write_text(HEADER.replace("-10-", "-12-") + document("Mended."))
     news = HEADER.replace("-10-", "-13-").replace("10-K", "8-K") + document("See the exhibit.", "8-K")
     (folder / "news.txt").write_text(news + document("Marrow Reports Fourth Quarter Results.", "EX-99.1"))
-    assert ingest(session, [str(folder / "cut.txt"), str(folder / "n*.txt")], filings_reader())["added"] == 3
+    assert (
+        ingest(
+            session,
+            [str(folder / "cut.txt"), str(folder / "n*.txt")],
+            filings_reader(session.settings.run.file_seconds),
+        )["added"]
+        == 3
+    )
     assert remove(session, [str(folder / "more.zip"), "9999999901-13-000007"]) == 3
     assert sorted(texts(session).values()) == ["Mended.", "We make glass."]
     assert query(session, "FROM rejects") == []

@@ -195,6 +195,11 @@ def items_of(form: str | None) -> tuple[Item, ...]:
     return next((items for prefix, items in _FORMS.items() if name.startswith(prefix)), ())
 
 
+def numbers_of(items: tuple[Item, ...]) -> list[str]:
+    """Each number once, in the form's order."""
+    return list(dict.fromkeys(item.number for item in items))
+
+
 def required_items(form: str | None, year: int | None) -> list[Item]:
     """An amendment may restate a single Item. Without a year, only the Items of every era are required."""
     items = () if (form or "").upper().endswith("/A") else items_of(form)

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-from finlake.udfs.edgar.blocks import EMPHASIS, LINK, TARGET
-from finlake.udfs.edgar.forms import Item
-from finlake.udfs.sections.headings import headings
+from finlake.udfs.edgar.blocks import EMPHASIS, TARGET
+from finlake.udfs.edgar.forms import Item, numbers_of
+from finlake.udfs.sections.headings import headings, is_only_a_link, letters_of
 from finlake.udfs.text.lines import is_title_case
 
 EXACT, INSERTION, DELETION, SUBSTITUTION, CLUE, NUMBER_ONLY = range(1, 7)
@@ -61,7 +61,7 @@ class Candidate:
 
 
 def find_candidates(text: str, items: tuple[Item, ...], marks: dict[int, int]) -> list[Candidate]:
-    numbers = list(dict.fromkeys(item.number for item in items))
+    numbers = numbers_of(items)
     candidates = []
     for line in _outside_contents(item_lines(text, marks)):
         for rank, number in enumerate(numbers):
@@ -77,19 +77,19 @@ def find_candidates(text: str, items: tuple[Item, ...], marks: dict[int, int]) -
 
 def _named_by_title(title: str, items: tuple[Item, ...]) -> Item | None:
     """Small companies kept the 10-KSB's numbers in their 10-Ks. The title then says what an Item is."""
-    letters = "".join(_words(title[:200]))
+    letters = letters_of(title[:200])
     clues = [(match.start(), n) for n, item in enumerate(items) if (match := re.search(item.clue, letters))]
     return items[min(clues)[1]] if clues and min(clues)[0] <= len("consolidated") else None
 
 
 def unnumbered_candidates(text: str, items: tuple[Item, ...], marks: dict[int, int]) -> list[Candidate]:
     """Headings that give the regulation's title without the word "Item"."""
-    numbers = list(dict.fromkeys(item.number for item in items))
+    numbers = numbers_of(items)
     clue = re.compile("|".join(item.clue for item in items))
     candidates = []
     for heading in headings(text, 0, len(text), marks):
         mark = marks.get(heading.start, 0)
-        if mark & (LINK | TARGET) == LINK or not clue.search(heading.letters):
+        if is_only_a_link(mark) or not clue.search(heading.letters):
             continue
         title = re.sub(r"^\d{1,2}[A-C]?\W+", "", heading.title)
         has_body = bool(
@@ -165,9 +165,7 @@ def _outside_contents(lines: list[Line]) -> Iterator[Line]:
         else:
             runs.append([line])
     for run in runs:
-        listed = sum(
-            line.is_contents_row or (line.marks & (LINK | TARGET) == LINK and not line.has_body) for line in run
-        )
+        listed = sum(line.is_contents_row or (is_only_a_link(line.marks) and not line.has_body) for line in run)
         bare = sum(not line.has_body for line in run)
         if len(run) < 3 or not (listed > len(run) / 2 or (bare > 0.7 * len(run) and run[0].number == "1")):
             yield from run

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from finlake.udfs.edgar.blocks import EMPHASIS, TARGET
+from finlake.udfs.edgar.blocks import EMPHASIS, LINK, TARGET
 from finlake.udfs.text.lines import is_closed, is_title_case
 
 _LINE = re.compile(r"[^\n]+")
@@ -32,6 +32,11 @@ def headings(text: str, start: int, end: int, marks: dict[int, int]) -> Iterator
         weight = bool(mark & EMPHASIS) + bool(mark & TARGET) + title.isupper()
         if weight or is_title_case(title) or (len(title) < 70 and not is_closed(title)):
             yield Heading(line.start(), title, weight)
+
+
+def is_only_a_link(mark: int) -> bool:
+    """As a row of the contents is. A heading that links back to them is also a link's target."""
+    return mark & (LINK | TARGET) == LINK
 
 
 def letters_of(title: str) -> str:

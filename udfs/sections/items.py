@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from finlake.udfs.document import Layout
-from finlake.udfs.edgar.forms import Item, items_of, required_items, topic_of
+from finlake.udfs.edgar.forms import Item, items_of, numbers_of, required_items, topic_of
 from finlake.udfs.sections.candidates import NUMBER_ONLY, Candidate, find_candidates, unnumbered_candidates
 from finlake.udfs.sections.cross_reference import indexed_sections
 from finlake.udfs.sections.genetic import genetic_chain
@@ -96,7 +96,7 @@ def _cut(text: str, chain: list[Candidate], required: list[Item], form: str | No
         return []
     signatures = _SIGNATURES.search(text, chain[-1].start)
     ends = [*(each.line.line_start for each in chain[1:]), signatures.start() if signatures else len(text)]
-    order = list(dict.fromkeys(item.number for item in items_of(form)))
+    order = numbers_of(items_of(form))
     placed = {each.item.number for each in chain} | _shared_numbers(chain)
     topics = {each.item.topic for each in chain}
     missing = {item.number: item for item in required if item.number not in placed and item.topic not in topics}

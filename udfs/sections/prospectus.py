@@ -5,8 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from finlake.udfs.document import Layout
-from finlake.udfs.edgar.blocks import LINK, TARGET
-from finlake.udfs.sections.headings import Heading, headings, letters_of
+from finlake.udfs.sections.headings import Heading, headings, is_only_a_link, letters_of
 from finlake.udfs.sections.section import Section, trimmed
 from finlake.udfs.sections.selection import best_chain
 
@@ -54,7 +53,7 @@ def find_main_sections(text: str, layout: Layout) -> list[Section]:
     lines = [
         each
         for each in headings(text, 0, len(text), layout.marks)
-        if layout.marks.get(each.start, 0) & (LINK | TARGET) != LINK
+        if not is_only_a_link(layout.marks.get(each.start, 0))
     ]
     chosen = _listed(text, layout, lines) or _prescribed(lines)
     # What is bound in after the prospectus is not in its contents, and must not pass for its last section.

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from finlake.udfs.tone.lexicon import Lexicon, stems_of
 
-MODEL = "model"
+MODEL, EVERY_LEXICON = "model", "lexicons"
+"""The scorers that are not the name of a lexicon."""
 
 
 @dataclass(frozen=True)

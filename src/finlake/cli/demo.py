@@ -32,7 +32,7 @@ def run_demo(settings: Settings, profile: str) -> None:
         real = "SELECT 1 FROM documents WHERE NOT coalesce(company, '') LIKE '%(FICTIONAL)' LIMIT 1"
         if session.store.exists(DOCUMENTS) and list(with_duckdb(session.store, real).rows):
             raise UsageError(f"the lake {session.store.root} holds your own documents; give the demo another --lake")
-        if ingest(session, [str(SAMPLE)], filings_reader())["rejected"]:
+        if ingest(session, [str(SAMPLE)], filings_reader(session.settings.run.file_seconds))["rejected"]:
             raise FinlakeError("the bundled sample is damaged; install finlake again")
         run(session, JOBS)
     result = with_duckdb(session.store, _RESULTS)

@@ -9,8 +9,9 @@ from finlake.schemas.sources import LEXICONS
 from finlake.store import Store
 from finlake.udfs import files
 from finlake.udfs.tabular.word_lists import Entry, read_word_list
+from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL
 
-_RESERVED = ("model", "lexicons")
+_RESERVED = (MODEL, EVERY_LEXICON)
 
 
 def ingest_lexicon(store: Store, name: str, location: str) -> Counter[str]:

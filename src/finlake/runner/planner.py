@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from finlake.errors import FinlakeError, UsageError
@@ -21,8 +21,8 @@ class Step:
     action: Literal["build", "update", "keep", "skip"]
     reason: str
     params: Any = None
-    inputs: tuple[Table, ...] = ()
-    """The job's inputs, less those that the settings make needless."""
+    stamps: dict[str, str | None] = field(default_factory=dict)
+    """Of the job's inputs, less those that the settings make needless."""
     recipe: str = ""
     """A hash of all that decides a unit's rows, apart from the unit's own document."""
 
@@ -31,7 +31,8 @@ class Planner:
     def __init__(self, store: Store, settings: Settings, jobs: Sequence[Job]) -> None:
         self._store, self._settings = store, settings
         self._jobs = {job.output.name: job for job in jobs}
-        self._params: dict[Job, Any] = {}
+        self._params: dict[Job, tuple[Any, str]] = {}
+        """Each job's params and their `repr`, which for word lists runs to megabytes."""
 
     def plan(self, names: Sequence[str] = ()) -> list[Step]:
         """A step for each named table and all that it needs, in order. With no name, for every table."""
@@ -66,7 +67,9 @@ class Planner:
             if table not in job.optional and not step and not self._store.exists(table):
                 return Step(job, "skip", f"needs {table.name}: run {table.filled_by}")
         if job not in self._params:
-            self._params[job] = job.params(self._settings)
+            params = job.params(self._settings)
+            self._params[job] = params, repr(params)
+        params, described = self._params[job]
         stamps = {table.name: self._store.stamp(table) for table in upstream}
         # An input that follows from each document alone is summed up by its recipe, and any other by its stamp.
         parts = [
@@ -74,9 +77,9 @@ class Planner:
             for table, step in upstream.items()
             if table is not DOCUMENTS
         ]
-        recipe = digest(job.output.name, str(job.version), repr(self._params[job]), repr(parts))
+        recipe = digest(job.output.name, str(job.version), described, repr(parts))
         due = {table.name for table, step in upstream.items() if step and step.action in ("build", "update")}
-        return Step(job, *self._decide(job, recipe, stamps, due), self._params[job], tuple(upstream), recipe)
+        return Step(job, *self._decide(job, recipe, stamps, due), params, stamps, recipe)
 
     def _decide(
         self, job: Job, recipe: str, stamps: dict[str, str | None], due: set[str]

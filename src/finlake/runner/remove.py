@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.errors import UsageError
+from finlake.jobs.ingest.changes import INGEST
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.udfs import files
 
@@ -39,7 +40,7 @@ def remove(session: Session, targets: Sequence[str]) -> int:
         if count := documents.select("doc_id").distinct().count():
             store.replace(DOCUMENTS, store.empty(session.spark, DOCUMENTS), documents.select("doc_id"))
         # A job's rejects go with the next run, like its rows.
-        unread = rejects.where(F.col("stage") == "ingest").select("source", "stage", "reason")
+        unread = rejects.where(F.col("stage") == INGEST).select("source", "stage", "reason")
         if not unread.isEmpty():
             store.replace(REJECTS, store.empty(session.spark, REJECTS), unread)
     return count

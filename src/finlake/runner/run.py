@@ -48,28 +48,27 @@ def _perform(session: Session, step: Step) -> Outcome:
     if step.action in ("keep", "skip"):
         return Outcome(table.name, step.reason if step.action == "keep" else f"skipped, as it {step.reason}")
     started = time.monotonic()
-    stamps = {source.name: session.store.stamp(source) for source in step.inputs}
-    outcome = (_run_whole if step.job.unit == "table" else _run_by_document)(session, step, stamps)
+    outcome = (_run_whole if step.job.unit == "table" else _run_by_document)(session, step)
     log.info("%s: %s, in %.0f s", table.name, outcome.result, time.monotonic() - started)
     return outcome
 
 
-def _run_whole(session: Session, step: Step, stamps: dict[str, str | None]) -> Outcome:
+def _run_whole(session: Session, step: Step) -> Outcome:
     store, table = session.store, step.job.output
     with task(table.name):
         rows = store.stage(_build(session, step))
         count, _ = _check(table, rows)
         store.overwrite(table, rows)
-    save_state(store, table, State(step.recipe, stamps, store.stamp(table), is_complete=True))
+    save_state(store, table, State(step.recipe, step.stamps, store.stamp(table), is_complete=True))
     return Outcome(table.name, f"wrote {count:,} rows")
 
 
-def _run_by_document(session: Session, step: Step, stamps: dict[str, str | None]) -> Outcome:
+def _run_by_document(session: Session, step: Step) -> Outcome:
     store, table = session.store, step.job.output
     with task(table.name):
         ledger, batches = write_ledger(session, table, step.recipe, load_state(store, table))
     store.create(table)
-    state = State(step.recipe, stamps, store.stamp(table), ledger)
+    state = State(step.recipe, step.stamps, store.stamp(table), ledger)
     save_state(store, table, state)
     drop_other_ledgers(session, table, ledger)
     documents, written, rejected = sum(batch.size for batch in batches), 0, 0
@@ -92,7 +91,7 @@ def _run_by_document(session: Session, step: Step, stamps: dict[str, str | None]
 def _build(session: Session, step: Step, batch: Batch | None = None) -> DataFrame:
     arguments: dict[str, object] = {}
     for table in step.job.inputs:
-        rows = session.read(table) if table in step.inputs else session.store.empty(session.spark, table)
+        rows = session.read(table) if table.name in step.stamps else session.store.empty(session.spark, table)
         if batch and DOC_ID.name in table.names:
             rows = rows.where(F.col("doc_id").between(*batch.bounds)).join(
                 F.broadcast(batch.doc_ids), "doc_id", "left_semi"
