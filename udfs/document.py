@@ -1,6 +1,7 @@
 """A row of `documents`, as every reader gives it."""
 
 import hashlib
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, NamedTuple, Self
@@ -20,9 +21,34 @@ class Filer(NamedTuple):
     sic: str | None
 
 
+class Title(NamedTuple):
+    level: int
+    start: int
+    end: int
+
+
+class ListItem(NamedTuple):
+    list_no: int
+    depth: int
+    marker: str
+    start: int
+    end: int
+
+
+class SpokenTurn(NamedTuple):
+    speaker: str | None
+    title: str | None
+    role: str | None
+    part: str
+    is_role_stated: bool
+    is_part_stated: bool
+    start: int
+    end: int
+
+
 @dataclass(frozen=True)
 class Layout:
-    """What a filing's text no longer shows, by offset."""
+    """What the text of a filing or PDF no longer shows, by offset."""
 
     parts: list[NamedSpan] = field(default_factory=list)
     """The main document, then each EX-13."""
@@ -30,6 +56,10 @@ class Layout:
     pages: list[NamedSpan] = field(default_factory=list)
     marks: dict[int, int] = field(default_factory=dict)
     """Flags of `udfs.edgar.blocks`, by the start of their line."""
+    titles: list[Title] = field(default_factory=list)
+    list_items: list[ListItem] = field(default_factory=list)
+    prose: list[Span] | None = None
+    """Known only for a PDF, like the two before it."""
 
     def columns(self) -> dict[str, Any]:
         return {
@@ -37,15 +67,31 @@ class Layout:
             "table_spans": self.tables,
             "pages": self.pages,
             "line_marks": list(self.marks.items()),
+            "heading_spans": self.titles,
+            "list_spans": self.list_items,
+            "prose_spans": self.prose,
         }
 
     @classmethod
     def of_row(cls, row: dict[str, Any]) -> Self:
         """From the same columns as Spark hands them back. Empty for ready text."""
-        parts, tables, pages, marks = (
+        parts, tables, pages, marks, titles, items, prose = (
             [tuple(entry.values()) for entry in row.get(name) or []] for name in cls().columns()
         )
-        return cls(parts, tables, pages, dict(marks))
+        return cls(
+            parts,
+            tables,
+            pages,
+            dict(marks),
+            [Title(*title) for title in titles],
+            [ListItem(*item) for item in items],
+            None if row.get("prose_spans") is None else prose,
+        )
+
+    def page_at(self, offset: int) -> int | None:
+        """The page of a PDF, counted from the file's first."""
+        index = bisect_right(self.pages, offset, key=lambda page: page[1]) - 1
+        return int(self.pages[index][0]) if self.prose is not None and index >= 0 else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,10 +112,18 @@ class Document:
     filing_year: int | None = None
     available_at: datetime | None = None
     available_basis: str = "unknown"
+    fiscal_year: int | None = None
+    fiscal_quarter: int | None = None
+    call_at: datetime | None = None
+    call_zone: str | None = None
+    call_layout: str | None = None
+    warning: str | None = None
     attributes: dict[str, str] | None = None
     text: str = field(repr=False)
     layout: Layout | None = None
     given_sections: list[NamedSpan] | None = None
+    turns: list[SpokenTurn] | None = None
+    sketch: list[int] | None = None
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_CHARACTERS:

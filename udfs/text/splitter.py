@@ -27,6 +27,7 @@ _INITIALS = re.compile(r"(?:[a-z]{1,2}\.)+[a-z]{1,2}|[a-z]")
 _ITEM_NUMBER = re.compile(r"\b(?:Items?|ITEMS?|Note) \d{1,2}[A-C]?$")
 _LETTERED = re.compile(r"\b(?:Class|Series|Appendix|Annexe?|Exhibit|Schedule|Section|Part|Form|Regulation|Plan) \w$")
 _SERIES = re.compile(r"\s+\d(?:d|th)\b")
+_REFERENCE = re.compile(r" \(\w{1,3}\),? [a-z(]")
 _CONTENT = re.compile(r"[^\W\d_]{2}|[A-Z]\.[A-Z]|§")
 _BRACKET = re.compile(r"[()]")
 _ASIDE = 400
@@ -62,7 +63,8 @@ def _ends_sentence(text: str, start: int, end: int, stop: re.Match[str]) -> bool
     word = written.lower().replace("’", "'")
     is_aside = text[following.start(1) - 1] == "("
     opens_sentence = upcoming.lower() in OPENERS and (not following[2] or upcoming == "Id") and not is_aside
-    if _is_in_brackets(text, start, stop.end(), end):
+    is_reference = word.isdigit() and _REFERENCE.match(text, stop.end())  # "in paragraph 1. (D) below"
+    if is_reference or _is_in_brackets(text, start, stop.end(), end):
         return False
     if stop[0][0] in "!?":
         return word != "yahoo" or opens_sentence

@@ -1,0 +1,121 @@
+"""Reading order. A page is cut at its gutters, again and again, until each piece is a single column."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from finlake.udfs.pdf.lines import Line, rows_of
+from finlake.udfs.pdf.paragraphs import Paragraph, paragraphs_of
+
+_MOST_CUTS = 12
+
+
+class _Gutter(NamedTuple):
+    left: list[Line]
+    right: list[Line]
+    is_margin: bool
+    """One side holds only side headings or notes."""
+
+
+def in_reading_order(lines: list[Line], shift: float = 0, cuts: int = _MOST_CUTS) -> list[Paragraph]:
+    """`shift` is how far this column stands to the right of the first, so that indents compare across columns."""
+    gutter = max(_gutters(lines), key=_weight, default=None) if cuts else None
+    if gutter is None:
+        return paragraphs_of(lines, shift)
+    beside = {id(line) for line in gutter.left + gutter.right}
+    top = min(gutter.left[0].y, gutter.right[0].y)
+    if gutter.is_margin:
+        margin = min(gutter.left, gutter.right, key=_width)
+        notes = paragraphs_of(margin, shift, is_aside=True)
+        return _interleaved(in_reading_order([line for line in lines if line not in margin], shift, cuts - 1), notes)
+    above = [line for line in lines if id(line) not in beside and line.y < top]
+    below = [line for line in lines if id(line) not in beside and line.y >= top]
+    step = min(line.left for line in gutter.right) - min(line.left for line in gutter.left)
+    pieces = (above, shift), (gutter.left, shift), (gutter.right, shift + step), (below, shift)
+    return [paragraph for piece, moved in pieces for paragraph in in_reading_order(piece, moved, cuts - 1)]
+
+
+def _weight(gutter: _Gutter) -> tuple[bool, int]:
+    return not gutter.is_margin, len(gutter.left) + len(gutter.right)
+
+
+def _gutters(lines: list[Line]) -> Iterator[_Gutter]:
+    if len(lines) < 3:
+        return
+    leftmost_end = min(line.right for line in lines)
+    edges = Counter(round(line.left) for line in lines if line.left > leftmost_end and not line.is_cell)
+    rows = rows_of(lines)
+    for edge, _ in edges.most_common(12):
+        for band in map(_without_table_ends, _bands(rows, edge - 2)):
+            left = [line for line in band if line.left < edge - 2]
+            right = [line for line in band if line.left >= edge - 2]
+            if left and right and (gutter := _judged(left, right)):
+                yield gutter
+
+
+def _bands(rows: list[list[Line]], x: float) -> Iterator[list[list[Line]]]:
+    """Stretches of the page in which no line crosses `x`, and no wide gap crosses the page."""
+    band: list[list[Line]] = []
+    for row in rows:
+        crosses = any(line.left < x < line.right + 0.4 * line.size for line in row) or (
+            row[0].is_cell and row[-1].is_cell and row[0].left < x < row[-1].right
+        )
+        if band and (crosses or row[0].y - band[-1][0].y > 3.2 * band[-1][0].size):
+            yield band
+            band = []
+        if not crosses:
+            band.append(row)
+    yield band
+
+
+def _without_table_ends(band: list[list[Line]]) -> list[Line]:
+    """A table just above or below two columns may leave the same gutter free."""
+    figures = [n for n, row in enumerate(band) if len(row) > 1 and row[-1].is_figure and row[-1].text[-1] not in ".,"]
+    first = max((n + 1 for n in figures if n < 4), default=0)
+    last = min((n for n in figures if n >= max(first, len(band) - 3)), default=len(band))
+    is_table = len(figures) > len(band) / 4
+    return sorted((line for row in (band if is_table else band[first:last]) for line in row), key=lambda line: line.y)
+
+
+def _judged(left: list[Line], right: list[Line]) -> _Gutter | None:
+    if left[0].y > right[-1].y + right[-1].size or right[0].y > left[-1].y + left[-1].size:
+        return None  # one above the other
+    narrow, wide = sorted((left, right), key=_width)
+    if not _is_text(wide):
+        return None
+    if _width(narrow) > 0.6 * _width(wide) and _is_text(narrow) and len(wide) + len(narrow) > 3:
+        return _Gutter(_without_next_heading(left, right[-1].y), right, is_margin=False)
+    has_figures = any(line.is_figure or line.is_cell for line in narrow)
+    is_one_column = all(len(row) == 1 for row in rows_of(narrow))
+    is_note = narrow is left or (len(narrow) > 3 and sum(line.text[0].islower() for line in narrow) > len(narrow) / 2)
+    is_margin = is_note and is_one_column and not has_figures and _width(wide) > 20 * wide[0].size
+    return _Gutter(left, right, is_margin=True) if is_margin else None
+
+
+def _is_text(lines: list[Line]) -> bool:
+    width = _width(lines)
+    full = [line for line in lines if line.is_prose and line.width > 0.62 * width]
+    characters = sum(len(line.text) for line in lines if not line.is_cell)
+    return bool(full) and width > 12 * full[0].size and sum(len(line.text) for line in full) > 0.45 * characters
+
+
+def _without_next_heading(left: list[Line], end: float) -> list[Line]:
+    """A short line or two under the left column open what follows both columns."""
+    for n, (line, following) in enumerate(pairwise(left), 1):
+        is_set_off = following.y - line.y > 1.6 * line.size or following.words[0].style != line.words[-1].style
+        if following.y > end + line.size and len(left) - n <= 2 and is_set_off and not following.text[0].islower():
+            return left[:n]
+    return left
+
+
+def _width(lines: list[Line]) -> float:
+    return max(line.right for line in lines) - min(line.left for line in lines)
+
+
+def _interleaved(text: list[Paragraph], notes: list[Paragraph]) -> list[Paragraph]:
+    result = list(text)
+    for note in notes:
+        top = note.lines[0].y - note.lines[0].size
+        result.insert(next((n for n, each in enumerate(result) if each.lines[0].y > top and not each.is_aside), len(result)), note)
+    return result

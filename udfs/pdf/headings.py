@@ -1,0 +1,78 @@
+"""Headings, told by their type."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from finlake.udfs.pdf.pages import Style, Word
+from finlake.udfs.pdf.paragraphs import Paragraph
+from finlake.udfs.text.abbreviations import OPENERS
+from finlake.udfs.text.lines import is_title_case
+
+_ENDS_PROSE = re.compile(r"(?:[.!;,]|[;,] (?:and|or|et|ou))[\"'”’»)\]\s]*\d{0,2}$")
+_WORDY = re.compile(r"[^\W\d_]{3}")
+_VERB = re.compile(r"\b(?:means?|is|are|was|were|will|may|shall|has|have|est|sont|désigne|signifie)\b")
+
+
+def body_style(paragraphs: list[Paragraph]) -> Style:
+    styles = Counter(line.words[len(line.words) // 2].style for each in paragraphs for line in each.lines if line.is_prose)
+    return styles.most_common(1)[0][0] if styles else paragraphs[0].style
+
+
+def is_heading(paragraph: Paragraph, body: Style) -> bool:
+    """Set wholly in a type that stands out, and not a sentence."""
+    if paragraph.is_row or len(paragraph.lines) > 4:
+        return False
+    words = paragraph.words
+    text = " ".join(word.text for word in words)
+    if len(text) > 220 or not _WORDY.search(text) or (text[0].islower() and not paragraph.is_aside):
+        return False
+    is_title, is_underlined = is_title_case(text), words[0].style.is_underlined and "/" not in text
+    if _ENDS_PROSE.search(text) and not ((is_title or is_underlined) and len(words) < 20 and text.endswith(".")):
+        return False
+    if text.endswith(":") and len(words) > 10 and not is_title:
+        return False
+    stands_out = all(_stands_out(word.style, body) for word in words if _WORDY.search(word.text))
+    return stands_out or is_underlined or (text.isupper() and not text.endswith(".") and not paragraph.markers and len(text) > 5)
+
+
+def is_label(paragraph: Paragraph) -> bool:
+    """In plain type, but no sentence: an underlined heading, a line of an address, a chart's legend."""
+    words = paragraph.words
+    text = " ".join(word.text for word in words[:40])
+    if len(words) > 40 or _VERB.search(text):
+        return False
+    if text.endswith(":"):
+        return len(words) <= 6 and is_title_case(text)
+    return not _ENDS_PROSE.search(text) and not text.endswith("?") and (len(words) <= 10 or is_title_case(text))
+
+
+def run_in_heading(words: list[Word]) -> int:
+    """How many of a paragraph's first words are a heading of its own type, as "Market Risk." is."""
+    opening = words[0].style
+    count = next((n for n, word in enumerate(words[:25]) if word.style[1:3] != opening[1:3]), 0)
+    if not count or not (opening.is_bold or opening.is_italic) or (words[count].style.is_bold and not opening.is_bold):
+        return 0
+    last, following = words[count - 1].text, words[count].text
+    if following in (":", ".", "-", "–", "—") and count + 1 < len(words):
+        return count + 1
+    is_title = count <= 8 or is_title_case(" ".join(word.text for word in words[:count]))
+    is_apart = last.endswith((":", "–", "—")) or (last.endswith(".") and is_title)
+    return count if is_apart or (following.istitle() and following.lower() in OPENERS and last[-1].isalpha()) else 0
+
+
+def levels(headings: list[Paragraph]) -> Iterator[int]:
+    """1 for the outermost. A heading stands under the last one in a stronger type."""
+    stack: list[tuple[float, bool, bool, bool]] = []
+    for heading in headings:
+        style = heading.style
+        strength = round(style.size), heading.lines[0].text.isupper(), style.is_bold, not style.is_italic
+        while stack and stack[-1] <= strength:
+            stack.pop()
+        stack.append(strength)
+        yield len(stack)
+
+
+def _stands_out(style: Style, body: Style) -> bool:
+    is_coloured = style.colour not in (body.colour, 0, 13) and style.size > body.size - 1
+    return style.is_bold > body.is_bold or style.is_italic > body.is_italic or style.size > body.size + 1.4 or is_coloured

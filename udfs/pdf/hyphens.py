@@ -1,0 +1,33 @@
+"""Mending words that a line's end has broken. The document's own words say which hyphens are real."""
+
+import re
+from collections.abc import Iterable
+
+_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_BROKEN = re.compile(r"([^\W\d_]+)-$")
+_PREFIXES = frozenset(["non", "self", "sub", "sous", "ci", "semi", "anti", "quasi", "cross"])
+_CONJUNCTIONS = frozenset(["and", "or", "to", "et", "ou", "and/or"])
+
+
+class Hyphens:
+    def __init__(self, lines: Iterable[str]) -> None:
+        # The halves of broken words are no evidence.
+        text = re.sub(r"-\n\w+", "\0", "\n".join(lines).lower())
+        self._words = {word for token in set(text.split()) if "\0" not in token for word in _WORD.findall(token)}
+
+    def joint(self, line: str, following: str) -> tuple[str, str]:
+        """The line as it should stand, and what goes between it and the next."""
+        if len(line) < 2 or line[-1] != "-" or line[-2] == " ":
+            return line, " "
+        head, tail = _BROKEN.search(line[-40:]), re.match(r"[^\W\d_]+", following)
+        if not head or not tail or (tail[0][0].isupper() and not head[1].isupper()):
+            return line, ""
+        first, second = head[1].lower(), tail[0].lower()
+        if f"{first}-{second}" in self._words:
+            return line, ""
+        if first + second in self._words:
+            return line[:-1], ""
+        if second in _CONJUNCTIONS:  # "short- and long-term"
+            return line, " "
+        is_compound = first in _PREFIXES or (len(first) > 2 and len(second) > 2 and {first, second} <= self._words)
+        return (line if is_compound else line[:-1]), ""
