@@ -47,21 +47,26 @@ def _gutters(lines: list[Line]) -> Iterator[_Gutter]:
     edges = Counter(round(line.left) for line in lines if line.left > leftmost_end and not line.is_cell)
     rows = rows_of(lines)
     for edge, _ in edges.most_common(12):
-        for band in map(_without_table_ends, _bands(rows, edge - 2)):
-            left = [line for line in band if line.left < edge - 2]
-            right = [line for line in band if line.left >= edge - 2]
-            if left and right and (gutter := _judged(left, right)):
-                yield gutter
+        for whole in _bands(rows, edge - 2):
+            # Side headings run down a page with any gaps. Columns start anew after a wide one.
+            cuts = [n for n in range(1, len(whole)) if whole[n][0].y - whole[n - 1][0].y > 3.2 * whole[n - 1][0].size]
+            for first, last in dict.fromkeys([(0, len(whole)), *pairwise([0, *cuts, len(whole)])]):
+                band = _without_table_ends(whole[first:last])
+                left = [line for line in band if line.left < edge - 2]
+                right = [line for line in band if line.left >= edge - 2]
+                gutter = _judged(left, right) if left and right else None
+                if gutter and (gutter.is_margin or not any(first < cut < last for cut in cuts)):
+                    yield gutter
 
 
 def _bands(rows: list[list[Line]], x: float) -> Iterator[list[list[Line]]]:
-    """Stretches of the page in which no line crosses `x`, and no wide gap crosses the page."""
+    """Stretches of the page in which no line crosses `x`."""
     band: list[list[Line]] = []
     for row in rows:
         crosses = any(line.left < x < line.right + 0.4 * line.size for line in row) or (
             row[0].is_cell and row[-1].is_cell and row[0].left < x < row[-1].right
         )
-        if band and (crosses or row[0].y - band[-1][0].y > 3.2 * band[-1][0].size):
+        if band and crosses:
             yield band
             band = []
         if not crosses:
@@ -72,10 +77,11 @@ def _bands(rows: list[list[Line]], x: float) -> Iterator[list[list[Line]]]:
 def _without_table_ends(band: list[list[Line]]) -> list[Line]:
     """A table just above or below two columns may leave the same gutter free."""
     figures = [n for n, row in enumerate(band) if len(row) > 1 and row[-1].is_figure and row[-1].text[-1] not in ".,"]
-    first = max((n + 1 for n in figures if n < 4), default=0)
-    last = min((n for n in figures if n >= max(first, len(band) - 3)), default=len(band))
-    is_table = len(figures) > len(band) / 4
-    return sorted((line for row in (band if is_table else band[first:last]) for line in row), key=lambda line: line.y)
+    gaps = [n for n in range(1, len(band)) if band[n][0].y - band[n - 1][0].y > 1.8 * band[n][0].size]
+    first = next((gap for gap in gaps if gap < 6 and gap - 1 in figures), 0)
+    last = next((gap for gap in gaps if gap >= len(band) - 4 and figures and figures[-1] >= gap), len(band))
+    rows = band if len(figures) > len(band) / 4 else band[first:last]
+    return sorted((line for row in rows for line in row), key=lambda line: line.y)
 
 
 def _judged(left: list[Line], right: list[Line]) -> _Gutter | None:
@@ -88,7 +94,8 @@ def _judged(left: list[Line], right: list[Line]) -> _Gutter | None:
         return _Gutter(_without_next_heading(left, right[-1].y), right, is_margin=False)
     has_figures = any(line.is_figure or line.is_cell for line in narrow)
     is_one_column = all(len(row) == 1 for row in rows_of(narrow))
-    is_note = narrow is left or (len(narrow) > 3 and sum(line.text[0].islower() for line in narrow) > len(narrow) / 2)
+    is_note = (narrow is left and not all(line.text.islower() for line in narrow)) or (len(narrow) > 3 and sum(line.text[0].islower() for line in narrow) > len(narrow) / 2)
+    has_figures |= narrow is left and sum(len(row) > 1 for row in rows_of(wide)) > max(1, len(narrow) / 4)
     is_margin = is_note and is_one_column and not has_figures and _width(wide) > 20 * wide[0].size
     return _Gutter(left, right, is_margin=True) if is_margin else None
 
@@ -103,7 +110,9 @@ def _is_text(lines: list[Line]) -> bool:
 def _without_next_heading(left: list[Line], end: float) -> list[Line]:
     """A short line or two under the left column open what follows both columns."""
     for n, (line, following) in enumerate(pairwise(left), 1):
-        is_set_off = following.y - line.y > 1.6 * line.size or following.words[0].style != line.words[-1].style
+        is_set_off = following.words[-1].style != line.words[-1].style or (
+            following.y - line.y > 1.6 * line.size and not following.is_prose
+        )
         if following.y > end + line.size and len(left) - n <= 2 and is_set_off and not following.text[0].islower():
             return left[:n]
     return left

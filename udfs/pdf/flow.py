@@ -44,20 +44,33 @@ def read_pdf(data: bytes) -> tuple[str, Layout, str | None]:
 def _flowing(pages: list[list[Line]]) -> list[Paragraph]:
     """The paragraphs of all pages. One that a column or page cuts is whole again, with the notes in between after it."""
     result: list[Paragraph] = []
-    last: Paragraph | None = None
     for number, lines in enumerate(pages, 1):
         start = _footnotes_start(lines)
         notes = [replace(note, is_aside=True) for note in in_reading_order(lines[start:])]
         for paragraph in in_reading_order(lines[:start]) + notes:
             paragraph.pages = [number] * len(paragraph.lines)
-            if last and paragraph.opens_column and not paragraph.is_aside and goes_on(last, paragraph):
+            if last := _cut_off(result, paragraph):
                 last.lines += paragraph.lines
                 last.pages += paragraph.pages
                 last.is_full = paragraph.is_full
             else:
                 result.append(paragraph)
-                last = last if paragraph.is_aside else paragraph
     return result
+
+
+def _cut_off(before: list[Paragraph], paragraph: Paragraph) -> Paragraph | None:
+    """The paragraph that this one is the rest of. Notes, and whatever else is in smaller type, may stand between."""
+    if paragraph.opens_column and paragraph.is_aside:
+        is_same_note = before and before[-1].is_aside and paragraph.lines[0].text[0].islower()
+        return before[-1] if is_same_note and goes_on(before[-1], paragraph) else None
+    if paragraph.opens_column:
+        size = paragraph.lines[0].size
+        text = [each for each in before[-20:] if not each.is_aside]
+        while len(text) > 1 and text[-1].lines[0].size < size - 0.6 and paragraph.lines[0].text[0].islower():
+            text.pop()
+        if text and goes_on(text[-1], paragraph):
+            return text[-1]
+    return None
 
 
 def _footnotes_start(lines: list[Line]) -> int:

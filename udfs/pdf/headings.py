@@ -27,13 +27,13 @@ def is_heading(paragraph: Paragraph, body: Style) -> bool:
     text = " ".join(word.text for word in words)
     if len(text) > 220 or not _WORDY.search(text) or (text[0].islower() and not paragraph.is_aside):
         return False
-    is_title, is_underlined = is_title_case(text), words[0].style.is_underlined and "/" not in text
+    is_title, is_underlined = is_title_case(text), words[-1].style.is_underlined and "/" not in text
     if _ENDS_PROSE.search(text) and not ((is_title or is_underlined) and len(words) < 20 and text.endswith(".")):
         return False
     if text.endswith(":") and len(words) > 10 and not is_title:
         return False
     stands_out = all(_stands_out(word.style, body) for word in words if _WORDY.search(word.text))
-    return stands_out or is_underlined or (text.isupper() and not text.endswith(".") and not paragraph.markers and len(text) > 5)
+    return stands_out or (text.isupper() and not text.endswith(".") and not paragraph.markers and len(text) > 5)
 
 
 def is_label(paragraph: Paragraph) -> bool:
@@ -50,8 +50,8 @@ def is_label(paragraph: Paragraph) -> bool:
 def run_in_heading(words: list[Word]) -> int:
     """How many of a paragraph's first words are a heading of its own type, as "Market Risk." is."""
     opening = words[0].style
-    count = next((n for n, word in enumerate(words[:25]) if word.style[1:3] != opening[1:3]), 0)
-    if not count or not (opening.is_bold or opening.is_italic) or (words[count].style.is_bold and not opening.is_bold):
+    count = next((n for n, word in enumerate(words[:25]) if word.style[1:] != opening[1:]), 0)
+    if not count or not _stands_out(opening, words[count].style):
         return 0
     last, following = words[count - 1].text, words[count].text
     if following in (":", ".", "-", "–", "—") and count + 1 < len(words):
@@ -75,4 +75,5 @@ def levels(headings: list[Paragraph]) -> Iterator[int]:
 
 def _stands_out(style: Style, body: Style) -> bool:
     is_coloured = style.colour not in (body.colour, 0, 13) and style.size > body.size - 1
-    return style.is_bold > body.is_bold or style.is_italic > body.is_italic or style.size > body.size + 1.4 or is_coloured
+    is_marked = style.is_bold > body.is_bold or style.is_italic > body.is_italic or style.is_underlined
+    return is_marked or style.size > body.size + 1.4 or is_coloured

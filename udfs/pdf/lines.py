@@ -11,6 +11,7 @@ from finlake.udfs.pdf.pages import Box, Page, Style, Word
 
 _LEADER = re.compile(r"[.…_·]{4,}")
 _NUMBERED = re.compile(r"(?:item|article|section) \d{1,3}[A-C]?\W*", re.I)
+_GLUED_MARKER = re.compile(r"(?:\(\d{1,2}\)|\([a-z]{1,4}\)|[ivx]{1,4}\.|-)(?=[A-Z][a-z])|[•●▪\ue000-\uf8ff](?=\w)")
 _WORDY = re.compile(r"[^\W\d_]{2}")
 _FIGURE = re.compile(r"[^\w]*(?:[A-Z]{1,3}[- ]?)?\d[^a-zA-Z]*(?:[A-Z]{3}|bps)?|[-–—$€£%]+|n/?a|none|nil|néant", re.I)
 
@@ -54,7 +55,7 @@ class Line:
         if len(self.words) < 3 or not NOTE_MARK.fullmatch(self.words[0].text):
             return False
         mark, word = self.words[:2]
-        return word.text[0].isupper() and (mark.style.size < self.size - 0.9 or word.left - mark.right > 0.6 * self.size)
+        return word.text[0].isupper() and (mark.style.size < max(self.size - 0.9, 6) or word.left - mark.right > 0.6 * self.size)
 
 
 def lines_of(page: Page) -> list[Line]:
@@ -96,6 +97,9 @@ def _runs(words: list[Word]) -> Iterator[list[Word]]:
 
 
 def _cut(run: list[Word]) -> list[Line]:
+    if glued := _GLUED_MARKER.match(run[0].text):
+        first, middle = run[0], run[0].left + (run[0].right - run[0].left) * glued.end() / len(run[0].text)
+        run[:1] = first._replace(text=glued[0], right=middle), first._replace(text=first.text[glued.end() :], left=middle)
     whole = Line(run)
     if _LEADER.search(whole.text.replace(". ", ".")) and whole.text[-1].isalnum():  # a row of the contents
         return [Line(words, is_cell=True) for words in _around_leader(run) if words]
@@ -120,14 +124,17 @@ def _around_leader(run: list[Word]) -> tuple[list[Word], list[Word]]:
 
 
 def _mark_underlined(lines: list[Line], rules: list[Box]) -> None:
-    by_end: defaultdict[int, list[Box]] = defaultdict(list)
+    """A line's first words, if a rule under them starts and ends where they do."""
+    by_height: defaultdict[int, list[Box]] = defaultdict(list)
     for rule in rules:
-        by_end[round(rule.right / 8)].append(rule)
+        by_height[int(rule.bottom // 4)].append(rule)
     for line in lines if rules else ():
-        near = (rule for step in (-1, 0, 1) for rule in by_end.get(round(line.right / 8) + step, ()))
-        start = line.words[len(line.markers)].left
-        if any(0 < rule.bottom - line.y < 4 and abs(rule.right - line.right) < 8 and line.left - 3 < rule.left < start + 3 for rule in near):
-            line.words = [word._replace(style=word.style._replace(is_underlined=True)) for word in line.words]
+        for rule in by_height[int(line.y // 4)] + by_height[int(line.y // 4) + 1]:
+            if 0 < rule.bottom - line.y < 4 and line.left - 3 < rule.left < line.words[len(line.markers)].left + 3:
+                count = next((n + 1 for n, word in enumerate(line.words) if abs(word.right - rule.right) < 5), 0)
+                line.words[:count] = [
+                    word._replace(style=word.style._replace(is_underlined=True)) for word in line.words[:count]
+                ]
 
 
 def _drawn_bullets(dots: list[Box], lines: list[Line]) -> list[Line]:

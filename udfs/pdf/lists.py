@@ -66,7 +66,7 @@ def find_lists(paragraphs: list[Paragraph], headings: set[int]) -> list[Entry]:
             item.siblings.append(item)
             items.append(item)
             stack = item.line[-12:]
-        for item in stack:
+        for item in [] if paragraph.is_row else stack:
             item.last = index
     return _entries(items)
 

@@ -21,7 +21,7 @@ _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 """PDFium joins a word that a hyphen breaks, and marks the place with one of these two."""
 _BOLD = re.compile(rb"bold|black|heavy|demi|-bd|\.b\b", re.I)
 _ITALIC = re.compile(rb"italic|oblique|-(?:bold)?it\b", re.I)
-_PICTURES = re.compile(rb"dings|dingbat|awesome", re.I)
+_PICTURES = re.compile(rb"dings|dingbat|awesome|symbol", re.I)
 _ODD = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\ud800-\udfff\ufb00-\ufb06\ufeff\ufffe\uffff]")
 _MOST_SHAPES = 20_000
 """On one page. More make a map or a chart, whose lines say nothing about the text."""
@@ -99,7 +99,7 @@ def _words(page: Any) -> tuple[list[Word], int]:
         else:
             left, right, baseline = first.left, last.right, -y.value
         word = match[0]
-        if len(word) == 1 and ord(word) < 256 and (is_picture or not word.isprintable()) and word != "\xad":
+        if len(word) == 1 and ord(word) < 256 and ((is_picture and word.isalpha()) or not word.isprintable()) and word != "\xad":
             word = chr(0xF000 + ord(word))  # a bullet or a tick box, not the letter in its place
         if (word := word if word.isalnum() and word.isascii() else _clean(word)) and style.size > 1:
             by_angle.setdefault(angle, []).append(Word(word, left, max(left, right), baseline, style))

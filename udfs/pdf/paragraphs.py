@@ -152,4 +152,4 @@ def _changes_type(line: Line, following: Line) -> bool:
     if abs(line.size - following.size) > 0.9:
         return True
     before, after = ({word.style[1:] for word in each.words if word.text[0].isalpha()} for each in (line, following))
-    return before.isdisjoint(after)
+    return bool(before and after) and before.isdisjoint(after)

@@ -36,7 +36,9 @@ def table_runs(rows: list[list[Line]], left: float, right: float) -> Iterator[tu
     cores = [n for n, flag in enumerate(is_table) if flag]
     for first, last in zip(cores, [*cores[1:], len(rows)], strict=False):
         between = rows[first + 1 : last]
-        if last < len(rows) and len(between) <= 8 and all(_fits_a_cell(row, right - left) for row in between):
+        inner = min((cell.left for row in rows[first : last + 1 : last - first] for cell in row[1:]), default=right)
+        fit = (row[0].left > inner - 3 or _fits_a_cell(row, right - left) for row in between)
+        if last < len(rows) and len(between) <= 10 and all(fit):
             is_table[first:last] = [True] * (last - first)
             continue
         for n in range(first + 1, last):  # the last row's wrapped cells

@@ -3,7 +3,7 @@
 import re
 
 BULLET_SIGNS = "•●◦▪■□○◆♦·∙‣⁃➢►✓§Ø*–—\uf0a7\uf0b7\uf0d8\uf0fc-"
-MARKER = rf"(?:[{BULLET_SIGNS}]{{1,3}}|\(?(?:\d{{1,2}}|[a-zA-Z]|[ivx]{{2,4}})\)|(?:\d{{1,2}}|[a-z])\.|o)"
+MARKER = rf"(?:[{BULLET_SIGNS}]{{1,3}}|\(?(?:\d{{1,2}}|[a-zA-Z]|[ivx]{{2,4}})\)|(?:\d{{1,2}}|[a-z])\.|o|\(\*{{1,3}}\))"
 """What opens a list entry or a footnote."""
 
 PAGE_NUMBER = re.compile(

@@ -28,6 +28,7 @@ _ITEM_NUMBER = re.compile(r"\b(?:Items?|ITEMS?|Note) \d{1,2}[A-C]?$")
 _LETTERED = re.compile(r"\b(?:Class|Series|Appendix|Annexe?|Exhibit|Schedule|Section|Part|Form|Regulation|Plan) \w$")
 _SERIES = re.compile(r"\s+\d(?:d|th)\b")
 _REFERENCE = re.compile(r" \(\w{1,3}\),? [a-z(]")
+"""As after the number in "see paragraph 1. (D) below"."""
 _CONTENT = re.compile(r"[^\W\d_]{2}|[A-Z]\.[A-Z]|§")
 _BRACKET = re.compile(r"[()]")
 _ASIDE = 400
@@ -63,7 +64,7 @@ def _ends_sentence(text: str, start: int, end: int, stop: re.Match[str]) -> bool
     word = written.lower().replace("’", "'")
     is_aside = text[following.start(1) - 1] == "("
     opens_sentence = upcoming.lower() in OPENERS and (not following[2] or upcoming == "Id") and not is_aside
-    is_reference = word.isdigit() and _REFERENCE.match(text, stop.end())  # "in paragraph 1. (D) below"
+    is_reference = word.isdigit() and (_REFERENCE.match(text, stop.end()) or before[: -len(word)].endswith("“"))
     if is_reference or _is_in_brackets(text, start, stop.end(), end):
         return False
     if stop[0][0] in "!?":
