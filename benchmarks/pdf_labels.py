@@ -38,7 +38,9 @@ def scores(group: str, sentences: Found, items: Found) -> dict[str, float]:
         counts["items"] += len(left) + len(page["items"])
         for label in page["items"]:
             depth, first, head, last, tail = label.split()
-            fitting = [each for each in left if (mark(each[0][: int(first)]), mark(each[0][-int(last) :])) == (head, tail)]
+            fitting = [
+                each for each in left if (mark(each[0][: int(first)]), mark(each[0][-int(last) :])) == (head, tail)
+            ]
             if fitting:
                 best = min(fitting, key=lambda each: each[1] != int(depth))
                 left.remove(best)

@@ -7,7 +7,7 @@ _WHOLE_KINDS = ("release", "call", "news", "other")
 
 
 def covered_sentences(documents: DataFrame, sections: DataFrame, sentences: DataFrame) -> DataFrame:
-    """MD&A and market risk, and the whole of a release or other text that has no Items.
+    """MD&A and market risk, and the whole of a call, or of a release or other text that has no Items.
 
     A filing whose MD&A is missing, suspect or an unrecovered pointer is left out: the tone of its market risk
     alone would pass for that of the filing. Ready-made sections are taken as given.
@@ -25,6 +25,8 @@ def covered_sentences(documents: DataFrame, sections: DataFrame, sentences: Data
         .select("doc_id", "item")
     )
     whole = documents.where(F.col("kind").isin(*_WHOLE_KINDS)).select("doc_id", F.lit("").alias("item"))
-    covered = parts.union(whole).withColumnRenamed("item", "part")
+    calls = documents.where(F.col("kind") == "call").select("doc_id")
+    spoken = sections.join(calls, "doc_id", "left_semi").select("doc_id", "item")
+    covered = parts.union(whole).union(spoken).withColumnRenamed("item", "part")
     in_parts = sentences.withColumn("part", F.coalesce("item", F.lit("")))
     return in_parts.join(covered, ["doc_id", "part"], "left_semi").select(*sentences.columns)

@@ -34,3 +34,5 @@ class Job:
     """Inputs that arrive empty if the lake does not have them."""
     ignores: Callable[[Settings], tuple[Table, ...]] = lambda settings: ()
     """Inputs that these settings make needless. They arrive empty, and are not built for this job."""
+    lacks: Callable[[Settings], str | None] = lambda settings: None
+    """A setting that the job cannot do without, if it is unset. The job is then skipped."""

@@ -1,8 +1,10 @@
 """Every table, in the order that data flows through them."""
 
+from finlake.schemas.calls import CALL_TONE, CALL_TURNS
+from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS, NON_GAAP_MIX, NON_GAAP_TESTS
 from finlake.schemas.sources import AMENDMENTS, DOCUMENTS, LEXICONS, REJECTS
-from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES
+from finlake.schemas.text import ANNOTATIONS, LIST_ITEMS, SECTIONS, SENTENCE_SENTIMENT, SENTENCES
 
 TABLES = {
     table.name: table
@@ -10,13 +12,20 @@ TABLES = {
         DOCUMENTS,
         REJECTS,
         LEXICONS,
+        PRICES,
+        COMPANIES,
+        FUNDAMENTALS,
         AMENDMENTS,
+        CALL_TURNS,
+        LIST_ITEMS,
         SECTIONS,
         SENTENCES,
+        ANNOTATIONS,
         SENTENCE_SENTIMENT,
         NON_GAAP_MENTIONS,
         NON_GAAP_DELTAS,
         NON_GAAP_TESTS,
         NON_GAAP_MIX,
+        CALL_TONE,
     )
 }

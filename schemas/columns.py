@@ -12,5 +12,8 @@ TOPIC = Column(
 )
 START = Column("start_offset", "integer", "First character in `documents.text`, counted from 0.", False)
 END = Column("end_offset", "integer", "The character after the last one in `documents.text`.", False)
+PAGE = Column("page", "integer", "The page of a PDF on which it starts, counted from the file's first. Else NULL.")
+TICKER = Column("ticker", "string", "Ticker in upper case, spelled as in the file.")
+CIK = Column("cik", "long", "Central Index Key.")
 
 REJECT_REASON = Column("reject_reason", "string", "Set on a job's row to send its document to `rejects`.")

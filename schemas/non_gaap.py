@@ -12,6 +12,14 @@ SCORER = Column(
 )
 MODEL = Column("model", "string", "The model's hub name or folder. NULL for a lexicon.")
 YEAR = Column("year", "integer", "Filing year. NULL on the row for all documents, dated or not.")
+TONES = (
+    Column("tone", "double", "Tone of all covered sentences, from -1 to 1."),
+    Column("tone_without", "double", "Tone without the non-GAAP sentences. NULL if nothing is left."),
+    Column("delta", "double", "`tone_without - tone`: below 0 where non-GAAP sentences lift the tone."),
+    Column("sentences", "long", "Covered sentences.", False),
+    Column("non_gaap_sentences", "long", "Covered sentences that mention a measure.", False),
+    MODEL,
+)
 
 NON_GAAP_MENTIONS = Table(
     name="non_gaap_mentions",
@@ -33,16 +41,7 @@ NON_GAAP_DELTAS = Table(
     name="non_gaap_deltas",
     row="One scorer's tone for one document, with and without its non-GAAP sentences.",
     key=("doc_id", "scorer"),
-    columns=(
-        DOC_ID,
-        SCORER,
-        Column("tone", "double", "Tone of all covered sentences, from -1 to 1."),
-        Column("tone_without", "double", "Tone without the non-GAAP sentences. NULL if nothing is left."),
-        Column("delta", "double", "`tone_without - tone`: below 0 where non-GAAP sentences lift the tone."),
-        Column("sentences", "long", "Covered sentences.", False),
-        Column("non_gaap_sentences", "long", "Covered sentences that mention a measure.", False),
-        MODEL,
-    ),
+    columns=(DOC_ID, SCORER, *TONES),
 )
 
 NON_GAAP_TESTS = Table(

@@ -1,6 +1,6 @@
 """Every setting, with its type, default and meaning.
 
-`sections`, `sentiment` and `non_gaap` change results. The others change only speed and placement.
+`sections`, `sentences`, `spark_nlp`, `sentiment` and `non_gaap` change results. The others change only speed and placement.
 """
 
 from typing import Annotated, Literal
@@ -27,7 +27,9 @@ class SparkSettings(Section):
         pattern=r"^\d+[mMgG]$",
         description="Heap of the driver, which does all JVM work when embedded.",
     )
-    jars_dir: str = Field(default="", description="A folder with Delta's jars, for machines without Maven access.")
+    jars_dir: str = Field(
+        default="", description="A folder with the jars of Delta, and of Spark NLP if used, for machines without Maven."
+    )
     conf: dict[str, str | bool | int | float] = Field(
         default={}, description="Any Spark option, as in `spark.conf.spark.executor.memory=8g`."
     )
@@ -52,13 +54,26 @@ class RaySettings(Section):
 class RunSettings(Section):
     batch_documents: PositiveInt = Field(default=2000, description="Documents that a job commits at a time.")
     batch_files: PositiveInt = Field(default=5000, description="Files that `ingest` commits at a time.")
-    file_seconds: PositiveFloat = Field(default=120, description="A filing that takes longer to parse is rejected.")
+    file_seconds: PositiveFloat = Field(
+        default=120, description="A filing or PDF that takes longer to parse is rejected."
+    )
 
 
 class SectionsSettings(Section):
     method: Literal["exact", "genetic", "greedy"] = Field(
         default="exact", description="How Item headings are chosen. `genetic` and `greedy` are there for comparison."
     )
+
+
+class SentencesSettings(Section):
+    splitter: Literal["finlake", "spark_nlp"] = Field(
+        default="finlake", description="`spark_nlp` is Spark NLP's SentenceDetector, and needs the `spark-nlp` extra."
+    )
+
+
+class SparkNlpSettings(Section):
+    pipeline: str = Field(default="", description="The folder of a saved PipelineModel, which builds `annotations`.")
+    items: Names = Field(default=(), description="The Items or topics to annotate, such as `1a,mdna`. Unset: all.")
 
 
 class EdgarSettings(Section):
@@ -104,8 +119,14 @@ class Settings(Section):
     run: RunSettings = Field(default_factory=RunSettings)
     edgar: EdgarSettings = Field(default_factory=EdgarSettings)
     sections: SectionsSettings = Field(default_factory=SectionsSettings)
+    sentences: SentencesSettings = Field(default_factory=SentencesSettings)
+    spark_nlp: SparkNlpSettings = Field(default_factory=SparkNlpSettings)
     sentiment: SentimentSettings = Field(default_factory=SentimentSettings)
     non_gaap: NonGaapSettings = Field(default_factory=NonGaapSettings)
+
+    @property
+    def uses_spark_nlp(self) -> bool:
+        return self.sentences.splitter == "spark_nlp" or bool(self.spark_nlp.pipeline)
 
 
 def setting_fields(section: type[Section] = Settings, prefix: str = "") -> dict[str, FieldInfo]:

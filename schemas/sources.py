@@ -1,5 +1,6 @@
 """The tables that `ingest` fills, and the links between their documents."""
 
+from finlake.schemas.calls import TURN
 from finlake.schemas.columns import DOC_ID, END, KIND, MEMBER, SOURCE, START
 from finlake.schemas.table import TEXT_MAP, Column, DataType, Table, array_of, struct
 
@@ -8,21 +9,21 @@ KINDS = ("filing", "release", "call", "prospectus", "news", "other")
 _FILER = struct([Column("cik", "long", ""), Column("company", "string", ""), Column("sic", "string", "")])
 
 
-def _spans(label: str) -> DataType:
-    return array_of(struct([Column(label, "string", ""), START, END], lenient=True))
+def _spans(**labels: str) -> DataType:
+    return array_of(struct([*(Column(name, kind, "") for name, kind in labels.items()), START, END], lenient=True))
 
 
 DOCUMENTS = Table(
     name="documents",
-    row="One filing, earnings release or ready text.",
+    row="One filing, earnings release, call, prospectus or ready text.",
     key=("doc_id",),
-    filled_by="finlake ingest filings PATH, or finlake ingest texts FILE",
+    filled_by="finlake ingest filings, calls, prospectuses or texts",
     columns=(
         DOC_ID,
         KIND,
         SOURCE,
         MEMBER,
-        Column("parent_id", "string", "For an earnings release, the 8-K that it is an exhibit of."),
+        Column("parent_id", "string", "For an earnings release or a call, the 8-K that it is an exhibit of."),
         Column("cik", "long", "Central Index Key of the first filer."),
         Column("ticker", "string", "Ticker, where the document or your table gives one."),
         Column("company", "string", "Company name as filed."),
@@ -32,26 +33,34 @@ DOCUMENTS = Table(
         Column("form", "string", "Form type, such as `10-K`, `10-K405` or `10-Q/A`."),
         Column("file_number", "string", "The SEC's file number of the first filer."),
         Column("period", "date", "Last day of the period reported on."),
-        Column("filed_on", "date", "Filing date. NULL for a lone document, which does not state it."),
+        Column("filed_on", "date", "Filing date, or the day of a call that was not filed. NULL if unknown."),
         Column("filing_year", "integer", "Year of `filed_on`, or the year your table gives."),
         Column("available_at", "timestamp", "When the text was surely public, in UTC. NULL if unknown."),
         Column(
             "available_basis",
             "string",
-            "How `available_at` was derived: `acceptance`, `next_morning`, `next_open`, `timestamp`, "
+            "How `available_at` was derived: `acceptance`, `call_end`, `next_morning`, `next_open`, `timestamp`, "
             "`year_end` or `unknown`.",
             False,
         ),
+        Column("fiscal_year", "integer", "The fiscal year that a call reports on, as its vendor names it."),
+        Column("fiscal_quarter", "integer", "The fiscal quarter that a call reports on."),
+        Column("call_on", "date", "The day of a call, in `call_zone`."),
+        Column("call_at", "timestamp", "When a call began, in UTC. NULL unless both time and zone are known."),
+        Column("call_zone", "string", "The zone that the time was stated in: `America/New_York`, `UTC`, `-08:00`."),
+        Column("call_layout", "string", "The layout that a call was read as, such as `streetevents` or `unknown`."),
+        Column("warning", "string", "What could not be read or is not known, in a document that was kept."),
         Column("attributes", TEXT_MAP, "Further columns of `ingest texts`, as text."),
         Column(
             "text",
             "string",
             "For a filing, a paragraph or table row a line, with tabs between cells and without page "
-            "furniture. Ready text is unchanged, with a blank line between its sections.",
+            "furniture. For a call, only the speech, with a blank line between turns. Ready text is unchanged, "
+            "with a blank line between its sections.",
             False,
         ),
-        Column("parts", _spans("type"), "Where `text` holds the main document, and each EX-13 after it."),
-        Column("pages", _spans("number"), "Where `text` holds each page that has a printed number."),
+        Column("parts", _spans(type="string"), "Where `text` holds the main document, and each EX-13 after it."),
+        Column("pages", _spans(number="string"), "Where `text` holds each page of a PDF, or with a printed number."),
         Column(
             "line_marks",
             array_of(struct([START, Column("marks", "integer", "")], lenient=True)),
@@ -59,12 +68,21 @@ DOCUMENTS = Table(
         ),
         Column(
             "table_spans",
-            array_of(struct([START, END], lenient=True)),
+            _spans(),
             "Where `text` holds tables. NULL for ready text, whose layout is unknown.",
         ),
+        Column("heading_spans", _spans(level="integer"), "Where the text of a PDF holds headings."),
+        Column(
+            "list_spans",
+            _spans(list_no="integer", depth="integer", marker="string"),
+            "Where the text of a PDF holds list items.",
+        ),
+        Column("prose_spans", _spans(), "Where the text of a PDF holds paragraphs of prose. NULL for other formats."),
+        Column("turns", array_of(struct(TURN, lenient=True)), "Where the text of a call holds each turn."),
+        Column("sketch", array_of("long"), "The least hashes of a call's phrases, by which its copies are known."),
         Column(
             "given_sections",
-            _spans("item"),
+            _spans(item="string"),
             "Where `text` holds the ready-made sections of `ingest texts`.",
         ),
         Column(
@@ -91,7 +109,7 @@ REJECTS = Table(
         SOURCE,
         MEMBER,
         Column("doc_id", "string", "The document, where one was identified."),
-        Column("stage", "string", "`ingest`, or the table whose job refused the document.", False),
+        Column("stage", "string", "`ingest`, `ingest prices` and so on, or the table whose job refused it.", False),
         Column("reason", "string", "What is wrong, and what to do about it.", False),
     ),
 )

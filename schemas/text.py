@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 
-from finlake.schemas.columns import DOC_ID, END, ITEM, START, TOPIC
-from finlake.schemas.table import Column, Table
+from finlake.schemas.columns import DOC_ID, END, ITEM, PAGE, START, TOPIC
+from finlake.schemas.table import TEXT_MAP, Column, Table, array_of
 
 SECTIONS = Table(
     name="sections",
-    row="One Item of a 10-K or 10-Q, one main section of a prospectus, or one ready-made section.",
+    row="One Item of a 10-K or 10-Q, one section of a prospectus, one part of a call, or one ready-made section.",
     key=("doc_id", "item", "origin"),
     columns=(
         DOC_ID,
         replace(
-            ITEM, description="`1A` in a 10-K, `I.2` in a 10-Q, `use_of_proceeds` in a prospectus.", nullable=False
+            ITEM,
+            description="`1A` in a 10-K, `I.2` in a 10-Q, `use_of_proceeds` in a prospectus, `qa` in a call.",
+            nullable=False,
         ),
         TOPIC,
         Column(
@@ -32,6 +34,9 @@ SECTIONS = Table(
         replace(START, nullable=True),
         replace(END, nullable=True),
         Column("text", "string", "The section from its heading on, tables included. NULL if it has no heading."),
+        Column("heading", "string", "In a PDF prospectus, the heading as printed."),
+        Column("level", "integer", "In a PDF prospectus, the heading's rank: 1 for the most prominent."),
+        PAGE,
     ),
 )
 
@@ -46,6 +51,42 @@ SENTENCES = Table(
         START,
         END,
         Column("text", "string", "Exactly the characters of `documents.text` between the offsets.", False),
+        PAGE,
+        Column("turn_no", "integer", "In a call, the row of `call_turns` that holds it."),
+    ),
+)
+
+LIST_ITEMS = Table(
+    name="list_items",
+    row="One item of a list in a PDF, from after its bullet or number to the end of its last sub-item.",
+    key=("doc_id", "start_offset", "depth"),
+    columns=(
+        DOC_ID,
+        Column("list_no", "integer", "Counts a document's lists from 1. Sub-items share their parent's.", False),
+        Column("depth", "integer", "1 for the outermost items, to 4.", False),
+        Column("marker", "string", "The bullet or number, such as `•` or `(iv)`.", False),
+        START,
+        END,
+        PAGE,
+        Column("text", "string", "Exactly the characters of `documents.text` between the offsets.", False),
+    ),
+)
+
+ANNOTATIONS = Table(
+    name="annotations",
+    row="One annotation that your Spark NLP pipeline made in one section.",
+    key=("doc_id", "item", "annotator", "annotation_no"),
+    columns=(
+        DOC_ID,
+        replace(ITEM, description="The section, as in `sections`. NULL for a document that has none."),
+        Column("annotator", "string", "The output column of the pipeline's stage.", False),
+        Column("annotation_no", "integer", "Counts that stage's annotations in the section from 1.", False),
+        Column("type", "string", "Spark NLP's annotator type, such as `token` or `chunk`."),
+        replace(START, description="As in `sentences`. NULL if the pipeline rewrote the text.", nullable=True),
+        replace(END, nullable=True),
+        Column("result", "string", "The annotation's value."),
+        Column("metadata", TEXT_MAP, "Its metadata, such as the kind of entity."),
+        Column("embeddings", array_of("float"), "Its vector. NULL if it has none."),
     ),
 )
 

@@ -20,8 +20,9 @@ an error. `finlake settings` shows the values in force.
 | Environment | `FINLAKE_SENTIMENT__SCOPE=non_gaap`, with two underscores for the dot |
 | `--set` | `--set sentiment.scope=non_gaap` |
 
-A lake does not remember its settings: give each run the same ones. A change under `sections`, `sentiment` or
-`non_gaap` makes the next run recompute what depends on it. The others change only speed and placement.
+A lake does not remember its settings: give each run the same ones. A change under `sections`, `sentences`,
+`spark_nlp`, `sentiment` or `non_gaap` makes the next run recompute what depends on it. The others change only speed
+and placement.
 """
 
 

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 NEW_YORK = ZoneInfo("America/New_York")
 DISSEMINATION_LAG = timedelta(minutes=3)
+LONGEST_USUAL_CALL = timedelta(hours=2)
 EDGAR_OPENS = time(6)
 MARKET_OPENS = time(9, 30)
 
@@ -20,6 +21,11 @@ def of_filing(filed_on: date | None, accepted_at: datetime | None) -> Availabili
     if filed_on and filed_on > accepted_at.date():
         return _utc(filed_on, EDGAR_OPENS), "next_morning"
     return _utc(accepted_at.date(), accepted_at.time()) + DISSEMINATION_LAG, "acceptance"
+
+
+def of_call(began_at: datetime, words: int) -> Availability:
+    """The last answer is public only when the call is over. People speak about 150 words a minute."""
+    return began_at + max(LONGEST_USUAL_CALL, timedelta(minutes=words // 100)), "call_end"
 
 
 def of_date(day: date | None) -> Availability:

@@ -114,6 +114,7 @@ class Document:
     available_basis: str = "unknown"
     fiscal_year: int | None = None
     fiscal_quarter: int | None = None
+    call_on: date | None = None
     call_at: datetime | None = None
     call_zone: str | None = None
     call_layout: str | None = None

@@ -9,6 +9,8 @@ INGEST = "ingest"
 """The `stage` of its rejects."""
 
 _PLACE = ["doc_id", "source", "member"]
+_SHARE = ["source", "is_filed_call"]
+"""One submission gives its filing to `ingest filings`, and its transcript to `ingest calls`."""
 
 
 def unread_files(listing: DataFrame, documents: DataFrame, rejects: DataFrame) -> DataFrame:
@@ -48,8 +50,8 @@ def verdicts(read: DataFrame, documents: DataFrame, listing: DataFrame, append: 
     if append:
         return result
     # A file with a fault removes nothing: the document that is missing from it may be the one that failed.
-    sound = offered.select("source").join(result.where(F.col("verdict") == "rejected"), "source", "left_anti")
-    gone = stored.join(sound, "source", "left_semi").join(offered, "doc_id", "left_anti")
+    sound = offered.select(*_SHARE).join(result.where(F.col("verdict") == "rejected"), "source", "left_anti")
+    gone = stored.join(sound, _SHARE, "left_semi").join(offered, "doc_id", "left_anti")
     return result.unionByName(gone.select(*_PLACE, F.lit("removed").alias("verdict")), allowMissingColumns=True)
 
 
@@ -68,6 +70,7 @@ def _light(rows: DataFrame) -> DataFrame:
         "reject_reason",
         F.col("available_at").isNotNull().alias("is_dated"),
         F.col("source_stamp").contains(":filings").alias("is_filing"),
+        ((F.col("kind") == "call") & F.col("parent_id").isNotNull()).alias("is_filed_call"),
         F.col("given_sections.item").alias("items"),
     )
 

@@ -1,7 +1,8 @@
-"""A row is one Item of a 10-K or 10-Q, one main section of a prospectus, or a section that arrived ready-made."""
+"""A row is one Item of a 10-K or 10-Q, one section of a prospectus, one part of a call, or a ready-made one."""
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 
 from pyspark.sql import DataFrame
 
@@ -13,18 +14,21 @@ from finlake.schemas.text import SECTIONS
 from finlake.udfs.document import Layout
 from finlake.udfs.edgar.forms import topic_of
 from finlake.udfs.sections.items import Method, find_items
-from finlake.udfs.sections.prospectus import find_main_sections
-from finlake.udfs.sections.section import Section
+from finlake.udfs.sections.prospectus import find_main_sections, sections_at_headings
+from finlake.udfs.sections.section import Section, numbered
 from finlake.udfs.sections.status import section_status
 
 
 def sections(documents: DataFrame, params: Method) -> DataFrame:
-    needed = documents.select("doc_id", "kind", "form", "filing_year", "text", "given_sections", *Layout().columns())
+    needed = documents.select(
+        "doc_id", "kind", "form", "filing_year", "text", "given_sections", "turns", *Layout().columns()
+    )
     return flat_map(needed, partial(_rows_of, params), [*SECTIONS.columns, REJECT_REASON])
 
 
 def _rows_of(method: Method, document: Row) -> Iterator[Row]:
-    found = _sections_of(document, method)
+    layout = Layout.of_row(document)
+    found = _sections_of(document, layout, method)
     recovered = {section.item for section in found if section.origin == "recovered"}
     for section in found:
         row = vars(section) | {"doc_id": document["doc_id"]}
@@ -32,10 +36,11 @@ def _rows_of(method: Method, document: Row) -> Iterator[Row]:
         if section.span:
             start, end = section.span
             row |= {"start_offset": start, "end_offset": end, "text": document["text"][start:end]}
+            row["page"] = layout.page_at(start)
         yield row
 
 
-def _sections_of(document: Row, method: Method) -> list[Section]:
+def _sections_of(document: Row, layout: Layout, method: Method) -> list[Section]:
     text, form, year = document["text"], document["form"], document["filing_year"]
     if document["given_sections"]:
         spans = {given["item"]: (given["start_offset"], given["end_offset"]) for given in document["given_sections"]}
@@ -43,9 +48,19 @@ def _sections_of(document: Row, method: Method) -> list[Section]:
             Section(item, topic_of(form, item, year), section_status(text[slice(*span)]), span)
             for item, span in spans.items()
         ]
+    if document["turns"]:
+        return _parts_of_call(document["turns"])
     if document["kind"] == "prospectus":
-        return find_main_sections(text, Layout.of_row(document))
-    return find_items(text, Layout.of_row(document), form, year, method)
+        return (find_main_sections if layout.prose is None else sections_at_headings)(text, layout)
+    return find_items(text, layout, form, year, method)
+
+
+def _parts_of_call(turns: list[Row]) -> list[Section]:
+    runs = [list(run) for _, run in groupby(turns, key=lambda turn: turn["part"])]
+    return [
+        Section(name, run[0]["part"], "found", (run[0]["start_offset"], run[-1]["end_offset"]))
+        for run, name in zip(runs, numbered(run[0]["part"] for run in runs), strict=True)
+    ]
 
 
 JOB = Job(

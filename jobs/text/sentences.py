@@ -1,49 +1,94 @@
 """A row is one sentence of prose, with its place in the document's text."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from finlake.jobs import spark_nlp
 from finlake.jobs.arrow import Row, flat_map
 from finlake.jobs.job import Job
 from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.udfs.document import Layout, Span
-from finlake.udfs.text.sentences import laid_out_sentences, loose_sentences
+from finlake.udfs.text.annotations import spans_of
+from finlake.udfs.text.sentences import (
+    Splitter,
+    laid_out_sentences,
+    loose_sentences,
+    prose_sentences,
+    spoken_sentences,
+    unsplit,
+)
+from finlake.udfs.text.splitter import split
 
 
-def sentences(documents: DataFrame, sections: DataFrame) -> DataFrame:
+def sentences(documents: DataFrame, sections: DataFrame, params: str = "finlake") -> DataFrame:
     spans = (
         sections.where(F.col("is_preferred") & F.col("start_offset").isNotNull())
         .groupBy("doc_id")
         .agg(F.collect_list(F.struct("item", "topic", "start_offset", "end_offset")).alias("sections"))
     )
     # The spans are small, and sending them to the texts saves shuffling the texts.
-    texts = documents.select("doc_id", "text", "table_spans").join(F.broadcast(spans), "doc_id", "left")
-    return flat_map(texts, _sentences_of, [*SENTENCES.columns, REJECT_REASON])
+    texts = documents.select("doc_id", "text", "table_spans", "prose_spans", "pages", "turns").join(
+        F.broadcast(spans), "doc_id", "left"
+    )
+    columns = [*SENTENCES.columns, REJECT_REASON]
+    if params == "finlake":
+        return flat_map(texts, partial(_sentences_of, split), columns)
+    paragraphs = flat_map(texts, partial(_sentences_of, unsplit), columns)
+    detected = spark_nlp.detect_sentences(paragraphs.fillna({"text": ""}))
+    # A paragraph may run over a page, so each sentence's page is looked up again.
+    pages = F.broadcast(documents.where(F.col("prose_spans").isNotNull()).select("doc_id", "pages"))
+    begun = F.filter("pages", lambda page: page["start_offset"] <= F.col("start_offset"))
+    page = F.try_element_at(begun, F.lit(-1))["number"].cast("int")
+    return (
+        flat_map(detected, _detected_in, columns).join(pages, "doc_id", "left").withColumn("page", page).drop("pages")
+    )
 
 
-def _sentences_of(document: Row) -> Iterator[Row]:
-    text, tables = document["text"], Layout.of_row(document).tables
+def _sentences_of(splitter: Splitter, document: Row) -> Iterator[Row]:
+    text, layout = document["text"], Layout.of_row(document)
+    turn_starts = [turn["start_offset"] for turn in document["turns"] or []]
     whole: Row = {"item": None, "topic": None, "start_offset": 0, "end_offset": len(text)}
     taken: list[Span] = []
     for section in sorted(document["sections"] or [whole], key=_precedence):
         first, last = section["start_offset"], section["end_offset"]
         others = [span for span in taken if span[0] < last and first < span[1]]
-        is_ready_text = document["table_spans"] is None
-        for start, end in (
-            loose_sentences(text, first, last) if is_ready_text else laid_out_sentences(text, first, last, tables)
-        ):
+        for start, end in _spans(document, layout, first, last, splitter):
             if not any(start < other_end and other_start < end for other_start, other_end in others):
                 yield section | {
                     "doc_id": document["doc_id"],
                     "start_offset": start,
                     "end_offset": end,
                     "text": text[start:end],
+                    "page": layout.page_at(start),
+                    "turn_no": bisect_right(turn_starts, start) or None,
                 }
         taken.append((first, last))
+
+
+def _spans(document: Row, layout: Layout, start: int, end: int, splitter: Splitter) -> Iterable[Span]:
+    text = document["text"]
+    if document["turns"]:
+        return spoken_sentences(text, start, end, splitter)
+    if layout.prose is not None:
+        return prose_sentences(text, start, end, layout.prose, splitter)
+    if document["table_spans"] is None:
+        return loose_sentences(text, start, end, splitter)
+    return laid_out_sentences(text, start, end, layout.tables, splitter)
+
+
+def _detected_in(paragraph: Row) -> Iterator[Row]:
+    if paragraph[REJECT_REASON.name]:
+        yield paragraph
+    text, offset = paragraph["text"], paragraph["start_offset"]
+    for start, end in filter(None, spans_of(paragraph["detected"] or [], text)):
+        yield paragraph | {"start_offset": offset + start, "end_offset": offset + end, "text": text[start:end]}
 
 
 def _precedence(section: Row) -> tuple[bool, int, str]:
@@ -51,4 +96,9 @@ def _precedence(section: Row) -> tuple[bool, int, str]:
     return section["topic"] != "mdna", section["end_offset"] - section["start_offset"], section["item"]
 
 
-JOB = Job(SENTENCES, inputs=(DOCUMENTS, SECTIONS), unit="document", version=1, build=sentences)
+def _params(settings: Settings) -> str:
+    name = settings.sentences.splitter
+    return name if name == "finlake" else f"{name} {spark_nlp.installed_version()}"
+
+
+JOB = Job(SENTENCES, inputs=(DOCUMENTS, SECTIONS), unit="document", version=1, build=sentences, params=_params)

@@ -135,18 +135,18 @@ class Store:
 
         self.create(table)
         doomed = keys.distinct().select(*(F.col(name).alias(f"old_{name}") for name in keys.columns))
-        changes = rows.select(*table.names).unionByName(doomed, allowMissingColumns=True)
-        matches: Column = F.col("target.doc_id").between(*within) if within else F.lit(True)
+        changes = rows.select(*table.names).unionByName(
+            doomed.withColumn("is_old", F.lit(True)), allowMissingColumns=True
+        )
+        matches: Column = F.col("change.is_old") & (F.col("target.doc_id").between(*within) if within else F.lit(True))
         for name in keys.columns:
-            matches &= F.col(f"target.{name}") == F.col(f"change.old_{name}")
+            matches &= F.col(f"target.{name}").eqNullSafe(F.col(f"change.old_{name}"))
         (
             DeltaTable.forPath(rows.sparkSession, self._path(table))
             .alias("target")
             .merge(changes.alias("change"), matches)
             .whenMatchedDelete()
-            .whenNotMatchedInsert(
-                f"change.old_{keys.columns[0]} IS NULL", {name: f"change.{name}" for name in table.names}
-            )
+            .whenNotMatchedInsert("change.is_old IS NULL", {name: f"change.{name}" for name in table.names})
             .execute()
         )
 

@@ -46,7 +46,7 @@ def test_filings_rejects_and_duplicates(new_session, tmp_path):
         )["added"]
         == 3
     )
-    assert remove(session, [str(folder / "more.zip"), "9999999901-13-000007"]) == 3
+    assert remove(session, [str(folder / "more.zip"), "9999999901-13-000007"]) == {"documents": 3}
     assert sorted(texts(session).values()) == ["Mended.", "We make glass."]
     assert query(session, "FROM rejects") == []
 

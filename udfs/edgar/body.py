@@ -35,14 +35,14 @@ def read_body(part: Part, layout: Layout, start: int = 0) -> tuple[str, LexborHT
     return text, tree
 
 
-def refuse_non_filing(part: Part) -> None:
+def refuse_non_text(part: Part) -> None:
     if _PDF.match(part.body):
-        raise BadInput("this is a PDF; give the filing's HTML or text version")
+        raise BadInput("this is a PDF; give the filing's HTML or text version, or use `finlake ingest prospectuses`")
     head = decode(part.body[:20_000])
     if _BINARY.search(head, 0, 2000):
         raise BadInput("this is a binary file, not HTML or text; if it is compressed, name it .gz, .xz or .zip")
     if len(part.body) < 20_000 and _ERROR_PAGE.search(head):
-        raise BadInput("this is a web server's error page, not a filing; download the filing again")
+        raise BadInput("this is a web server's error page; download the document again")
     # Inside an envelope, the envelope's own closing tag has shown that nothing is missing.
     tail = part.body[-20_000:].replace(b"\0", b"").lower()
     if not part.type and "<html" in head[:2000].lower() and b"</html" not in tail and b"</body" not in tail:

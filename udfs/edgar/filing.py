@@ -5,27 +5,27 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
 from finlake.errors import BadInput
 from finlake.udfs import availability
 from finlake.udfs.document import Document, Filer, Layout, digest
-from finlake.udfs.edgar.body import read_body, refuse_non_filing
+from finlake.udfs.edgar.body import read_body, refuse_non_text
 from finlake.udfs.edgar.cover import read_cover
-from finlake.udfs.edgar.envelope import Envelope, accession_in
+from finlake.udfs.edgar.envelope import Envelope, Header, accession_in
 from finlake.udfs.edgar.forms import family_of
 from finlake.udfs.edgar.offices import office_of
 from finlake.udfs.edgar.releases import announces_results, is_transcript
+from finlake.udfs.tabular.rows import SUFFIXES
 
 VERSION = 1
 """Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet")
-
 
 def read_filing(envelope: Envelope, path: PurePosixPath) -> list[Document]:
-    if path.suffix.lower() in _TABLE_SUFFIXES:
+    if path.suffix.lower() in SUFFIXES:
         raise BadInput("this is a table, not a filing; ready text goes through `finlake ingest texts`")
-    refuse_non_filing(envelope.main)
+    refuse_non_text(envelope.main)
     header, layout = envelope.header, Layout()
     text, tree = read_body(envelope.main, layout)
     if not re.search(r"[^\W\d_]", text):
@@ -38,28 +38,35 @@ def read_filing(envelope: Envelope, path: PurePosixPath) -> list[Document]:
     for exhibit in envelope.exhibits if family_of(form) in ("annual", "quarterly") else ():
         if exhibit.type and exhibit.type.startswith("EX-13"):
             text += "\n" + read_body(exhibit, layout, len(text) + 1)[0]
-    filers = list(header.filers) or [Filer(cover.cik, cover.company, None)]
-    available_at, basis = availability.of_filing(header.filed_on, header.accepted_at)
+    stated = replace(
+        header, filers=header.filers or (Filer(cover.cik, cover.company, None),), period=header.period or cover.period
+    )
     filing = Document(
         doc_id=header.accession or _name(path, form, text),
         kind=_kind(form, text),
-        cik=filers[0].cik,
         ticker=cover.ticker,
-        company=filers[0].company,
-        sic=filers[0].sic,
-        office=office_of(filers[0].sic, header.office),
-        filers=filers if any(filers[0]) else None,
         form=form,
-        file_number=header.file_number,
-        period=header.period or cover.period,
-        filed_on=header.filed_on,
-        filing_year=header.filed_on.year if header.filed_on else None,
-        available_at=available_at,
-        available_basis=basis,
         text=text,
         layout=layout,
+        **from_header(stated),
     )
     return [filing, *(_releases(envelope, filing) if family_of(form) == "8-k" else ())]
+
+
+def from_header(header: Header) -> dict[str, Any]:
+    """The columns that every document of a submission shares."""
+    first = header.filers[0] if header.filers else Filer(None, None, None)
+    available_at, basis = availability.of_filing(header.filed_on, header.accepted_at)
+    return first._asdict() | {
+        "office": office_of(first.sic, header.office),
+        "filers": list(header.filers) if any(first) else None,
+        "file_number": header.file_number,
+        "period": header.period,
+        "filed_on": header.filed_on,
+        "filing_year": header.filed_on.year if header.filed_on else None,
+        "available_at": available_at,
+        "available_basis": basis,
+    }
 
 
 def _releases(envelope: Envelope, filing: Document) -> Iterator[Document]:

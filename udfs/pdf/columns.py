@@ -94,7 +94,9 @@ def _judged(left: list[Line], right: list[Line]) -> _Gutter | None:
         return _Gutter(_without_next_heading(left, right[-1].y), right, is_margin=False)
     has_figures = any(line.is_figure or line.is_cell for line in narrow)
     is_one_column = all(len(row) == 1 for row in rows_of(narrow))
-    is_note = (narrow is left and not all(line.text.islower() for line in narrow)) or (len(narrow) > 3 and sum(line.text[0].islower() for line in narrow) > len(narrow) / 2)
+    is_note = (narrow is left and not all(line.text.islower() for line in narrow)) or (
+        len(narrow) > 3 and sum(line.text[0].islower() for line in narrow) > len(narrow) / 2
+    )
     has_figures |= narrow is left and sum(len(row) > 1 for row in rows_of(wide)) > max(1, len(narrow) / 4)
     is_margin = is_note and is_one_column and not has_figures and _width(wide) > 20 * wide[0].size
     return _Gutter(left, right, is_margin=True) if is_margin else None
@@ -126,5 +128,7 @@ def _interleaved(text: list[Paragraph], notes: list[Paragraph]) -> list[Paragrap
     result = list(text)
     for note in notes:
         top = note.lines[0].y - note.lines[0].size
-        result.insert(next((n for n, each in enumerate(result) if each.lines[0].y > top and not each.is_aside), len(result)), note)
+        result.insert(
+            next((n for n, each in enumerate(result) if each.lines[0].y > top and not each.is_aside), len(result)), note
+        )
     return result

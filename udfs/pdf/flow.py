@@ -115,7 +115,9 @@ def _written(paragraphs: list[Paragraph]) -> tuple[str, Layout]:
         pieces.append(text)
         position = end + 1
     layout.list_items.extend(
-        ListItem(entry.list_no, entry.depth, _SYMBOL.sub("•", entry.marker), spans[entry.first][0], spans[entry.last][1])
+        ListItem(
+            entry.list_no, entry.depth, _SYMBOL.sub("•", entry.marker), spans[entry.first][0], spans[entry.last][1]
+        )
         for entry in entries
     )
     whole = "\n".join(pieces)
@@ -127,14 +129,18 @@ def _with_notes_after_lists(paragraphs: list[Paragraph], entries: list[Entry], h
     """A footnote is no part of the list item that its page happens to cut."""
     ends = {index: entry.last for entry in reversed(entries) for index in range(entry.first, entry.last)}
     is_note = [paragraph.is_aside and index not in headings for index, paragraph in enumerate(paragraphs)]
-    return sorted(range(len(paragraphs)), key=lambda index: (ends.get(index, index) if is_note[index] else index, is_note[index]))
+    return sorted(
+        range(len(paragraphs)), key=lambda index: (ends.get(index, index) if is_note[index] else index, is_note[index])
+    )
 
 
 def _text_of(paragraph: Paragraph, hyphens: Hyphens, layout: Layout, start: int) -> str:
     """Adds each line's page to `layout`."""
     text = ""
     for line, following, page in zip(paragraph.lines, [*paragraph.lines[1:], None], paragraph.pages, strict=True):
-        piece, joint = (line.text, "\t") if paragraph.is_row or not following else hyphens.joint(line.text, following.text)
+        piece, joint = (
+            (line.text, "\t") if paragraph.is_row or not following else hyphens.joint(line.text, following.text)
+        )
         is_same_page = layout.pages and layout.pages[-1][0] == str(page)
         first = layout.pages.pop()[1] if is_same_page else start + len(text)
         layout.pages.append((str(page), first, start + len(text) + len(piece)))

@@ -15,7 +15,9 @@ _VERB = re.compile(r"\b(?:means?|is|are|was|were|will|may|shall|has|have|est|son
 
 
 def body_style(paragraphs: list[Paragraph]) -> Style:
-    styles = Counter(line.words[len(line.words) // 2].style for each in paragraphs for line in each.lines if line.is_prose)
+    styles = Counter(
+        line.words[len(line.words) // 2].style for each in paragraphs for line in each.lines if line.is_prose
+    )
     return styles.most_common(1)[0][0] if styles else paragraphs[0].style
 
 

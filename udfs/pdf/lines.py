@@ -55,7 +55,9 @@ class Line:
         if len(self.words) < 3 or not NOTE_MARK.fullmatch(self.words[0].text):
             return False
         mark, word = self.words[:2]
-        return word.text[0].isupper() and (mark.style.size < max(self.size - 0.9, 6) or word.left - mark.right > 0.6 * self.size)
+        return word.text[0].isupper() and (
+            mark.style.size < max(self.size - 0.9, 6) or word.left - mark.right > 0.6 * self.size
+        )
 
 
 def lines_of(page: Page) -> list[Line]:
@@ -99,7 +101,10 @@ def _runs(words: list[Word]) -> Iterator[list[Word]]:
 def _cut(run: list[Word]) -> list[Line]:
     if glued := _GLUED_MARKER.match(run[0].text):
         first, middle = run[0], run[0].left + (run[0].right - run[0].left) * glued.end() / len(run[0].text)
-        run[:1] = first._replace(text=glued[0], right=middle), first._replace(text=first.text[glued.end() :], left=middle)
+        run[:1] = (
+            first._replace(text=glued[0], right=middle),
+            first._replace(text=first.text[glued.end() :], left=middle),
+        )
     whole = Line(run)
     if _LEADER.search(whole.text.replace(". ", ".")) and whole.text[-1].isalnum():  # a row of the contents
         return [Line(words, is_cell=True) for words in _around_leader(run) if words]
@@ -141,7 +146,9 @@ def _drawn_bullets(dots: list[Box], lines: list[Line]) -> list[Line]:
     """Browsers print a bullet as a small shape, not as a character."""
     bullets = {}
     for dot in dots:
-        level = [line for line in lines if line.y - 0.75 * line.size < dot.top and dot.bottom < line.y + 0.1 * line.size]
+        level = [
+            line for line in lines if line.y - 0.75 * line.size < dot.top and dot.bottom < line.y + 0.1 * line.size
+        ]
         for line in level:
             is_free = not any(other.left < dot.right and dot.left < other.right + line.size for other in level)
             if 0 < line.left - dot.right < 2.5 * line.size and is_free and not line.markers:
@@ -157,7 +164,10 @@ def _with_markers_joined(lines: list[Line]) -> list[Line]:
         for line in reversed(row[:-1]):
             text = kept[-1]
             is_marker = len(line.words) <= 2 and all(readings(word.text) for word in line.words)
-            is_marker |= bool(_NUMBERED.fullmatch(line.text) or (NOTE_MARK.fullmatch(line.text) and text.is_prose and text.left - line.right < 3 * text.size))
+            is_marker |= bool(
+                _NUMBERED.fullmatch(line.text)
+                or (NOTE_MARK.fullmatch(line.text) and text.is_prose and text.left - line.right < 3 * text.size)
+            )
             if is_marker and text.left - line.right < 7 * text.size and _WORDY.search(text.text) and not text.is_figure:
                 kept[-1] = Line(line.words + text.words, text.is_cell)
             else:

@@ -9,7 +9,9 @@ BULLET = re.compile(r"[•●◦▪■□○◆♦◊·∙‣⁃➢➤►▶▸�
 DOUBTFUL = re.compile("[o§Ø>*]|[ivx]+")
 """Markers only if a tab follows."""
 NOTE_MARK = re.compile(r"\d{1,2}|\(?[*†‡]{1,3}\)?")
-_ORDERED = re.compile(r"(\(?)(\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})(?:bis|ter)?(\)\.?|\.|°\)?|/|(?<=\d\.\d)|(?<=[ivx]))")
+_ORDERED = re.compile(
+    r"(\(?)(\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})(?:bis|ter)?(\)\.?|\.|°\)?|/|(?<=\d\.\d)|(?<=[ivx]))"
+)
 _ROMAN = {
     tens + units: 10 * len(tens) + n
     for tens in ("", "x", "xx", "xxx")

@@ -99,7 +99,12 @@ def _words(page: Any) -> tuple[list[Word], int]:
         else:
             left, right, baseline = first.left, last.right, -y.value
         word = match[0]
-        if len(word) == 1 and ord(word) < 256 and ((is_picture and word.isalpha()) or not word.isprintable()) and word != "\xad":
+        if (
+            len(word) == 1
+            and ord(word) < 256
+            and ((is_picture and word.isalpha()) or not word.isprintable())
+            and word != "\xad"
+        ):
             word = chr(0xF000 + ord(word))  # a bullet or a tick box, not the letter in its place
         if (word := word if word.isalnum() and word.isascii() else _clean(word)) and style.size > 1:
             by_angle.setdefault(angle, []).append(Word(word, left, max(left, right), baseline, style))

@@ -89,7 +89,9 @@ def goes_on(paragraph: Paragraph, following: Paragraph) -> bool:
 def _blocks(lines: list[Line], right: float) -> Iterator[list[Line]]:
     """Runs of lines with no more than the usual space between them."""
     steps = [(following.y - line.y) / following.size for line, following in pairwise(lines)]
-    within = sorted(step for step, line in zip(steps, lines[1:], strict=False) if line.text[0].islower() and not line.markers)
+    within = sorted(
+        step for step, line in zip(steps, lines[1:], strict=False) if line.text[0].islower() and not line.markers
+    )
     usual = min(within[len(within) // 2], 2.5) if within else 1.25
     start = 0
     for n, step in enumerate(steps, 1):
@@ -124,7 +126,10 @@ def _breaks(line: Line, following: Line, is_short: bool, is_first: bool) -> bool
     if is_short:
         is_cut = line.is_prose and not _ENDS_ENTRY.search(line.text) and not is_first and len(following.words) < 3
         is_long = line.is_prose and line.width > 45 * line.size and line.text[-1].isalpha()
-        return not (_DANGLES.search(line.text) or is_long or (is_cut and is_closed(following.text))) or line.width < 12 * line.size
+        return (
+            not (_DANGLES.search(line.text) or is_long or (is_cut and is_closed(following.text)))
+            or line.width < 12 * line.size
+        )
     is_indented = following.left - line.left > line.size and not (is_first and line.markers)
     is_outdented = line.left - following.left > line.size and not is_first
     return bool(is_indented or is_outdented) and _ENDS_ENTRY.search(line.text) is not None

@@ -1,12 +1,12 @@
 """The main sections of a prospectus: those that its contents list, or else those that the forms prescribe."""
 
 import re
-from collections import Counter
+import unicodedata
 from typing import NamedTuple
 
 from finlake.udfs.document import Layout
 from finlake.udfs.sections.headings import Heading, headings, is_only_a_link, letters_of
-from finlake.udfs.sections.section import Section, trimmed
+from finlake.udfs.sections.section import Section, numbered, trimmed
 from finlake.udfs.sections.selection import best_chain
 
 _TOPICS = {
@@ -33,6 +33,19 @@ _TOPICS = {
 }
 _QUESTION = "(?:what(?:is|are)the(?:funds|portfolios))?"
 _TOPIC = re.compile("|".join(f"(?P<{topic}>{_QUESTION}(?:{pattern}))" for topic, pattern in _TOPICS.items()))
+_EUROPEAN_TOPICS = {
+    "risk_factors": "(?:general|specific|fund)?risk(?:s|factors|warnings|profile|descriptions|considerations)|whataretherisks[a-z]*"
+    "|(?:profil|facteurs)derisques?(?:etderendement)?|quelssontlesrisques[a-z]*",
+    "objective": "(?:investment)?objectives?(?:and(?:investment)?polic(?:y|ies))?|objectifs?(?:degestion|etpolitique[a-z]*)?",
+    "strategies": "investment(?:strateg(?:y|ies)|polic(?:y|ies))|(?:strategie|politique)dinvestissement",
+    "fees": "(?:fees|charges)(?:and(?:expenses|costs))?|whatarethecosts|frais(?:etcommissions)?|quevamecouter[a-z]*",
+    "performance": "performancescenarios|performancespassees|scenariosdeperformances?",
+    "taxes": "taxation|regimefiscal|fiscalite",
+    "dividends": "distributionpolicy|dividends|affectationdes(?:resultats|sommesdistribuables)",
+    "purchases": "(?:issue|purchase|subscription|redemption)s?ofshares|(?:modalites|conditions)desouscription[a-z]*",
+}
+_EUROPEAN_TOPIC = re.compile("|".join(f"(?P<{topic}>{pattern})" for topic, pattern in _EUROPEAN_TOPICS.items()))
+_NUMBERING = re.compile(r"^\W*(?:[\d.]+|[IVXA-Za-z][IVX]{0,3}[.)])\W*\s")
 _ANNEX = re.compile(
     "statementofadditionalinformation|part(?:ii|c)(?:information[a-z]*|otherinformation)?|indexto[a-z]*financialstatements"
 )
@@ -63,21 +76,39 @@ def find_main_sections(text: str, layout: Layout) -> list[Section]:
         if _ANNEX.fullmatch(line.letters) and chosen and line.start > chosen[-1][0]
     }
     chosen += sorted(annexes.values())
-    seen: Counter[str] = Counter()
-    sections = []
-    for (start, title), end in zip(chosen, [*(start for start, _ in chosen[1:]), len(text)], strict=False):
-        name = "_".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower())))[:80]
-        seen[name] += 1  # one document may hold the prospectuses of several funds
-        topic = _TOPIC.fullmatch(letters_of(title))
-        sections.append(
-            Section(
-                name + f".{seen[name]}" * (seen[name] > 1),
-                topic and topic.lastgroup,
-                "found",
-                trimmed(text, start, end),
-            )
-        )
+    ends = [*(start for start, _ in chosen[1:]), len(text)]
+    names = numbered(_name(title) for _, title in chosen)  # one document may hold the prospectuses of several funds
+    return [
+        Section(name, _topic(title), "found", trimmed(text, start, end))
+        for (start, title), name, end in zip(chosen, names, ends, strict=False)
+    ]
+
+
+def sections_at_headings(text: str, layout: Layout) -> list[Section]:
+    """For a PDF, whose type shows its headings. Each runs to the next, and has its parent's topic if it has none."""
+    titles = layout.titles
+    first = titles[0].start if titles else len(text)
+    sections = [Section("front_matter" if titles else "body", None, "found", trimmed(text, 0, first))] if first else []
+    written = [text[title.start : title.end] for title in titles]
+    names = list(numbered([*(section.item for section in sections), *map(_name, written)]))[len(sections) :]
+    ends = [*(title.start for title in titles[1:]), len(text)]
+    topics: dict[int, str | None] = {}
+    for title, heading, name, end in zip(titles, written, names, ends, strict=False):
+        topics = {level: topic for level, topic in topics.items() if level < title.level}
+        topics[title.level] = _topic(_NUMBERING.sub("", heading)) or (topics[max(topics)] if topics else None)
+        span = trimmed(text, title.start, end)
+        sections.append(Section(name, topics[title.level], "found", span, heading=heading, level=title.level))
     return sections
+
+
+def _name(title: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower())))[:80] or "untitled"
+
+
+def _topic(title: str) -> str | None:
+    letters = letters_of(unicodedata.normalize("NFKD", title))
+    topic = _TOPIC.fullmatch(letters) or _EUROPEAN_TOPIC.fullmatch(letters)
+    return topic and topic.lastgroup
 
 
 def _listed(text: str, layout: Layout, lines: list[Heading]) -> list[tuple[int, str]]:

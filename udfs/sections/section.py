@@ -1,5 +1,7 @@
 """A row of `sections`, before its text is cut out."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 
@@ -10,6 +12,16 @@ class Section:
     status: str
     span: tuple[int, int] | None = None
     origin: str = "filed"
+    heading: str | None = None
+    level: int | None = None
+
+
+def numbered(names: Iterable[str]) -> Iterator[str]:
+    """A name's second use is `name.2`, and so on."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name + f".{seen[name]}" * (seen[name] > 1)
 
 
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:

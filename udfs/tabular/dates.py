@@ -3,35 +3,48 @@
 import re
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Literal
+from zoneinfo import ZoneInfo
 
-from dateutil import parser, tz
+from dateutil import parser
 
 from finlake.errors import BadInput
+from finlake.udfs.zones import ABBREVIATIONS
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _NUMERIC = re.compile(r"(\d{1,2})([-/. ])\s?(\d{1,2})\2\s?(\d{4}|\d{2})(?!\d)")
-_ZONES = {name: tz.gettz("America/New_York") for name in ("ET", "EST", "EDT")}
+_FIRST_SHORT_YEAR = 50
+"""49 is 2049, and 50 is 1950."""
+_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+_ZONES = {name: ZoneInfo(zone) for name, zone in ABBREVIATIONS.items()}
 
 
-def date_order(column: Iterable[object]) -> DateOrder | None:
-    """Whether 01/02/2024 in this column has the day or the month first, if another of its values tells."""
-    orders: set[DateOrder] = set()
+class AmbiguousDate(BadInput):
+    pass
+
+
+def date_order(column: Iterable[object], latest: date | None = None) -> DateOrder | None:
+    """How to read 01/02/24 in this column: in the only order that makes dates of its values, none after `latest`."""
+    orders, is_told = set(_ORDERS), False
     for value in column:
-        if match := _NUMERIC.match(str(value).strip()):
-            if int(match[1]) > 12 and len(match[4]) == 2 and match[2] != ".":
-                return None  # 23/02/14 may have the year first
-            if int(match[1]) > 12:
-                orders.add("dmy")
-            elif int(match[3]) > 12:
-                orders.add("mdy")
-    return orders.pop() if len(orders) == 1 else None
+        if (match := _NUMERIC.match(str(value).strip())) and (readings := _readings(match)):
+            orders &= {order for order, day in readings.items() if not latest or day <= latest} or set(readings)
+            is_told = True
+    return orders.pop() if is_told and len(orders) == 1 else None
 
 
 def read_date(value: object, order: DateOrder | None) -> tuple[date, datetime | None]:
     """The date as written, and the exact moment if the value has both a time and a zone."""
+    moment = read_moment(value, order)
+    # Exports pad a plain date with midnight. Taking that for the time of publication would look ahead.
+    is_exact = moment.tzinfo is not None and moment.time() != time()
+    return moment.date(), moment.astimezone(UTC) if is_exact else None
+
+
+def read_moment(value: object, order: DateOrder | None) -> datetime:
     if isinstance(value, datetime):
         moment = value
     elif isinstance(value, date):
@@ -40,34 +53,53 @@ def read_date(value: object, order: DateOrder | None) -> tuple[date, datetime | 
         moment = _parse(re.sub(r"^(\d+)\.0$", r"\1", str(value).strip()), order)
     if not 1900 <= moment.year <= 2200:
         raise BadInput(f"the date {str(value)!r} is outside the years 1900 to 2200")
-    # Exports pad a plain date with midnight. Taking that for the time of publication would look ahead.
-    is_exact = moment.tzinfo is not None and moment.time() != time()
-    return moment.date(), moment.astimezone(UTC) if is_exact else None
+    return moment
 
 
 def _parse(text: str, order: DateOrder | None) -> datetime:
     if re.fullmatch(r"[0-9]{12,13}", text) and int(text) % 86_400_000 == 0:  # how pandas writes a date to JSON
         return datetime.fromtimestamp(int(text) / 1000, UTC)
     if text.isdigit() and len(text) not in (8, 14):
-        raise BadInput(f"the date {text!r} is a bare number; write it as YYYY-MM-DD, or put a year in `filing_year`")
+        raise BadInput(f"the date {text!r} is a bare number; write it as YYYY-MM-DD")
     text = re.sub(r"\b(?:GMT|UTC)\s*(?=[+-]\d)|\(.*\)$", "", text)  # dateutil reads GMT-5 as five hours ahead
-    numeric = _NUMERIC.match(text)
-    if numeric and len(numeric[4]) == 2 and int(numeric[1]) > 12 and numeric[2] != "." and not order:
-        raise BadInput(
-            f"the date {text!r} could have the day or the year first; pass --date-order dmy, or write YYYY-MM-DD"
-        )
-    if numeric and not order and int(numeric[1]) != int(numeric[3]) and max(int(numeric[1]), int(numeric[3])) <= 12:
-        raise BadInput(f"the date {text!r} could have the day or the month first; pass --date-order dmy or mdy")
+    written = text = re.sub(r"(?i)(?<=[\d\s][ap])\.m\.?", "m", text)  # "p.m. ET" would lose its zone
+    if numeric := _NUMERIC.match(text):
+        text = _numeric_date(numeric, order).isoformat() + text[numeric.end() :]
     first: datetime
     try:
         with warnings.catch_warnings(action="ignore"):  # an unknown zone's name leaves the time without a zone
-            first, second = (
-                parser.parse(text, default=datetime(n, n, n), dayfirst=bool(numeric) and order == "dmy", tzinfos=_ZONES)
-                for n in (1, 2)
-            )
+            first, second = (parser.parse(text, default=datetime(n, n, n), tzinfos=_ZONES) for n in (1, 2))
         first.utcoffset()
     except (ValueError, ArithmeticError) as error:
-        raise BadInput(f"{text[:60]!r} is not a date; write it as YYYY-MM-DD") from error
+        raise BadInput(f"{written[:60]!r} is not a date; write it as YYYY-MM-DD") from error
     if first != second:
         raise BadInput(f"the date {text!r} lacks a day, month or year; write it as YYYY-MM-DD")
     return first
+
+
+def _numeric_date(match: re.Match[str], order: DateOrder | None) -> date:
+    readings = _readings(match)
+    if not readings:
+        raise BadInput(f"{match.string[:60]!r} is not a date; write it as YYYY-MM-DD")
+    if order and order not in readings:
+        raise BadInput(f"the date {match[0]!r} is not in the order {order}, unlike the others; write it as YYYY-MM-DD")
+    if order:
+        return readings[order]
+    if len(set(readings.values())) > 1:
+        first = "the day or the month" if {"dmy", "mdy"} <= set(readings) else "the day or the year"
+        raise AmbiguousDate(
+            f"the date {match[0]!r} could have {first} first; pass --date-order {' or '.join(readings)}"
+        )
+    return next(iter(readings.values()))
+
+
+def _readings(match: re.Match[str]) -> dict[DateOrder, date]:
+    """Each order in which the three numbers are a date. Nobody writes the year first with dots and two digits."""
+    is_short = len(match[4]) == 2
+    readings = {}
+    for order in _ORDERS if is_short and match[2] != "." and len(match[1]) == 2 else _ORDERS[:2]:
+        parts = dict(zip(order, map(int, match.group(1, 3, 4)), strict=True))
+        century = (2000 if parts["y"] < _FIRST_SHORT_YEAR else 1900) if is_short else 0
+        with suppress(ValueError):
+            readings[order] = date(century + parts["y"], parts["m"], parts["d"])
+    return readings

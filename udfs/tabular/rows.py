@@ -1,26 +1,31 @@
-"""CSV, JSON Lines and Parquet as rows with plain column names."""
+"""CSV, Excel, JSON and Parquet as rows with plain column names."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook
 
 from finlake.errors import BadInput
 from finlake.udfs.files import MAX_BYTES, decode
 
+SUFFIXES = frozenset([".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods"])
+
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 20
+_JSON = re.compile(r"\s*(?:\[\s*)?\{")
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     place: str
     """Where a person finds it: `line 7` or `row 7`."""
     values: dict[str, Any]
@@ -28,16 +33,38 @@ class Row:
     fault: str | None = None
 
 
-def read_rows(data: bytes, needs: Collection[str]) -> list[Row]:
-    """The rows of a table that has one of the columns in `needs`. The format is told from the content."""
+@dataclass(frozen=True)
+class Sheet:
+    """A table that can be gone through more than once without being held as rows."""
+
+    read: Callable[[], Iterable[Row]]
+    separator: str | None = None
+
+    def __iter__(self) -> Iterator[Row]:
+        return (row for row in self.read() if row.values or row.fault)
+
+
+def open_sheet(data: bytes, needs: Collection[str], least: int = 1) -> Sheet:
+    """The header is the first line that names `least` of the columns in `needs`. The content tells the format."""
     if data.startswith(b"PAR1"):
-        rows = list(_parquet(data))
-    elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise BadInput("this is a spreadsheet; save it as CSV")
-    else:
-        text = decode(data)
-        rows = list(_json(text) if re.match(r"\s*(?:\[\s*)?\{", text) else _delimited(text, needs))
-    rows = [row for row in rows if row.values or row.fault]
+        return Sheet(partial(_parquet, data))
+    if data.startswith(_WORKBOOK):
+        return Sheet(partial(iter, list(_workbook(data, needs, least))))
+    text = decode(data)
+    if _JSON.match(text):
+        return Sheet(partial(_json, text))
+    csv.field_size_limit(MAX_BYTES)
+    top = [line.rstrip("\r\n") for line in islice(_lines(text), _TITLE_LINES)]
+    for number, line in enumerate(top, 1):
+        for separator, cells in _splits(line):
+            if _is_header(cells, needs, least):
+                return Sheet(partial(_delimited, text, number, separator, cells), separator)
+    raise _no_header(needs, (_splits(line)[0][1] for line in top))
+
+
+def read_rows(data: bytes, needs: Collection[str]) -> list[Row]:
+    """The rows of a table that has one of the columns in `needs`."""
+    rows = list(open_sheet(data, needs))
     if not rows:
         raise BadInput("the table has no rows")
     names = {name for row in rows for name in row.values}
@@ -46,13 +73,20 @@ def read_rows(data: bytes, needs: Collection[str]) -> list[Row]:
     return rows
 
 
+def is_table(data: bytes, needs: Collection[str]) -> bool:
+    """Whether a file whose name does not tell is a table, and not running text."""
+    opening = decode(data[:4096]).lstrip()
+    cells = _splits(re.split(r"[\r\n]", opening.replace("\0", ""))[0])[0][1]
+    return data.startswith(b"PAR1") or bool(_JSON.match(opening)) or (len(cells) > 1 and _is_header(cells, needs, 1))
+
+
 @lru_cache(maxsize=4096)
 def column_name(heading: str) -> str:
     """`Filing Date`, `filing-date` and `filingDate` are all `filing_date`."""
     return re.sub(r"[\s\"'.:*-]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "_", heading).lower()).strip("_")
 
 
-def _row(place: str, pairs: list[tuple[str, Any]]) -> Row:
+def row_of(place: str, pairs: Iterable[tuple[str, Any]]) -> Row:
     values: dict[str, Any] = {}
     for heading, value in pairs:
         name = column_name(heading)
@@ -66,24 +100,63 @@ def _is_empty(value: object) -> bool:
 
 
 def _either(names: Collection[str]) -> str:
-    return " or ".join(f"`{name}`" for name in names)
+    return " or ".join(f"`{name}`" for name in islice(names, 4))
+
+
+def _is_header(cells: Sequence[object], needs: Collection[str], least: int) -> bool:
+    return sum(name in needs for name in {column_name(str(cell)[:200]) for cell in cells}) >= least
+
+
+def _no_header(needs: Collection[str], top: Iterable[Sequence[object]]) -> BadInput:
+    widest = ", ".join(str(cell) for cell in max(top, key=lambda cells: sum(cell != "" for cell in cells), default=[]))
+    return BadInput(
+        f"no header with a column {_either(needs)} was found in the first {_TITLE_LINES} lines, "
+        f"of which the widest is {widest[:200]!r}"
+    )
 
 
 def _parquet(data: bytes) -> Iterator[Row]:
+    number = 0
     try:
-        records = pq.ParquetFile(pa.BufferReader(data)).read().to_pylist()
+        for batch in pq.ParquetFile(pa.BufferReader(data)).iter_batches(4096):
+            # Through text, a single-precision 40.11 stays 40.11 and does not become 40.11000061.
+            columns = [each.cast("string").cast("double") if each.type == pa.float32() else each for each in batch]
+            names = [re.sub(r"^__index.*", "", name) for name in batch.schema.names]
+            for cells in zip(*(column.to_pylist() for column in columns), strict=True):
+                number += 1
+                yield row_of(f"row {number}", zip(names, cells, strict=True))
     except (pa.ArrowException, OSError) as error:
         raise BadInput(f"the Parquet file is damaged or cut short ({error})") from error
-    for number, record in enumerate(records, 1):
-        yield _row(f"row {number}", [pair for pair in record.items() if not pair[0].startswith("__index")])
+
+
+def _workbook(data: bytes, needs: Collection[str], least: int) -> Iterator[Row]:
+    """Every sheet that has the columns. Others hold notes and charts."""
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    except CalamineError as error:
+        raise BadInput(f"this is not a spreadsheet, or it is damaged or locked ({error})") from error
+    headers = {
+        name: next((n for n, cells in enumerate(grid[:_TITLE_LINES], 1) if _is_header(cells, needs, least)), 0)
+        for name, grid in grids.items()
+    }
+    if not any(headers.values()):
+        raise _no_header(needs, (cells for grid in grids.values() for cells in grid[:_TITLE_LINES]))
+    for name, above in headers.items():
+        header = grids[name][above - 1] if above else []
+        for number, cells in enumerate(grids[name][above:] if above else [], above + 1):
+            if cells != header:
+                place = f"sheet {name}, " * (len(grids) > 1) + f"row {number}"
+                yield row_of(place, zip(map(str, header), cells, strict=True))
 
 
 def _json(text: str) -> Iterator[Row]:
     try:
         whole = json.loads(text)
-    except json.JSONDecodeError:
-        # Not splitlines(): JSON strings may hold U+2028 and other separators as they are.
-        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    except json.JSONDecodeError as failure:
+        if not re.search(r"^\{.*\}\s*$|\}\r\{", text, re.M):  # no line is a whole object
+            raise BadInput(f"the JSON is damaged or cut short ({failure})") from failure
+        for number, line in enumerate(_lines(text), 1):
             try:
                 yield _record(f"line {number}", json.loads(line.strip() or "{}"))
             except json.JSONDecodeError as error:
@@ -94,44 +167,40 @@ def _json(text: str) -> Iterator[Row]:
 
 
 def _record(place: str, record: object) -> Row:
-    return (
-        _row(place, list(record.items())) if isinstance(record, dict) else Row(place, {}, "this is not a JSON object")
-    )
+    return row_of(place, record.items()) if isinstance(record, dict) else Row(place, {}, "this is not a JSON object")
 
 
-def _delimited(text: str, needs: Collection[str]) -> list[Row]:
-    csv.field_size_limit(MAX_BYTES)
-    stream = io.StringIO(text, newline="")
-    above, separator, header = _find_header(stream, needs)
-    reader = csv.reader(
-        stream, delimiter=separator, strict=True, skipinitialspace=separator != "\t" and header[-1][:1] == " "
-    )
-    rows: list[Row] = []
+def _lines(text: str) -> Iterator[str]:
+    """Not splitlines(): a cell may hold U+2028 and other separators as they are."""
+    return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+
+
+def _splits(line: str) -> list[tuple[str, list[str]]]:
+    """The line's cells under each separator, those with the most first."""
+    splits = [(separator, next(csv.reader([line], delimiter=separator), [])) for separator in _SEPARATORS]
+    return sorted(splits, key=lambda split: -len(split[1]))
+
+
+def _delimited(text: str, above: int, separator: str, header: list[str]) -> Iterator[Row]:
+    is_padded = separator != "\t" and header[-1][:1] == " "
+    reader = csv.reader(islice(_lines(text), above, None), delimiter=separator, strict=True, skipinitialspace=is_padded)
     line, short = above + 1, 0
+    previous = Row("", {})
     try:
         for cells in reader:
+            row = Row(f"line {line}", {})
             if 0 < short < len(header) and 1 < len(cells) == len(header) - short + 1:
                 # Two short rows add up to one, so a line break has cut a cell in two.
                 fault = "it is half of a row; put text that holds a line break in double quotes"
-                rows[-1:] = [Row(rows[-1].place, {}, fault), Row(f"line {line}", {}, fault)]
-            elif any(cell.strip() for cell in cells[len(header) :]):
+                previous, row = Row(previous.place, {}, fault), Row(row.place, {}, fault)
+            elif len(cells) > len(header) and "".join(cells[len(header) :]).strip():
                 fault = f"it has more cells than the header; put text that holds {separator!r} in double quotes"
-                rows.append(Row(f"line {line}", {}, fault))
+                row = Row(row.place, {}, fault)
             elif cells != header:  # files joined end to end repeat it
-                rows.append(_row(f"line {line}", list(zip(header, cells, strict=False))))
-            short = len(cells) if "".join(cells).strip() else 0
+                row = row_of(row.place, zip(header, cells, strict=False))
+            yield previous
+            previous, short = row, len(cells) if "".join(cells).strip() else 0
             line = above + reader.line_num + 1
     except csv.Error as error:
         raise BadInput(f"line {line}: a double quote is left open or not doubled inside a cell ({error})") from error
-    return rows
-
-
-def _find_header(stream: io.StringIO, needs: Collection[str]) -> tuple[int, str, list[str]]:
-    """The first line that names a needed column, under any separator: a title may stand above it."""
-    for number in range(1, _TITLE_LINES + 1):
-        line = stream.readline().rstrip("\r\n")
-        splits = [(separator, next(csv.reader([line], delimiter=separator), [])) for separator in _SEPARATORS]
-        for separator, cells in sorted(splits, key=lambda split: -len(split[1])):
-            if any(column_name(cell) in needs for cell in cells):
-                return number, separator, cells
-    raise BadInput(f"no header with a column {_either(needs)} was found in the first {_TITLE_LINES} lines")
+    yield previous

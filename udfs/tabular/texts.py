@@ -14,13 +14,13 @@ from finlake.udfs import availability
 from finlake.udfs.document import Document, Rejected, digest
 from finlake.udfs.edgar.forms import item_number
 from finlake.udfs.edgar.offices import office_of
+from finlake.udfs.tabular.cells import known, plain, read_cik, read_sic, whole_number
 from finlake.udfs.tabular.dates import DateOrder, date_order, read_date
 from finlake.udfs.tabular.rows import Row, read_rows
 
 VERSION = 1
 """Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 
-_MISSING = ("na", "n/a", "nan", "nat", "null", "none", "#n/a")
 _DATE_COLUMNS = ("filing_date", "date_filed", "filed_on", "date")
 _SECTION_BREAK = "\n\n"
 
@@ -46,7 +46,7 @@ def read_texts(data: bytes, order: DateOrder | None = None) -> Iterator[Document
             entry = _entry(row, date_column, order)
             groups[_doc_id(entry)].append(entry)
         except BadInput as error:
-            yield Rejected(f"{row.place}: {error}", _plain(row.values.get("id")))
+            yield Rejected(f"{row.place}: {error}", plain(row.values.get("id")))
     for doc_id, entries in groups.items():
         try:
             yield _document(doc_id, entries)
@@ -60,16 +60,16 @@ def _entry(row: Row, date_column: str, order: DateOrder | None) -> _Entry:
     rest = dict(row.values)
     text = rest.pop("text", None)
     if not isinstance(text, str) or text in ("NA", "nan", "NaN", "NULL"):  # how R, pandas and SQL write a gap
-        raise BadInput("`text` is empty" if not _known(text) else "`text` is not text")
+        raise BadInput("`text` is empty" if not known(text) else "`text` is not text")
     if re.search("[\ud800-\udfff]", json.dumps(row.values, ensure_ascii=False, default=str)):
         raise BadInput("it holds half of a Unicode character; save the file again as UTF-8")
-    facts: dict[str, Any] = {name: _plain(rest.pop(name, None)) for name in ("id", "ticker", "company")}
+    facts: dict[str, Any] = {name: plain(rest.pop(name, None)) for name in ("id", "ticker", "company")}
     kind, form, item, cik, sic, year = (
-        _known(rest.pop(name, None)) for name in ("kind", "form", "item", "cik", "sic", "filing_year")
+        known(rest.pop(name, None)) for name in ("kind", "form", "item", "cik", "sic", "filing_year")
     )
     dated = rest.pop(date_column, None)
-    filed_on, moment = read_date(dated, order) if _known(dated) else (None, None)
-    filing_year = _number("filing_year", year, 1900, 2200)
+    filed_on, moment = read_date(dated, order) if known(dated) else (None, None)
+    filing_year = whole_number("filing_year", year, 1900, 2200)
     if filed_on and filing_year and filing_year > filed_on.year:
         raise BadInput(f"`{date_column}` is {filed_on}, before `filing_year`; if it is the period's end, rename it")
     if kind and kind.lower() not in KINDS:
@@ -78,15 +78,15 @@ def _entry(row: Row, date_column: str, order: DateOrder | None) -> _Entry:
         "kind": kind and kind.lower(),
         "ticker": facts["ticker"] and facts["ticker"].upper(),
         "form": form and form.upper(),
-        "cik": _number("cik", cik and cik.upper().removeprefix("CIK"), 1, 10**10),
-        "sic": _sic(sic),
+        "cik": read_cik(cik),
+        "sic": read_sic(sic),
         "filed_on": filed_on,
         "moment": moment,
         "filing_year": filed_on.year if filed_on else filing_year,
     }
-    attributes = {name: _plain(value) or "" for name, value in sorted(rest.items())}
-    known = {name: value for name, value in facts.items() if value is not None}
-    return _Entry(row.place, item and item_number(item, form), text, known, attributes)
+    attributes = {name: plain(value) or "" for name, value in sorted(rest.items())}
+    stated = {name: value for name, value in facts.items() if value is not None}
+    return _Entry(row.place, item and item_number(item, form), text, stated, attributes)
 
 
 def _doc_id(entry: _Entry) -> str:
@@ -150,32 +150,3 @@ def _availability(moment: datetime | None, day: date | None, year: int | None) -
     if moment:
         return moment, "timestamp"
     return availability.of_year(year) if year and not day else availability.of_date(day)
-
-
-def _plain(value: object) -> str | None:
-    """A cell as text. pandas turns a column of whole numbers with gaps into floats."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, list | dict | bool):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return None if value is None else str(value).strip()
-
-
-def _known(value: object) -> str | None:
-    """For a column where `NA` and its like cannot be real values, as they can for a ticker."""
-    text = _plain(value)
-    return None if text is None or text.lower() in _MISSING else text
-
-
-def _number(name: str, text: str | None, least: int, most: int) -> int | None:
-    if text is None:
-        return None
-    digits = re.sub(r"[,.\s'’](?=\d{3}(?!\d))|[.,]0{1,2}$", "", text.strip())
-    if not re.fullmatch("[0-9]{1,12}", digits) or not least <= int(digits) <= most:
-        raise BadInput(f"`{name}` is {text[:60]!r}, but must be a whole number from {least} to {most}")
-    return int(digits)
-
-
-def _sic(text: str | None) -> str | None:
-    code = _number("sic", text, 0, 9999)
-    return f"{code:04}" if code else None

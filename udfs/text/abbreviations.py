@@ -17,7 +17,9 @@ BEFORE_NUMBER = _words(
 )
 """Some are also plain words, which do end a sentence before anything but a number."""
 
-_COMPANIES = "inc corp co cos ltd llc llp plc bros cie pty pte mfg mfr pvt mgmt intl int'l nat'l natl assn ass'n assocs bhd"
+_COMPANIES = (
+    "inc corp co cos ltd llc llp plc bros cie pty pte mfg mfr pvt mgmt intl int'l nat'l natl assn ass'n assocs bhd"
+)
 _OTHER = "jr sr esq etc al dept dep't ave av bd blvd rd sq mil ph.d lbs oz bn qtr yr yrs avg mos pct seq univ rel"
 _STATES = (
     "ala ariz ark cal calif colo conn del fla ga haw ill ind kan ky la md mass mich minn miss mo mont neb nev okla ore pa "

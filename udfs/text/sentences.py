@@ -1,8 +1,10 @@
 """Prose sentences as spans of a text. Tables, headings and page numbers are left out."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 
+from finlake.udfs.calls.notices import DIRECTION
 from finlake.udfs.document import Span
 from finlake.udfs.text.lines import (
     BACK_LINK,
@@ -13,17 +15,40 @@ from finlake.udfs.text.lines import (
     is_list_entry,
     is_title_case,
 )
-from finlake.udfs.text.splitter import split
+from finlake.udfs.text.splitter import after_marker, split
 
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _VERB = re.compile(r" (?:[a-z]+ed|rose|fell|grew|won|lost)\W")
 _WORDY = re.compile(r"[^\W\d_]{2}")
 
 
-def laid_out_sentences(text: str, start: int, end: int, tables: list[Span]) -> Iterator[Span]:
+Splitter = Callable[[str, int, int], Iterable[Span]]
+
+
+def unsplit(text: str, start: int, end: int) -> list[Span]:
+    """A splitter that leaves each paragraph whole, for another detector to cut."""
+    start = after_marker(text, start, end)
+    return [(start, end)] if _WORDY.search(text, start, end) else []
+
+
+def spoken_sentences(text: str, start: int, end: int, split: Splitter = split) -> Iterator[Span]:
+    """For a turn of a call. Speech has no headings or tables, so all of it counts."""
+    notes = [note.span() for note in DIRECTION.finditer(text, start, end)]
+    for first, last in _between(notes, start, end):
+        for line in _LINE.finditer(text, first, last):
+            yield from split(text, *line.span())
+
+
+def prose_sentences(text: str, start: int, end: int, prose: list[Span], split: Splitter = split) -> Iterator[Span]:
+    """For a PDF, whose type and geometry have shown which paragraphs are prose."""
+    for first, last in prose[bisect_left(prose, (start, 0)) : bisect_left(prose, (end, 0))]:
+        yield from split(text, first, last)
+
+
+def laid_out_sentences(text: str, start: int, end: int, tables: list[Span], split: Splitter = split) -> Iterator[Span]:
     """For a filing's text, where a line is a whole paragraph and the tables are known."""
     inside = [(first, last) for first, last in tables if first < end and last > start]
-    for first, last in zip([start, *(span[1] for span in inside)], [*(span[0] for span in inside), end], strict=True):
+    for first, last in _between(inside, start, end):
         for line in _LINE.finditer(text, first, max(first, last)):
             if is_heading(line[0]):
                 continue
@@ -33,13 +58,17 @@ def laid_out_sentences(text: str, start: int, end: int, tables: list[Span]) -> I
             yield from (span for span in spans if not _is_tabular(text[slice(*span)]))
 
 
-def loose_sentences(text: str, start: int, end: int) -> list[Span]:
+def loose_sentences(text: str, start: int, end: int, split: Splitter = split) -> list[Span]:
     """For ready text, which may be wrapped, and may still hold tables and page numbers."""
     paragraphs = list(_paragraphs(text, start, end))
     prose = [span for span in paragraphs if not is_heading(text[slice(*span)])]
     # A text that is nothing but a headline is still to be read.
     spans = (sentence for span in prose or paragraphs for sentence in split(text, *span))
     return [span for span in spans if not _is_tabular(text[slice(*span)])]
+
+
+def _between(spans: list[Span], start: int, end: int) -> Iterator[Span]:
+    return zip([start, *(span[1] for span in spans)], [*(span[0] for span in spans), end], strict=True)
 
 
 def _is_run_in_heading(first: str, has_more: bool) -> bool:
@@ -59,7 +88,9 @@ def _paragraphs(text: str, start: int, end: int) -> Iterator[Span]:
         if span and following and _is_page_turn(previous, line, following[0]):
             span = (span[0], match.end())
             continue
-        is_prose = (_WORDY.search(line) or "§" in line) and not (PAGE_NUMBER.fullmatch(line) or BACK_LINK.fullmatch(line))
+        is_prose = (_WORDY.search(line) or "§" in line) and not (
+            PAGE_NUMBER.fullmatch(line) or BACK_LINK.fullmatch(line)
+        )
         is_prose = is_prose and not _is_row(line)
         is_ending = span and not is_prose and line.endswith(".") and not previous.endswith(".")  # "... in\n2023."
         if span and (is_ending or (is_prose and _same_paragraph(previous, line, text[span[1] : match.start()]))):

@@ -152,7 +152,7 @@ def remove(
     ] = None,
     lexicon: Annotated[str | None, typer.Option(metavar="NAME", help="A word list to remove.")] = None,
 ) -> None:
-    """Take documents or a word list out of the lake. Your files stay."""
+    """Take documents, a file's rows or a word list out of the lake. Your files stay."""
     if bool(targets) == bool(lexicon):
         raise UsageError("name either documents or a --lexicon to remove")
     with context.obj.session() as session:
@@ -164,7 +164,10 @@ def remove(
         else:
             from finlake.runner.remove import remove
 
-            print(f"Documents removed: {remove(session, targets or []):,}.")
+            counts = remove(session, targets or [])
+            print(f"Documents removed: {counts.pop('documents'):,}.")
+            for table, count in counts.items():
+                print(f"Rows of {table} removed: {count:,}.")
     log.info("`finlake run` brings the other tables in line")
 
 

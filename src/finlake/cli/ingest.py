@@ -1,20 +1,28 @@
-"""`finlake ingest`."""
+"""`finlake ingest`, for documents and word lists."""
 
 from collections import Counter
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from finlake.cli.options import REJECTED_INPUTS
+from finlake.cli import ingest_tables
+from finlake.cli.options import Append, Order, Paths, end_with_rejects
+from finlake.errors import BadInput, UsageError
 from finlake.progress import log
+
+if TYPE_CHECKING:
+    from finlake.udfs.details import Given
+    from finlake.udfs.tabular.dates import DateOrder
 
 app = typer.Typer(help="Bring files into the lake.", no_args_is_help=True)
 
-Paths = Annotated[
-    list[str],
-    typer.Argument(metavar="PATH...", help="Files, folders, globs or URIs; plain, .gz, .xz or .zip."),
+Ticker = Annotated[str | None, typer.Option(help="For files that state none.")]
+Company = Annotated[str | None, typer.Option(help="The company's name, for files that state none.")]
+Cik = Annotated[str | None, typer.Option(metavar="NUMBER", help="For files that state none.")]
+SideTable = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="A table with a row a file, whose columns are named like these options."),
 ]
-Append = Annotated[bool, typer.Option("--append", help="Keep the documents that a changed file no longer holds.")]
 
 
 @app.command()
@@ -28,21 +36,63 @@ def filings(context: typer.Context, paths: Paths, append: Append = False) -> Non
 
 
 @app.command()
-def texts(
+def calls(
     context: typer.Context,
     paths: Paths,
+    ticker: Ticker = None,
+    company: Company = None,
+    cik: Cik = None,
+    date: Annotated[str | None, typer.Option(help="The call's day, or its start: '2024-02-13 16:30 ET'.")] = None,
+    zone: Annotated[str | None, typer.Option(help="The zone of times that state none, such as ET.")] = None,
+    period: Annotated[str | None, typer.Option(help="The fiscal quarter, such as 2024Q1.")] = None,
+    details: SideTable = None,
+    date_order: Order = None,
     append: Append = False,
-    date_order: Annotated[
-        Literal["dmy", "mdy"] | None,
-        typer.Option(help="How to read 01/02/2024, if no other date in the file tells."),
-    ] = None,
 ) -> None:
-    """Ready text as CSV, JSON Lines or Parquet, with a column `text`."""
+    """Earnings-call transcripts: vendors' files, `Name: text`, tables with a row a turn, and 8-K exhibits."""
+    from finlake.jobs.ingest.files import calls_reader
+    from finlake.runner.ingest import ingest
+
+    given = _given(details, date_order, ticker=ticker, company=company, cik=cik, date=date, zone=zone, period=period)
+    with context.obj.session() as session:
+        reader = calls_reader(session.settings.run.file_seconds, given)
+        _report(ingest(session, paths, reader, append, given.table[0] if given.table else ""))
+
+
+@app.command()
+def prospectuses(
+    context: typer.Context,
+    paths: Paths,
+    ticker: Ticker = None,
+    company: Company = None,
+    cik: Cik = None,
+    date: Annotated[str | None, typer.Option(help="The day of publication. Without it, available_at is NULL.")] = None,
+    details: SideTable = None,
+    date_order: Order = None,
+    append: Append = False,
+) -> None:
+    """Prospectuses and annual reports in PDF, in English or French."""
+    from finlake.jobs.ingest.files import prospectuses_reader
+    from finlake.runner.ingest import ingest
+
+    given = _given(details, date_order, ticker=ticker, company=company, cik=cik, date=date)
+    with context.obj.session() as session:
+        reader = prospectuses_reader(session.settings.run.file_seconds, given)
+        _report(ingest(session, paths, reader, append, given.table[0] if given.table else ""))
+
+
+@app.command()
+def texts(context: typer.Context, paths: Paths, append: Append = False, date_order: Order = None) -> None:
+    """Ready text as CSV, Excel, JSON Lines or Parquet, with a column `text`."""
     from finlake.jobs.ingest.files import texts_reader
     from finlake.runner.ingest import ingest
 
     with context.obj.session() as session:
         _report(ingest(session, paths, texts_reader(date_order), append))
+
+
+for command in (ingest_tables.prices, ingest_tables.companies, ingest_tables.fundamentals):
+    app.command()(command)
 
 
 @app.command()
@@ -54,12 +104,29 @@ def lexicon(context: typer.Context, name: str, file: str) -> None:
     print(f"{name}: " + ", ".join(f"{count:,} {category}" for category, count in counts.most_common(10)))
 
 
+def _given(table: str | None, order: "DateOrder | None", **options: str | None) -> "Given":
+    from finlake.udfs import files
+    from finlake.udfs.details import Given, details_of
+
+    try:
+        stated = details_of({name: value for name, value in options.items() if value}, order)
+    except BadInput as error:
+        raise UsageError(str(error)) from error
+    if options.get("period") and not (stated.fiscal_year and stated.fiscal_quarter):
+        raise UsageError(f"--period takes a year and a quarter, such as 2024Q1, not {options['period']!r}")
+    found = list(files.find(files.locate(table))) if table else []
+    if table and len(found) != 1:
+        raise UsageError(f"--details takes one file, and {table} names {len(found)}")
+    return Given(stated, found[0] if found else None, order)
+
+
 def _report(counts: Counter[str]) -> None:
     totals = {
         "added": counts["added"],
         "replaced": counts["replaced"] + counts["moved"],
         "unchanged": counts["unchanged"] + counts["restamped"],
         "duplicates left out": counts["duplicate"],
+        "superseded by a better copy": counts["superseded"],
         "removed": counts["removed"],
         "rejected": counts["rejected"],
     }
@@ -67,13 +134,10 @@ def _report(counts: Counter[str]) -> None:
         f"{count:,} {name}" for name, count in totals.items() if count or name in ("added", "rejected")
     )
     print(f"Files: {counts['files']:,}, of which {counts['skipped']:,} unchanged. Documents: {documents}.")
-    if counts["moved"]:
-        log.warning("%s documents replaced those of another file that had the same id", f"{counts['moved']:,}")
-    if counts["removed"]:
+    if counts["barren"]:
+        log.warning("%s submissions hold no transcript", f"{counts['barren']:,}")
+    if counts["warned"]:
         log.warning(
-            "%s documents were removed, as their file no longer holds them; --append keeps such documents",
-            f"{counts['removed']:,}",
+            'every warning is in: finlake sql "SELECT source, warning FROM documents WHERE warning IS NOT NULL"'
         )
-    if counts["rejected"]:
-        log.warning('every reason is in: finlake sql "SELECT * FROM rejects" --format csv')
-        raise typer.Exit(REJECTED_INPUTS)
+    end_with_rejects(counts, "documents")

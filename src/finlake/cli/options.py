@@ -1,9 +1,13 @@
 """The options that stand before the command, and what several commands share."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from typing import Annotated, Literal
+
+import typer
 
 from finlake.config import load_settings
 from finlake.engines.session import Session
@@ -16,6 +20,16 @@ from finlake.store import Store
 
 REJECTED_INPUTS = 3
 """The exit status of a command that finished, but not with every input."""
+
+Paths = Annotated[
+    list[str],
+    typer.Argument(metavar="PATH...", help="Files, folders, globs or URIs; plain, .gz, .xz or .zip."),
+]
+Append = Annotated[bool, typer.Option("--append", help="Keep what a changed file no longer holds.")]
+Order = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None,
+    typer.Option(help="How to read 01/02/24, if no other date in the file tells."),
+]
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,21 @@ def day(written: str | None, is_end: bool = False) -> date | None:
         return read_date(written, None)[0] if written else None
     except BadInput:
         raise UsageError(f"{written!r} is not a clear date; write it as YYYY-MM-DD, or give a year") from None
+
+
+def end_with_rejects(counts: Counter[str], things: str) -> None:
+    """Warn of what an ingest took away, and set the exit status."""
+    if counts["moved"]:
+        log.warning("%s %s replaced those of another file that had the same key", f"{counts['moved']:,}", things)
+    if counts["removed"]:
+        log.warning(
+            "%s %s were removed, as their file no longer holds them; --append keeps them",
+            f"{counts['removed']:,}",
+            things,
+        )
+    if counts["rejected"]:
+        log.warning('every reason is in: finlake sql "SELECT * FROM rejects" --format csv')
+        raise typer.Exit(REJECTED_INPUTS)
 
 
 def warn_if_stale(store: Store, tables: Iterable[Table]) -> None:

@@ -26,7 +26,8 @@ class Session:
     def spark(self) -> SparkSession:
         from finlake.engines.spark import spark_session
 
-        return self._engines.enter_context(spark_session(self.settings.spark, self.settings.verbose))
+        settings = self.settings
+        return self._engines.enter_context(spark_session(settings.spark, settings.verbose, settings.uses_spark_nlp))
 
     @cached_property
     def pool(self) -> Pool:

@@ -20,6 +20,7 @@ from pyspark.sql import SparkSession
 from finlake.engines.java import find_java_home
 from finlake.engines.processes import ending, environment
 from finlake.errors import FinlakeError, UsageError
+from finlake.jobs.spark_nlp import spark_nlp_package
 from finlake.progress import task
 from finlake.schemas.settings import SparkSettings
 from finlake.store import user_cache
@@ -38,10 +39,14 @@ _SHARED = {
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
     "spark.hadoop.parquet.block.size": str(32 << 20),
 }
+_FOR_SPARK_NLP = {
+    "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+    "spark.kryoserializer.buffer.max": "2000m",
+}
 
 
 @contextmanager
-def spark_session(settings: SparkSettings, verbose: bool) -> Iterator[SparkSession]:
+def spark_session(settings: SparkSettings, verbose: bool, with_nlp: bool = False) -> Iterator[SparkSession]:
     options = _SHARED | {
         key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in settings.conf.items()
     }
@@ -57,11 +62,13 @@ def spark_session(settings: SparkSettings, verbose: bool) -> Iterator[SparkSessi
     else:
         with ExitStack() as stack:
             with task("Starting Spark"):
-                session = _start(stack, settings, options, verbose)
+                session = _start(stack, settings, options, verbose, with_nlp)
             yield session
 
 
-def _start(stack: ExitStack, settings: SparkSettings, options: dict[str, str], verbose: bool) -> SparkSession:
+def _start(
+    stack: ExitStack, settings: SparkSettings, options: dict[str, str], verbose: bool, with_nlp: bool
+) -> SparkSession:
     java_home = find_java_home()
     if java_home is None:
         raise FinlakeError(
@@ -70,9 +77,10 @@ def _start(stack: ExitStack, settings: SparkSettings, options: dict[str, str], v
     scratch = Path(tempfile.mkdtemp(prefix="finlake-spark-"))
     stack.callback(shutil.rmtree, scratch, ignore_errors=True)
     is_embedded = settings.master.startswith("local")
-    jars = _jars(settings)
+    packages = [DELTA_PACKAGE, *([spark_nlp_package()] if with_nlp else [])]
+    jars = _jars(settings, packages)
     conf = SparkConf(loadDefaults=False).setAppName("finlake").setMaster(settings.master)
-    conf.setAll(list((_own_options(settings, scratch, jars, is_embedded) | options).items()))
+    conf.setAll(list((_own_options(settings, scratch, jars, packages) | options).items()))
     variables = {"JAVA_HOME": str(java_home), "SPARK_HOME": None, "PYSPARK_PYTHON": sys.executable}
     if is_embedded:
         variables |= {"SPARK_LOCAL_IP": LOOPBACK, "SPARK_LOCAL_HOSTNAME": "localhost"}
@@ -81,27 +89,30 @@ def _start(stack: ExitStack, settings: SparkSettings, options: dict[str, str], v
         try:
             gateway = launch_gateway(conf, {"stdout": output or sys.__stderr__, "stderr": output})
         except PySparkRuntimeError as error:
-            raise FinlakeError(_start_failure(output, jars)) from error
+            raise FinlakeError(_start_failure(output, [] if jars else packages)) from error
         stack.callback(_stop, gateway)
         SparkContext._ensure_initialized(gateway=gateway)
         session = SparkSession(SparkContext(conf=conf))
     if not jars:
-        _remember_jars(session)
+        _remember_jars(session, packages)
     return session
 
 
-def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], is_embedded: bool) -> dict[str, str]:
+def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], packages: list[str]) -> dict[str, str]:
+    is_embedded = settings.master.startswith("local")
     options = {
         "spark.driver.memory": settings.driver_memory,
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": str(scratch / "warehouse"),
     }
     if not jars:
-        options |= {"spark.jars.packages": DELTA_PACKAGE, "spark.jars.ivy": str(_jar_list().parent / "ivy")}
-    elif is_embedded:
+        options |= {"spark.jars.packages": ",".join(packages), "spark.jars.ivy": str(user_cache() / "ivy")}
+    elif is_embedded and len(packages) == 1:
         options["spark.driver.extraClassPath"] = os.pathsep.join(jars)
-    else:
+    else:  # behind Spark's own libraries, of which Spark NLP brings other versions
         options["spark.jars"] = ",".join(jars)
+    if len(packages) > 1:
+        options |= _FOR_SPARK_NLP
     if is_embedded:
         cores = os.cpu_count() or 1
         options |= {
@@ -115,36 +126,37 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], is_emb
     return options
 
 
-def _jar_list() -> Path:
-    return user_cache() / f"{DELTA_PACKAGE.replace(':', '_')}.txt"
+def _jar_list(packages: list[str]) -> Path:
+    return user_cache() / f"{'+'.join(packages).replace(':', '_')}.txt"
 
 
-def _jars(settings: SparkSettings) -> list[str]:
-    """Delta's jars, if they are at hand. Spark's resolver asks Maven Central at each start, so it runs only once."""
+def _jars(settings: SparkSettings, packages: list[str]) -> list[str]:
+    """The packages' jars, if they are at hand. Spark's resolver asks Maven Central at each start, so it runs only once."""
     if settings.jars_dir:
         jars = sorted(map(str, Path(settings.jars_dir).expanduser().resolve().glob("*.jar")))
-        if not any("delta-spark" in jar for jar in jars):
-            raise UsageError(f"spark.jars_dir {settings.jars_dir} holds no delta-spark jar")
+        for name in (package.split(":")[1].split("_")[0] for package in packages):
+            if not any(name in Path(jar).name for jar in jars):
+                raise UsageError(f"spark.jars_dir {settings.jars_dir} holds no {name} jar")
         return jars
-    jars = _jar_list().read_text().splitlines() if _jar_list().exists() else []
+    jars = _jar_list(packages).read_text().splitlines() if _jar_list(packages).exists() else []
     return jars if all(Path(jar).exists() for jar in jars) else []
 
 
-def _remember_jars(session: SparkSession) -> None:
+def _remember_jars(session: SparkSession, packages: list[str]) -> None:
     resolved = [Path(jar).name for jar in (session.conf.get("spark.jars") or "").split(",")]
     # The rest of what Delta depends on, such as Hadoop and Parquet, comes with Spark.
-    needed = [name for name in resolved if name.startswith(("io.delta", "io.unitycatalog"))]
-    draft = _jar_list().with_suffix(f".{os.getpid()}")
+    needed = [name for name in resolved if len(packages) > 1 or name.startswith(("io.delta", "io.unitycatalog"))]
+    draft = _jar_list(packages).with_suffix(f".{os.getpid()}")
     draft.write_text("\n".join(str(draft.parent / "ivy" / "jars" / name) for name in needed))
-    draft.replace(_jar_list())
+    draft.replace(_jar_list(packages))
 
 
-def _start_failure(output: IO[str] | None, jars: list[str]) -> str:
+def _start_failure(output: IO[str] | None, sought: list[str]) -> str:
     lines = []
     if output:
         output.seek(0)
         lines = [line for line in output.read().splitlines() if line.strip() and not line.startswith("\tat ")]
-    hint = "" if jars else f" It needs {DELTA_PACKAGE} from Maven Central once; without access, set spark.jars_dir."
+    hint = f" It needs {' and '.join(sought)} from Maven Central once; or set spark.jars_dir." if sought else ""
     return "\n".join([f"Spark did not start.{hint}", *lines[-3:]])
 
 

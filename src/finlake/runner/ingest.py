@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from finlake.engines.session import Session
 from finlake.errors import UsageError
 from finlake.jobs.ingest.changes import INGEST, rows_to_store, unread_files, verdicts
+from finlake.jobs.ingest.copies import without_copies
 from finlake.jobs.ingest.files import Reader, list_files, read_files
 from finlake.progress import log, task
 from finlake.runner.rejects import record_rejects
@@ -16,16 +17,22 @@ from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.udfs import files
 
 _REWRITTEN = ("replaced", "moved", "restamped")
+_DELETED = ("removed", "superseded", *_REWRITTEN)
+_WARNINGS = 5
 
 
-def ingest(session: Session, locations: Sequence[str], reader: Reader, append: bool = False) -> Counter[str]:
-    """Counts of documents by verdict, and of the `files` named and those `skipped` as unchanged."""
+def ingest(
+    session: Session, locations: Sequence[str], reader: Reader, append: bool = False, beside: str = ""
+) -> Counter[str]:
+    """Counts of documents by verdict, and of the `files` named, those `skipped` as unchanged and those `barren`.
+
+    `beside` is a side table, which may lie among the files and is not one of them.
+    """
     store = session.store
-    absolute = [(files.locate(location),) for location in locations]
+    absolute = [files.locate(location) for location in locations]
     with store.writing():
         with task("Listing files"):
-            listing = list_files(session.spark.createDataFrame(absolute, "location string"), reader)
-            listing = store.stage(listing.where(~F.col("source").startswith(f"{store.root}/")))
+            listing = staged_listing(session, absolute, reader.name, beside)
             unread = store.stage(unread_files(listing, session.read(DOCUMENTS), session.read(REJECTS)))
             listed, due = listing.count(), unread.count()
         if not listed:
@@ -42,19 +49,32 @@ def ingest(session: Session, locations: Sequence[str], reader: Reader, append: b
     return counts
 
 
+def staged_listing(session: Session, locations: Sequence[str], reader_name: str, beside: str = "") -> DataFrame:
+    listing = list_files(session.spark.createDataFrame([(each,) for each in locations], "location string"), reader_name)
+    source = F.col("source")
+    return session.store.stage(listing.where(~source.startswith(f"{session.store.root}/") & (source != beside)))
+
+
 def _ingest_batch(session: Session, batch: DataFrame, listing: DataFrame, reader: Reader, append: bool) -> Counter[str]:
     store, verdict = session.store, F.col("verdict")
     read = store.stage(read_files(batch, reader))
     judged = store.stage(verdicts(read, session.read(DOCUMENTS), listing, append))
+    if reader.has_calls:
+        judged = store.stage(without_copies(judged, read, session.read(DOCUMENTS)))
     counts = Counter({row.verdict: row["count"] for row in judged.groupBy("verdict").count().collect()})
+    if reader.has_calls:
+        counts["barren"] = batch.join(read, "source", "left_anti").count()
     # Rejects go first: once its documents are stored, a file counts as read.
     stage = F.lit(INGEST).alias("stage")
     rejects = judged.where(verdict == "rejected").select("*", stage)
     record_rejects(session, rejects, counts["rejected"], batch.select("source", stage))
     rows = rows_to_store(read, judged.where(verdict.isin("added", *_REWRITTEN)))
-    if any(counts[name] for name in ("removed", *_REWRITTEN)):
-        store.replace(DOCUMENTS, rows, judged.where(verdict.isin("removed", *_REWRITTEN)).select("doc_id"))
+    if any(counts[name] for name in _DELETED):
+        store.replace(DOCUMENTS, rows, judged.where(verdict.isin(*_DELETED)).select("doc_id"))
     elif counts["added"]:
         store.append(DOCUMENTS, rows)
+    for row in read.where(F.col("warning").isNotNull()).select("source", "member", "warning").take(_WARNINGS):
+        log.warning("%s: %s", " ".join(filter(None, [row.source, row.member])), row.warning)
+        counts["warned"] += 1
     store.unstage(read)
     return counts

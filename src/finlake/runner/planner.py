@@ -8,6 +8,7 @@ from typing import Any, Literal
 from finlake.errors import FinlakeError, UsageError
 from finlake.jobs.job import Job
 from finlake.runner.state import load_state
+from finlake.schemas.catalog import TABLES
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
@@ -45,7 +46,8 @@ class Planner:
 
     def _add(self, name: str, steps: dict[str, Step]) -> Step | None:
         if name not in self._jobs:
-            sources = {table.name for job in self._jobs.values() for table in job.inputs} | {"rejects"}
+            sources = {table.name for job in self._jobs.values() for table in job.inputs}
+            sources |= {table.name for table in TABLES.values() if table.filled_by}
             if name in sources:
                 return None
             close = difflib.get_close_matches(name, self._jobs, n=1)
@@ -61,6 +63,8 @@ class Planner:
         return steps[name]
 
     def _step(self, job: Job, upstream: dict[Table, Step | None]) -> Step:
+        if lacking := job.lacks(self._settings):
+            return Step(job, "skip", f"needs the setting {lacking}")
         for table, step in upstream.items():
             if table not in job.optional and step and step.action == "skip":
                 return Step(job, "skip", step.reason)

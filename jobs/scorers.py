@@ -1,0 +1,92 @@
+"""The scorers of tone, and what the jobs that apply them share."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from finlake.errors import UsageError
+from finlake.jobs.arrow import Row
+from finlake.schemas.settings import Settings
+from finlake.schemas.table import Table
+from finlake.schemas.text import SENTENCE_SENTIMENT
+from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
+from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, Sentence, lexicon_tones, model_tones
+from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
+
+
+@dataclass(frozen=True)
+class Params:
+    scorers: tuple[str, ...]
+    packaged: dict[str, bytes]
+    """The files of the `lexicons` extra. A list that the user loaded under the same name comes first."""
+
+
+def scorer_params(settings: Settings) -> Params:
+    return Params(_scorers(settings), {name: path.read_bytes() for name, path in packaged_lists().items()})
+
+
+def needless_inputs(settings: Settings) -> tuple[Table, ...]:
+    return () if MODEL in _scorers(settings) else (SENTENCE_SENTIMENT,)
+
+
+def grouped_sentences(
+    sentences: DataFrame, non_gaap_mentions: DataFrame, sentence_sentiment: DataFrame, *groups: str | Column
+) -> DataFrame:
+    """A row a group, with all that `tones_of` needs of its sentences."""
+    key = ["doc_id", "start_offset"]
+    marked = non_gaap_mentions.groupBy(*key).agg(F.count("*").alias("mentions"))
+    sentence = F.struct("text", F.col("mentions").isNotNull(), F.col("positive") - F.col("negative"))
+    return (
+        sentences.join(marked, key, "left")
+        .join(sentence_sentiment, key, "left")
+        .groupBy(*groups)
+        .agg(F.collect_list(sentence).alias("sentences"), F.max("model").alias("model"))
+    )
+
+
+def tones_of(lexicons: DataFrame, params: Params) -> Callable[[Row], Iterator[Row]]:
+    """From a row of `grouped_sentences` to a row for each scorer."""
+    return partial(_tones, _chosen_lexicons(lexicons, params), MODEL in params.scorers)
+
+
+def _tones(lexicons: dict[str, Lexicon], with_model: bool, group: Row) -> Iterator[Row]:
+    sentences = [Sentence(*sentence.values()) for sentence in group["sentences"]]
+    for tones in [*lexicon_tones(sentences, lexicons), *([model_tones(sentences)] if with_model else [])]:
+        yield {
+            **group,
+            **vars(tones),
+            "delta": tones.delta,
+            "sentences": len(sentences),
+            "non_gaap_sentences": sum(sentence.is_non_gaap for sentence in sentences),
+            "model": group["model"] if tones.scorer == MODEL else None,
+        }
+
+
+def _chosen_lexicons(table: DataFrame, params: Params) -> dict[str, Lexicon]:
+    loaded = defaultdict(list)
+    for row in table.collect():  # word lists do not grow with the corpus
+        loaded[row.lexicon].append((row.category, row.word))
+    available = sorted({*loaded, *params.packaged})
+    names = {name for name in params.scorers if name not in (MODEL, EVERY_LEXICON)}
+    names.update(available if EVERY_LEXICON in params.scorers else [])
+    if not names <= set(available) or not (names or MODEL in params.scorers):
+        raise UsageError(
+            f"non_gaap.scorers asks for {', '.join(params.scorers)}, but the lexicons at hand are: "
+            f"{', '.join(available) or 'none'}. Load one with `finlake ingest lexicon NAME FILE`"
+        )
+    return {
+        name: lexicon_of(loaded[name]) if name in loaded else _packaged(params.packaged[name]) for name in sorted(names)
+    }
+
+
+@lru_cache(maxsize=2)
+def _packaged(data: bytes) -> Lexicon:
+    return lexicon_of(read_word_list(data))
+
+
+def _scorers(settings: Settings) -> tuple[str, ...]:
+    return tuple(sorted(set(settings.non_gaap.scorers or (MODEL, EVERY_LEXICON))))

@@ -1,0 +1,45 @@
+"""Spark NLP, which is an extra. Nothing imports it, and Spark fetches none of its jars, until a setting asks."""
+
+from importlib import import_module, metadata
+
+from pyspark.ml import PipelineModel, Transformer
+from pyspark.sql import DataFrame
+
+from finlake.errors import FinlakeError, UsageError
+
+
+def installed_version() -> str:
+    try:
+        return metadata.version("spark-nlp")
+    except metadata.PackageNotFoundError:
+        raise UsageError(
+            "sentences.splitter=spark_nlp and spark_nlp.pipeline need the `spark-nlp` extra: "
+            'pip install ".[spark-nlp]" in a clone'
+        ) from None
+
+
+def spark_nlp_package() -> str:
+    return f"com.johnsnowlabs.nlp:spark-nlp_2.13:{installed_version()}"
+
+
+def detect_sentences(paragraphs: DataFrame) -> DataFrame:
+    """Adds `detected`, the rule-based detector's annotations of `text`."""
+    from sparknlp.annotator import SentenceDetector
+    from sparknlp.base import DocumentAssembler
+
+    try:
+        assembler = DocumentAssembler().setInputCol("text").setOutputCol("assembled")
+    except TypeError as error:  # how Py4J reports a class that the JVM lacks
+        raise FinlakeError(f"the running Spark session lacks Spark NLP; start it with {spark_nlp_package()}") from error
+    detector = SentenceDetector().setInputCols(["assembled"]).setOutputCol("detected")
+    return PipelineModel([assembler, detector]).transform(paragraphs).drop("assembled")
+
+
+def load_stages(folder: str) -> list[Transformer]:
+    """A saved pipeline's stages, less those that would discard its annotations or multiply its rows."""
+    import_module("sparknlp")  # it registers the Python twins of its Java classes
+    stages = [each for each in PipelineModel.load(f"file://{folder}").stages if not each.hasParam("cleanAnnotations")]
+    for stage in stages:
+        if stage.hasParam("explodeSentences"):
+            stage.set(stage.getParam("explodeSentences"), False)
+    return stages

@@ -1,0 +1,93 @@
+"""A row is one annotation that the user's saved Spark NLP pipeline made in one section."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyspark.ml import PipelineModel
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.errors import UsageError
+from finlake.jobs import spark_nlp
+from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.job import Job
+from finlake.schemas.settings import Settings
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import ANNOTATIONS, SECTIONS
+from finlake.udfs.text.annotations import keeps_offsets, spans_of
+
+
+@dataclass(frozen=True)
+class Params:
+    folder: str
+    contents: str
+    version: str
+    items: tuple[str, ...]
+
+
+def annotations(documents: DataFrame, sections: DataFrame, params: Params) -> DataFrame:
+    parts = sections.where(F.col("is_preferred") & F.col("text").isNotNull())
+    if params.items:
+        parts = parts.where(F.lower("item").isin(*params.items) | F.col("topic").isin(*params.items))
+    else:
+        undivided = documents.join(parts, "doc_id", "left_anti").select(
+            "doc_id", "text", F.lit(0).alias("start_offset")
+        )
+        parts = parts.unionByName(undivided, allowMissingColumns=True)
+    stages = spark_nlp.load_stages(params.folder)
+    if not stages or not stages[0].hasParam("inputCol"):
+        raise UsageError(f"the pipeline {params.folder} must begin with a DocumentAssembler")
+    # The pipeline's own columns may have any name, so the section's travel in one of theirs.
+    given = parts.select(
+        F.struct("doc_id", "item", "start_offset", "text").alias("_section"),
+        F.col("text").alias(stages[0].getOrDefault("inputCol")),
+    )
+    annotated = PipelineModel(stages).transform(given)
+    outputs = [name for name, kind in annotated.dtypes if kind.startswith("array<struct<annotatorType:")]
+    if not outputs:
+        raise UsageError(f"the pipeline {params.folder} has no stage that gives Spark NLP annotations")
+    return flat_map(annotated.select("_section", *(annotated[name] for name in outputs)), _rows_of, ANNOTATIONS.columns)
+
+
+def _rows_of(annotated: Row) -> Iterator[Row]:
+    section = annotated.pop("_section")
+    text, offset = section["text"], section["start_offset"]
+    has_offsets = all(keeps_offsets(found or [], text) for found in annotated.values())
+    for annotator, found in annotated.items():
+        for number, (each, span) in enumerate(zip(found or [], spans_of(found or [], text), strict=True), 1):
+            yield {
+                "doc_id": section["doc_id"],
+                "item": section["item"],
+                "annotator": annotator,
+                "annotation_no": number,
+                "type": each["annotatorType"],
+                "start_offset": offset + span[0] if span and has_offsets else None,
+                "end_offset": offset + span[1] if span and has_offsets else None,
+                "result": each["result"],
+                "metadata": each["metadata"],
+                "embeddings": each["embeddings"] or None,
+            }
+
+
+def _params(settings: Settings) -> Params:
+    folder = Path(settings.spark_nlp.pipeline).expanduser().resolve()
+    if not (folder / "metadata").is_dir() or not (folder / "stages").is_dir():
+        raise UsageError(f"spark_nlp.pipeline {folder} is not the folder of a saved PipelineModel")
+    contents = hashlib.sha256()
+    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            contents.update(hashlib.file_digest(file, "sha256").digest())
+    return Params(str(folder), contents.hexdigest(), spark_nlp.installed_version(), settings.spark_nlp.items)
+
+
+JOB = Job(
+    ANNOTATIONS,
+    inputs=(DOCUMENTS, SECTIONS),
+    unit="document",
+    version=1,
+    build=annotations,
+    params=_params,
+    lacks=lambda settings: None if settings.spark_nlp.pipeline else "spark_nlp.pipeline",
+)

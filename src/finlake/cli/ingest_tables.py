@@ -1,0 +1,122 @@
+"""`finlake ingest`, for prices, companies and fundamentals."""
+
+from collections.abc import Collection, Mapping
+from datetime import date as Date
+from datetime import timedelta
+from typing import Annotated, Literal
+
+import typer
+
+from finlake.cli.options import Append, Order, Paths, day, end_with_rejects
+from finlake.errors import UsageError
+from finlake.progress import log
+from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
+from finlake.schemas.table import Table
+
+Map = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="COLUMN=HEADING", help="Your heading for one of finlake's columns: close=Kurs."),
+]
+Mark = Annotated[
+    Literal["point", "comma"] | None,
+    typer.Option("--decimal", help="How to read 1,234 and 1.234, if no other number in the file tells."),
+]
+Ticker = Annotated[str | None, typer.Option(help="For a file about one company, with no column for it.")]
+
+
+def prices(
+    context: typer.Context,
+    paths: Paths,
+    ticker: Ticker = None,
+    columns: Map = None,
+    date_order: Order = None,
+    decimal: Mark = None,
+    append: Append = False,
+) -> None:
+    """Daily prices as CSV, Excel or Parquet: Yahoo, CRSP, Compustat or your own."""
+    from finlake.udfs.market.prices import NAMES
+
+    _ingest(context, PRICES, paths, _mapped(columns, NAMES), {"ticker": ticker}, date_order, decimal, append)
+
+
+def companies(
+    context: typer.Context,
+    paths: Paths,
+    valid_from: Annotated[str | None, typer.Option(metavar="DATE", help="For links that state no first day.")] = None,
+    valid_to: Annotated[str | None, typer.Option(metavar="DATE", help="For links that state no last day.")] = None,
+    columns: Map = None,
+    date_order: Order = None,
+    append: Append = False,
+) -> None:
+    """Links between CIKs and tickers, with names and sectors. Also the SEC's company_tickers.json."""
+    from finlake.udfs.market.companies import NAMES
+
+    constants = {"valid_from": day(valid_from), "valid_to": day(valid_to, is_end=True)}
+    _ingest(context, COMPANIES, paths, _mapped(columns, NAMES), constants, date_order, None, append)
+
+
+def fundamentals(
+    context: typer.Context,
+    paths: Paths,
+    ticker: Ticker = None,
+    date: Annotated[
+        str | None, typer.Option(help="The day on which the values were public, if none is stated.")
+    ] = None,
+    lag_days: Annotated[
+        int, typer.Option(min=0, max=3650, help="Days from a period's end to publication, where that is not stated.")
+    ] = 120,
+    columns: Map = None,
+    date_order: Order = None,
+    decimal: Mark = None,
+    append: Append = False,
+) -> None:
+    """A table with a company, a date and a column a variable. Also the SEC's companyfacts JSON."""
+    from finlake.udfs.market.fundamentals import NAMES
+
+    constants = {"ticker": ticker, "published_on": day(date, is_end=True)}
+    _ingest(context, FUNDAMENTALS, paths, _mapped(columns, NAMES), constants, date_order, decimal, append, lag_days)
+
+
+def _mapped(assignments: list[str] | None, names: Collection[str]) -> dict[str, str]:
+    mapped = {}
+    for assignment in assignments or []:
+        name, equals, heading = assignment.partition("=")
+        if not equals or name.strip().lower() not in names:
+            raise UsageError(f"--map takes COLUMN=HEADING, not {assignment}. The columns are {', '.join(names)}")
+        mapped[name.strip().lower()] = heading.strip()
+    return mapped
+
+
+def _ingest(
+    context: typer.Context,
+    table: Table,
+    paths: list[str],
+    columns: dict[str, str],
+    constants: Mapping[str, object],
+    order: Order,
+    decimal: Mark,
+    append: bool,
+    lag_days: int = 0,
+) -> None:
+    from finlake.runner.tables import ingest_table
+    from finlake.udfs.market.table import Options
+
+    given = {name: value for name, value in constants.items() if value}
+    tomorrow = Date.today() + timedelta(days=1)  # which has begun in Asia
+    options = Options(tomorrow, columns, given, order, decimal and ("," if decimal == "comma" else "."), lag_days)
+    with context.obj.session() as session:
+        counts = ingest_table(session, paths, table, options, append)
+    totals = {**counts, "replaced": counts["replaced"] + counts["moved"]}
+    shown = [
+        name
+        for name in ("added", "replaced", "unchanged", "removed", "rejected")
+        if totals.get(name) or name in ("added", "rejected")
+    ]
+    print(f"Files: {counts['files']:,}. Rows: {', '.join(f'{totals.get(name, 0):,} {name}' for name in shown)}.")
+    if counts["assumed_lag"]:
+        log.warning(
+            "%s values have no day of publication, and count as public %s days after their period (see --lag-days)",
+            f"{counts['assumed_lag']:,}",
+            lag_days,
+        )
+    end_with_rejects(counts, "rows")

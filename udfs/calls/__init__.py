@@ -1,0 +1,1 @@
+"""Earnings-call transcripts, in vendors' layouts."""

@@ -1,0 +1,145 @@
+"""A file of transcripts, of any kind, as rows of `documents`."""
+
+import heapq
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta, tzinfo
+from pathlib import PurePosixPath
+
+from finlake.errors import BadInput
+from finlake.udfs import availability
+from finlake.udfs.calls.heading import read_name
+from finlake.udfs.calls.inference import roles_and_parts
+from finlake.udfs.calls.records import NEEDS, read_records
+from finlake.udfs.calls.streetevents import read_event
+from finlake.udfs.calls.text import read_text
+from finlake.udfs.calls.transcript import OPERATOR, Transcript
+from finlake.udfs.details import Details, Given, read_period
+from finlake.udfs.document import Document, Layout, Rejected, SpokenTurn, digest
+from finlake.udfs.edgar.body import read_body, refuse_non_text
+from finlake.udfs.edgar.envelope import Envelope, open_envelope
+from finlake.udfs.edgar.filing import from_header
+from finlake.udfs.edgar.forms import family_of
+from finlake.udfs.files import decode
+from finlake.udfs.pdf.flow import read_pdf
+from finlake.udfs.tabular.rows import SUFFIXES, is_table
+
+VERSION = 1
+"""Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
+
+SKETCH_SIZE = 128
+_LEAST_FILED_TURNS = 6
+
+
+def read_calls(data: bytes, name: str, given: Given) -> list[Document | Rejected]:
+    """Nothing for an EDGAR submission that holds no transcript."""
+    is_tabular = SUFFIXES.intersection(PurePosixPath(name.lower()).suffixes) or is_table(data, NEEDS)
+    if is_tabular:
+        found = list(read_records(data, given.order))
+    elif re.search(rb"<Event\s", data[:2000]):
+        found = [read_event(data)]
+    elif data.startswith(b"%PDF-"):
+        found = [read_text(read_pdf(data)[0], given.order)]
+    else:
+        envelope = open_envelope(data)
+        if envelope.header.accession:
+            return list(_filed_calls(envelope, name, given))
+        refuse_non_text(envelope.main)
+        found = [read_text(read_body(envelope.main, Layout())[0] if envelope.main.type else decode(data), given.order)]
+    return [each if isinstance(each, Rejected) else _loose_call(each, name, given, len(found) == 1) for each in found]
+
+
+def _loose_call(transcript: Transcript, name: str, given: Given, is_alone: bool) -> Document | Rejected:
+    own_name = transcript.name or (name if is_alone else "")
+    try:
+        details = given.complete(transcript.details, [own_name, name], read_name(own_name))
+        return _document(transcript, details)
+    except BadInput as error:
+        return Rejected(str(error), transcript.id)
+
+
+def _filed_calls(envelope: Envelope, name: str, given: Given) -> Iterator[Document]:
+    """These became public with their filing, whatever their own date."""
+    header = envelope.header
+    for part in (envelope.main, *envelope.exhibits) if family_of(header.form) == "8-k" else ():
+        transcript = read_text(read_body(part, Layout())[0], given.order)
+        speakers = [turn.speaker for turn in transcript.turns if turn.lines]
+        is_hosted = any(turn.role == OPERATOR for turn in transcript.turns)
+        if is_hosted or len(speakers) >= max(_LEAST_FILED_TURNS, 2 * len(set(speakers))):
+            call = _document(transcript, given.complete(transcript.details, [name]))
+            filed = {field: value for field, value in from_header(header).items() if value and field != "period"}
+            doc_id = f"{header.accession}_{part.type if part is not envelope.main else 'call'}"
+            yield replace(call, **filed, doc_id=doc_id, parent_id=header.accession, form=part.type, warning=None)
+
+
+def _document(transcript: Transcript, details: Details) -> Document:
+    text, turns = _speech(transcript)
+    if not re.search(r"[^\W\d_]", text):
+        raise BadInput("the transcript holds no words")
+    year, quarter = read_period(text[: min([600, *(turn.end for turn in turns[1:2])])]) if turns else (None, None)
+    if not details.fiscal_quarter and details.fiscal_year in (None, year):  # the operator's welcome names the period
+        details = replace(details, fiscal_year=year, fiscal_quarter=quarter)
+    moment = details.moment
+    available_at, basis = (
+        availability.of_call(moment, len(text.split())) if moment else availability.of_date(details.day)
+    )
+    label = "_".join(str(part) for part in (details.ticker or details.cik or "call", details.day) if part)
+    spoken = " ".join(text[turn.start : turn.end] for turn in turns if turn.role != OPERATOR)
+    return Document(
+        doc_id=transcript.id or f"{label}-{digest(text)[:8]}",
+        kind="call",
+        cik=details.cik,
+        ticker=details.ticker,
+        company=details.company,
+        filed_on=details.day,
+        filing_year=details.day.year if details.day else None,
+        available_at=available_at,
+        available_basis=basis,
+        fiscal_year=details.fiscal_year,
+        fiscal_quarter=details.fiscal_quarter,
+        call_on=details.day,
+        call_at=moment,
+        call_zone=_zone_name(details.zone) if moment and details.zone else None,
+        call_layout=transcript.layout,
+        warning=_warning(transcript, details),
+        text=text,
+        turns=turns or None,
+        sketch=_sketch(spoken or text),
+    )
+
+
+def _speech(transcript: Transcript) -> tuple[str, list[SpokenTurn]]:
+    turns = [turn for turn in transcript.turns if turn.lines]
+    if not turns:
+        return transcript.unsegmented, []
+    texts, spoken, start = ["\n".join(turn.lines) for turn in turns], [], 0
+    for turn, text, (role, part) in zip(turns, texts, roles_and_parts(turns), strict=True):
+        stated = turn.role is not None, turn.part is not None
+        spoken.append(SpokenTurn(turn.speaker, turn.title, role, part, *stated, start, start + len(text)))
+        start += len(text) + 2
+    return "\n\n".join(texts), spoken
+
+
+def _warning(transcript: Transcript, details: Details) -> str | None:
+    faults = {
+        "its layout is unknown, so it is kept as unsegmented text without turns": not transcript.turns,
+        "it has no clear date, so `available_at` is NULL (see --date and --details)": not details.day,
+        "it names no company (see --ticker and --details)": not (details.ticker or details.cik or details.company),
+    }
+    return "; ".join(fault for fault, holds in faults.items() if holds) or None
+
+
+def _zone_name(zone: tzinfo) -> str:
+    offset = zone.utcoffset(None)
+    if offset is None:
+        return str(zone)
+    return datetime(2000, 1, 1, tzinfo=zone).isoformat()[-6:] if offset != timedelta() else "UTC"
+
+
+def _sketch(text: str) -> list[int]:
+    """Two vendors' transcripts of one call share about half of their four-word phrases, and other calls a few."""
+    words = re.findall(r"[^\W_]+", text.lower())
+    phrases = {" ".join(words[number : number + 4]) for number in range(max(len(words) - 3, 1))}
+    return heapq.nsmallest(SKETCH_SIZE, {zlib.crc32(phrase.encode()) for phrase in phrases})

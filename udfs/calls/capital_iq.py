@@ -1,0 +1,45 @@
+"""Capital IQ's components as text: a kind of component, then a role and title where others have a name."""
+
+import re
+
+from finlake.udfs.calls.heading import read_heading
+from finlake.udfs.calls.speakers import role_of
+from finlake.udfs.calls.transcript import PREPARED, QA, Transcript, Turn
+
+COMPONENTS = {
+    "presentation operator message": PREPARED,
+    "presenter speech": PREPARED,
+    "question and answer operator message": QA,
+    "unknown question and answer message": QA,
+    "question": QA,
+    "answer": QA,
+}
+_ROLE = re.compile(r"(Operator|Executives|Analysts|Attendees|Shareholders|Unknown \w+)(?: -(?: (.{1,250}))?)?")
+
+
+def is_capital_iq(lines: list[str]) -> bool:
+    pairs = zip(lines, lines[1:], strict=False)
+    return any(len(line) > 10 and line.lower() in COMPONENTS and _ROLE.fullmatch(after) for line, after in pairs)
+
+
+def read_capital_iq(lines: list[str]) -> Transcript:
+    components: list[list[Turn]] = []
+    heading, part = [], None
+    for line, after in zip(lines, [*lines[1:], ""], strict=True):
+        if line.lower() in COMPONENTS and _ROLE.fullmatch(after):
+            part = COMPONENTS[line.lower()]
+            components.append([])
+        elif not components:
+            heading.append(line)
+        elif role := _ROLE.fullmatch(line):
+            components[-1].append(Turn(line if line == "Operator" else None, role[2], role_of(role[1]), part))
+        else:
+            components[-1][-1].lines.append(line)
+    return Transcript("capital_iq", _without_copies(components), read_heading(heading))
+
+
+def _without_copies(components: list[list[Turn]]) -> list[Turn]:
+    """An export of two versions of a transcript has most turns twice in their component."""
+    distinct = [turn for turns in components for n, turn in enumerate(turns) if turn not in turns[max(n - 50, 0) : n]]
+    every = [turn for turns in components for turn in turns]
+    return distinct if len(distinct) < 0.8 * len(every) else every

@@ -1,0 +1,196 @@
+"""Transcripts that name each speaker on a line of their own, or before a colon.
+
+Seeking Alpha, the Motley Fool, FMP and companies' own transcripts differ only in what they put around the speech.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from finlake.udfs.calls.heading import read_heading
+from finlake.udfs.calls.notices import DIRECTION, is_closing, without_inserts
+from finlake.udfs.calls.speakers import Cast, Label, read_label, role_of
+from finlake.udfs.calls.transcript import ANALYST, EXECUTIVE, OPERATOR, PREPARED, QA, Transcript, Turn
+from finlake.udfs.tabular.dates import DateOrder
+from finlake.udfs.text.lines import is_closed, is_title_case
+
+_PART = re.compile(
+    r"[\[(=*# -]*(?:(?P<prepared>prepared remarks|presentation|management discussion(?: section)?|opening remarks)"
+    r"|(?:questions?[ -](?:and|&)[ -]answers?|Q ?& ?A)(?: (?:session|section|period))?)[\]):=*# -]*",
+    re.I,
+)
+_ROSTER = re.compile(
+    r"(?:(?P<executive>executives|(?:company|corporate) (?:participants|representatives|speakers))"
+    r"|(?P<analyst>analysts|(?:conference call|other) participants)|(?:call )?participants|speakers):?",
+    re.I,
+)
+_START = re.compile(r"full (?:conference call )?transcript:?", re.I)
+_BEFORE_COLON = re.compile(r"\**([^:]{1,200}?)\** ?:(?!\d|//)\** ?")
+_INSIDE = re.compile(r"(?<=[.?!\]…-]) (?=((?:[A-Z][\w'’-]+ (?:[A-Z]\. )?){0,2}[A-Z][\w'’-]+) ?: ?[A-Z\[(])")
+_ANNOUNCED = re.compile(r"(?:(?! [-–—]).)+, (?:(?! [-–—]).)+(?<!Jr)(?<!Sr)\.")
+"""Editors cut an operator's introduction down to "Ann Roe, Example Bank.\""""
+_GREETING = re.compile(r"(?:good (?:morning|afternoon|day|evening)|welcome|hello|greetings|thanks?|ladies and)\b", re.I)
+_PERSONAL = re.compile(r"\b(?:I|[Yy]ou|[Tt]hanks?|[Yy]es|[Ss]ure)\b|\?")
+
+
+@dataclass(frozen=True)
+class _Line:
+    text: str
+    label: Label | None = None
+    speech: str = ""
+
+
+def read_dialogue(lines: list[str], order: DateOrder | None = None) -> Transcript | None:
+    whole = "\n".join(lines)
+    lines = without_inserts(lines)
+    start = next((number + 1 for number, line in enumerate(lines[:200]) if _START.fullmatch(line)), 0)
+    summary, lines = lines[:start], lines[start:]
+    ways = {is_bare: _marked(lines, whole, is_bare) for is_bare in (False, True)}
+    is_bare = max(ways, key=lambda way: len(_openings(ways[way][1])))
+    cast, marked = ways[is_bare]
+    if not (openings := _openings(marked)):
+        return None
+    # A page's byline and caption look like a name and speech.
+    opened = next((n for n in range(openings[-1]) if (part := _PART.fullmatch(marked[n].text)) and part["prepared"]), 0)
+    if not any(_PERSONAL.search(line.text) or _GREETING.match(line.text) for line in marked[openings[0] : opened]):
+        openings = [number for number in openings if number >= opened]
+    # Speech may begin before any name. Other prose up there is a summary or a notice.
+    first = next(
+        (n for n in range(openings[0]) if _GREETING.match(marked[n].text) and _is_prose(marked[n])), openings[0]
+    )
+    end = next((n for n in range(openings[-1] + 1, len(marked)) if _ends_call(marked[n].text)), len(marked))
+    turns, top = list(_turns(marked[:end], first, cast)), [line.text for line in marked[:first]]
+    if not _is_conversation([turn for turn in turns if turn.lines], top, is_bare):
+        return None
+    roster = next((number for number, line in enumerate(top) if _ROSTER.fullmatch(line) and number), first)
+    layout = _vendor(whole, top)
+    for turn in turns if layout == "motley_fool" else ():  # it marks every analyst as one
+        turn.role = turn.role or (EXECUTIVE if turn.title else None)
+    return Transcript(layout, turns, read_heading(summary + top[:roster], order))
+
+
+def _is_conversation(turns: list[Turn], top: list[str], is_bare: bool) -> bool:
+    """A report has headings that look like names, and a letter may end with a name and a colon."""
+    if len(turns) < 2 or sum(len(line) for turn in turns for line in turn.lines) < sum(map(len, top)) / 4:
+        return False
+    if not is_bare or any(turn.role == OPERATOR for turn in turns) or any(map(_ROSTER.fullmatch, top)):
+        return True
+    return sum(_PERSONAL.search(" ".join(turn.lines)[:400]) is not None for turn in turns) > 0.6 * len(turns)
+
+
+def _marked(lines: list[str], whole: str, is_bare: bool) -> tuple[Cast, list[_Line]]:
+    """The lines with their speakers, if these stand alone on a line (`is_bare`) or else before a colon."""
+    read = _alone if is_bare else _before_colon
+    marked = [read(line) for line in lines]
+    cast = Cast(whole)
+    cast.count(line.label for line in marked if line.label)
+    for label in _roster(lines):
+        cast.enlist(label)
+    if not is_bare:
+        has_no_breaks = len(whole) > 3000 * len(lines) or len(lines) == 1
+        marked = [read(piece) for line in lines for piece in _split_inside(line, cast, has_no_breaks)]
+        cast.count(line.label for line in marked if line.label)
+    return cast, [line if line.label and cast.admits(line.label, is_bare) else _Line(line.text) for line in marked]
+
+
+def _alone(line: str) -> _Line:
+    is_spoken = line.startswith("(") or _ANNOUNCED.fullmatch(line)
+    is_other = is_spoken or _PART.fullmatch(line) or _ROSTER.fullmatch(line) or is_closing(line)
+    return _Line(line, None if is_other else read_label(line.strip("*").removesuffix(":").strip()))
+
+
+def _before_colon(line: str) -> _Line:
+    match = _BEFORE_COLON.match(line)
+    if not match or _PART.fullmatch(line) or _ROSTER.fullmatch(line) or is_closing(line):
+        return _Line(line)
+    speech = line[match.end() :]
+    is_host = match[1].lower() == "moderator" and is_title_case(speech) and not is_closed(speech)  # a title page's
+    return _Line(line, None if is_host else read_label(match[1]), speech)
+
+
+def _split_inside(line: str, cast: Cast, has_no_breaks: bool) -> list[str]:
+    """A turn may begin in mid-line. Unless no turn has its own line, its speaker must be known from one that has."""
+    labels = ((match, read_label(match[1])) for match in _INSIDE.finditer(line))
+    cuts = [match.end() for match, label in labels if label and (cast.admits if has_no_breaks else cast.knows)(label)]
+    return [line[start:end].strip() for start, end in zip([0, *cuts], [*cuts, len(line)], strict=True)]
+
+
+def _roster(lines: list[str]) -> Iterator[Label]:
+    """The participants, who may be listed above the speech or below it."""
+    heading = None
+    for line, after in zip(lines, [*lines[1:], ""], strict=True):
+        if _ROSTER.fullmatch(line):
+            heading = _ROSTER.fullmatch(line)
+        elif heading and (label := _participant(line.lstrip("•*- "))) and (label.title or not _is_prose(_alone(after))):
+            yield label._replace(role=heading.lastgroup or label.role)
+        elif _is_prose(_alone(line)) or _PART.fullmatch(line):
+            heading = None
+
+
+def _participant(line: str) -> Label | None:
+    title, _, name = line.rpartition(" — ")
+    if role_of(title) and not role_of(name):
+        return Label(name, title, role_of(title))
+    label = read_label(line)
+    return label if label and label.role != OPERATOR else None
+
+
+def _is_prose(line: _Line) -> bool:
+    is_heading = _ROSTER.fullmatch(line.text) or _PART.fullmatch(line.text) or is_closing(line.text)
+    is_sentence = is_closed(line.text) or len(line.text) > 60 or DIRECTION.match(line.text) is not None
+    return is_sentence and not line.label and not is_heading
+
+
+def _openings(marked: list[_Line]) -> list[int]:
+    """Where turns begin. A name that no speech follows is an entry in a list of participants."""
+    return [number for number, line in enumerate(marked) if line.label and (line.speech or _speaks(marked, number))]
+
+
+def _speaks(marked: list[_Line], number: int) -> bool:
+    following = [line for line in marked[number + 1 : number + 3] if not _is_title(line.text)]
+    if not following or following[0].label:
+        return False
+    is_wrapped = len(following) > 1 and following[1].text[0].islower()
+    return _is_prose(following[0]) or (is_wrapped and _is_prose(following[1]))
+
+
+def _is_title(line: str) -> bool:
+    """On the line below a name."""
+    label = read_label(line)
+    is_named = label is not None and (label.role == OPERATOR or (label.title and not role_of(label.name)))
+    return (
+        len(line) < 120 and bool(role_of(line)) and is_title_case(line) and not is_named and not _ROSTER.fullmatch(line)
+    )
+
+
+def _ends_call(line: str) -> bool:
+    return is_closing(line) or _ROSTER.fullmatch(line) is not None
+
+
+def _turns(marked: list[_Line], first: int, cast: Cast) -> Iterator[Turn]:
+    headings = {n: match for n, line in enumerate(marked) if (match := _PART.fullmatch(line.text))}
+    # A table of contents names both parts above the speech.
+    has_qa = any(not match["prepared"] and (n > first or n == first - 1) for n, match in headings.items())
+    part = None if not has_qa else QA if first - 1 in headings and not headings[first - 1]["prepared"] else PREPARED
+    turn = Turn(part=part)
+    yield turn
+    for number, line in enumerate(marked[first:], first):
+        if line.label:
+            turn = Turn(*cast.described(line.label), part, [line.speech] * bool(line.speech))
+            yield turn
+        elif number in headings and not headings[number]["prepared"]:
+            part = QA
+        elif not turn.lines and not turn.title and _is_title(line.text):
+            turn.title, turn.role = line.text, turn.role or role_of(line.text)
+        elif number not in headings and not is_closing(line.text):
+            if turn.lines and turn.part != part:  # the operator goes on below the heading
+                turn = Turn(turn.speaker, turn.title, turn.role, part)
+                yield turn
+            turn.lines.append(line.text)
+
+
+def _vendor(whole: str, top: list[str]) -> str:
+    if "Motley Fool" in whole or re.search(r"-- ?Analyst$", whole, re.M):
+        return "motley_fool"
+    roles = {match.lastgroup for line in top if (match := _ROSTER.fullmatch(line))}
+    return "seeking_alpha" if {EXECUTIVE, ANALYST} & roles and re.search(r"\(\w+: ?[\w.]+\)", whole[:300]) else "plain"

@@ -1,0 +1,52 @@
+"""What vendors and printers put into a transcript that nobody said."""
+
+import re
+from collections import Counter
+
+DIRECTION = re.compile(
+    r"[\[(](?:(?:operat\w+|caller) (?:instructions?|sign.?off|closing remarks)|(?:video|audio) \w+)[\])]\.?", re.I
+)
+"""A transcriber's note of what was left out. It stays in the turn, and is no part of a sentence."""
+
+_CLOSING = re.compile(
+    r"\W*(?:(?-i:END)|end of (?:transcript|call|q&a)|disclaimer|definitions|stocks mentioned|duration: \d+ min\w*"
+    r"|more [\w.-]{1,8} analysis|all earnings call transcripts|# ?# ?#)\W*$"
+    r"|this article is a transcript|transcript powered by|copyright (?:policy|©|\(c\)|\d{4})|© ?\d{4}|disclaimer:"
+    r"|the information contained (?:here|in (?:event )?transcripts) is a textual",
+    re.I,
+)
+_PITCH = re.compile(
+    r"\d+ stocks we like better|(?:should you|where to) invest \$[\d,]+|offer from the motley fool", re.I
+)
+_PITCH_END = re.compile(r"\*stock advisor returns", re.I)
+_PITCH_LINES = 12
+_INSERT = re.compile(r"(?:advertisement|story continues|image source:.*|page \d+(?: of \d+)?|[-=_* ]{3,})$", re.I)
+_PAGED = re.compile(r"\bpage \d|©|all rights reserved", re.I)
+
+
+def is_closing(line: str) -> bool:
+    return _CLOSING.match(line) is not None
+
+
+def without_inserts(lines: list[str]) -> list[str]:
+    kept, skip_to = [], 0
+    for number, line in enumerate(_without_running_heads(lines)):
+        if _PITCH.match(line):
+            ends = (
+                n for n, later in enumerate(lines[number : number + _PITCH_LINES], number) if _PITCH_END.match(later)
+            )
+            skip_to = next(ends, number) + 1
+        if line and number >= skip_to and not _INSERT.match(line):
+            kept.append(line)
+    return kept
+
+
+def _without_running_heads(lines: list[str]) -> list[str]:
+    """A page's head may have been joined to the sentence that it cut."""
+    heads = (line for line in lines if len(line) < 200 and _PAGED.search(line) and line[-1] not in "?!")
+    shapes = Counter(re.sub(r"\d+", "0", line) for line in heads if not re.search(r"\b(?:to|on) page \d", line, re.I))
+    patterns = [re.escape(shape).replace("0", r"\d+") for shape, count in shapes.most_common(5) if count > 2]
+    if not patterns:
+        return lines
+    head = re.compile("|".join(f"{pattern} ?" if len(pattern) > 30 else f"^{pattern}$" for pattern in patterns))
+    return [head.sub("", line).strip() for line in lines]

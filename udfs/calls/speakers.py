@@ -1,0 +1,128 @@
+"""Telling a speaker's name from other short lines, and a role from a title."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from finlake.udfs.calls.transcript import ANALYST, EXECUTIVE, OPERATOR
+
+_WORD = r"[A-ZÀ-ÝČŁŠŽ][\w'’.-]*"
+_PARTICLE = r"(?:van|von|der?|den|del|della|d[aiou]|dos|l[ae]|el|al|bin|ter|ten|d['’]\w+|al-\w+)"
+_NAME = (
+    rf"{_WORD}(?: (?:{_WORD}|{_PARTICLE}|[(\"“]{_WORD}[)\"”])){{0,5}}(?:, (?:Jr|Sr|I{{2,3}}|IV|Ph\.?D|M\.?D|CFA)\.?)?"
+)
+_NUMBERED = r"(?i:(?:speaker|spk|analyst|executive|participant)[ _#-]*(?:\d{1,3}|[a-z]\b))"
+_LABEL = re.compile(
+    rf"(?:(?P<side>[QA]) ?[-–—] ?)?(?:(?P<name>{_NUMBERED}|{_NAME}|(?i:operator|moderator))|\((?P<heard>{_NAME})\))"
+    r"(?: ?\[ph\])?(?:(?: ?(?:--|[–—|]) ?| - |, |; ?)(?P<title>[^:]{2,220})| \((?P<aside>[^:]{2,160})\))?"
+)
+_ANONYMOUS = re.compile(
+    rf"(?:un(?:identified|known|named)\b.*|(?:wo)?man|(?:fe)?male(?: speaker)?|speaker|participant|[qa]|question|answer"
+    rf"|analysts?|executives?|management|company representative)|{_NUMBERED}",
+    re.I,
+)
+_OPERATOR = re.compile(r"(?:(?:conference|call|the) )*(?:operator|moderator|coordinator|facilitator)", re.I)
+_ANALYST = re.compile(r"\banalysts?\b|research division|equity research|^q$|^question$", re.I)
+_EXECUTIVE = re.compile(
+    r"\b(?:chief|C[EFOTAIMCS]O|(?<!vice.)president|chair\w*|investor relations|IR|treasurer|\w*founder|[ES]VP|counsel"
+    r"|controller|secretary|officer|executives?(?! director)|management$|(?:company|corporate) (?:rep|part|speak)\w+"
+    r"|corprep)\b|^a$|^answer$",
+    re.I,
+)
+_SPOKEN = re.compile(r"(?i:\b(?:thanks?|hello|okay|yes|yeah|sorry|good (?:morning|afternoon)|we|you're)\b|[?!])")
+_FIELDS = re.compile(
+    r"(?:company|ticker|symbol|date|time|quarter|year|period|event|title|source|note|contact|participants?|speakers"
+    r"|present|duration|nyse|nasdaq|cik|url|page|slide|exhibit|item|re|subject|published|updated|tel|phone|fax)\b",
+    re.I,
+)
+
+
+class Label(NamedTuple):
+    name: str
+    title: str | None = None
+    role: str | None = None
+
+
+def read_label(text: str) -> Label | None:
+    """ "Ann Roe", "Ann Roe -- CFO" and so on. It may still be a heading: see `Cast.admits`."""
+    match = _LABEL.fullmatch(re.sub(r"\(\w+:(\w+)\)", r"(\1)", text)) if len(text) < 280 else None
+    if not match:
+        return None
+    name, title = match["name"] or match["heard"], match["title"] or match["aside"]
+    words = re.findall(r"[^\W\d_][\w'’]{3,}", title or "")
+    is_spoken = (name.endswith(".") and len(name.split()[-1]) > 4) or _SPOKEN.search(f"{name} {title or ''}")
+    if is_spoken or 2 * sum(word.islower() for word in words) > len(words) + (role_of(title) is not None):
+        return None
+    return Label(name, title, role_of(match["side"]) or role_of_name(name) or role_of(title))
+
+
+def role_of(title: str | None) -> str | None:
+    """None for a title such as "Managing Director", which a bank's analyst may have too."""
+    if not title:
+        return None
+    if _OPERATOR.fullmatch(title):
+        return OPERATOR
+    return ANALYST if _ANALYST.search(title) else EXECUTIVE if _EXECUTIVE.search(title) else None
+
+
+def role_of_name(name: str) -> str | None:
+    """As for "Operator", "CFO" and "Unidentified Analyst"."""
+    return role_of(name) if is_anonymous(name) or _OPERATOR.fullmatch(name) or _EXECUTIVE.fullmatch(name) else None
+
+
+def is_anonymous(name: str) -> bool:
+    return _ANONYMOUS.fullmatch(name) is not None
+
+
+def person(name: str) -> str:
+    """The same for "Matt O’Connor" and "Matthew J. O'Connor"."""
+    words = re.sub(r"^(?:mrs?|ms|dr)\b|,.*|\b(?:jr|sr|ii+)\b|['’.]", "", name.lower()).split()
+    return name.lower() if is_anonymous(name) or len(words) < 2 else f"{words[0][0]} {words[-1]}"
+
+
+class Cast:
+    """The people of one transcript."""
+
+    def __init__(self, text: str) -> None:
+        self._common = set(re.findall(r"(?<![\w@./-])[a-z]+(?![\w@]|\.\w)", text))
+        self._things = set(re.findall(r"\b(?:in|the|our) ([A-Z][\w-]+ [A-Z][\w-]+)\b(?!['’])", text))
+        """As "North America", which may head a paragraph of the remarks."""
+        self._counts: Counter[str] = Counter()
+        self._listed: dict[str, Label] = {}
+
+    def count(self, labels: Iterable[Label]) -> None:
+        self._counts = Counter(person(label.name) for label in labels)
+
+    def enlist(self, label: Label) -> None:
+        self._listed.setdefault(label.name.lower(), label)
+        self._listed.setdefault(person(label.name), label)
+
+    def admits(self, label: Label, is_bare: bool = False) -> bool:
+        """Whether it names a speaker. A `bare` line has no colon, and could be any heading or exclamation."""
+        if self._entry(label) or role_of_name(label.name) or is_anonymous(label.name):
+            return True
+        words = re.findall(r"[^\W\d_]{2,}", label.name.lower())
+        if not words or _FIELDS.fullmatch(label.name) or (is_bare and " " not in label.name):
+            return False
+        is_common = all(word in self._common for word in words)
+        count = self._counts[person(label.name)]
+        if " " not in label.name:
+            is_usual = 2 * sum(times for name, times in self._counts.items() if " " not in name) > self._counts.total()
+            return ((count > 1 or is_usual) and not is_common) or bool(label.role)
+        if count < 3 and label.name in self._things and not label.role:
+            return False
+        if is_bare and label.title:
+            return bool(label.role) or count > 1 or not self._common.intersection(words)
+        return not is_common or bool(label.role) or count > 2
+
+    def knows(self, label: Label) -> bool:
+        return self.admits(label) and self._counts[person(label.name)] > 0
+
+    def described(self, label: Label) -> Label:
+        """With the title and role that the list of participants gives."""
+        entry = self._entry(label) or label
+        return Label(label.name, label.title or entry.title, entry.role or label.role)
+
+    def _entry(self, label: Label) -> Label | None:
+        return self._listed.get(label.name.lower()) or self._listed.get(person(label.name))

@@ -1,0 +1,30 @@
+"""A call as every layout gives it, before what the file leaves unsaid is inferred."""
+
+from dataclasses import dataclass, field
+
+from finlake.udfs.details import Details
+
+EXECUTIVE, ANALYST, OPERATOR = "executive", "analyst", "operator"
+PREPARED, QA = "prepared", "qa"
+
+
+@dataclass
+class Turn:
+    speaker: str | None = None
+    title: str | None = None
+    role: str | None = None
+    part: str | None = None
+    """Like `role`, None unless the file states it."""
+    lines: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    layout: str
+    turns: list[Turn]
+    details: Details = field(default_factory=Details)
+    unsegmented: str = ""
+    """The whole text, where the layout is unknown and there are no turns."""
+    id: str | None = None
+    name: str | None = None
+    """The file that a table's row says it came from."""

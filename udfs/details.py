@@ -1,0 +1,175 @@
+"""Whose a call or prospectus is, and of when: as a file, an option or a row of a side table says it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, tzinfo
+from functools import lru_cache
+from itertools import chain
+from pathlib import PurePosixPath
+from typing import Any
+
+from finlake.errors import BadInput
+from finlake.udfs import files
+from finlake.udfs.availability import NEW_YORK
+from finlake.udfs.tabular.cells import known, read_cik, read_ticker, whole_number
+from finlake.udfs.tabular.dates import DateOrder, date_order, read_moment
+from finlake.udfs.tabular.rows import Row, read_rows
+from finlake.udfs.zones import read_zone
+
+FILE_COLUMNS = ("file", "file_name", "filename", "path", "source")
+_COLUMNS = {
+    "ticker": ("ticker", "symbol", "ticker_symbol", "company_ticker", "companyticker", "tic"),
+    "company": ("company", "company_name", "companyname"),
+    "year": ("fiscal_year", "year", "fyear", "fy"),
+    "quarter": ("fiscal_quarter", "quarter", "fiscal_period", "period", "fqtr", "q"),
+    "date": (
+        *("call_at", "call_datetime", "datetime", "call_date", "conference_date", "event_date", "date"),
+        *("mostimportantdateutc", "filing_date"),
+    ),
+    "time": ("call_time", "time", "start_time", "mostimportanttimeutc"),
+    "zone": ("call_zone", "time_zone", "timezone", "zone", "tz"),
+}
+_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
+_YEAR = r"(?:(?:fiscal(?: year)?|FY|F)[ ']?)?(?P<year>(?:19|20)\d\d)"
+_QUARTER = rf"(?:F?Q(?P<q>[1-4])|(?P<n>[1-4])Q|(?P<word>{'|'.join(_ORDINALS)})[ -](?:fiscal )?quarter)"
+_PERIODS = [
+    re.compile(rf"(?<![^\W_]){pattern}(?![^\W_])", re.I)
+    for pattern in (
+        rf"{_QUARTER}(?: (?:and|&) (?:annual|full[ -]year|year[ -]end))?(?: of)?[ ,_/-]{{0,2}}{_YEAR}",
+        rf"{_YEAR}[ _/-]?{_QUARTER}",
+        rf"{_QUARTER}(?:[ -]?FY|[ -]?')?(?P<year>\d\d)",
+    )
+]
+
+
+@dataclass(frozen=True)
+class Details:
+    ticker: str | None = None
+    company: str | None = None
+    cik: int | None = None
+    fiscal_year: int | None = None
+    fiscal_quarter: int | None = None
+    day: date | None = None
+    clock: time | None = None
+    zone: tzinfo | None = None
+
+    @property
+    def moment(self) -> datetime | None:
+        """In UTC. A time without its zone could be any hour."""
+        if self.day and self.clock is not None and self.zone:
+            return datetime.combine(self.day, self.clock, self.zone).astimezone(UTC)
+        return None
+
+    def over(self, other: "Details") -> "Details":
+        """These details, with the gaps filled from `other`. A time goes only with its own day and zone."""
+        merged = replace(other, **{name: value for name, value in vars(self).items() if value is not None})
+        moment = other.moment
+        is_same_day = self.day in (None, other.day, moment and moment.astimezone(NEW_YORK).date())
+        if self.clock is None and is_same_day and other.clock is not None:
+            return replace(merged, day=other.day or self.day, zone=other.zone or self.zone)
+        if self.clock is not None and not self.zone and is_same_day and moment:
+            return replace(merged, day=other.day, clock=other.clock)
+        return replace(merged, clock=self.clock)
+
+
+@dataclass(frozen=True)
+class Given:
+    """What the user adds to the files."""
+
+    options: Details = Details()
+    table: tuple[str, str] | None = None
+    """The side table's name and stamp."""
+    order: DateOrder | None = None
+
+    def complete(self, stated: Details, names: list[str], hinted: Details | None = None) -> Details:
+        """The side table's row for one of `names` comes first, then the file, the options, and what its name hints."""
+        own = stated.over(self.options).over(hinted or Details())
+        if not self.table:
+            return own
+        rows, order = _side_table(self.table, self.order)
+        period = own.ticker, own.fiscal_year, own.fiscal_quarter
+        found = next((rows[key] for key in [*chain.from_iterable(map(_names_of, names)), period] if key in rows), [])
+        try:
+            given = {details_of(row.values, order) for row in found}
+        except BadInput as error:
+            raise BadInput(f"{self.table[0]}, {found[0].place}: {error}") from error
+        if len(given) > 1:
+            raise BadInput(f"{self.table[0]}: {found[0].place} and {found[-1].place} say different things of this file")
+        return given.pop().over(own) if given else own
+
+
+def details_of(values: Mapping[str, Any], order: DateOrder | None = None) -> Details:
+    cells = {name: next((values[each] for each in names if each in values), None) for name, names in _COLUMNS.items()}
+    year, quarter = read_period(known(cells["quarter"]) or "")
+    if not quarter and (number := re.fullmatch(r"F?Q? ?([1-4])Q?", (known(cells["quarter"]) or "").upper())):
+        quarter = int(number[1])
+    day, clock, zone = _when(cells["date"], cells["time"], order) if known(cells["date"]) else (None, None, None)
+    if not zone and (name := "UTC" if "mostimportanttimeutc" in values else known(cells["zone"])):
+        zone = read_zone(name)
+    return Details(
+        ticker=read_ticker(cells["ticker"]),
+        company=known(cells["company"]),
+        cik=read_cik(values.get("cik")),
+        fiscal_year=whole_number("year", re.sub("(?i)^FY", "", known(cells["year"]) or "na"), 1900, 2200) or year,
+        fiscal_quarter=quarter,
+        day=day,
+        clock=clock,
+        zone=zone,
+    )
+
+
+def order_in(rows: list[Row]) -> DateOrder | None:
+    return date_order(row.values[name] for row in rows for name in _COLUMNS["date"] if name in row.values)
+
+
+def read_period(text: str) -> tuple[int | None, int | None]:
+    """The first fiscal year and quarter that a title names."""
+    found = [match for pattern in _PERIODS if (match := pattern.search(text))]
+    if not found:
+        return None, None
+    # In "2016-04-26 Q2 2016" both orders match, and the quarter's own year follows it.
+    match = found[0] if found[0].start() <= min(each.end() for each in found) else min(found, key=re.Match.start)
+    year = int(match["year"])
+    quarter = int(match["q"] or match["n"] or _ORDINALS[match["word"].lower()])
+    return year if year > 99 else year + (2000 if year < 80 else 1900), quarter
+
+
+def _when(day: object, clock: object, order: DateOrder | None) -> tuple[date, time | None, tzinfo | None]:
+    moment = read_moment(day, order)
+    if known(clock) and moment.time() == time():
+        moment = clock if isinstance(clock, datetime) else read_moment(f"{moment.date()} {clock}", None)
+    if moment.time() == time():  # exports pad a plain date with midnight
+        return moment.date(), None, None
+    return moment.date(), moment.time(), moment.tzinfo
+
+
+def _names_of(name: str) -> list[str]:
+    """A side table may give a file's whole path or any end of it, with or without its suffixes."""
+    parts = PurePosixPath(name.lower()).parts
+    ends = ["/".join(parts[n:]).replace("//", "/") for n in range(len(parts))]
+    return [re.sub(rf"(?:\.\w{{1,7}}){{{suffixes}}}$", "", end) for suffixes in range(3) for end in ends]
+
+
+@lru_cache(maxsize=1)
+def _side_table(table: tuple[str, str], order: DateOrder | None) -> tuple[dict[object, list[Row]], DateOrder | None]:
+    """Rows by file name, or by ticker and period where the table names no files."""
+    index: defaultdict[object, list[Row]] = defaultdict(list)
+    try:
+        needs = [*FILE_COLUMNS[:4], *_COLUMNS["ticker"]]
+        rows = [row for file in files.unpack(table[0]) for row in read_rows(file.read(), needs)]
+        order = order or order_in(rows)
+        for row in rows:
+            if row.fault:
+                raise BadInput(f"{row.place}: {row.fault}")
+            if name := next((known(row.values[each]) for each in FILE_COLUMNS if each in row.values), None):
+                index[str(PurePosixPath(name.lower().replace("\\", "/")))].append(row)
+                continue
+            key = details_of({name: value for name, value in row.values.items() if name not in _COLUMNS["date"]})
+            if not (key.ticker and key.fiscal_year and key.fiscal_quarter):
+                raise BadInput(f"{row.place}: it needs a `file`, or else `ticker`, `year` and `quarter`")
+            index[key.ticker, key.fiscal_year, key.fiscal_quarter].append(row)
+    except BadInput as error:
+        raise BadInput(f"the side table {table[0]}: {error}") from error
+    return dict(index), order

@@ -1,0 +1,1 @@
+"""Users' prices, company links and fundamentals."""

@@ -1,0 +1,120 @@
+"""Figures from financial statements: a user's table with a column a variable, or the SEC's company facts."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+
+from finlake.errors import BadInput
+from finlake.udfs import availability
+from finlake.udfs.document import Rejected
+from finlake.udfs.files import decode
+from finlake.udfs.market.table import IDENTIFIERS, Names, Options, Record, UserTable, sheet_of
+from finlake.udfs.tabular.cells import known
+from finlake.udfs.tabular.numbers import AmbiguousNumber
+from finlake.udfs.tabular.rows import Row
+
+NAMES: Names = {
+    "date": (
+        *("period_end", "period_ending", "period_end_date", "fiscal_period_end", "fiscal_date_ending", "datadate"),
+        *("reportperiod", "report_date", "end_date", "date", "as_of_date", "fiscal_year_end"),
+    ),
+    **IDENTIFIERS,
+    "published_on": (
+        *("published_on", "available_at", "filing_date", "date_filed", "filed_on", "filed", "publish_date"),
+        *("filling_date", "datekey", "rdq", "announcement_date"),
+    ),
+    "period_start": ("period_start", "start_date"),
+    "period_type": ("period_type", "fiscal_period", "fp", "frequency", "dimension"),
+    "variable": ("variable",),
+    "value": ("value",),
+}
+_ROW_NUMBERS = re.compile(r"unnamed_\d+|index|level_0")
+_FACTS = re.compile(rb'"(?:facts|entityName)"\s*:')
+
+
+def read_fundamentals(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
+    if _FACTS.search(data, 0, 1000):
+        return iter(_company_facts(data))
+    sheet = sheet_of(data, NAMES, options)
+    table = UserTable(sheet, NAMES, options, dates=["date", "published_on", "period_start"], past=True)
+    table.need(["ticker", "cik", "gvkey"], ", or give --ticker")
+    table.need(["date", "published_on"], ", or give --date if the table is a snapshot of one day")
+    is_long = "variable" in table.headings and "value" in table.headings
+    headings = [*table.other_numbers(), *([table.headings["value"]] if "value" in table.headings else [])]
+    variables = {
+        heading: None if is_long and heading == table.headings["value"] else _variable(heading)
+        for heading in headings[-1 if is_long else 0 :]
+        if not _ROW_NUMBERS.fullmatch(heading)
+    }
+    if not variables:
+        raise BadInput("no column besides the company and the date holds numbers")
+    return table.records(partial(_values, table, variables, options))
+
+
+def _variable(heading: str) -> str:
+    return re.sub(r"[\W_]+", "_", heading.lower().replace("%", " pct ")).strip("_") or heading
+
+
+def _values(
+    table: UserTable, variables: dict[str, str | None], options: Options, row: Row
+) -> Iterator[Record | Rejected]:
+    ids, (published_on, moment) = table.identifiers(row), table.moment(row, "published_on")
+    end = table.moment(row, "date")[0] if table.has("date") else published_on
+    if not (ids["ticker"] or ids["cik"] or ids["gvkey"]) or not end:
+        raise BadInput("it has no company" if end else "it has no date")
+    if published_on and published_on < end:
+        raise BadInput(f"it was published on {published_on}, before its period ended on {end}")
+    available_at, basis = availability.of_date(published_on or end + timedelta(days=options.lag_days))
+    shared = ids | {
+        "period_type": known(table.cell(row, "period_type")),
+        "period_start": table.moment(row, "period_start")[0],
+        "period_end": end,
+        "available_at": moment or available_at,
+        "available_basis": "timestamp" if moment else basis if published_on else "assumed_lag",
+    }
+    for heading, variable in variables.items():
+        try:
+            if (value := table.number(row, heading)) is not None:
+                if not (name := variable or known(table.cell(row, "variable"))):
+                    raise BadInput("it has a value but no `variable`")
+                yield shared | {"variable": _variable(name), "value": value}
+        except AmbiguousNumber:
+            raise
+        except BadInput as error:
+            yield Rejected(str(error))
+
+
+def _company_facts(data: bytes) -> list[Record]:
+    """Later filings repeat and restate a figure. `fy` and `fp` describe the filing, so the period is told by its days."""
+    first: dict[tuple[Any, ...], dict[str, Any]] = {}
+    try:
+        whole = json.loads(decode(data))
+        for taxonomy, concepts in whole.get("facts", {}).items():
+            for concept, entry in concepts.items():
+                for unit, facts in entry["units"].items():
+                    for fact in sorted(facts, key=lambda fact: (fact["filed"], fact.get("form", ""), fact["accn"])):
+                        first.setdefault((taxonomy, concept, unit, fact.get("start"), fact["end"]), fact)
+        return [_fact(int(whole["cik"]), *key[:3], fact) for key, fact in first.items() if fact["val"] is not None]
+    except (ValueError, LookupError, AttributeError, TypeError) as error:
+        raise BadInput(f"the company facts are damaged or cut short ({error!r:.100}); download them again") from error
+
+
+def _fact(cik: int, taxonomy: str, concept: str, unit: str, fact: dict[str, Any]) -> Record:
+    available_at, basis = availability.of_date(date.fromisoformat(fact["filed"]))
+    return {
+        "cik": cik,
+        "variable": concept,
+        "value": float(fact["val"]),
+        "unit": unit,
+        "taxonomy": taxonomy,
+        "period_start": date.fromisoformat(fact["start"]) if fact.get("start") else None,
+        "period_end": date.fromisoformat(fact["end"]),
+        "available_at": available_at,
+        "available_basis": basis,
+        "accession": fact["accn"],
+        "place": f"{concept} in {fact['accn']}",
+    }

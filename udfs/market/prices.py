@@ -1,0 +1,117 @@
+"""Daily prices from Yahoo, CRSP, Compustat and their like."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePosixPath
+
+from finlake.errors import BadInput
+from finlake.udfs.document import Rejected
+from finlake.udfs.files import decode
+from finlake.udfs.market.table import IDENTIFIERS, Names, Options, Record, UserTable, sheet_of
+from finlake.udfs.tabular.cells import known
+from finlake.udfs.tabular.rows import Row, Sheet, row_of
+
+NAMES: Names = {
+    "date": ("date", "datadate", "dlycaldt", "trade_date", "trading_date", "day", "datetime", "timestamp"),
+    "close": (
+        "close",
+        "prc",
+        "dlyprc",
+        "prccd",
+        "close/last",
+        "close_price",
+        "closing_price",
+        "px_last",
+        "last",
+        "price",
+    ),
+    **IDENTIFIERS,
+    "adj_close": ("adj_close", "adjclose", "adjusted_close", "close_adj", "closeadj", "adjusted", "adj_price"),
+    "open": ("open", "openprc", "dlyopen", "prcod", "px_open"),
+    "high": ("high", "askhi", "dlyhigh", "prchd", "px_high"),
+    "low": ("low", "bidlo", "dlylow", "prcld", "px_low"),
+    "volume": ("volume", "vol", "dlyvol", "cshtrd", "px_volume"),
+    "daily_return": ("daily_return", "ret", "dlyret"),
+    "split_factor": ("split_factor", "cfacpr", "dlycumfacpr", "ajexdi"),
+    "return_factor": ("return_factor", "trfd"),
+    "issue": ("iid",),
+}
+_PRICES = ("open", "high", "low", "close", "adj_close")
+_CRSP = ("prc", "dlyprc", "openprc", "askhi", "bidlo")
+"""Here a minus marks a quote on a day without trades, and 0 a missing price."""
+_CRSP_GAPS = ("A", "B", "C", "D", "E", "S", "T", "P")
+_CRSP_CODES = (-44, -55, -66, -77, -88, -99)
+_STACKED = re.compile(r"Price([,;\t]).*\s+Ticker\1", re.I)
+_NAMED = re.compile(
+    r"(?P<ticker>\^?[A-Z][A-Z0-9]{0,5}(?:[.-][A-Z]{1,2})?)(?:[ _-](?:data|daily|prices|history|\d{4}).*)?"
+)
+_NOT_TICKERS = ("PRICES", "PRICE", "CRSP", "DATA", "DAILY", "STOCKS", "SP500", "EXPORT", "YAHOO")
+
+
+def read_prices(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
+    stacked = _STACKED.match(decode(data[:100_000]))
+    sheet = Sheet(partial(_unstacked, data, stacked[1]), stacked[1]) if stacked else sheet_of(data, NAMES, options)
+    table = UserTable(sheet, NAMES, options, dates=["date"], past=True)
+    table.need(["date"])
+    table.need(["close", "adj_close", "daily_return"])
+    named = None if table.has(*IDENTIFIERS) else _NAMED.fullmatch(path.stem)  # Yahoo's download is AAPL.csv
+    if not named or named["ticker"] in _NOT_TICKERS:
+        table.need(list(IDENTIFIERS), ", or give --ticker")
+    return table.records(partial(_price, table, options, named["ticker"] if named else None))
+
+
+def _price(table: UserTable, options: Options, named: str | None, row: Row) -> Iterator[Record]:
+    values = {name: _number(table, row, name) for name in (*_PRICES, "volume", "daily_return")}
+    ids, (day, _) = table.identifiers(row), table.moment(row, "date")
+    ids["ticker"] = ids["ticker"] or named
+    if not day or day > options.today:
+        raise BadInput(f"the date {day} is in the future" if day else "it has no date")
+    if values["close"] and not values["adj_close"] and (split := _number(table, row, "split_factor")):
+        values["adj_close"] = values["close"] / split * (_number(table, row, "return_factor") or 1)
+    if any(value is not None for value in values.values()):  # vendors pad holidays with empty rows
+        yield {"security_id": _security(ids, known(table.cell(row, "issue"))), "date": day, **ids, **values}
+
+
+def _number(table: UserTable, row: Row, name: str) -> float | None:
+    heading = table.headings.get(name)
+    if heading is None or (name == "daily_return" and row.values.get(heading) in _CRSP_GAPS):
+        return None
+    value = table.number(row, heading)
+    if value is None or (value in _CRSP_CODES and name not in _PRICES):
+        return None
+    if heading in _CRSP or (value == 0 and name in ("open", "high", "low")):
+        return abs(value) or None
+    if value < (-1 if name == "daily_return" else 0) or (value == 0 and name in _PRICES):
+        raise BadInput(f"`{heading}` cannot be {value:g}")
+    return value
+
+
+def _security(ids: Record, issue: str | None) -> str:
+    """A ticker changes hands, and CRSP gives two classes of shares the same one."""
+    if ids["permno"]:
+        return f"permno:{ids['permno']}"
+    if ids["gvkey"] and (issue or not ids["ticker"]):
+        return f"gvkey:{ids['gvkey']}" + (f"-{issue:0>2}" if issue else "")
+    if not (ids["ticker"] or ids["cik"]):
+        raise BadInput("it has no ticker")
+    return str(ids["ticker"] or f"cik:{ids['cik']}")
+
+
+def _unstacked(data: bytes, separator: str) -> Iterator[Row]:
+    """yfinance writes a row of fields, a row of tickers, and then one row a day for all of them."""
+    reader = csv.reader(io.StringIO(decode(data), newline=""), delimiter=separator)
+    filled = (cells for cells in reader if any(cells[1:]))
+    fields, tickers = next(filled), next(filled, [])
+    columns: dict[str, list[int]] = {}
+    for number, ticker in enumerate(tickers[1:], 1):
+        columns.setdefault(ticker, []).append(number)
+    for cells in filled:
+        place = f"line {reader.line_num}"
+        if len(cells) != len(fields) or len(tickers) != len(fields):
+            yield Row(place, {}, "it has more or fewer cells than the header")
+            continue
+        for ticker, numbers in columns.items():
+            yield row_of(place, [("date", cells[0]), ("ticker", ticker), *((fields[n], cells[n]) for n in numbers)])

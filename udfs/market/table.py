@@ -1,0 +1,148 @@
+"""A user's table, once its columns and its ways of writing dates and numbers are settled."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any
+
+from finlake.errors import BadInput
+from finlake.udfs.document import Rejected
+from finlake.udfs.tabular.cells import is_gap, read_cik, read_ticker, whole_number
+from finlake.udfs.tabular.dates import AmbiguousDate, DateOrder, date_order, read_date
+from finlake.udfs.tabular.numbers import AmbiguousNumber, DecimalMark, marks_of, read_number
+from finlake.udfs.tabular.rows import Row, Sheet, column_name, open_sheet
+
+Record = dict[str, Any]
+Names = Mapping[str, Sequence[str]]
+"""For each of our columns, the headings that it goes by, the preferred first."""
+
+IDENTIFIERS: Names = {
+    "ticker": ("ticker", "symbol", "ticker_symbol", "tic", "tsymbol", "tickers", "trading_symbol", "stock"),
+    "cik": ("cik", "cik_str", "cik_number", "central_index_key"),
+    "permno": ("permno", "lpermno"),
+    "gvkey": ("gvkey",),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    today: date
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The user's heading for one of our columns. An empty one leaves ours unfilled."""
+    constants: Mapping[str, object] = field(default_factory=dict)
+    """Values for our columns, where the file has none."""
+    order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    lag_days: int = 120
+
+
+def sheet_of(data: bytes, names: Names, options: Options) -> Sheet:
+    preferred = [headings[0] for headings in names.values()]
+    needs = [*map(column_name, filter(None, options.columns.values())), *preferred, *sum(map(list, names.values()), [])]
+    try:  # a title such as "Date,2024-01-05" names one column too
+        return open_sheet(data, dict.fromkeys(needs), least=2)
+    except BadInput:
+        return open_sheet(data, dict.fromkeys(needs))
+
+
+class UserTable:
+    """One look at every cell settles how to read them, so that no row is read by a guess."""
+
+    def __init__(self, sheet: Sheet, names: Names, options: Options, dates: Iterable[str], past: bool) -> None:
+        self._sheet, self._options = sheet, options
+        dated = {each for name in dates for each in (*names[name], column_name(options.columns.get(name, "")))}
+        self._marks: defaultdict[str, Counter[frozenset[DecimalMark]]] = defaultdict(Counter)
+        written: defaultdict[str, set[str]] = defaultdict(set)
+        faults = []
+        for row in sheet:
+            faults += [row] * bool(row.fault and not faults)
+            for heading, value in row.values.items():
+                self._marks[heading][marks_of(value)] += not is_gap(value)
+                if heading in dated and isinstance(value, str):
+                    written[heading].add(value)
+        if not self._marks:
+            raise BadInput(f"{faults[0].place}: {faults[0].fault}" if faults else "the table has no rows")
+        self.headings = self._chosen(names)
+        every = [value for name in dates for value in written[self.headings.get(name, "")]]
+        self._order = options.order or date_order(every, options.today if past else None)
+        self._read_date = lru_cache(maxsize=1 << 16)(read_date)
+        self._numeric = [each for each, marks in self._marks.items() if 2 * marks[frozenset()] <= marks.total() > 0]
+        # Where commas part the cells, or nothing does, 1.234 means what it says. With semicolons it may be 1234.
+        usual = self._decimal(self._numeric, "." if sheet.separator in (",", None) else None)
+        self._decimals = {heading: options.decimal or self._decimal([heading], usual) for heading in self._marks}
+
+    def has(self, *names: str) -> bool:
+        return any(name in self.headings or name in self._options.constants for name in names)
+
+    def need(self, names: Sequence[str], advice: str = "") -> None:
+        if not self.has(*names):
+            raise BadInput(
+                f"it needs a column {' or '.join(f'`{name}`' for name in names[:2])}, and has "
+                f"{', '.join(self._marks)[:300]}. Name yours with --map {names[0]}=HEADING{advice}"
+            )
+
+    def other_numbers(self) -> list[str]:
+        """The headings not yet taken whose cells are mostly numbers."""
+        return [heading for heading in self._numeric if heading not in self.headings.values()]
+
+    def records(self, read: Callable[[Row], Iterable[Record | Rejected]]) -> Iterator[Record | Rejected]:
+        """What `read` makes of each row. A date or number that could be read two ways refuses the whole file."""
+        for row in self._sheet:
+            try:
+                if row.fault:
+                    raise BadInput(row.fault)
+                for result in list(read(row)):
+                    if isinstance(result, Rejected):
+                        yield Rejected(f"{row.place}: {result.reason}")
+                    else:
+                        yield result | {"place": row.place}
+            except (AmbiguousDate, AmbiguousNumber) as error:
+                raise BadInput(f"{row.place}: {error}") from error
+            except BadInput as error:
+                yield Rejected(f"{row.place}: {error}")
+
+    def cell(self, row: Row, name: str) -> Any:
+        value = row.values.get(self.headings.get(name, ""))
+        return self._options.constants.get(name) if value is None else value
+
+    def moment(self, row: Row, name: str) -> tuple[date | None, datetime | None]:
+        value = self.cell(row, name)
+        if isinstance(value, list | dict):
+            raise BadInput(f"`{self.headings[name]}` is not a date")
+        return (None, None) if is_gap(value) else self._read_date(value, self._order)
+
+    def number(self, row: Row, heading: str | None) -> float | None:
+        value = row.values.get(heading or "")
+        if heading is None or is_gap(value):
+            return None
+        try:
+            return read_number(value, self._decimals[heading])
+        except BadInput as error:
+            raise type(error)(f"in `{heading}`, {error}") from error
+
+    def identifiers(self, row: Row) -> Record:
+        ticker, cik, permno, gvkey = (self.cell(row, name) for name in IDENTIFIERS)
+        gvkey = gvkey and whole_number("gvkey", gvkey, 1, 999_999)
+        return {
+            "ticker": read_ticker(ticker),
+            "cik": cik and read_cik(cik),
+            "permno": permno and whole_number("permno", permno, 1, 10**9),
+            "gvkey": f"{gvkey:06}" if gvkey else None,
+        }
+
+    def _chosen(self, names: Names) -> dict[str, str]:
+        mapped = {name: column_name(heading) for name, heading in self._options.columns.items()}
+        if missing := [heading for heading in mapped.values() if heading and heading not in self._marks]:
+            raise BadInput(
+                f"--map names `{missing[0]}`, but the columns with values are {', '.join(self._marks)[:300]}"
+            )
+        free = self._marks.keys() - mapped.values()
+        usual = {name: next((each for each in headings if each in free), "") for name, headings in names.items()}
+        return {name: heading for name, heading in (usual | mapped).items() if heading}
+
+    def _decimal(self, headings: list[str], default: DecimalMark | None) -> DecimalMark | None:
+        """The mark that these columns' clear cells agree on. Without such cells, the default."""
+        told = {next(iter(marks)) for heading in headings for marks in +self._marks[heading] if len(marks) == 1}
+        return None if len(told) > 1 else told.pop() if told else default

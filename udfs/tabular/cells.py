@@ -1,0 +1,57 @@
+"""Single cells: gaps, plain text and identifiers."""
+
+import json
+import re
+
+from finlake.errors import BadInput
+
+_MISSING = frozenset(
+    ["na", "n/a", "n.a.", "nan", "nat", "null", "none", "#n/a", "<na>", "\\n", ".", "-", "--", "–", "—"]
+)
+
+
+def plain(value: object) -> str | None:
+    """A cell as text. pandas turns a column of whole numbers with gaps into floats."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list | dict | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return None if value is None else str(value).strip()
+
+
+def is_gap(value: object) -> bool:
+    """For a column where `NA` and its like cannot be real values, as they can for a ticker."""
+    return value is None or (isinstance(value, str) and value.strip().lower() in _MISSING)
+
+
+def known(value: object) -> str | None:
+    return None if is_gap(value) else plain(value)
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int | None:
+    text = known(value)
+    if text is None:
+        return None
+    digits = re.sub(r"[,.\s'’](?=\d{3}(?!\d))|[.,]0{1,2}$", "", text)
+    if not re.fullmatch("[0-9]{1,12}", digits) or not least <= int(digits) <= most:
+        raise BadInput(f"`{name}` is {text[:60]!r}, but must be a whole number from {least} to {most}")
+    return int(digits)
+
+
+def read_cik(value: object) -> int | None:
+    return whole_number("cik", (known(value) or "na").upper().removeprefix("CIK"), 1, 10**10)
+
+
+def read_sic(value: object) -> str | None:
+    code = whole_number("sic", value, 0, 9999)
+    return f"{code:04}" if code else None
+
+
+def read_ticker(value: object) -> str | None:
+    """NA and NAN are real tickers, and TRUE is one that Excel stores as a truth value."""
+    text = plain(value)
+    if not text or (is_gap(text) and text not in ("NA", "NAN", "NAT")):
+        return None
+    if len(text) > 30 or not re.search(r"\w", text):
+        raise BadInput(f"{text[:60]!r} is not a ticker")
+    return text.upper()

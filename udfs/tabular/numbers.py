@@ -1,0 +1,66 @@
+"""Numbers as people and programs write them."""
+
+import math
+import re
+from decimal import Decimal
+from typing import Literal
+
+from finlake.errors import BadInput
+
+DecimalMark = Literal[".", ","]
+
+_SIGNS = "$€£¥"
+_NUMBER = re.compile(
+    rf"[{_SIGNS}]?\s?(?P<open>\()?(?P<minus>[-−–])?\+?[{_SIGNS}]?\s?(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?\.?)"
+    rf"(?P<power>[eE][-+]?[0-9]{{1,3}})?\s?(?P<percent>%)?[{_SIGNS}]?(?(open)\))(?P<trailing>-)?\s?[{_SIGNS}]?"
+)
+_GROUPED = (
+    r"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{0}'’\s][0-9]{{3}})+|[1-9][0-9]?(?:{0}[0-9]{{2}})+{0}[0-9]{{3}})(?:{1}[0-9]*)?"
+)
+_FORMS: dict[DecimalMark, re.Pattern[str]] = {
+    ".": re.compile(_GROUPED.format(",", r"\.")),
+    ",": re.compile(_GROUPED.format(r"\.", ",")),
+}
+_PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?")
+
+
+class AmbiguousNumber(BadInput):
+    pass
+
+
+def marks_of(value: object) -> frozenset[DecimalMark]:
+    """The decimal marks under which a cell is a number: both for 12 and for 1,234, and none for a word."""
+    if not isinstance(value, str):
+        return frozenset(_FORMS if isinstance(value, int | float | Decimal) and not isinstance(value, bool) else ())
+    match = _NUMBER.fullmatch(value.strip()) if len(value) < 100 else None
+    return frozenset(mark for mark, form in _FORMS.items() if match and form.fullmatch(match["digits"]))
+
+
+def read_number(value: object, mark: DecimalMark | None) -> float:
+    """`mark` is the column's decimal mark, if that is known."""
+    if isinstance(value, str) and mark == "." and _PLAIN.fullmatch(value):
+        return float(value)
+    marks = marks_of(value)
+    if not marks:
+        raise BadInput(f"{str(value)[:60]!r} is not a number")
+    if mark and mark not in marks:
+        raise BadInput(f"{value!r} does not have {mark!r} as its decimal mark, unlike the others")
+    if not isinstance(value, str):
+        readings = {float(value)}  # type: ignore[arg-type]
+    else:
+        readings = {_reading(value.strip(), each) for each in ({mark} if mark else marks)}
+    if len(readings) > 1:
+        raise AmbiguousNumber(
+            f"{value!r} could be {min(readings):g} or {max(readings):g}; pass --decimal point or --decimal comma"
+        )
+    if not math.isfinite(number := readings.pop()):
+        raise BadInput(f"{value!r} is not a finite number")
+    return number
+
+
+def _reading(text: str, mark: DecimalMark) -> float:
+    match = _NUMBER.fullmatch(text)
+    assert match
+    digits = re.sub(f"[^0-9{mark}]", "", match["digits"]).replace(",", ".")
+    number = Decimal(digits + (match["power"] or "")) / (100 if match["percent"] else 1)
+    return float(-number if match["open"] or match["minus"] or match["trailing"] else number)
