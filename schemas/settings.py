@@ -1,6 +1,7 @@
 """Every setting, with its type, default and meaning.
 
-`sections`, `sentences`, `spark_nlp`, `sentiment` and `non_gaap` change results. The others change only speed and placement.
+`sections`, `sentences`, `spark_nlp`, `sentiment` and `non_gaap` change results. The others change only speed and
+placement.
 """
 
 from typing import Annotated, Literal

@@ -1,6 +1,7 @@
 """Capital IQ's components as text: a kind of component, then a role and title where others have a name."""
 
 import re
+from itertools import pairwise
 
 from finlake.udfs.calls.heading import read_heading
 from finlake.udfs.calls.speakers import role_of
@@ -18,7 +19,7 @@ _ROLE = re.compile(r"(Operator|Executives|Analysts|Attendees|Shareholders|Unknow
 
 
 def is_capital_iq(lines: list[str]) -> bool:
-    pairs = zip(lines, lines[1:], strict=False)
+    pairs = pairwise(lines)
     return any(len(line) > 10 and line.lower() in COMPONENTS and _ROLE.fullmatch(after) for line, after in pairs)
 
 

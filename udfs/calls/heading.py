@@ -27,7 +27,8 @@ _PERIOD = r"(?:F?Q[1-4]|H[12]|Full Year|Half Year|Interim|Preliminary|FY)? ?(?:F
 _TITLES = [
     re.compile(pattern)
     for pattern in (
-        rf"(?P<company>[^()]{{1,100}}?) ?\((?:{_EXCHANGE})?{_TICKER}(?: ?[-+]?[\d.]+%)?\)(?: ?$| F?Q[1-4]| .*(?:Call|CEO))",
+        rf"(?P<company>[^()]{{1,100}}?) ?\((?:{_EXCHANGE})?{_TICKER}(?: ?[-+]?[\d.]+%)?\)"
+        r"(?: ?$| F?Q[1-4]| .*(?:Call|CEO))",
         rf"(?P<company>[^()]{{1,100}}?) ?\({_EXCHANGE}{_TICKER}\)",
         rf"{_EXCHANGE}{_TICKER}$",
         rf"{_PERIOD} (?P<company>.{{2,100}}?) (?:Earnings|Results|Sales|Trading)\b",
@@ -40,7 +41,7 @@ _NOT_TICKERS = frozenset(["CEO", "CFO", "FY", "IR", "ECT", "CALL", "FINAL", "COP
 
 def read_heading(lines: Sequence[str], order: DateOrder | None = None) -> Details:
     lines = [" ".join(line.split()) for line in lines[:40] if 0 < len(line) < 300]
-    fields = dict(match.groups() for line in lines if (match := re.fullmatch(r"([A-Za-z ]{3,20}): ?(.+)", line)))
+    fields = {match[1]: match[2] for line in lines if (match := re.fullmatch(r"([A-Za-z ]{3,20}): ?(.+)", line))}
     details = Details()
     for name, value in fields.items():
         with suppress(BadInput):

@@ -26,7 +26,9 @@ class _Said:
 
 def roles_and_parts(turns: Sequence[Turn]) -> list[tuple[str | None, str]]:
     said = [_Said(_who(turn), text := " ".join(turn.lines), len(text.split())) for turn in turns]
-    known = {each.who: turn.role for each, turn in zip(said, turns, strict=True) if each.who and turn.role}
+    known: dict[str | None, str] = {
+        each.who: turn.role for each, turn in zip(said, turns, strict=True) if each.who and turn.role
+    }
     if _is_unnamed_operator(turns, said):
         known[said[0].who] = OPERATOR
     roles = [turn.role or known.get(each.who or "") for each, turn in zip(said, turns, strict=True)]

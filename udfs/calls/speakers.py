@@ -76,7 +76,7 @@ def is_anonymous(name: str) -> bool:
 
 
 def person(name: str) -> str:
-    """The same for "Matt O’Connor" and "Matthew J. O'Connor"."""
+    """The same for "Matt OConnor" and "Matthew J. O'Connor"."""
     words = re.sub(r"^(?:mrs?|ms|dr)\b|,.*|\b(?:jr|sr|ii+)\b|['’.]", "", name.lower()).split()
     return name.lower() if is_anonymous(name) or len(words) < 2 else f"{words[0][0]} {words[-1]}"
 

@@ -89,7 +89,7 @@ def _values(
 
 
 def _company_facts(data: bytes) -> list[Record]:
-    """Later filings repeat and restate a figure. `fy` and `fp` describe the filing, so the period is told by its days."""
+    """Later filings repeat and restate a figure. `fy` and `fp` describe the filing, so only days tell the period."""
     first: dict[tuple[Any, ...], dict[str, Any]] = {}
     try:
         whole = json.loads(decode(data))
@@ -98,12 +98,13 @@ def _company_facts(data: bytes) -> list[Record]:
                 for unit, facts in entry["units"].items():
                     for fact in sorted(facts, key=lambda fact: (fact["filed"], fact.get("form", ""), fact["accn"])):
                         first.setdefault((taxonomy, concept, unit, fact.get("start"), fact["end"]), fact)
-        return [_fact(int(whole["cik"]), *key[:3], fact) for key, fact in first.items() if fact["val"] is not None]
+        return [_fact(int(whole["cik"]), key, fact) for key, fact in first.items() if fact["val"] is not None]
     except (ValueError, LookupError, AttributeError, TypeError) as error:
         raise BadInput(f"the company facts are damaged or cut short ({error!r:.100}); download them again") from error
 
 
-def _fact(cik: int, taxonomy: str, concept: str, unit: str, fact: dict[str, Any]) -> Record:
+def _fact(cik: int, key: tuple[Any, ...], fact: dict[str, Any]) -> Record:
+    taxonomy, concept, unit, *_ = key
     available_at, basis = availability.of_date(date.fromisoformat(fact["filed"]))
     return {
         "cik": cik,

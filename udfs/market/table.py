@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from finlake.errors import BadInput
@@ -40,7 +41,7 @@ class Options:
 
 def sheet_of(data: bytes, names: Names, options: Options) -> Sheet:
     preferred = [headings[0] for headings in names.values()]
-    needs = [*map(column_name, filter(None, options.columns.values())), *preferred, *sum(map(list, names.values()), [])]
+    needs = [*map(column_name, filter(None, options.columns.values())), *preferred, *chain(*names.values())]
     try:  # a title such as "Date,2024-01-05" names one column too
         return open_sheet(data, dict.fromkeys(needs), least=2)
     except BadInput:
@@ -55,7 +56,7 @@ class UserTable:
         dated = {each for name in dates for each in (*names[name], column_name(options.columns.get(name, "")))}
         self._marks: defaultdict[str, Counter[frozenset[DecimalMark]]] = defaultdict(Counter)
         written: defaultdict[str, set[str]] = defaultdict(set)
-        faults = []
+        faults: list[Row] = []
         for row in sheet:
             faults += [row] * bool(row.fault and not faults)
             for heading, value in row.values.items():

@@ -42,7 +42,7 @@ def read_pdf(data: bytes) -> tuple[str, Layout, str | None]:
 
 
 def _flowing(pages: list[list[Line]]) -> list[Paragraph]:
-    """The paragraphs of all pages. One that a column or page cuts is whole again, with the notes in between after it."""
+    """The paragraphs of all pages. One that a column or page cuts is whole again, and notes in between follow it."""
     result: list[Paragraph] = []
     for number, lines in enumerate(pages, 1):
         start = _footnotes_start(lines)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from finlake.udfs.pdf.lines import Line, joined, rows_of
 from finlake.udfs.text.lines import BACK_LINK, PAGE_NUMBER
@@ -52,7 +53,7 @@ def _edges(rows: list[Row]) -> Iterator[list[Row]]:
     for side in (rows, rows[::-1]):
         gaps = [
             n + 1
-            for n, (row, inner) in enumerate(zip(side[:_REACH], side[1:], strict=False))
+            for n, (row, inner) in enumerate(pairwise(side[: _REACH + 1]))
             if abs(row[0].y - inner[0].y) > 1.5 * min(row[0].size, inner[0].size)
         ]
         yield side[: max(gaps, default=1)]

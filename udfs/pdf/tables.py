@@ -1,7 +1,7 @@
 """Tables: drawn as a grid, or only set in rows of cells."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from finlake.udfs.pdf.lines import Line
 from finlake.udfs.pdf.pages import Box
@@ -62,7 +62,7 @@ def table_runs(rows: list[list[Line]], left: float, right: float) -> Iterator[tu
 def _is_row_of_cells(row: list[Line]) -> bool:
     if len(row) == 1 or row[0].is_cell:
         return row[0].is_cell
-    widest = max(following.left - line.right for line, following in zip(row, row[1:], strict=False))
+    widest = max(following.left - line.right for line, following in pairwise(row))
     if row[-1].is_figure and not row[-1].text.endswith((".", ",")):
         return widest > 1.5 * row[0].size
     is_stretched = row[0].width > 0.7 * (row[-1].right - row[0].left) and len(row[-1].text) < 4  # after a long link

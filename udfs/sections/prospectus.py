@@ -34,9 +34,10 @@ _TOPICS = {
 _QUESTION = "(?:what(?:is|are)the(?:funds|portfolios))?"
 _TOPIC = re.compile("|".join(f"(?P<{topic}>{_QUESTION}(?:{pattern}))" for topic, pattern in _TOPICS.items()))
 _EUROPEAN_TOPICS = {
-    "risk_factors": "(?:general|specific|fund)?risk(?:s|factors|warnings|profile|descriptions|considerations)|whataretherisks[a-z]*"
-    "|(?:profil|facteurs)derisques?(?:etderendement)?|quelssontlesrisques[a-z]*",
-    "objective": "(?:investment)?objectives?(?:and(?:investment)?polic(?:y|ies))?|objectifs?(?:degestion|etpolitique[a-z]*)?",
+    "risk_factors": "(?:general|specific|fund)?risk(?:s|factors|warnings|profile|descriptions|considerations)"
+    "|whataretherisks[a-z]*|(?:profil|facteurs)derisques?(?:etderendement)?|quelssontlesrisques[a-z]*",
+    "objective": "(?:investment)?objectives?(?:and(?:investment)?polic(?:y|ies))?"
+    "|objectifs?(?:degestion|etpolitique[a-z]*)?",
     "strategies": "investment(?:strateg(?:y|ies)|polic(?:y|ies))|(?:strategie|politique)dinvestissement",
     "fees": "(?:fees|charges)(?:and(?:expenses|costs))?|whatarethecosts|frais(?:etcommissions)?|quevamecouter[a-z]*",
     "performance": "performancescenarios|performancespassees|scenariosdeperformances?",

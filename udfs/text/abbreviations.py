@@ -22,13 +22,14 @@ _COMPANIES = (
 )
 _OTHER = "jr sr esq etc al dept dep't ave av bd blvd rd sq mil ph.d lbs oz bn qtr yr yrs avg mos pct seq univ rel"
 _STATES = (
-    "ala ariz ark cal calif colo conn del fla ga haw ill ind kan ky la md mass mich minn miss mo mont neb nev okla ore pa "
-    "tenn tex va vt wash wis wyo"
+    "ala ariz ark cal calif colo conn del fla ga haw ill ind kan ky la md mass mich minn miss mo mont neb nev okla "
+    "ore pa tenn tex va vt wash wis wyo"
 )
 _CITATIONS = (
     "admin aff am ann app appx arg auth bankr br cert cir civ comm comm'n comp cong cons const crim ct decl def defs "
     "dep dist div econ educ elec emps ency eng evid exec fed harv hosp ins instr int jud litig misc mun pls prob "
-    "proc prods pub rec reg regs rptr rul sch serv servs sess stan stat stats subd sup supp sys tel tit tr treas unif vet"
+    "proc prods pub rec reg regs rptr rul sch serv servs sess stan stat stats subd sup supp sys tel tit tr treas "
+    "unif vet"
 )
 SOMETIMES_LAST = _words(f"{_COMPANIES} {_OTHER}")
 """These end a sentence only before one of the `OPENERS`."""

@@ -131,7 +131,7 @@ def _jar_list(packages: list[str]) -> Path:
 
 
 def _jars(settings: SparkSettings, packages: list[str]) -> list[str]:
-    """The packages' jars, if they are at hand. Spark's resolver asks Maven Central at each start, so it runs only once."""
+    """The packages' jars, if at hand. Spark's resolver asks Maven Central at each start, so it runs only once."""
     if settings.jars_dir:
         jars = sorted(map(str, Path(settings.jars_dir).expanduser().resolve().glob("*.jar")))
         for name in (package.split(":")[1].split("_")[0] for package in packages):

@@ -34,9 +34,8 @@ def ingest_table(
         tasks = min(listed, 4 * session.spark.sparkContext.defaultParallelism)
         read, stored = store.stage(read_tables(listing.repartition(tasks), table, options)), session.read(table)
         judged = store.stage(verdicts(read, stored, table, append))
-        counts = Counter(
-            {row.verdict: row["count"] for row in judged.groupBy("verdict").count().collect()}, files=listed
-        )
+        counts = Counter({row.verdict: row["count"] for row in judged.groupBy("verdict").count().collect()})
+        counts["files"] = listed
         doomed = judged.where(verdict.isin("replaced", "moved")).select(*table.key)
         if not append and store.exists(table):
             gone = store.stage(vanished(judged, stored, table))
