@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from finlake.engines.session import Session
 from finlake.errors import UsageError
 from finlake.jobs.ingest.changes import INGEST, rows_to_store, unread_files, verdicts
-from finlake.jobs.ingest.copies import without_copies
+from finlake.jobs.ingest.copies import candidates, copies_among, without_copies
 from finlake.jobs.ingest.files import Reader, list_files, read_files
 from finlake.progress import log, task
 from finlake.runner.rejects import record_rejects
@@ -60,7 +60,7 @@ def _ingest_batch(session: Session, batch: DataFrame, listing: DataFrame, reader
     read = store.stage(read_files(batch, reader))
     judged = store.stage(verdicts(read, session.read(DOCUMENTS), listing, append))
     if reader.has_calls:
-        judged = store.stage(without_copies(judged, read, session.read(DOCUMENTS)))
+        judged = _without_copies(session, judged, read)
     counts = Counter({row.verdict: row["count"] for row in judged.groupBy("verdict").count().collect()})
     if reader.has_calls:
         counts["barren"] = batch.join(read, "source", "left_anti").count()
@@ -78,3 +78,12 @@ def _ingest_batch(session: Session, batch: DataFrame, listing: DataFrame, reader
         counts["warned"] += 1
     store.unstage(read)
     return counts
+
+
+def _without_copies(session: Session, judged: DataFrame, read: DataFrame) -> DataFrame:
+    store = session.store
+    copies = store.stage(copies_among(store.stage(candidates(judged, read, session.read(DOCUMENTS)))))
+    shown = copies.orderBy("source", "doc_id").take(_WARNINGS)
+    for row in shown:
+        log.info("%s in %s is left out, as the same call as %s", row.doc_id, row.source, row.copy_of)
+    return store.stage(without_copies(judged, copies)) if shown else judged
