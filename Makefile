@@ -40,6 +40,9 @@ benchmarks: setup
 	$(BIN)/python -m benchmarks.items
 	$(BIN)/python -m benchmarks.parsing
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.pdfs
+	$(BIN)/python -m benchmarks.splitting
+	$(BIN)/python -m benchmarks.calls
 
 docs: setup
 	$(BIN)/python scripts/write_reference.py

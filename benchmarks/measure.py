@@ -1,10 +1,12 @@
 """Timing and reporting."""
 
+import json
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 FILINGS = Path(__file__).resolve().parents[2] / "shared" / "data" / "edgar" / "filings"
 FINLAKE = str(Path(sys.executable).parent / "finlake")
@@ -18,6 +20,18 @@ def seconds(work: Callable[[], object]) -> float:
 
 def command_seconds(*command: object) -> float:
     return seconds(lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True))
+
+
+def lake_rows(lake: str | Path, query: str) -> list[dict[str, Any]]:
+    command = [FINLAKE, "--lake", str(lake), "sql", query, "--format", "jsonl"]
+    return list(map(json.loads, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()))
+
+
+def peer_output(packages: list[str], script: str, *arguments: object) -> Any:
+    """The last line, as JSON, of a script of this folder that is run in an environment with only these packages."""
+    command = [Path(FINLAKE).with_name("uv"), "run", "--quiet", "--isolated", "--no-project"]
+    command += [*(f"--with={package}" for package in packages), "python", Path(__file__).with_name(script), *arguments]
+    return json.loads(subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
 
 
 def report(name: str, value: float, *, at_least: float | None = None, at_most: float | None = None) -> bool:

@@ -5,17 +5,15 @@ The peers read no envelopes or plain text, so those files are left out. They run
 
 import csv
 import gzip
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks.filings import filed_sections
-from benchmarks.measure import FILINGS, report
+from benchmarks.measure import FILINGS, peer_output, report
 
 PEERS = {"edgartools": ("edgartools==5.62.1", 10), "doc2dict": ("doc2dict==0.7.3", 2)}
-UV = Path(sys.executable).parent / "uv"
 
 
 def our_seconds(filings: dict[Path, str]) -> float:
@@ -39,14 +37,8 @@ def main() -> bool:
         megabytes = sum(path.stat().st_size for path in filings) / 1e6
         met = []
         for peer, (package, target) in PEERS.items():
-            script = [
-                Path(__file__).with_name("peer_parsers.py"),
-                peer,
-                *(f"{form}={path}" for path, form in filings.items()),
-            ]
-            command = [UV, "run", "--quiet", "--isolated", "--no-project", "--with", package, "python", *script]
             before = our_seconds(filings)
-            theirs = float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()[-1])
+            theirs = peer_output([package], "peer_parsers.py", peer, *(f"{form}={path}" for path, form in filings.items()))
             ours = (before + our_seconds(filings)) / 2
             print(
                 f"{len(filings)} files, {megabytes:.0f} MB. "

@@ -62,7 +62,9 @@ def verdicts(read: DataFrame, stored: DataFrame, table: Table, append: bool) -> 
     key = F.struct(*table.key).alias("key")
     content = F.struct(*(name for name in table.names if name not in (*table.key, "source"))).alias("content")
     offered = _settled(rows.where(F.col("reject_reason").isNull()).select("*", key, content), table)
-    old = stored.select(key, F.struct(content, "source").alias("old"))
+    offered = offered.join(stored.select(key, F.struct(content, "source").alias("old")), "key", "left")
+    if table is COMPANIES:
+        offered = _combined(offered, table).withColumn("content", content)
     verdict = (
         F.when(F.col("reject_reason").isNotNull(), "rejected")
         .when(F.col("old").isNull(), "added")
@@ -77,7 +79,7 @@ def verdicts(read: DataFrame, stored: DataFrame, table: Table, append: bool) -> 
             verdict
         )
     failed = rows.where(F.col("reject_reason").isNotNull()).withColumn("verdict", F.lit("rejected"))
-    judged = offered.join(old, "key", "left").withColumn("verdict", verdict).select(*failed.columns)
+    judged = offered.withColumn("verdict", verdict).select(*failed.columns)
     return judged.unionByName(failed)
 
 
@@ -95,7 +97,7 @@ def vanished(judged: DataFrame, stored: DataFrame, table: Table) -> DataFrame:
 
 def _settled(rows: DataFrame, table: Table) -> DataFrame:
     """One row a key. Rows that disagree are all rejected, since nothing tells which is right."""
-    same_key = Window.partitionBy("key")
+    same_key = Window.partitionBy("key", *(_FILE if table is COMPANIES else []))
     if table is FUNDAMENTALS:
         rows = rows.withColumn("first", F.min("available_at").over(same_key)).where("available_at = first")
     claim = F.struct("content", "source", "place")
@@ -116,6 +118,20 @@ def _settled(rows: DataFrame, table: Table) -> DataFrame:
     )
     is_disputed = ~F.col("least.content").eqNullSafe(F.col("most.content"))
     return marked.where(is_disputed | (F.col("rank") == 1)).withColumn("reject_reason", F.when(is_disputed, reason))
+
+
+def _combined(links: DataFrame, table: Table) -> DataFrame:
+    """Lists of companies complement each other: one has the sector, another the exchange. The last file's value counts."""
+    is_good = F.col("reject_reason").isNull()
+    last_first = Window.partitionBy("key", is_good).orderBy(*map(F.desc, _FILE))
+    whole = last_first.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
+    described = {
+        name: F.coalesce(F.first(name, ignorenulls=True).over(whole), F.col(f"old.content.{name}"))
+        for name in table.names
+        if name not in (*table.key, "source", "valid_to")
+    }
+    marked = links.withColumns(described | {"rank": F.row_number().over(last_first)})
+    return marked.where(~is_good | (F.col("rank") == 1))
 
 
 def shared_tickers(companies: DataFrame) -> DataFrame:

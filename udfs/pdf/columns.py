@@ -55,8 +55,15 @@ def _gutters(lines: list[Line]) -> Iterator[_Gutter]:
                 left = [line for line in band if line.left < edge - 2]
                 right = [line for line in band if line.left >= edge - 2]
                 gutter = _judged(left, right) if left and right else None
-                if gutter and (gutter.is_margin or not any(first < cut < last for cut in cuts)):
+                gaps = [whole[cut][0].y for cut in cuts if first < cut < last]
+                if gutter and (gutter.is_margin or not gaps or _runs_on(gutter, gaps[0])):
                     yield gutter
+
+
+def _runs_on(gutter: _Gutter, gap: float) -> bool:
+    """Whether the left column goes on below a gap, to end in the sentence that the right one finishes."""
+    first = gutter.right[0]
+    return gutter.right[-1].y < gap and first.text[0].islower() and not first.markers and gutter.left[-1].is_prose
 
 
 def _bands(rows: list[list[Line]], x: float) -> Iterator[list[list[Line]]]:

@@ -30,9 +30,9 @@ def is_heading(paragraph: Paragraph, body: Style) -> bool:
     if len(text) > 220 or not _WORDY.search(text) or (text[0].islower() and not paragraph.is_aside):
         return False
     is_title, is_underlined = is_title_case(text), words[-1].style.is_underlined and "/" not in text
-    if _ENDS_PROSE.search(text) and not ((is_title or is_underlined) and len(words) < 20 and text.endswith(".")):
+    if _ENDS_PROSE.search(text) and not ((is_title or is_underlined or len(words) < 3) and len(words) < 20 and text.endswith(".")):
         return False
-    if text.endswith(":") and len(words) > 10 and not is_title:
+    if text.endswith(":") and (len(words) > 10 or _VERB.search(text)) and not is_title:
         return False
     stands_out = all(_stands_out(word.style, body) for word in words if _WORDY.search(word.text))
     return stands_out or (text.isupper() and not text.endswith(".") and not paragraph.markers and len(text) > 5)

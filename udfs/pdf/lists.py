@@ -51,7 +51,9 @@ def find_lists(paragraphs: list[Paragraph], headings: set[int]) -> list[Entry]:
             continue
         x = min(line.left for line in paragraph.lines[:2]) - paragraph.shift
         if index in headings or not paragraph.markers:
-            while stack and x < stack[-1].inner_x - _TOLERANCE:
+            # What a bare "Voting rights:" announces is its own, even without an indent.
+            is_announced = index not in headings and bool(stack) and _is_label(paragraphs[index - 1])
+            while stack and x < stack[-1].inner_x - _TOLERANCE and not is_announced:
                 stack.pop()
             if index in headings:
                 continue
@@ -69,6 +71,10 @@ def find_lists(paragraphs: list[Paragraph], headings: set[int]) -> list[Entry]:
         for item in [] if paragraph.is_row else stack:
             item.last = index
     return _entries(items)
+
+
+def _is_label(paragraph: Paragraph) -> bool:
+    return bool(paragraph.markers) and len(paragraph.words) < 8 and paragraph.lines[-1].text.endswith(":")
 
 
 def _inner_x(paragraph: Paragraph, position: int) -> float:

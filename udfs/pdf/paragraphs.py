@@ -119,6 +119,8 @@ def _groups(block: list[Line], right: float, is_aside: bool) -> Iterator[list[Li
 def _breaks(line: Line, following: Line, is_short: bool, is_first: bool) -> bool:
     if following.markers or following.opens_note:
         return following.opens_note or _opens_entry(line, following, is_short)
+    if line.text.count("(") > line.text.count(")") and re.match(r"[^(]*\w\W?\)", following.text):
+        return False
     if following.text[0].islower():
         return is_short and (line.text.endswith((":", ";")) or _changes_type(line, following))
     if _changes_type(line, following) and (is_short or not _DANGLES.search(line.text)):
@@ -141,7 +143,8 @@ def _opens_entry(line: Line, following: Line, is_short: bool) -> bool:
     is_symbol = not readings(marker.text)[0].number and marker.text not in "-–—"
     spaces = sorted(after.left - before.right for before, after in pairwise(following.words[1:]))
     is_tabbed = word.left - marker.right > (spaces[len(spaces) // 2] if spaces else 0) + 0.3 * following.size
-    if is_symbol or is_tabbed or is_short or line.text.endswith(":"):
+    has_next = any(readings(each.text) and each.text[0] == "(" for each in following.words[3:])
+    if is_symbol or is_tabbed or is_short or (line.text.endswith(":") and not has_next):
         return True
     is_in_line = abs(following.left - line.left) < 2 and not line.markers and marker.text.startswith("(")
     return bool(_ENDS_ENTRY.search(line.text)) and not (is_in_line and not line.text.endswith("."))

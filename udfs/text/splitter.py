@@ -84,7 +84,7 @@ def _ends_sentence(text: str, start: int, end: int, stop: re.Match[str]) -> bool
         tail in SOMETIMES_LAST
         or word in SOMETIMES_LAST
         or (tail in CAPITALISED and written[-len(tail) :].istitle())
-        or (_INITIALS.fullmatch(word) and not before.endswith(("'s", "’s", "'t", "’t")))
+        or (_INITIALS.fullmatch(word.removeprefix("non-")) and not before.endswith(("'s", "’s", "'t", "’t")))
     )
     if is_short_form or _ITEM_NUMBER.search(before):
         is_closed = stop["closers"] not in (None, "", "'", "’") and not is_aside and not is_number

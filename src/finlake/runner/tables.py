@@ -25,10 +25,11 @@ def ingest_table(
     session: Session, locations: Sequence[str], table: Table, options: Options, append: bool = False
 ) -> Counter[str]:
     """Counts of rows by verdict, of the `files` read, and of the rows with an `assumed_lag`."""
-    store, verdict = session.store, F.col("verdict")
+    store = session.store
     absolute = [files.locate(location) for location in locations]
     with store.writing(), task(f"Reading {table.name}"):
         listing = staged_listing(session, absolute, table.name).where(~F.col("source").endswith(_NO_FACTS))
+        verdict = F.col("verdict")
         if not (listed := listing.count()):
             raise UsageError(f"there are no files in {', '.join(locations)}")
         tasks = min(listed, 4 * session.spark.sparkContext.defaultParallelism)
