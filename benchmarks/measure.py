@@ -31,7 +31,9 @@ def peer_output(packages: list[str], script: str, *arguments: object) -> Any:
     """The last line, as JSON, of a script of this folder that is run in an environment with only these packages."""
     command = [Path(FINLAKE).with_name("uv"), "run", "--quiet", "--isolated", "--no-project"]
     command += [*(f"--with={package}" for package in packages), "python", Path(__file__).with_name(script), *arguments]
-    return json.loads(subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
+    return json.loads(
+        subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1]
+    )
 
 
 def report(name: str, value: float, *, at_least: float | None = None, at_most: float | None = None) -> bool:

@@ -38,7 +38,9 @@ def main() -> bool:
         met = []
         for peer, (package, target) in PEERS.items():
             before = our_seconds(filings)
-            theirs = peer_output([package], "peer_parsers.py", peer, *(f"{form}={path}" for path, form in filings.items()))
+            theirs = peer_output(
+                [package], "peer_parsers.py", peer, *(f"{form}={path}" for path, form in filings.items())
+            )
             ours = (before + our_seconds(filings)) / 2
             print(
                 f"{len(filings)} files, {megabytes:.0f} MB. "

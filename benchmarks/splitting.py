@@ -53,7 +53,9 @@ def _trimmed(text: str, start: int, end: int) -> Span:
 
 
 def write_texts(texts: list[Text], path: Path) -> Path:
-    path.write_text("".join(json.dumps({key: each[key] for key in ("id", "language", "text")}) + "\n" for each in texts))
+    path.write_text(
+        "".join(json.dumps({key: each[key] for key in ("id", "language", "text")}) + "\n" for each in texts)
+    )
     return path
 
 

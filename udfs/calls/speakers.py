@@ -68,7 +68,8 @@ def role_of(title: str | None) -> str | None:
 
 def role_of_name(name: str) -> str | None:
     """As for "Operator", "CFO" and "Unidentified Analyst"."""
-    return role_of(name) if is_anonymous(name) or _OPERATOR.fullmatch(name) or _EXECUTIVE.fullmatch(name) else None
+    is_title = _OPERATOR.fullmatch(name) or _EXECUTIVE.fullmatch(name) or re.fullmatch("(?i)chief .+", name)
+    return role_of(name) if is_title or is_anonymous(name) else None
 
 
 def is_anonymous(name: str) -> bool:

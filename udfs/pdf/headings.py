@@ -30,7 +30,9 @@ def is_heading(paragraph: Paragraph, body: Style) -> bool:
     if len(text) > 220 or not _WORDY.search(text) or (text[0].islower() and not paragraph.is_aside):
         return False
     is_title, is_underlined = is_title_case(text), words[-1].style.is_underlined and "/" not in text
-    if _ENDS_PROSE.search(text) and not ((is_title or is_underlined or len(words) < 3) and len(words) < 20 and text.endswith(".")):
+    if _ENDS_PROSE.search(text) and not (
+        (is_title or is_underlined or len(words) < 3) and len(words) < 20 and text.endswith(".")
+    ):
         return False
     if text.endswith(":") and (len(words) > 10 or _VERB.search(text)) and not is_title:
         return False
