@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.measure import command_seconds, lake_rows, peer_output, report, FINLAKE
+from benchmarks.measure import FINLAKE, command_seconds, lake_rows, peer_output, report
 from benchmarks.pdf_labels import PDFS, Found, scores
 from finlake.udfs.pdf.flow import read_pdf
 from finlake.udfs.sections.prospectus import sections_at_headings

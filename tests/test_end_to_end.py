@@ -6,11 +6,11 @@ import psutil
 import pytest
 
 import finlake
-from finlake.cli.demo import SAMPLE
+from finlake.cli.demo import ingest_sample
 from finlake.engines.query import with_duckdb, with_spark
 from finlake.errors import FinlakeError
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.files import filings_reader, texts_reader
+from finlake.jobs.ingest.files import texts_reader
 from finlake.models.classifier import Classifier
 from finlake.models.model import resolve
 from finlake.runner.ingest import ingest
@@ -23,12 +23,16 @@ def test_the_main_job(new_session, tiny_model, tmp_path, caplog):
     session = new_session(sentiment__model=tiny_model)
     (tmp_path / "mine.csv").write_text("word,category\ngood,positive\nbad,negative\n")
     ingest_lexicon(session.store, "Mine", str(tmp_path / "mine.csv"))
-    ingest(session, [str(SAMPLE)], filings_reader(session.settings.run.file_seconds))
+    ingest_sample(session)
     mdna = {"id": "mine", "item": "7", "text": "Revenue 😀 was bad. Adjusted EBITDA was good."}
     ingest(session, [write_jsonl(tmp_path / "one.jsonl", mdna)], texts_reader(None))
     run(session, JOBS)
 
-    assert query(session, "SELECT count(DISTINCT doc_id), count(*) FROM non_gaap_deltas") == [(11, 44)]
+    assert query(session, "SELECT count(DISTINCT doc_id), count(*) FROM non_gaap_deltas") == [(13, 52)]
+    assert query(session, "SELECT count(*), max(depth), max(page) FROM list_items") == [(8, 2, 1)]
+    assert query(
+        session, "SELECT count(DISTINCT doc_id) FROM call_tone WHERE scorer = 'model' AND role = 'analyst'"
+    ) == [(2,)]
     inexact = "FROM sentences s JOIN documents d USING (doc_id) WHERE s.text != d.text[start_offset + 1 : end_offset]"
     assert query(session, inexact) == []
     assert query(session, "SELECT measure, mention, mention_offset FROM non_gaap_mentions WHERE doc_id = 'mine'") == [
@@ -62,6 +66,6 @@ def test_the_main_job(new_session, tiny_model, tmp_path, caplog):
         with pytest.raises(FinlakeError):
             with_spark(session, statement)
     lake = finlake.open_lake(session.store.root, settings={"sentiment.model": tiny_model})
-    assert lake.table("documents").count() == 12
+    assert lake.table("documents").count() == 15
     assert lake.run("sentences") == {"sections": "up to date", "sentences": "up to date"}
     assert commits(session) == before

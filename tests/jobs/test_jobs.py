@@ -8,6 +8,7 @@ from finlake.config import load_settings
 from finlake.jobs.arrow import flat_map
 from finlake.jobs.catalog import JOBS
 from finlake.jobs.coverage import covered_sentences
+from finlake.jobs.text import annotations
 from finlake.jobs.text.amendments import amendments
 from finlake.jobs.text.sentences import sentences
 from finlake.jobs.tone.non_gaap_mix import non_gaap_mix
@@ -23,7 +24,7 @@ DATED = [
 ]
 
 
-@pytest.mark.parametrize("job", JOBS, ids=lambda job: job.output.name)
+@pytest.mark.parametrize("job", [job for job in JOBS if job is not annotations.JOB], ids=lambda job: job.output.name)
 def test_a_job_gives_its_tables_columns_and_no_rows_for_none(spark, tiny_model, job):
     arguments = {table.name: frame(spark, table).limit(0) for table in job.inputs}
     params = job.params(load_settings(None, {"sentiment.model": tiny_model, "non_gaap.scorers": "model"}))

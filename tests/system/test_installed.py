@@ -95,7 +95,7 @@ def test_the_demo_runs_and_stays_on_loopback(installs, spark, tmp_path):
     )
     reply = run(*([*isolate, *trace] if can_watch else []), *command, cwd=tmp_path)
 
-    assert reply.stdout.count("(FICTIONAL)") == 10 and "Next:" in reply.stdout
+    assert reply.stdout.count("(FICTIONAL)") == 12 and "Next:" in reply.stdout
     assert all(re.match(r"\d\d:\d\d:\d\d [a-z]", line) for line in reply.stderr.splitlines()), reply.stderr
     assert {path.name for path in tmp_path.iterdir()} <= {"demo-lake", "trace"}
     if not can_watch:

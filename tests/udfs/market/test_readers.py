@@ -1,0 +1,157 @@
+import io
+import json
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import PurePosixPath
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from finlake.errors import BadInput
+from finlake.udfs.document import Rejected
+from finlake.udfs.market.companies import read_companies
+from finlake.udfs.market.fundamentals import read_fundamentals
+from finlake.udfs.market.prices import read_prices
+from finlake.udfs.market.table import Options
+
+
+def read(reader, data, columns, name="file.csv", **options):
+    data = data if isinstance(data, bytes) else data.encode()
+    return [
+        row.reason if isinstance(row, Rejected) else tuple(row.get(column) for column in columns.split())
+        for row in reader(data, PurePosixPath(name), Options(date(2025, 1, 1), **options))
+    ]
+
+
+def prices(data, columns="security_id date close", **options):
+    return read(read_prices, data, columns, **options)
+
+
+DAY = date(2024, 3, 15)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Date,Open,High,Low,Close,Adj Close,Volume\n2024-03-15,1,3,1,2.5,2.25,900", ("ZZM", DAY, 2.5, 2.25)),
+        ("Price,Close,Volume\nTicker,ZZN,ZZN\nDate,,\n2024-03-15,2.5,900", ("ZZN", DAY, 2.5, None)),
+        ("PERMNO,date,TICKER,PRC,RET,CFACPR\n10001,20240315,ZZM,-2.5,C,2", ("permno:10001", DAY, 2.5, 1.25)),
+        ("gvkey,iid,datadate,tic,prccd,ajexdi,trfd\n12,1,15MAR2024,ZZM,2.5,2,3", ("gvkey:000012-01", DAY, 2.5, 3.75)),
+        ("Date,Close/Last,Volume\n03/15/2024,$2.50,900", ("ZZM", DAY, 2.5, None)),
+        ("Date,Symbol,Close\n2024-03-15 00:00:00+09:00,NA,2.5", ("NA", DAY, 2.5, None)),
+    ],
+)
+def test_vendors_prices(text, expected):
+    assert prices(text, "security_id date close adj_close", name="ZZM.csv") == [expected]
+
+
+def test_excel_and_parquet():
+    book, workbook, parquet = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
+    for row in (["My prices"], [], ["Ticker", "Date", "Close"], ["zzm", datetime(2024, 3, 15), 40.11]):
+        book.active.append(row)
+    book.save(workbook)
+    pd.DataFrame({"ticker": ["ZZM"], "date": [DAY], "close": [40.11]}).astype({"close": "float32"}).to_parquet(parquet)
+    assert prices(workbook.getvalue()) == prices(parquet.getvalue()) == [("ZZM", DAY, 40.11)]
+
+
+def test_other_headings_are_mapped():
+    text = "Kürzel;Tag;Kurs\nZZM;15.03.2024;1.234,5"
+    options = Options(date(2025, 1, 1), {"ticker": "Kürzel", "date": "Tag", "close": "Kurs"})
+    [row] = read_prices(text.encode(), PurePosixPath("a.csv"), options)
+    assert (row["ticker"], row["date"], row["close"]) == ("ZZM", DAY, 1234.5)
+
+
+def test_what_can_be_read_two_ways_is_never_guessed():
+    dates, numbers = "ticker,date,close\nZZM,01/02/2024,5", "ticker;date;close\nZZM;2024-03-15;1,234"
+    with pytest.raises(BadInput, match=r"line 2.*01/02/2024.*--date-order"):
+        prices(dates)
+    with pytest.raises(BadInput, match=r"line 2.*1,234.*--decimal"):
+        prices(numbers)
+    assert prices(dates, order="dmy") == prices(f"{dates}\nZZM,13/02/2024,5")[:1] == [("ZZM", date(2024, 2, 1), 5)]
+    assert prices(numbers, decimal=",") == [("ZZM", DAY, 1.234)]
+
+
+def test_bad_rows_are_named_and_the_rest_are_read():
+    rows = ["ZZM,2024-03-14,abc", "ZZM,2024-02-30,2", "ZZM,2024-03-13,-2", "ZZM,2024-03-12,null", "ZZM,2024-03-15,2"]
+    *reasons, good = prices("\n".join(["ticker,date,close", *rows]))
+    assert [reason[:7] for reason in reasons] == ["line 2:", "line 3:", "line 4:"]
+    assert good == ("ZZM", DAY, 2)
+
+
+QUOTES = st.lists(
+    st.tuples(st.dates(date(1990, 1, 1), date(2024, 12, 31)), st.integers(1, 10**8)), min_size=1, max_size=5
+)
+SPELLINGS = ["%Y-%m-%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%B %d, %Y", "%d-%m-%y", "%m/%d/%y"]
+
+
+@settings(max_examples=400)
+@given(
+    QUOTES,
+    st.sampled_from(",;\t|"),
+    st.sampled_from(SPELLINGS),
+    st.sampled_from([",.", ".,", " ,", "'.", "\0.", "\0,"]),
+    st.sampled_from([str.upper, str.lower, str.title]),
+    st.sampled_from(["", "Closing prices\n\n"]),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+)
+def test_any_spelling_gives_the_clean_result_or_names_the_option(quotes, separator, spelling, marks, case, title, end):
+    def number(cents):
+        return f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks)).replace("\0", "")
+
+    rows = [("ticker", "date", "close"), *(("zzm", f"{day:{spelling}}", number(cents)) for day, cents in quotes)]
+    text = title + end.join(separator.join(f'"{case(cell)}"' for cell in row) for row in rows)
+    try:
+        assert prices(text) == [("ZZM", day, cents / 100) for day, cents in quotes]
+    except BadInput as error:
+        assert "--date-order" in str(error) and spelling[:5] in ("%d/%m", "%m/%d", "%d.%m", "%d-%m")
+
+
+def test_links_are_dated():
+    text = "gvkey,tic,cik,LINKDT,LINKENDDT\n12,ZZM,0000000077,19900102,20100630\n13,ZZM,78,20120103,E\n14,Z,79,20120103,20100101"
+    *links, bad = read(read_companies, text, "cik ticker valid_from valid_to")
+    assert links == [(77, "ZZM", date(1990, 1, 2), date(2010, 6, 30)), (78, "ZZM", date(2012, 1, 3), None)]
+    assert bad.startswith("line 4: it ends")
+
+
+def test_the_secs_lists_of_tickers():
+    numbered = {"0": {"cik_str": 77, "ticker": "ZZM", "title": "Marrow"}}
+    listed = {"fields": ["cik", "name", "ticker"], "data": [[77, "Marrow", "ZZM"]]}
+    for whole in (numbered, listed):
+        assert read(read_companies, json.dumps(whole), "cik ticker company") == [(77, "ZZM", "Marrow")]
+
+
+def test_every_other_numeric_column_is_a_variable():
+    text = ",Ticker,Period Ending,Sector,Total Revenue,Margin %,Filed\n0,ZZM,2023-12-31,Tin,(1200),5,2024-03-15\n"
+    text += "1,ZZM,2022-12-31,Tin,900,n/a,"
+    monday, lagged = datetime(2024, 3, 18, 13, 30, tzinfo=UTC), datetime(2023, 5, 1, 13, 30, tzinfo=UTC)
+    assert read(read_fundamentals, text, "variable value available_at available_basis") == [
+        ("total_revenue", -1200, monday, "next_open"),
+        ("margin_pct", 5, monday, "next_open"),
+        ("total_revenue", 900, lagged, "assumed_lag"),
+    ]
+
+
+def test_company_facts_are_as_first_reported():
+    facts = [
+        {"start": "2022-01-01", "end": "2022-12-31", "val": 90, "accn": "restated", "filed": "2024-02-01"},
+        {"start": "2022-01-01", "end": "2022-12-31", "val": 100, "accn": "first", "filed": "2023-02-01"},
+        {"start": "2022-10-01", "end": "2022-12-31", "val": 30, "accn": "first", "filed": "2023-02-01"},
+    ]
+    whole = {"cik": 77, "entityName": "Marrow", "facts": {"us-gaap": {"Revenues": {"units": {"USD": facts}}}}}
+    assert read(read_fundamentals, json.dumps(whole), "value period_start available_at") == [
+        (value, date(2022, month, 1), datetime(2023, 2, 2, 14, 30, tzinfo=UTC)) for value, month in ((100, 1), (30, 10))
+    ]
+
+
+CELLS = st.sampled_from(["", "ZZM", "77", "2024-03-15", "1/2/24", "1,5", "-1", "1e999", "n/a", '"', "99999999999999"])
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([read_prices, read_companies, read_fundamentals]), st.lists(st.lists(CELLS, max_size=6)))
+def test_any_cells_are_read_or_refused_with_a_reason(reader, rows):
+    text = "\n".join(["ticker;cik;date;close;filed", *map(";".join, rows)])
+    with suppress(BadInput):
+        assert all(row.startswith("line ") for row in read(reader, text, "cik") if isinstance(row, str))
