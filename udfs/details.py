@@ -18,9 +18,10 @@ from finlake.udfs.tabular.dates import DateOrder, date_order, read_moment
 from finlake.udfs.tabular.rows import Row, read_rows
 from finlake.udfs.zones import read_zone
 
-FILE_COLUMNS = ("file", "file_name", "filename", "path", "source")
+FILE_COLUMNS = ("file", "file_name", "filename", "path")
+TIME_COLUMNS = ("call_time", "time", "start_time", "mostimportanttimeutc")
 _COLUMNS = {
-    "ticker": ("ticker", "symbol", "ticker_symbol", "company_ticker", "companyticker", "tic"),
+    "ticker": ("ticker", "symbol", "ticker_symbol", "company_ticker", "companyticker", "tic", "stock"),
     "company": ("company", "company_name", "companyname"),
     "year": ("fiscal_year", "year", "fyear", "fy"),
     "quarter": ("fiscal_quarter", "quarter", "fiscal_period", "period", "fqtr", "q"),
@@ -28,20 +29,28 @@ _COLUMNS = {
         *("call_at", "call_datetime", "datetime", "call_date", "conference_date", "event_date", "date"),
         *("mostimportantdateutc", "filing_date"),
     ),
-    "time": ("call_time", "time", "start_time", "mostimportanttimeutc"),
+    "time": TIME_COLUMNS,
     "zone": ("call_zone", "time_zone", "timezone", "zone", "tz"),
 }
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
 _YEAR = r"(?:(?:fiscal(?: year)?|FY|F)[ ']?)?(?P<year>(?:19|20)\d\d)"
-_QUARTER = rf"(?:F?Q(?P<q>[1-4])|(?P<n>[1-4])Q|(?P<word>{'|'.join(_ORDINALS)})[ -](?:fiscal )?quarter)"
+_QUARTER = rf"(?:F?Q(?P<q>[1-4])|F?(?P<n>[1-4])Q|(?P<word>{'|'.join(_ORDINALS)})[ -](?:fiscal )?quarter)"
 _PERIODS = [
     re.compile(rf"(?<![^\W_]){pattern}(?![^\W_])", re.I)
     for pattern in (
-        rf"{_QUARTER}(?: (?:and|&) (?:annual|full[ -]year|year[ -]end))?(?: of)?[ ,_/-]{{0,2}}{_YEAR}",
+        rf"{_QUARTER}(?: (?:and|&) (?:annual|(?:full|fiscal|full fiscal)[ -]year|year[ -]end))?(?: of)?[ ,_/-]{{0,2}}{_YEAR}",
         rf"{_YEAR}[ _/-]?{_QUARTER}",
-        rf"{_QUARTER}(?:[ -]?FY|[ -]?')?(?P<year>\d\d)",
+        rf"{_QUARTER}(?:[ _-]?FY ?'?|[ -]?')?(?P<year>\d\d)",
     )
 ]
+_A_DAY = re.compile(
+    r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (?:\d\d?\w{0,2},? )?\d{4}"
+    r"|\d{4}([-_.])\d\d\1\d\d(?!\d)|\d\d?[/.]\d\d?[/.]\d{4}",
+    re.I,
+)
+"""Its year is not the fiscal year of a quarter beside it."""
+HALF_DAY = re.compile(r"(?<![\d:])[1-6]:\d\d(?![\d:]| ?[ap]\.?m)", re.I)
+"""People leave out the "pm" of 4:30. To read it as morning would look ahead."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +114,7 @@ def details_of(values: Mapping[str, Any], order: DateOrder | None = None) -> Det
     year, quarter = read_period(known(cells["quarter"]) or "")
     if not quarter and (number := re.fullmatch(r"F?Q? ?([1-4])Q?", (known(cells["quarter"]) or "").upper())):
         quarter = int(number[1])
-    day, clock, zone = _when(cells["date"], cells["time"], order) if known(cells["date"]) else (None, None, None)
+    day, clock, zone = _when(cells["date"], cells["time"], order)
     if not zone and (name := "UTC" if "mostimportanttimeutc" in values else known(cells["zone"])):
         zone = read_zone(name)
     return Details(
@@ -126,23 +135,26 @@ def order_in(rows: list[Row]) -> DateOrder | None:
 
 def read_period(text: str) -> tuple[int | None, int | None]:
     """The first fiscal year and quarter that a title names."""
+    text = _A_DAY.sub("|", text)
     found = [match for pattern in _PERIODS if (match := pattern.search(text))]
     if not found:
         return None, None
-    # In "2016-04-26 Q2 2016" both orders match, and the quarter's own year follows it.
+    # In "2015 Q2 2016" both orders match, and the quarter's own year follows it.
     match = found[0] if found[0].start() <= min(each.end() for each in found) else min(found, key=re.Match.start)
     year = int(match["year"])
     quarter = int(match["q"] or match["n"] or _ORDINALS[match["word"].lower()])
     return year if year > 99 else year + (2000 if year < 80 else 1900), quarter
 
 
-def _when(day: object, clock: object, order: DateOrder | None) -> tuple[date, time | None, tzinfo | None]:
-    moment = read_moment(day, order)
-    if known(clock) and moment.time() == time():
-        moment = clock if isinstance(clock, datetime) else read_moment(f"{moment.date()} {clock}", None)
-    if moment.time() == time():  # exports pad a plain date with midnight
-        return moment.date(), None, None
-    return moment.date(), moment.time(), moment.tzinfo
+def _when(day: object, clock: object, order: DateOrder | None) -> tuple[date | None, time | None, tzinfo | None]:
+    undated = datetime(1900, 1, 1)
+    moment, written = read_moment(day, order) if known(day) else undated, day
+    if re.search(r"\d", known(clock) or "") and moment.time() == time():  # vendors also write "AMC" here
+        moment, written = clock if isinstance(clock, datetime) else read_moment(f"{moment.date()} {clock}", None), clock
+    on = moment.date() if moment.date() > undated.date() else None
+    if moment.time() == time() or HALF_DAY.search(str(written)):  # exports pad a plain date with midnight
+        return on, None, None
+    return on, moment.time(), moment.tzinfo
 
 
 def _names_of(name: str) -> list[str]:
@@ -157,16 +169,16 @@ def _side_table(table: tuple[str, str], order: DateOrder | None) -> tuple[dict[o
     """Rows by file name, or by ticker and period where the table names no files."""
     index: defaultdict[object, list[Row]] = defaultdict(list)
     try:
-        needs = [*FILE_COLUMNS[:4], *_COLUMNS["ticker"]]
+        needs = [*FILE_COLUMNS, *_COLUMNS["ticker"]]
         rows = [row for file in files.unpack(table[0]) for row in read_rows(file.read(), needs)]
-        order = order or order_in(rows)
+        order, when = order or order_in(rows), (*_COLUMNS["date"], *TIME_COLUMNS)
         for row in rows:
             if row.fault:
                 raise BadInput(f"{row.place}: {row.fault}")
             if name := next((known(row.values[each]) for each in FILE_COLUMNS if each in row.values), None):
                 index[str(PurePosixPath(name.lower().replace("\\", "/")))].append(row)
                 continue
-            key = details_of({name: value for name, value in row.values.items() if name not in _COLUMNS["date"]})
+            key = details_of({name: value for name, value in row.values.items() if name not in when})
             if not (key.ticker and key.fiscal_year and key.fiscal_quarter):
                 raise BadInput(f"{row.place}: it needs a `file`, or else `ticker`, `year` and `quarter`")
             index[key.ticker, key.fiscal_year, key.fiscal_quarter].append(row)

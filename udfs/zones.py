@@ -8,18 +8,19 @@ from zoneinfo import ZoneInfo
 from finlake.errors import BadInput
 
 _NAMES = {
+    "Europe/Paris": "CET CEST CENTRAL_EUROPEAN",
+    "Europe/Helsinki": "EET EEST EASTERN_EUROPEAN",
     "America/New_York": "ET EST EDT EASTERN",
     "America/Chicago": "CT CST CDT CENTRAL",
     "America/Denver": "MT MST MDT MOUNTAIN",
     "America/Los_Angeles": "PT PST PDT PACIFIC",
     "UTC": "UTC GMT Z",
     "Europe/London": "BST",
-    "Europe/Paris": "CET CEST",
     "Asia/Hong_Kong": "HKT",
     "Asia/Singapore": "SGT",
     "Asia/Tokyo": "JST",
 }
-ABBREVIATIONS = {name: zone for zone, names in _NAMES.items() for name in names.split()}
+ABBREVIATIONS = {name.replace("_", " "): zone for zone, names in _NAMES.items() for name in names.split()}
 """People write EST all year, so an abbreviation stands for the place and not for an offset."""
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s?([+-])(0?\d|1[0-4]):?([0-5]\d)?")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
+from pyspark.sql import Column as SparkColumn
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
@@ -72,12 +73,10 @@ def verdicts(read: DataFrame, stored: DataFrame, table: Table, append: bool) -> 
         .when(F.col("old.source") != F.col("source"), "moved")
         .otherwise("replaced")
     )
-    if table is FUNDAMENTALS:  # another file's later figure is a restatement
-        is_dated = (F.col("old.content.available_basis") != "assumed_lag") & (F.col("available_basis") != "assumed_lag")
-        is_later = is_dated & (F.col("old.content.available_at") < F.col("available_at"))
-        verdict = F.when(is_later & (F.lit(append) | (F.col("old.source") != F.col("source"))), "unchanged").otherwise(
-            verdict
-        )
+    if table is FUNDAMENTALS:  # another file's later or undated figure may be a restatement
+        is_later = (F.col("old.content.available_basis") != "assumed_lag") & (_report("old.content.") < _report(""))
+        is_other_file = F.lit(append) | (F.col("old.source") != F.col("source"))
+        verdict = F.when(is_later & is_other_file, "unchanged").otherwise(verdict)
     failed = rows.where(F.col("reject_reason").isNotNull()).withColumn("verdict", F.lit("rejected"))
     judged = offered.withColumn("verdict", verdict).select(*failed.columns)
     return judged.unionByName(failed)
@@ -95,11 +94,17 @@ def vanished(judged: DataFrame, stored: DataFrame, table: Table) -> DataFrame:
     return own.join(judged.select(key), "key", "left_anti").select("key.*")
 
 
+def _report(prefix: str) -> SparkColumn:
+    """Sorts the reports of one figure, the first first. One with no day of publication comes last."""
+    is_undated = F.col(f"{prefix}available_basis") == "assumed_lag"
+    return F.struct(is_undated.alias("is_undated"), F.col(f"{prefix}available_at").alias("at"))
+
+
 def _settled(rows: DataFrame, table: Table) -> DataFrame:
     """One row a key. Rows that disagree are all rejected, since nothing tells which is right."""
     same_key = Window.partitionBy("key", *(_FILE if table is COMPANIES else []))
     if table is FUNDAMENTALS:
-        rows = rows.withColumn("first", F.min("available_at").over(same_key)).where("available_at = first")
+        rows = rows.withColumn("is_first", F.min(_report("")).over(same_key) == _report("")).where("is_first")
     claim = F.struct("content", "source", "place")
     marked = rows.withColumns(
         {
@@ -121,7 +126,7 @@ def _settled(rows: DataFrame, table: Table) -> DataFrame:
 
 
 def _combined(links: DataFrame, table: Table) -> DataFrame:
-    """Lists of companies complement each other: one has the sector, another the exchange. The last file's value counts."""
+    """One list of companies has the sector, and another the exchange. The last file's value counts."""
     is_good = F.col("reject_reason").isNull()
     last_first = Window.partitionBy("key", is_good).orderBy(*map(F.desc, _FILE))
     whole = last_first.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)

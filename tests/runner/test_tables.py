@@ -48,4 +48,5 @@ def test_a_restatement_does_not_replace_the_first_report(new_session, tmp_path):
     session, header = new_session(), "cik,date,filed,sales"
     load(session, FUNDAMENTALS, tmp_path, a=f"{header} 1,2022-12-31,2023-06-01,90 1,2022-12-31,2023-02-01,100")
     assert load(session, FUNDAMENTALS, tmp_path, b=f"{header} 1,2022-12-31,2024-02-01,80") == {"unchanged": 1}
+    assert load(session, FUNDAMENTALS, tmp_path, c="cik,date,sales 1,2022-12-31,70") == {"unchanged": 1}
     assert query(session, "SELECT variable, value FROM fundamentals") == [("sales", 100)]

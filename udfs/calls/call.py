@@ -15,7 +15,7 @@ from finlake.udfs.calls.inference import roles_and_parts
 from finlake.udfs.calls.records import NEEDS, read_records
 from finlake.udfs.calls.streetevents import read_event
 from finlake.udfs.calls.text import read_text
-from finlake.udfs.calls.transcript import OPERATOR, Transcript
+from finlake.udfs.calls.transcript import OPERATOR, QA, Transcript
 from finlake.udfs.details import Details, Given, read_period
 from finlake.udfs.document import Document, Layout, Rejected, SpokenTurn, digest
 from finlake.udfs.edgar.body import read_body, refuse_non_text
@@ -123,7 +123,9 @@ def _speech(transcript: Transcript) -> tuple[str, list[SpokenTurn]]:
 
 
 def _warning(transcript: Transcript, details: Details) -> str | None:
+    parts = {turn.part for turn in transcript.turns if turn.lines}
     faults = {
+        "it holds only the Q&A as speech, with the prepared remarks missing or summarised": parts == {QA},
         "its layout is unknown, so it is kept as unsegmented text without turns": not transcript.turns,
         "it has no clear date, so `available_at` is NULL (see --date and --details)": not details.day,
         "it names no company (see --ticker and --details)": not (details.ticker or details.cik or details.company),

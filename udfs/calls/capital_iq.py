@@ -26,7 +26,7 @@ def is_capital_iq(lines: list[str]) -> bool:
 def read_capital_iq(lines: list[str]) -> Transcript:
     components: list[list[Turn]] = []
     heading, part = [], None
-    for line, after in zip(lines, [*lines[1:], ""], strict=True):
+    for line, after in pairwise([*lines, ""]):
         if line.lower() in COMPONENTS and _ROLE.fullmatch(after):
             part = COMPONENTS[line.lower()]
             components.append([])

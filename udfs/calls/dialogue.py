@@ -6,16 +6,18 @@ Seeking Alpha, the Motley Fool, FMP and companies' own transcripts differ only i
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 from finlake.udfs.calls.heading import read_heading
-from finlake.udfs.calls.notices import DIRECTION, is_closing, without_inserts
+from finlake.udfs.calls.notices import DIRECTION, is_closing, is_final, without_inserts
 from finlake.udfs.calls.speakers import Cast, Label, read_label, role_of
 from finlake.udfs.calls.transcript import ANALYST, EXECUTIVE, OPERATOR, PREPARED, QA, Transcript, Turn
 from finlake.udfs.tabular.dates import DateOrder
 from finlake.udfs.text.lines import is_closed, is_title_case
 
 _PART = re.compile(
-    r"[\[(=*# -]*(?:(?P<prepared>prepared remarks|presentation|management discussion(?: section)?|opening remarks)"
+    r"(?-i:(?![a-z]))[\[(=*# -]*"
+    r"(?:(?P<prepared>prepared remarks|presentation|management discussion(?: section)?|opening remarks)"
     r"|(?:questions?[ -](?:and|&)[ -]answers?|Q ?& ?A)(?: (?:session|section|period))?)[\]):=*# -]*",
     re.I,
 )
@@ -26,7 +28,7 @@ _ROSTER = re.compile(
 )
 _START = re.compile(r"full (?:conference call )?transcript:?", re.I)
 _BEFORE_COLON = re.compile(r"\**([^:]{1,200}?)\** ?:(?!\d|//)\** ?")
-_INSIDE = re.compile(r"(?<=[.?!\]…-]) (?=((?:[A-Z][\w'’-]+ (?:[A-Z]\. )?){0,2}[A-Z][\w'’-]+) ?: ?[A-Z\[(])")
+_INSIDE = re.compile(r"(?<=[.?!\]…-])(?<!\b[QA] -) (?=((?:[A-Z][\w'’-]+ (?:[A-Z]\. )?){0,2}[A-Z][\w'’-]+) ?: ?[A-Z\[(])")
 _ANNOUNCED = re.compile(r"(?:(?! [-–—]).)+, (?:(?! [-–—]).)+(?<!Jr)(?<!Sr)\.")
 """Editors cut an operator's introduction down to "Ann Roe, Example Bank.\""""
 _GREETING = re.compile(r"(?:good (?:morning|afternoon|day|evening)|welcome|hello|greetings|thanks?|ladies and)\b", re.I)
@@ -43,9 +45,11 @@ class _Line:
 def read_dialogue(lines: list[str], order: DateOrder | None = None) -> Transcript | None:
     whole = "\n".join(lines)
     lines = without_inserts(lines)
+    ends = list(accumulate(map(len, lines)))
+    final = next((n for n, line in enumerate(lines) if is_final(line) and ends[n] > ends[-1] / 2), len(lines))
     start = next((number + 1 for number, line in enumerate(lines[:200]) if _START.fullmatch(line)), 0)
     summary, lines = lines[:start], lines[start:]
-    ways = {is_bare: _marked(lines, whole, is_bare) for is_bare in (False, True)}
+    ways = {is_bare: _marked(lines[: max(final - start, 0)], lines, whole, is_bare) for is_bare in (False, True)}
     is_bare = max(ways, key=lambda way: len(_openings(ways[way][1])))
     cast, marked = ways[is_bare]
     if not (openings := _openings(marked)):
@@ -78,13 +82,13 @@ def _is_conversation(turns: list[Turn], top: list[str], is_bare: bool) -> bool:
     return sum(_PERSONAL.search(" ".join(turn.lines)[:400]) is not None for turn in turns) > 0.6 * len(turns)
 
 
-def _marked(lines: list[str], whole: str, is_bare: bool) -> tuple[Cast, list[_Line]]:
+def _marked(lines: list[str], page: list[str], whole: str, is_bare: bool) -> tuple[Cast, list[_Line]]:
     """The lines with their speakers, if these stand alone on a line (`is_bare`) or else before a colon."""
     read = _alone if is_bare else _before_colon
     marked = [read(line) for line in lines]
     cast = Cast(whole)
     cast.count(line.label for line in marked if line.label)
-    for label in _roster(lines):
+    for label in _roster(page):
         cast.enlist(label)
     if not is_bare:
         has_no_breaks = len(whole) > 3000 * len(lines) or len(lines) == 1
@@ -94,7 +98,7 @@ def _marked(lines: list[str], whole: str, is_bare: bool) -> tuple[Cast, list[_Li
 
 
 def _alone(line: str) -> _Line:
-    is_spoken = line.startswith("(") or _ANNOUNCED.fullmatch(line)
+    is_spoken = len(line) > 280 or line.startswith("(") or _ANNOUNCED.fullmatch(line)
     is_other = is_spoken or _PART.fullmatch(line) or _ROSTER.fullmatch(line) or is_closing(line)
     return _Line(line, None if is_other else read_label(line.strip("*").removesuffix(":").strip()))
 
@@ -118,7 +122,7 @@ def _split_inside(line: str, cast: Cast, has_no_breaks: bool) -> list[str]:
 def _roster(lines: list[str]) -> Iterator[Label]:
     """The participants, who may be listed above the speech or below it."""
     heading = None
-    for line, after in zip(lines, [*lines[1:], ""], strict=True):
+    for line, after in pairwise([*lines, ""]):
         if _ROSTER.fullmatch(line):
             heading = _ROSTER.fullmatch(line)
         elif heading and (label := _participant(line.lstrip("•*- "))) and (label.title or not _is_prose(_alone(after))):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from finlake.errors import BadInput
-from finlake.udfs.details import Details, details_of, read_period
+from finlake.udfs.details import HALF_DAY, Details, details_of, read_period
 from finlake.udfs.tabular.dates import DateOrder, read_moment
 from finlake.udfs.tabular.rows import column_name
 from finlake.udfs.zones import ABBREVIATIONS, read_zone
@@ -17,26 +17,28 @@ _DATE = re.compile(
     rf"(?<![^\W_])(?P<date>{_MONTH} {_DAY},? \d{{4}}|{_DAY}[ -]{_MONTH},?[ -]\d{{4}}|\d{{4}}-\d\d-\d\d"
     rf"|\d{{1,2}}([/.])\d{{1,2}}\2\d{{4}})(?!\d)"
     r"(?:(?:[ ,/|–T-]|at|time:){1,5}(?P<clock>\d{1,2}(?::\d\d){0,2} ?[ap]\.?m\.?|\d{1,2}(?::\d\d){1,2})"
-    rf" ?\(?(?P<zone>(?:UTC|GMT)?[+-]\d\d?:?(?:\d\d)?(?![\d:]| ?[ap]\.?m)|(?:{'|'.join(ABBREVIATIONS)})\b)?)?",
+    rf" ?\(?(?P<zone>(?:UTC|GMT)?[+-]\d\d?:?(?:\d\d)?(?![\d:]| ?[ap]\.?m)|(?:{'|'.join(ABBREVIATIONS)})\b)?"
+    r"(?(zone)|(?P<unknown_zone>(?-i:[A-Z]{2,4}T)\b|(?:[a-z]+ ){1,3}time\b)?))?",
     re.I,
 )
-_OTHER_DATE = re.compile(r"(?:ended|ending|as of|through|until):? $", re.I)
+_OTHER_DATE = re.compile(r"\b(?:end(?:ed|ing)?|as of|through|until|period)(?: on| date)?:? $", re.I)
 _TICKER = r"(?P<ticker>[A-Z][A-Z0-9]{0,6}(?:[.-][A-Z]{1,2})?)"
+_NOT_TICKER = "(?:CEO|CFO|FY|IR|ECT|CALL|FINAL|DRAFT|COPY|EX|QA|ET|GMT|UTC|UK|USA?|EN|ENG|PDF|TXT)"
 _EXCHANGE = r"(?i:NYSE|NASDAQ|AMEX|OTC|TSX|LSE|BATS|CBOE)[A-Za-z ]{0,12}: ?"
 _PERIOD = r"(?:F?Q[1-4]|H[12]|Full Year|Half Year|Interim|Preliminary|FY)? ?(?:FY ?)?(?P<year>(?:19|20)\d\d)"
+_COMPANY = r"(?P<company>[^()]{1,100}?(?:\(\w+\)[^()]{3,40}?)??)"
 _TITLES = [
     re.compile(pattern)
     for pattern in (
-        rf"(?P<company>[^()]{{1,100}}?) ?\((?:{_EXCHANGE})?{_TICKER}(?: ?[-+]?[\d.]+%)?\)"
+        rf"{_COMPANY} ?\((?:{_EXCHANGE}|(?!{_NOT_TICKER}\))){_TICKER}(?: ?[-+]?[\d.]+%)?\)"
         r"(?: ?$| F?Q[1-4]| .*(?:Call|CEO))",
-        rf"(?P<company>[^()]{{1,100}}?) ?\({_EXCHANGE}{_TICKER}\)",
+        rf"{_COMPANY} ?\({_EXCHANGE}{_TICKER}\)",
         rf"{_EXCHANGE}{_TICKER}$",
         rf"{_PERIOD} (?P<company>.{{2,100}}?) (?:Earnings|Results|Sales|Trading)\b",
         rf"(?P<company>.{{2,100}}?),? (?:- )?{_PERIOD} (?:Earnings|Results|Sales)\b",
         r"(?P<company>[^:]{2,60} (?i:inc|incorporated|corp|corporation|ltd|limited|plc)\.?)$",
     )
 ]
-_NOT_TICKERS = frozenset(["CEO", "CFO", "FY", "IR", "ECT", "CALL", "FINAL", "COPY", "EX", "QA", "ET", "GMT", "UTC"])
 
 
 def read_heading(lines: Sequence[str], order: DateOrder | None = None) -> Details:
@@ -45,17 +47,16 @@ def read_heading(lines: Sequence[str], order: DateOrder | None = None) -> Detail
     details = Details()
     for name, value in fields.items():
         with suppress(BadInput):
-            details = details.over(details_of({column_name(name): value}) if "date" not in name.lower() else Details())
+            details = details.over(details_of({} if re.search("(?i)date|time", name) else {column_name(name): value}))
     year, quarter = next((period for line in lines if (period := read_period(line))[0]), (None, None))
     details = details.over(Details(fiscal_year=year, fiscal_quarter=quarter))
     for match in (match for line in lines[:12] for pattern in _TITLES if (match := pattern.match(line))):
         found = match.groupdict()
-        if found.get("ticker") not in _NOT_TICKERS:
-            year = int(found["year"]) if "year" in found else None
-            details = details.over(Details(found.get("ticker"), found.get("company"), fiscal_year=year))
-    # A page's own dates have no zone. Among those without one, the latest cannot look ahead.
+        year = int(found["year"]) if "year" in found else None
+        details = details.over(Details(found.get("ticker"), found.get("company"), fiscal_year=year))
+    # A page is published after its call. Among dates without a time, the latest cannot look ahead.
     dates = list(_dates(" ".join(lines), order))
-    timed = next((each for each in dates if each.zone), None)
+    timed = min((each for each in dates if each.moment), key=lambda each: str(each.moment), default=None)
     return details.over(timed or max(dates, key=lambda each: str(each.day), default=Details()))
 
 
@@ -68,15 +69,19 @@ def read_name(name: str) -> Details:
         with suppress(BadInput):
             details = replace(details, day=read_moment("-".join(day.group(1, 3, 4)), None).date())
         stem = stem.replace(day[0], " ")
-    tickers = {word for word in re.split(r"[\s_-]+", stem) if re.fullmatch(r"[A-Z]{1,5}(?:\.[A-Z])?", word)}
-    is_systematic = (details.day or year) and len(tickers - _NOT_TICKERS) == 1 and not re.search(r"\w \w", stem)
-    return replace(details, ticker=(tickers - _NOT_TICKERS).pop()) if is_systematic else details
+    words = re.split(r"[\s_-]+", stem)
+    tickers = {word for word in words if re.fullmatch(rf"(?!{_NOT_TICKER}$)[A-Z]{{1,5}}(?:\.[A-Z])?", word)}
+    is_systematic = (details.day or year) and len(tickers) == 1 and not re.search(r"\w \w", stem)
+    return replace(details, ticker=tickers.pop()) if is_systematic else details
 
 
 def _dates(text: str, order: DateOrder | None) -> Iterator[Details]:
     for match in _DATE.finditer(text):
-        if not _OTHER_DATE.search(text, max(match.start() - 12, 0), match.start()):
+        if not _OTHER_DATE.search(text, max(match.start() - 20, 0), match.start()):
             with suppress(BadInput):  # an unclear date is no date, and the call's warning says so
                 moment = read_moment(f"{match['date']} {match['clock'] or ''}", order)
-                zone = read_zone(match["zone"]) if match["zone"] else None
-                yield Details(day=moment.date(), clock=moment.time() if match["clock"] else None, zone=zone)
+                if match["clock"] and not (match["unknown_zone"] or HALF_DAY.match(match["clock"])):
+                    zone = read_zone(match["zone"]) if match["zone"] else None
+                    yield Details(day=moment.date(), clock=moment.time(), zone=zone)
+                else:
+                    yield Details(day=moment.date())

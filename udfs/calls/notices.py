@@ -8,24 +8,38 @@ DIRECTION = re.compile(
 )
 """A transcriber's note of what was left out. It stays in the turn, and is no part of a sentence."""
 
-_CLOSING = re.compile(
-    r"\W*(?:(?-i:END)|end of (?:transcript|call|q&a)|disclaimer|definitions|stocks mentioned|duration: \d+ min\w*"
-    r"|more [\w.-]{1,8} analysis|all earnings call transcripts|# ?# ?#)\W*$"
-    r"|this article is a transcript|transcript powered by|copyright (?:policy|©|\(c\)|\d{4})|© ?\d{4}|disclaimer:"
+_FINAL = re.compile(
+    r"\W*(?:end of (?:transcript|call)|stocks mentioned|duration: \d+ min\w*|more [\w.-]{1,8} analysis"
+    r"|all earnings call transcripts|read next|related articles|recommended for you|comments(?: \(\d+\))?)[\]):]*$"
+    r"|this article (?:is a transcript|was written by)|read more current|transcript powered by|copyright policy"
     r"|the information contained (?:here|in (?:event )?transcripts) is a textual",
     re.I,
 )
+_CLOSING = re.compile(
+    r"\W*(?:(?-i:END)|end of q&a|disclaimer|definitions|# ?# ?#)[^\w.]*$|copyright (?:©|\(c\)|\d{4})|© ?\d{4}"
+    r"|disclaimer:",
+    re.I,
+)
+_CLOCK = r"(?:[\[(]\d\d?(?::\d\d){1,2}(?:\.\d+)?[\])]|\d\d?:\d\d:\d\d(?:\.\d+)?)"
+_STAMPED = re.compile(rf"^{_CLOCK}(?: -)?(?: |$)|^\d\d?:\d\d (?=[^:.]{{3,40}}: )|^([^:]{{3,80}}?) {_CLOCK}(?=:|$)")
+_ADORNED = re.compile(r"^<([QA]\b[^<>]{0,200})>|^\*\*([^*]{1,200})\*\*")
+"""A speaker as FactSet and Markdown write one."""
 _PITCH = re.compile(
     r"\d+ stocks we like better|(?:should you|where to) invest \$[\d,]+|offer from the motley fool", re.I
 )
 _PITCH_END = re.compile(r"\*stock advisor returns", re.I)
 _PITCH_LINES = 12
 _INSERT = re.compile(r"(?:advertisement|story continues|image source:.*|page \d+(?: of \d+)?|[-=_* ]{3,})$", re.I)
-_PAGED = re.compile(r"\bpage \d|©|all rights reserved", re.I)
+_PAGED = re.compile(r"\bpage \d(?!.*\.$)|©|all rights reserved", re.I)
 
 
 def is_closing(line: str) -> bool:
-    return _CLOSING.match(line) is not None
+    return is_final(line) or (_CLOSING.match(line) is not None and not line[0].islower())
+
+
+def is_final(line: str) -> bool:
+    """Below it, even what looks like a turn is the page's: readers' comments, or other articles."""
+    return _FINAL.match(line) is not None and not line[0].islower()
 
 
 def without_inserts(lines: list[str]) -> list[str]:
@@ -36,6 +50,7 @@ def without_inserts(lines: list[str]) -> list[str]:
                 n for n, later in enumerate(lines[number : number + _PITCH_LINES], number) if _PITCH_END.match(later)
             )
             skip_to = next(ends, number) + 1
+        line = _ADORNED.sub(r"\1\2", _STAMPED.sub(r"\1", line)).strip()
         if line and number >= skip_to and not _INSERT.match(line):
             kept.append(line)
     return kept

@@ -1,8 +1,10 @@
 """Transcripts in tables and JSON: a record a call, as vendors' services give them, or a row a turn."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from finlake.errors import BadInput
@@ -10,25 +12,29 @@ from finlake.udfs.calls.capital_iq import COMPONENTS
 from finlake.udfs.calls.heading import read_heading
 from finlake.udfs.calls.speakers import read_label, role_of, role_of_name
 from finlake.udfs.calls.text import read_text
-from finlake.udfs.calls.transcript import PREPARED, QA, Transcript, Turn
-from finlake.udfs.details import FILE_COLUMNS, Details, details_of, order_in
+from finlake.udfs.calls.transcript import OPERATOR, PREPARED, QA, Transcript, Turn
+from finlake.udfs.details import FILE_COLUMNS, TIME_COLUMNS, Details, details_of, order_in
 from finlake.udfs.document import Rejected
 from finlake.udfs.edgar.blocks import tidy
 from finlake.udfs.tabular.cells import known, plain, whole_number
 from finlake.udfs.tabular.dates import DateOrder
 from finlake.udfs.tabular.rows import Row, read_rows, row_of
 
-_TEXT = ("text", "transcript", "content", "componenttext", "component_text", "speech", "utterance", "body")
+_TEXT = ("text", "transcript", "content", "componenttext", "component_text", "speech", "utterance", "body", "words")
 _NESTED = ("speakers", "turns", "structured_content", "transcript", "content", "components")
-_SECTIONS = {"prepared_remarks": PREPARED, "questions_and_answers": QA, "qa_section": QA}
+_SECTIONS = {
+    **dict.fromkeys(["prepared_remarks", "prepared", "presentation", "management_discussion"], PREPARED),
+    **dict.fromkeys(["questions_and_answers", "question_and_answer", "qa_section", "q_and_a", "q&a", "qna", "qa"], QA),
+}
 NEEDS = (*_TEXT, *_NESTED, *_SECTIONS)
 
-_SPEAKER = ("speaker", "speaker_name", "transcriptpersonname", "person", "name")
+_SPEAKER = ("speaker", "speaker_name", "transcriptpersonname", "person", "participant", "name")
 _ROLE = ("role", "speaker_role", "speaker_type", "speakertypename")
 _TITLE = ("speaker_title", "job_title", "title", "position", "affiliation", "companyofperson")
 _PART = ("part", "section", "transcriptcomponenttypename", "component_type", "segment", "session")
 _ORDER = ("turn_no", "turn", "turn_number", "componentorder", "component_order", "sequence", "seq", "order")
 _CALL = ("call_id", "transcriptid", "transcript_id", "event_id", "keydevid")
+_COMPANY_KEYS = ("permno", "gvkey", "companyid", "company_id", "isin", "cusip")
 
 Values = Mapping[str, Any]
 
@@ -37,7 +43,8 @@ def read_records(data: bytes, order: DateOrder | None) -> Iterator[Transcript | 
     rows = read_rows(data, NEEDS)
     order = order or order_in(rows)
     names = {name for row in rows for name in row.values}
-    if names.intersection([*_SPEAKER[:-1], *_ROLE]):
+    is_hosted = any(role_of_name(str(row.values.get("name"))) == OPERATOR for row in rows)  # or `name` is the company's
+    if is_hosted or names.intersection([*_SPEAKER[:-1], *_ROLE]):
         yield from _calls_of_turns(rows, order)
         return
     for row in rows:
@@ -54,48 +61,78 @@ def _call_of_record(row: Row, order: DateOrder | None) -> Transcript:
     values = {**row.values, **(row_of("", event.items()).values if isinstance(event, dict) else {})}
     nested = next((values[name] for name in _NESTED if isinstance(values.get(name), list)), None)
     text = _first(values, _TEXT)
-    if nested and all(isinstance(each, dict) for each in nested):
-        people = values.get("speaker_name_map_v2") or {}
-        turns = [_turn(row_of("", each.items()).values, people) for each in nested]
+    people = values.get("speaker_name_map_v2") or {}
+    parts = {part: values[name] for name, part in _SECTIONS.items() if isinstance(values.get(name), str | list)}
+    if nested and all(isinstance(each, dict) for each in nested) and (turns := _turns_in(nested, people)):
         transcript = Transcript("earningscall" if "speakers" in values else "table", turns)
-    elif isinstance(text, str) and known(text):
-        transcript = read_text(text, order)
+    elif isinstance(text, str | list) and known(text) and not _lacks(text, parts.get(QA)):
+        transcript = read_text(_joined(text), order)
         if transcript.layout == "plain" and {"symbol", "content"} <= values.keys():
             transcript = replace(transcript, layout="fmp")
     else:
-        parts = {part: values[name] for name, part in _SECTIONS.items() if isinstance(values.get(name), str)}
-        transcript = Transcript("earningscall", [turn for each in parts.items() for turn in _turns_of_part(*each)])
+        parts = {PREPARED: text or []} | parts
+        turns = [replace(turn, part=part) for part, speech in parts.items() for turn in _turns_in(speech, people)]
+        transcript = Transcript("earningscall", turns)
     if not transcript.unsegmented and not any(turn.lines for turn in transcript.turns):
         raise BadInput("the transcript is empty")
     return _with_columns(transcript, values, order, known(_first(values, [*_CALL, "id"])))
 
 
-def _turns_of_part(part: str, text: str) -> list[Turn]:
-    return [replace(turn, part=part) for turn in read_text(text).turns or [Turn(lines=_lines(text))]]
+def _lacks(text: object, qa: object) -> bool:
+    """A column `text` beside one for the Q&A holds the whole call, or only the remarks."""
+    return isinstance(qa, str) and bool(known(qa)) and " ".join(qa.split()[-8:]) not in " ".join(_joined(text).split())
+
+
+def _turns_in(speech: object, people: Values) -> list[Turn]:
+    if isinstance(speech, list) and all(isinstance(each, dict) for each in speech):
+        turns = [_turn(row_of("", each.items()).values, people) for each in speech]
+        return [turn for turn in turns if turn.lines]
+    text = _joined(speech)
+    return read_text(text).turns or [Turn(lines=_lines(text))]
 
 
 def _calls_of_turns(rows: list[Row], order: DateOrder | None) -> Iterator[Transcript | Rejected]:
     """Rows belong together if they have one call's id, or else the same company, period and day."""
-    ids = [row.values["id"] for row in rows if "id" in row.values]
-    id_columns = [*_CALL, "id"] if len(set(map(str, ids))) <= len(ids) / 2 else _CALL  # `id` may number the rows
+    id_columns = [*_CALL, *(name for name in ("doc_id", "document_id", "id") if _runs_on(rows, name))]
     calls: dict[object, list[Row]] = {}
-    key: object = None
+    named, whose = None, tuple[object, ...]()
     for row in rows:
         try:
-            named = known(_first(row.values, [*id_columns, *FILE_COLUMNS[:3]]))
-            details = replace(_stated(row.values, order), clock=None, zone=None)
+            own_name = known(_first(row.values, [*id_columns, *FILE_COLUMNS[:3]]))
+            own = _whose(row.values, order, bool(own_name))
         except BadInput as error:
-            calls.setdefault(key, []).append(Row(row.place, {}, str(error)))
-            continue
-        key = named or (key if details == Details() else details)  # merged cells fill only a call's first row
-        calls.setdefault(key, []).append(row)
-    for group in calls.values():
+            row = Row(row.place, {}, str(error))
+        else:
+            if any(own) or own_name not in (None, named):  # merged cells fill only a call's first row
+                named, whose = own_name or (named if own == whose else None), own
+        calls.setdefault((named, whose), []).append(row)
+    ids = [known(_first(group[0].values, id_columns)) for group in calls.values()]
+    uses = Counter(ids)
+    for group, call_id in zip(calls.values(), ids, strict=True):
         try:
-            yield _with_columns(
-                _call_of_turns(group), group[0].values, order, known(_first(group[0].values, id_columns))
-            )
+            yield _with_columns(_call_of_turns(group), _shared(group), order, call_id if uses[call_id] == 1 else None)
         except BadInput as error:
             yield Rejected(str(error))
+
+
+def _runs_on(rows: list[Row], name: str) -> bool:
+    """Whether a column names calls. It may number the turns instead."""
+    return 2 * sum(one.values.get(name) == other.values.get(name) for one, other in pairwise(rows)) >= len(rows) - 1
+
+
+def _whose(values: Values, order: DateOrder | None, is_named: bool) -> tuple[object, ...]:
+    """`company` may be the speaker's own firm, so it counts only where nothing else tells."""
+    stated = _stated({name: value for name, value in values.items() if name not in TIME_COLUMNS}, order)
+    keys = stated.ticker, stated.cik, known(_first(values, _COMPANY_KEYS))
+    company = None if is_named or any(keys) else stated.company
+    return *keys, company, stated.fiscal_year, stated.fiscal_quarter, stated.day
+
+
+def _shared(rows: list[Row]) -> Values:
+    """Without the cells that describe one turn: its speaker's firm, and its time into the recording."""
+    doubtful = (*TIME_COLUMNS, "company", "company_name")
+    own = {name for name in doubtful if len({str(row.values[name]) for row in rows if name in row.values}) > 1}
+    return {name: value for name, value in rows[0].values.items() if name not in own}
 
 
 def _call_of_turns(rows: list[Row]) -> Transcript:
@@ -128,14 +165,14 @@ def _turn(values: Values, people: Values) -> Turn:
     kind, title = known(_first(values, _ROLE)), known(_first(values, _TITLE)) or (label and label.title)
     role = role_of(kind) or role_of_name(name or "") or role_of(title)
     part = _part(known(_first(values, _PART)))
-    return Turn(label.name if label else name, title, role, part, _lines(plain(_first(values, _TEXT)) or ""))
+    return Turn(label.name if label else name, title, role, part, _lines(_joined(_first(values, _TEXT))))
 
 
 def _part(written: str | None) -> str | None:
     name = (written or "").lower()
     if name in COMPONENTS:
         return COMPONENTS[name]
-    if re.search(r"question|^q[\W_]*(?:and|n)?[\W_]*a(?![a-z])", name):
+    if re.search(r"question|\bq[\W_]*(?:and|n)?[\W_]*a(?![a-z])", name):
         return QA
     return PREPARED if re.search("prepared|present|remarks|management|^md$", name) else None
 
@@ -149,6 +186,13 @@ def _stated(values: Values, order: DateOrder | None) -> Details:
     headline = known(_first(values, ("headline", "event_title")))
     details = details_of(values, order)
     return details.over(read_heading([headline])) if headline else details
+
+
+def _joined(text: object) -> str:
+    """Services give speech whole, as a list of paragraphs, or as a list of words."""
+    if isinstance(text, list) and all(isinstance(each, str) for each in text):
+        return ("\n" if any(" " in each.strip() for each in text) else " ").join(text)
+    return plain(text) or ""
 
 
 def _lines(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from finlake.udfs.calls.transcript import ANALYST, EXECUTIVE, OPERATOR
 
-_WORD = r"[A-ZÀ-ÝČŁŠŽ][\w'’.-]*"
+_WORD = rf"[{''.join(filter(str.isupper, map(chr, range(0x530))))}][\w'’.-]*"
 _PARTICLE = r"(?:van|von|der?|den|del|della|d[aiou]|dos|l[ae]|el|al|bin|ter|ten|d['’]\w+|al-\w+)"
 _NAME = (
     rf"{_WORD}(?: (?:{_WORD}|{_PARTICLE}|[(\"“]{_WORD}[)\"”])){{0,5}}(?:, (?:Jr|Sr|I{{2,3}}|IV|Ph\.?D|M\.?D|CFA)\.?)?"
@@ -32,10 +32,14 @@ _EXECUTIVE = re.compile(
 )
 _SPOKEN = re.compile(r"(?i:\b(?:thanks?|hello|okay|yes|yeah|sorry|good (?:morning|afternoon)|we|you're)\b|[?!])")
 _FIELDS = re.compile(
-    r"(?:company|ticker|symbol|date|time|quarter|year|period|event|title|source|note|contact|participants?|speakers"
-    r"|present|duration|nyse|nasdaq|cik|url|page|slide|exhibit|item|re|subject|published|updated|tel|phone|fax)\b",
+    r"company|event|source|note|contact|participants?|speakers|present|duration|nyse|nasdaq|cik|url|page|slide|exhibit"
+    r"|item|re|subject|published|updated|tel|phone|fax"
+    r"|(?:\w+ ){0,2}(?:ticker|symbol|date|time|quarter|year|period|end(?:ed|ing)?|title|name|type|id)"
+    r"|(?:\w+ ){0,2}(?:ebitda?|eps|segment|china|americas?|europe|asia|pacific|emea|apac)",
     re.I,
 )
+"""A heading's fields, and what a paragraph of the remarks may be about."""
+_FORMAL = {"mike": "mic", "jim": "jam", "tom": "tho", "bill": "wil", "bob": "rob", "joe": "jos", "tony": "ant"}
 
 
 class Label(NamedTuple):
@@ -47,7 +51,7 @@ class Label(NamedTuple):
 def read_label(text: str) -> Label | None:
     """ "Ann Roe", "Ann Roe -- CFO" and so on. It may still be a heading: see `Cast.admits`."""
     match = _LABEL.fullmatch(re.sub(r"\(\w+:(\w+)\)", r"(\1)", text)) if len(text) < 280 else None
-    if not match:
+    if not match or text.count("(") != text.count(")"):
         return None
     name, title = match["name"] or match["heard"], match["title"] or match["aside"]
     words = re.findall(r"[^\W\d_][\w'’]{3,}", title or "")
@@ -77,9 +81,11 @@ def is_anonymous(name: str) -> bool:
 
 
 def person(name: str) -> str:
-    """The same for "Matt OConnor" and "Matthew J. O'Connor"."""
+    """The same for "Matt OConnor" and "Matthew J. O'Connor", but not for "Mary O'Connor"."""
     words = re.sub(r"^(?:mrs?|ms|dr)\b|,.*|\b(?:jr|sr|ii+)\b|['’.]", "", name.lower()).split()
-    return name.lower() if is_anonymous(name) or len(words) < 2 else f"{words[0][0]} {words[-1]}"
+    if is_anonymous(name) or len(words) < 2:
+        return name.lower()
+    return f"{_FORMAL.get(words[0], words[0][:3])} {words[-1]}"
 
 
 class Cast:
@@ -89,11 +95,15 @@ class Cast:
         self._common = set(re.findall(r"(?<![\w@./-])[a-z]+(?![\w@]|\.\w)", text))
         self._things = set(re.findall(r"\b(?:in|the|our) ([A-Z][\w-]+ [A-Z][\w-]+)\b(?!['’])", text))
         """As "North America", which may head a paragraph of the remarks."""
+        self._announced = set(re.findall(r"\b(?:comes? from|is from|line of) ([A-Z]\w+ [A-Z]\w+)", text))
         self._counts: Counter[str] = Counter()
+        self._are_single_names_usual = False
         self._listed: dict[str, Label] = {}
 
     def count(self, labels: Iterable[Label]) -> None:
         self._counts = Counter(person(label.name) for label in labels)
+        single = sum(times for name, times in self._counts.items() if " " not in name)
+        self._are_single_names_usual = 2 * single > self._counts.total()
 
     def enlist(self, label: Label) -> None:
         self._listed.setdefault(label.name.lower(), label)
@@ -109,13 +119,12 @@ class Cast:
         is_common = all(word in self._common for word in words)
         count = self._counts[person(label.name)]
         if " " not in label.name:
-            is_usual = 2 * sum(times for name, times in self._counts.items() if " " not in name) > self._counts.total()
-            return ((count > 1 or is_usual) and not is_common) or bool(label.role)
+            return ((count > 1 or self._are_single_names_usual) and not is_common) or bool(label.role)
         if count < 3 and label.name in self._things and not label.role:
             return False
         if is_bare and label.title:
             return bool(label.role) or count > 1 or not self._common.intersection(words)
-        return not is_common or bool(label.role) or count > 2
+        return not is_common or bool(label.role) or count > 2 or label.name in self._announced
 
     def knows(self, label: Label) -> bool:
         return self.admits(label) and self._counts[person(label.name)] > 0

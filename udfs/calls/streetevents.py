@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from finlake.errors import BadInput
 from finlake.udfs.calls.heading import read_heading
+from finlake.udfs.calls.notices import is_closing
 from finlake.udfs.calls.speakers import Cast, Label, role_of, role_of_name
 from finlake.udfs.calls.transcript import ANALYST, EXECUTIVE, PREPARED, QA, Transcript, Turn
 from finlake.udfs.details import Details
@@ -34,10 +35,10 @@ def read_streetevents(text: str) -> Transcript:
         if _RULE.fullmatch(before) and _RULE.fullmatch(after) and (speaker := _SPEAKER.fullmatch(line)):
             turn = Turn(*cast.described(_label(speaker[1])), _PARTS.get(heading))
             turns += [turn] * (turn.speaker != "Editor")
+        elif _RULE.fullmatch(after) and (before.startswith("=" * 20) or (_RULE.fullmatch(before) and is_closing(line))):
+            heading, turn = line.lower(), None
         elif turn and not turn.lines:
             turn.lines.append(line)
-        elif before.startswith("=" * 20) and _RULE.fullmatch(after):
-            heading, turn = line.lower(), None
         elif "partici" in heading and line.startswith("*"):
             role = EXECUTIVE if heading.startswith("corporate") else None if _PRESS.search(after) else ANALYST
             cast.enlist(Label(" ".join(line[1:].split()), None, role))

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from finlake.errors import BadInput
 from finlake.udfs.document import Rejected
 from finlake.udfs.files import decode
-from finlake.udfs.market.table import IDENTIFIERS, Names, Options, Record, UserTable, sheet_of
+from finlake.udfs.market.table import IDENTIFIERS, Names, Options, Record, UserTable, read_sheets
 from finlake.udfs.tabular.cells import known, read_sic, read_ticker
 from finlake.udfs.tabular.rows import Row, Sheet, row_of
 
@@ -18,17 +18,15 @@ from finlake.udfs.tabular.rows import Row, Sheet, row_of
 NAMES: Names = {
     **IDENTIFIERS,
     "valid_from": (
-        "valid_from",
-        "start_date",
-        "from",
-        "start",
-        "namedt",
-        "linkdt",
-        "from_date",
-        "effective_date",
-        "date",
+        *("valid_from", "start_date", "from", "start", "namedt", "linkdt", "sec_info_start_dt", "link_start_date"),
+        *("from_date", "date_from", "sdate", "begin", "begin_date", "begdt", "first_date", "since", "valid_since"),
+        *("effective_from", "effective_date", "date"),
     ),
-    "valid_to": ("valid_to", "end_date", "to", "end", "nameendt", "nameenddt", "linkenddt", "to_date", "thru", "until"),
+    "valid_to": (
+        *("valid_to", "end_date", "to", "end", "nameendt", "nameenddt", "linkenddt", "sec_info_end_dt"),
+        *("link_end_date", "to_date", "date_to", "edate", "enddt", "last_date", "thru", "until", "valid_until"),
+        *("valid_through", "effective_to"),
+    ),
     "company": ("company", "company_name", "name", "security", "comnam", "conm", "title", "entity_name"),
     "sic": ("sic", "sic_code", "siccd", "hsiccd"),
     "sector": ("sector", "gics_sector", "gsector"),
@@ -40,9 +38,15 @@ _SEC_LIST = re.compile(rb'\W*(?:0"\s*:\s*\{|fields"\s*:)')
 
 
 def read_companies(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
-    sheet = Sheet(partial(_sec_rows, data)) if _SEC_LIST.match(data) else sheet_of(data, NAMES, options)
+    read = partial(_read_sheet, options)
+    return read(Sheet(partial(_sec_rows, data))) if _SEC_LIST.match(data) else read_sheets(data, NAMES, options, read)
+
+
+def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
     table = UserTable(sheet, NAMES, options, dates=["valid_from", "valid_to"], past=False)
     table.need(list(IDENTIFIERS))
+    table.refuse_lookalike("valid_from", "start|beg|first|from")
+    table.refuse_lookalike("valid_to", r"(?<!year_)end(?!ar)|last|thru|until|stop|expir|(?:^|_)to(?:_|$)")
     return table.records(partial(_links, table))
 
 

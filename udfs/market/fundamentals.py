@@ -12,43 +12,48 @@ from finlake.errors import BadInput
 from finlake.udfs import availability
 from finlake.udfs.document import Rejected
 from finlake.udfs.files import decode
-from finlake.udfs.market.table import IDENTIFIERS, Names, Options, Record, UserTable, sheet_of
+from finlake.udfs.market.table import IDENTIFIERS, Names, Options, Record, UserTable, read_sheets
 from finlake.udfs.tabular.cells import known
 from finlake.udfs.tabular.numbers import AmbiguousNumber
-from finlake.udfs.tabular.rows import Row
+from finlake.udfs.tabular.rows import Row, Sheet
 
 NAMES: Names = {
     "date": (
         *("period_end", "period_ending", "period_end_date", "fiscal_period_end", "fiscal_date_ending", "datadate"),
-        *("reportperiod", "report_date", "end_date", "date", "as_of_date", "fiscal_year_end"),
+        *("reportperiod", "end_date", "fiscal_year_end", "date", "report_date", "as_of_date"),
     ),
     **IDENTIFIERS,
     "published_on": (
         *("published_on", "available_at", "filing_date", "date_filed", "filed_on", "filed", "publish_date"),
-        *("filling_date", "datekey", "rdq", "announcement_date"),
+        *("filling_date", "datekey", "rdq", "announcement_date", "release_date", "publication_date", "published"),
+        *("reported_date", "earnings_date", "accepted_date", "report_date"),
     ),
     "period_start": ("period_start", "start_date"),
     "period_type": ("period_type", "fiscal_period", "fp", "frequency", "dimension"),
     "variable": ("variable",),
     "value": ("value",),
 }
-_ROW_NUMBERS = re.compile(r"unnamed_\d+|index|level_0")
+_NO_VARIABLES = re.compile(r"unnamed_\d+|index|level_0|cusip|sedol|name|company(?:_name)?")
 _FACTS = re.compile(rb'"(?:facts|entityName)"\s*:')
 
 
 def read_fundamentals(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
     if _FACTS.search(data, 0, 1000):
         return iter(_company_facts(data))
-    sheet = sheet_of(data, NAMES, options)
+    return read_sheets(data, NAMES, options, partial(_read_sheet, options))
+
+
+def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
     table = UserTable(sheet, NAMES, options, dates=["date", "published_on", "period_start"], past=True)
     table.need(["ticker", "cik", "gvkey"], ", or give --ticker")
     table.need(["date", "published_on"], ", or give --date if the table is a snapshot of one day")
+    table.refuse_lookalike("published_on", "publi|releas|report|announc|fil[eil]|accept|avail|as_of|^date$")
     is_long = "variable" in table.headings and "value" in table.headings
     headings = [*table.other_numbers(), *([table.headings["value"]] if "value" in table.headings else [])]
     variables = {
         heading: None if is_long and heading == table.headings["value"] else _variable(heading)
         for heading in headings[-1 if is_long else 0 :]
-        if not _ROW_NUMBERS.fullmatch(heading)
+        if not _NO_VARIABLES.fullmatch(heading)
     }
     if not variables:
         raise BadInput("no column besides the company and the date holds numbers")
@@ -66,6 +71,8 @@ def _values(
     end = table.moment(row, "date")[0] if table.has("date") else published_on
     if not (ids["ticker"] or ids["cik"] or ids["gvkey"]) or not end:
         raise BadInput("it has no company" if end else "it has no date")
+    if end > options.today:
+        raise BadInput(f"the date {end} is in the future")
     if published_on and published_on < end:
         raise BadInput(f"it was published on {published_on}, before its period ended on {end}")
     available_at, basis = availability.of_date(published_on or end + timedelta(days=options.lag_days))

@@ -10,23 +10,15 @@ from pathlib import PurePosixPath
 from finlake.errors import BadInput
 from finlake.udfs.document import Rejected
 from finlake.udfs.files import decode
-from finlake.udfs.market.table import IDENTIFIERS, Names, Options, Record, UserTable, sheet_of
+from finlake.udfs.market.table import IDENTIFIERS, Names, Options, Record, UserTable, read_sheets, squashed
 from finlake.udfs.tabular.cells import known
 from finlake.udfs.tabular.rows import Row, Sheet, row_of
 
 NAMES: Names = {
     "date": ("date", "datadate", "dlycaldt", "trade_date", "trading_date", "day", "datetime", "timestamp"),
     "close": (
-        "close",
-        "prc",
-        "dlyprc",
-        "prccd",
-        "close/last",
-        "close_price",
-        "closing_price",
-        "px_last",
-        "last",
-        "price",
+        *("close", "prc", "dlyprc", "dlyclose", "prccd", "close/last", "close_price", "closing_price", "px_last"),
+        *("last", "price"),
     ),
     **IDENTIFIERS,
     "adj_close": ("adj_close", "adjclose", "adjusted_close", "close_adj", "closeadj", "adjusted", "adj_price"),
@@ -35,7 +27,8 @@ NAMES: Names = {
     "low": ("low", "bidlo", "dlylow", "prcld", "px_low"),
     "volume": ("volume", "vol", "dlyvol", "cshtrd", "px_volume"),
     "daily_return": ("daily_return", "ret", "dlyret"),
-    "split_factor": ("split_factor", "cfacpr", "dlycumfacpr", "ajexdi"),
+    # Cumulative. A column called "split factor" holds one day's split.
+    "price_factor": ("price_factor", "cfacpr", "dlycumfacpr", "ajexdi"),
     "return_factor": ("return_factor", "trfd"),
     "issue": ("iid",),
 }
@@ -44,21 +37,26 @@ _CRSP = ("prc", "dlyprc", "openprc", "askhi", "bidlo")
 """Here a minus marks a quote on a day without trades, and 0 a missing price."""
 _CRSP_GAPS = ("A", "B", "C", "D", "E", "S", "T", "P")
 _CRSP_CODES = (-44, -55, -66, -77, -88, -99)
-_STACKED = re.compile(r"Price([,;\t]).*\s+Ticker\1", re.I)
+_STACKED = re.compile(r"(?:Price|Ticker)([,;\t]).*\s+(?:Ticker|Price)\1", re.I)
 _NAMED = re.compile(
-    r"(?P<ticker>\^?[A-Z][A-Z0-9]{0,5}(?:[.-][A-Z]{1,2})?)(?:[ _-](?:data|daily|prices|history|\d{4}).*)?"
+    r"(?!(?:PRICE|CRSP|WRDS|DATA|DAILY|STOCK|YAHOO|TEST|EOD|OHLCV?|DSF|US|NYSE|INDEX|CLOSE)(?![A-Z]))"
+    r"(?P<ticker>\^?[A-Z]{1,5}(?:[.-][A-Z]{1,2})?)(?:[ _-](?:data|daily|prices|history|\d{4}).*| ?\(\d+\))?"
 )
-_NOT_TICKERS = ("PRICES", "PRICE", "CRSP", "DATA", "DAILY", "STOCKS", "SP500", "EXPORT", "YAHOO")
 
 
 def read_prices(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
     stacked = _STACKED.match(decode(data[:100_000]))
-    sheet = Sheet(partial(_unstacked, data, stacked[1]), stacked[1]) if stacked else sheet_of(data, NAMES, options)
+    if stacked:
+        return _read_sheet(path, options, Sheet(partial(_unstacked, data, stacked[1]), stacked[1]))
+    return read_sheets(data, NAMES, options, partial(_read_sheet, path, options))
+
+
+def _read_sheet(path: PurePosixPath, options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
     table = UserTable(sheet, NAMES, options, dates=["date"], past=True)
     table.need(["date"])
     table.need(["close", "adj_close", "daily_return"])
-    named = None if table.has(*IDENTIFIERS) else _NAMED.fullmatch(path.stem)  # Yahoo's download is AAPL.csv
-    if not named or named["ticker"] in _NOT_TICKERS:
+    named = None if table.has(*IDENTIFIERS) else _NAMED.fullmatch(sheet.name or path.stem)  # Yahoo gives AAPL.csv
+    if not named:
         table.need(list(IDENTIFIERS), ", or give --ticker")
     return table.records(partial(_price, table, options, named["ticker"] if named else None))
 
@@ -69,7 +67,7 @@ def _price(table: UserTable, options: Options, named: str | None, row: Row) -> I
     ids["ticker"] = ids["ticker"] or named
     if not day or day > options.today:
         raise BadInput(f"the date {day} is in the future" if day else "it has no date")
-    if values["close"] and not values["adj_close"] and (split := _number(table, row, "split_factor")):
+    if values["close"] and not values["adj_close"] and (split := _number(table, row, "price_factor")):
         values["adj_close"] = values["close"] / split * (_number(table, row, "return_factor") or 1)
     if any(value is not None for value in values.values()):  # vendors pad holidays with empty rows
         yield {"security_id": _security(ids, known(table.cell(row, "issue"))), "date": day, **ids, **values}
@@ -82,7 +80,7 @@ def _number(table: UserTable, row: Row, name: str) -> float | None:
     value = table.number(row, heading)
     if value is None or (value in _CRSP_CODES and name not in _PRICES):
         return None
-    if heading in _CRSP or (value == 0 and name in ("open", "high", "low")):
+    if squashed(heading) in _CRSP or (value == 0 and name in ("open", "high", "low")):
         return abs(value) or None
     if value < (-1 if name == "daily_return" else 0) or (value == 0 and name in _PRICES):
         raise BadInput(f"`{heading}` cannot be {value:g}")
@@ -101,10 +99,12 @@ def _security(ids: Record, issue: str | None) -> str:
 
 
 def _unstacked(data: bytes, separator: str) -> Iterator[Row]:
-    """yfinance writes a row of fields, a row of tickers, and then one row a day for all of them."""
+    """yfinance writes a row of fields and a row of tickers, in either order, and then one row a day for all of them."""
     reader = csv.reader(io.StringIO(decode(data), newline=""), delimiter=separator)
     filled = (cells for cells in reader if any(cells[1:]))
-    fields, tickers = next(filled), next(filled, [])
+    fields, tickers = next(filled, [""]), next(filled, [])
+    if fields[0].lower() == "ticker":
+        fields, tickers = tickers, fields
     columns: dict[str, list[int]] = {}
     for number, ticker in enumerate(tickers[1:], 1):
         columns.setdefault(ticker, []).append(number)

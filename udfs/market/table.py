@@ -1,5 +1,6 @@
 """A user's table, once its columns and its ways of writing dates and numbers are settled."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,12 +13,12 @@ from finlake.errors import BadInput
 from finlake.udfs.document import Rejected
 from finlake.udfs.tabular.cells import is_gap, read_cik, read_ticker, whole_number
 from finlake.udfs.tabular.dates import AmbiguousDate, DateOrder, date_order, read_date
-from finlake.udfs.tabular.numbers import AmbiguousNumber, DecimalMark, marks_of, read_number
-from finlake.udfs.tabular.rows import Row, Sheet, column_name, open_sheet
+from finlake.udfs.tabular.numbers import AmbiguousNumber, DecimalMark, is_doubtful, marks_of, read_number
+from finlake.udfs.tabular.rows import Row, Sheet, column_name, open_sheets
 
 Record = dict[str, Any]
 Names = Mapping[str, Sequence[str]]
-"""For each of our columns, the headings that it goes by, the preferred first."""
+"""For each of our columns, the headings that it goes by, the preferred first. Underscores do not count."""
 
 IDENTIFIERS: Names = {
     "ticker": ("ticker", "symbol", "ticker_symbol", "tic", "tsymbol", "tickers", "trading_symbol", "stock"),
@@ -25,6 +26,7 @@ IDENTIFIERS: Names = {
     "permno": ("permno", "lpermno"),
     "gvkey": ("gvkey",),
 }
+_NOT_MEANINGFUL = re.compile(r"n[./]?m[.f]?|#(?:div/0|value|num|ref)!|#n/a .*", re.I)
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,36 @@ class Options:
     lag_days: int = 120
 
 
-def sheet_of(data: bytes, names: Names, options: Options) -> Sheet:
+class _Headings(dict[str, None]):
+    """CRSP writes `DlyCalDt` or `dlycaldt`, and others `dly_cal_dt`."""
+
+    def __contains__(self, heading: object) -> bool:
+        return any(squashed(each) == squashed(str(heading)) for each in self)
+
+
+def squashed(heading: str) -> str:
+    return heading.replace("_", "")
+
+
+def read_sheets(
+    data: bytes, names: Names, options: Options, read: Callable[[Sheet], Iterator[Record | Rejected]]
+) -> Iterator[Record | Rejected]:
+    """Each sheet of a workbook is a table with headings of its own. One that `read` refuses spares the others."""
     preferred = [headings[0] for headings in names.values()]
-    needs = [*map(column_name, filter(None, options.columns.values())), *preferred, *chain(*names.values())]
+    mapped = map(column_name, filter(None, options.columns.values()))
+    needs = _Headings(dict.fromkeys([*mapped, *preferred, *chain(*names.values())]))
     try:  # a title such as "Date,2024-01-05" names one column too
-        return open_sheet(data, dict.fromkeys(needs), least=2)
+        sheets = open_sheets(data, needs, least=2)
     except BadInput:
-        return open_sheet(data, dict.fromkeys(needs))
+        sheets = open_sheets(data, needs)
+    for sheet in sheets:
+        try:
+            records = read(sheet)
+        except BadInput as error:
+            if not sheet.name:
+                raise
+            records = iter([Rejected(f"sheet {sheet.name}: {error}")])
+        yield from records
 
 
 class UserTable:
@@ -53,15 +78,19 @@ class UserTable:
 
     def __init__(self, sheet: Sheet, names: Names, options: Options, dates: Iterable[str], past: bool) -> None:
         self._sheet, self._options = sheet, options
-        dated = {each for name in dates for each in (*names[name], column_name(options.columns.get(name, "")))}
+        named = (each for name in dates for each in (*names[name], column_name(options.columns.get(name, ""))))
+        dated = set(map(squashed, named))
+        self._doubts: Counter[str] = Counter()
         self._marks: defaultdict[str, Counter[frozenset[DecimalMark]]] = defaultdict(Counter)
         written: defaultdict[str, set[str]] = defaultdict(set)
         faults: list[Row] = []
         for row in sheet:
             faults += [row] * bool(row.fault and not faults)
             for heading, value in row.values.items():
-                self._marks[heading][marks_of(value)] += not is_gap(value)
-                if heading in dated and isinstance(value, str):
+                marks = marks_of(value)
+                self._marks[heading][marks] += bool(marks) or not _is_missing(value)
+                self._doubts[heading] += is_doubtful(value, marks)
+                if isinstance(value, str) and squashed(heading) in dated:
                     written[heading].add(value)
         if not self._marks:
             raise BadInput(f"{faults[0].place}: {faults[0].fault}" if faults else "the table has no rows")
@@ -69,10 +98,10 @@ class UserTable:
         every = [value for name in dates for value in written[self.headings.get(name, "")]]
         self._order = options.order or date_order(every, options.today if past else None)
         self._read_date = lru_cache(maxsize=1 << 16)(read_date)
-        self._numeric = [each for each, marks in self._marks.items() if 2 * marks[frozenset()] <= marks.total() > 0]
+        self._numeric = [each for each, marks in self._marks.items() if marks[frozenset()] < 0.8 * marks.total()]
         # Where commas part the cells, or nothing does, 1.234 means what it says. With semicolons it may be 1234.
-        usual = self._decimal(self._numeric, "." if sheet.separator in (",", None) else None)
-        self._decimals = {heading: options.decimal or self._decimal([heading], usual) for heading in self._marks}
+        usual: DecimalMark | None = "." if sheet.separator in (",", None) else None
+        self._decimals = {heading: options.decimal or self._decimal(heading, usual) for heading in self._marks}
 
     def has(self, *names: str) -> bool:
         return any(name in self.headings or name in self._options.constants for name in names)
@@ -84,8 +113,16 @@ class UserTable:
                 f"{', '.join(self._marks)[:300]}. Name yours with --map {names[0]}=HEADING{advice}"
             )
 
+    def refuse_lookalike(self, name: str, pattern: str) -> None:
+        """To overlook a column that may be this date would make values known too early, or links hold too long."""
+        is_settled = self.has(name) or name in self._options.columns
+        for heading in () if is_settled else self._marks:
+            is_date = re.search(r"date|dt$|time$|_(?:on|at)$", heading) and not re.search("added|update|idate", heading)
+            if is_date and heading not in self.headings.values() and re.search(pattern, heading):
+                raise BadInput(f"`{heading}` may be `{name}`: pass --map {name}={heading}, or --map {name}= if not")
+
     def other_numbers(self) -> list[str]:
-        """The headings not yet taken whose cells are mostly numbers."""
+        """The headings not yet taken that hold numbers, and not just a few among words."""
         return [heading for heading in self._numeric if heading not in self.headings.values()]
 
     def records(self, read: Callable[[Row], Iterable[Record | Rejected]]) -> Iterator[Record | Rejected]:
@@ -116,7 +153,7 @@ class UserTable:
 
     def number(self, row: Row, heading: str | None) -> float | None:
         value = row.values.get(heading or "")
-        if heading is None or is_gap(value):
+        if heading is None or _is_missing(value):
             return None
         try:
             return read_number(value, self._decimals[heading])
@@ -139,11 +176,24 @@ class UserTable:
             raise BadInput(
                 f"--map names `{missing[0]}`, but the columns with values are {', '.join(self._marks)[:300]}"
             )
-        free = self._marks.keys() - mapped.values()
-        usual = {name: next((each for each in headings if each in free), "") for name, headings in names.items()}
-        return {name: heading for name, heading in (usual | mapped).items() if heading}
+        free = {squashed(heading): heading for heading in self._marks if heading not in mapped.values()}
+        for name in (name for name in names if name not in mapped):
+            mapped[name] = next((free.pop(each) for each in map(squashed, names[name]) if each in free), "")
+        return {name: heading for name, heading in mapped.items() if heading}
 
-    def _decimal(self, headings: list[str], default: DecimalMark | None) -> DecimalMark | None:
-        """The mark that these columns' clear cells agree on. Without such cells, the default."""
-        told = {next(iter(marks)) for heading in headings for marks in +self._marks[heading] if len(marks) == 1}
-        return None if len(told) > 1 else told.pop() if told else default
+    def _decimal(self, heading: str, usual: DecimalMark | None) -> DecimalMark | None:
+        """The mark that the column's clear cells agree on, or else the table's. A stray cell settles nothing."""
+        own, whole = self._clear([heading]), self._clear({heading, *self._numeric})
+        if len(told := own or whole) != 1:
+            return None if told else usual
+        [mark] = told
+        return mark if mark == usual or whole[mark] * (1 if usual else 2) > self._doubts[heading] else None
+
+    def _clear(self, headings: Iterable[str]) -> Counter[DecimalMark]:
+        marks: tuple[DecimalMark, ...] = (".", ",")
+        columns = [self._marks[heading] for heading in headings]
+        return +Counter({mark: sum(column[frozenset([mark])] for column in columns) for mark in marks})
+
+
+def _is_missing(value: object) -> bool:
+    return is_gap(value) or (isinstance(value, str) and _NOT_MEANINGFUL.fullmatch(value.strip()) is not None)

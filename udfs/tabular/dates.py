@@ -15,7 +15,8 @@ from finlake.udfs.zones import ABBREVIATIONS
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
-_NUMERIC = re.compile(r"(\d{1,2})([-/. ])\s?(\d{1,2})\2\s?(\d{4}|\d{2})(?!\d)")
+_NUMERIC = re.compile(r"(?<![\d:])(\d{1,2})([-/. ])\s?(\d{1,2})[-/., ]\s?(\d{4}|\d{2})(?![\d:])")
+_CLEAR = re.compile(r"\d{4}[-/. ]\d\d?[-/. ]|\d{8}|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.I)
 _FIRST_SHORT_YEAR = 50
 """49 is 2049, and 50 is 1950."""
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
@@ -26,11 +27,20 @@ class AmbiguousDate(BadInput):
     pass
 
 
+class _Spellings(parser.parserinfo):  # type: ignore[misc]
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """dateutil's own century moves with the clock."""
+        return year if century_specified or year > 99 else year + (2000 if year < _FIRST_SHORT_YEAR else 1900)
+
+
+_SPELLINGS = _Spellings()
+
+
 def date_order(column: Iterable[object], latest: date | None = None) -> DateOrder | None:
     """How to read 01/02/24 in this column: in the only order that makes dates of its values, none after `latest`."""
     orders, is_told = set(_ORDERS), False
     for value in column:
-        if (match := _NUMERIC.match(str(value).strip())) and (readings := _readings(match)):
+        if (match := _numeric(str(value).strip())) and (readings := _readings(match)):
             orders &= {order for order, day in readings.items() if not latest or day <= latest} or set(readings)
             is_told = True
     return orders.pop() if is_told and len(orders) == 1 else None
@@ -63,18 +73,23 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
         raise BadInput(f"the date {text!r} is a bare number; write it as YYYY-MM-DD")
     text = re.sub(r"\b(?:GMT|UTC)\s*(?=[+-]\d)|\(.*\)$", "", text)  # dateutil reads GMT-5 as five hours ahead
     written = text = re.sub(r"(?i)(?<=[\d\s][ap])\.m\.?", "m", text)  # "p.m. ET" would lose its zone
-    if numeric := _NUMERIC.match(text):
-        text = _numeric_date(numeric, order).isoformat() + text[numeric.end() :]
+    if numeric := _numeric(text):
+        text = f"{text[: numeric.start()]}{_numeric_date(numeric, order)}{text[numeric.end() :]}"
     first: datetime
     try:
         with warnings.catch_warnings(action="ignore"):  # an unknown zone's name leaves the time without a zone
-            first, second = (parser.parse(text, default=datetime(n, n, n), tzinfos=_ZONES) for n in (1, 2))
+            first, second = (parser.parse(text, _SPELLINGS, default=datetime(n, n, n), tzinfos=_ZONES) for n in (1, 2))
         first.utcoffset()
     except (ValueError, ArithmeticError) as error:
         raise BadInput(f"{written[:60]!r} is not a date; write it as YYYY-MM-DD") from error
     if first != second:
         raise BadInput(f"the date {text!r} lacks a day, month or year; write it as YYYY-MM-DD")
     return first
+
+
+def _numeric(text: str) -> re.Match[str] | None:
+    """Three numbers whose order is not evident. A weekday, a time or Excel's apostrophe may stand before them."""
+    return _NUMERIC.match(text) or (None if _CLEAR.search(text) else _NUMERIC.search(text))
 
 
 def _numeric_date(match: re.Match[str], order: DateOrder | None) -> date:
@@ -99,7 +114,6 @@ def _readings(match: re.Match[str]) -> dict[DateOrder, date]:
     readings = {}
     for order in _ORDERS if is_short and match[2] != "." and len(match[1]) == 2 else _ORDERS[:2]:
         parts = dict(zip(order, map(int, match.group(1, 3, 4)), strict=True))
-        century = (2000 if parts["y"] < _FIRST_SHORT_YEAR else 1900) if is_short else 0
         with suppress(ValueError):
-            readings[order] = date(century + parts["y"], parts["m"], parts["d"])
+            readings[order] = date(_SPELLINGS.convertyear(parts["y"], not is_short), parts["m"], parts["d"])
     return readings

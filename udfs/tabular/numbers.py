@@ -10,9 +10,12 @@ from finlake.errors import BadInput
 DecimalMark = Literal[".", ","]
 
 _SIGNS = "$€£¥"
+_SCALES = {"%": -2, "K": 3, "k": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
+"""Powers of ten."""
 _NUMBER = re.compile(
     rf"[{_SIGNS}]?\s?(?P<open>\()?(?P<minus>[-−–])?\+?[{_SIGNS}]?\s?(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?\.?)"
-    rf"(?P<power>[eE][-+]?[0-9]{{1,3}})?\s?(?P<percent>%)?[{_SIGNS}]?(?(open)\))(?P<trailing>-)?\s?[{_SIGNS}]?"
+    rf"(?P<power>[eE][-+]?[0-9]{{1,3}})?\s?(?P<scale>{'|'.join(_SCALES)})?"
+    rf"[{_SIGNS}]?(?(open)\))(?P<trailing>-)?\s?[{_SIGNS}]?"
 )
 _GROUPED = (
     r"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{0}'’\s][0-9]{{3}})+|[1-9][0-9]?(?:{0}[0-9]{{2}})+{0}[0-9]{{3}})(?:{1}[0-9]*)?"
@@ -34,6 +37,11 @@ def marks_of(value: object) -> frozenset[DecimalMark]:
         return frozenset(_FORMS if isinstance(value, int | float | Decimal) and not isinstance(value, bool) else ())
     match = _NUMBER.fullmatch(value.strip()) if len(value) < 100 else None
     return frozenset(mark for mark, form in _FORMS.items() if match and form.fullmatch(match["digits"]))
+
+
+def is_doubtful(value: object, marks: frozenset[DecimalMark]) -> bool:
+    """Whether a cell with these marks has two values, as 1,234 has."""
+    return len(marks) == 2 and isinstance(value, str) and ("," in value or "." in value)
 
 
 def read_number(value: object, mark: DecimalMark | None) -> float:
@@ -62,5 +70,5 @@ def _reading(text: str, mark: DecimalMark) -> float:
     match = _NUMBER.fullmatch(text)
     assert match
     digits = re.sub(f"[^0-9{mark}]", "", match["digits"]).replace(",", ".")
-    number = Decimal(digits + (match["power"] or "")) / (100 if match["percent"] else 1)
+    number = Decimal(digits + (match["power"] or "")).scaleb(_SCALES.get(match["scale"], 0))
     return float(-number if match["open"] or match["minus"] or match["trailing"] else number)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -39,32 +39,34 @@ class Sheet:
 
     read: Callable[[], Iterable[Row]]
     separator: str | None = None
+    name: str | None = None
+    """In a workbook with several tables."""
 
     def __iter__(self) -> Iterator[Row]:
         return (row for row in self.read() if row.values or row.fault)
 
 
-def open_sheet(data: bytes, needs: Collection[str], least: int = 1) -> Sheet:
-    """The header is the first line that names `least` of the columns in `needs`. The content tells the format."""
+def open_sheets(data: bytes, needs: Collection[str], least: int = 1) -> list[Sheet]:
+    """A header is the first line that names `least` of the columns in `needs`. The content tells the format."""
     if data.startswith(b"PAR1"):
-        return Sheet(partial(_parquet, data))
+        return [Sheet(partial(_parquet, data))]
     if data.startswith(_WORKBOOK):
-        return Sheet(partial(iter, list(_workbook(data, needs, least))))
+        return list(_workbook(data, needs, least))
     text = decode(data)
     if _JSON.match(text):
-        return Sheet(partial(_json, text))
+        return [Sheet(partial(_json, text))]
     csv.field_size_limit(MAX_BYTES)
     top = [line.rstrip("\r\n") for line in islice(_lines(text), _TITLE_LINES)]
     for number, line in enumerate(top, 1):
         for separator, cells in _splits(line):
             if _is_header(cells, needs, least):
-                return Sheet(partial(_delimited, text, number, separator, cells), separator)
+                return [Sheet(partial(_delimited, text, number, separator, cells), separator)]
     raise _no_header(needs, (_splits(line)[0][1] for line in top))
 
 
 def read_rows(data: bytes, needs: Collection[str]) -> list[Row]:
     """The rows of a table that has one of the columns in `needs`."""
-    rows = list(open_sheet(data, needs))
+    rows = list(chain(*open_sheets(data, needs)))
     if not rows:
         raise BadInput("the table has no rows")
     names = {name for row in rows for name in row.values}
@@ -83,7 +85,7 @@ def is_table(data: bytes, needs: Collection[str]) -> bool:
 @lru_cache(maxsize=4096)
 def column_name(heading: str) -> str:
     """`Filing Date`, `filing-date` and `filingDate` are all `filing_date`."""
-    return re.sub(r"[\s\"'.:*-]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "_", heading).lower()).strip("_")
+    return re.sub(r"[\s\"'.:*<>-]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "_", heading).lower()).strip("_")
 
 
 def row_of(place: str, pairs: Iterable[tuple[str, Any]]) -> Row:
@@ -129,7 +131,7 @@ def _parquet(data: bytes) -> Iterator[Row]:
         raise BadInput(f"the Parquet file is damaged or cut short ({error})") from error
 
 
-def _workbook(data: bytes, needs: Collection[str], least: int) -> Iterator[Row]:
+def _workbook(data: bytes, needs: Collection[str], least: int) -> Iterator[Sheet]:
     """Every sheet that has the columns. Others hold notes and charts."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -142,12 +144,15 @@ def _workbook(data: bytes, needs: Collection[str], least: int) -> Iterator[Row]:
     }
     if not any(headers.values()):
         raise _no_header(needs, (cells for grid in grids.values() for cells in grid[:_TITLE_LINES]))
-    for name, above in headers.items():
-        header = grids[name][above - 1] if above else []
-        for number, cells in enumerate(grids[name][above:] if above else [], above + 1):
-            if cells != header:
-                place = f"sheet {name}, " * (len(grids) > 1) + f"row {number}"
-                yield row_of(place, zip(map(str, header), cells, strict=True))
+    tables = {name: above for name, above in headers.items() if above}
+    for name, above in tables.items():
+        header, place = grids[name][above - 1], f"sheet {name}, " * (len(grids) > 1)
+        rows = [
+            row_of(f"{place}row {number}", zip(map(str, header), cells, strict=True))
+            for number, cells in enumerate(grids[name][above:], above + 1)
+            if cells != header
+        ]
+        yield Sheet(rows.__iter__, name=name if len(tables) > 1 else None)
 
 
 def _json(text: str) -> Iterator[Row]:
@@ -191,7 +196,7 @@ def _delimited(text: str, above: int, separator: str, header: list[str]) -> Iter
             row = Row(f"line {line}", {})
             if 0 < short < len(header) and 1 < len(cells) == len(header) - short + 1:
                 # Two short rows add up to one, so a line break has cut a cell in two.
-                fault = "it is half of a row; put text that holds a line break in double quotes"
+                fault = "it has too few cells; if a line break cuts the row, put that text in double quotes"
                 previous, row = Row(previous.place, {}, fault), Row(row.place, {}, fault)
             elif len(cells) > len(header) and "".join(cells[len(header) :]).strip():
                 fault = f"it has more cells than the header; put text that holds {separator!r} in double quotes"

@@ -10,7 +10,7 @@ from finlake.udfs import files
 from finlake.udfs.calls.call import read_calls
 from finlake.udfs.details import Given, details_of
 from finlake.udfs.text.sentences import spoken_sentences
-from tests.udfs.calls.layouts import LAYOUTS, TURNS, plain, seeking_alpha, table
+from tests.udfs.calls.layouts import LAYOUTS, TURNS, plain, seeking_alpha, streetevents, table
 from tests.udfs.edgar.test_filing import HEADER, document
 
 START = datetime(2024, 4, 25, 21, tzinfo=UTC)
@@ -64,6 +64,51 @@ def test_options_fill_gaps_and_a_side_table_corrects(tmp_path):
     (tmp_path / "side.csv").write_text("File;Ticker;CIK\nCall.txt;ZZN;77\nother.txt;ZZO;78\n")
     corrected = read(seeking_alpha(), "/in/call.txt", side=tmp_path / "side.csv")
     assert (corrected.ticker, corrected.cik, corrected.call_at) == ("ZZN", 77, START)
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["[00:01:02] {}: ", "01:02 {}: ", "{} (01:02): ", "{} 00:01:02\n", "**{}**: ", "**{}:** "],
+)
+def test_what_adorns_a_name(label):
+    assert turns_of(read("\n".join(label.format(turn[0]) + turn[3] for turn in TURNS))) == TURNS
+
+
+def test_factsets_labels():
+    text = plain().replace("Bo Poe: ", "<Q - Bo Poe - Quoin Bank>: ").replace("Ann Roe: Tin", "<A - Ann Roe>: Tin")
+    assert turns_of(read(text)) == TURNS
+
+
+@pytest.mark.parametrize("name", ["Şule Poe", "More Tin", "Amy Roe"])
+def test_names_that_are_rare_or_like_words_or_like_another(name):
+    turns = [tuple(each.replace("Bo Poe", name).replace("Why", "Why, with tin,") for each in turn) for turn in TURNS]
+    assert turns_of(read(plain(turns))) == turns
+
+
+def test_fields_and_topics_are_no_speakers():
+    heading = "Marrow Tin, Inc. (NYSE: ZZM) Q1 2024 Call\nCall Date: April 25, 2024\nFiscal Year: 2024\n"
+    turns = [TURNS[0], (*TURNS[1][:3], "Thank you.\nGreater China: Sales rose.\nAdjusted EBITDA: It fell."), *TURNS[2:]]
+    call = read(heading + plain(turns))
+    assert (turns_of(call), call.ticker, call.call_on) == (turns, "ZZM", date(2024, 4, 25))
+
+
+@pytest.mark.parametrize("notice", ["Read Next", "Comments (2)", "This article was written by"])
+def test_readers_comments_are_no_speech(notice):
+    assert turns_of(read(f"{plain()}\n{notice}\nCy Doe: I would sell this one.")) == TURNS
+
+
+def test_speech_that_looks_like_a_notice_stays():
+    ending = "See the\npresentation\nfor our\ndefinitions.\nNext, page 2.\nNext, page 3.\nNext, page 4."
+    assert read(plain([*TURNS[:4], (*TURNS[4][:3], ending)])).text.split()[-15:] == ending.split()
+
+
+def test_an_empty_turn_swallows_no_heading():
+    turns = [*TURNS[:2], (*TURNS[0][:3], ""), *TURNS[2:], (*TURNS[2][:3], "")]
+    assert turns_of(read(streetevents(turns))) == TURNS
+
+
+def test_a_call_without_its_remarks_says_so():
+    assert "only the Q&A" in read(streetevents(TURNS[2:])).warning
 
 
 def test_an_unknown_layout_is_kept_whole_with_a_warning():

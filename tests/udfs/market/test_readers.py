@@ -40,6 +40,10 @@ DAY = date(2024, 3, 15)
         ("Price,Close,Volume\nTicker,ZZN,ZZN\nDate,,\n2024-03-15,2.5,900", ("ZZN", DAY, 2.5, None)),
         ("PERMNO,date,TICKER,PRC,RET,CFACPR\n10001,20240315,ZZM,-2.5,C,2", ("permno:10001", DAY, 2.5, 1.25)),
         ("gvkey,iid,datadate,tic,prccd,ajexdi,trfd\n12,1,15MAR2024,ZZM,2.5,2,3", ("gvkey:000012-01", DAY, 2.5, 3.75)),
+        ("Ticker,ZZN,ZZN\nPrice,Close,Volume\nDate,,\n2024-03-15,2.5,900", ("ZZN", DAY, 2.5, None)),
+        ("PERMNO,DlyCalDt,DlyPrc,DlyCumFacPr\n10001,2024-03-15,-2.5,2", ("permno:10001", DAY, 2.5, 1.25)),
+        ("<TICKER>,<PER>,<DATE>,<CLOSE>\nZZM.US,D,20240315,2.5", ("ZZM.US", DAY, 2.5, None)),
+        ("date,close,splitFactor,Vol.\n2024-03-15,2.5,4,1.2M", ("ZZM", DAY, 2.5, None)),
         ("Date,Close/Last,Volume\n03/15/2024,$2.50,900", ("ZZM", DAY, 2.5, None)),
         ("Date,Symbol,Close\n2024-03-15 00:00:00+09:00,NA,2.5", ("NA", DAY, 2.5, None)),
     ],
@@ -55,6 +59,43 @@ def test_excel_and_parquet():
     book.save(workbook)
     pd.DataFrame({"ticker": ["ZZM"], "date": [DAY], "close": [40.11]}).astype({"close": "float32"}).to_parquet(parquet)
     assert prices(workbook.getvalue()) == prices(parquet.getvalue()) == [("ZZM", DAY, 40.11)]
+
+
+def test_each_sheet_of_a_workbook_is_its_own_table():
+    book, workbook = openpyxl.Workbook(), io.BytesIO()
+    for name, heading, value in [("ZZM", "Close", 1), ("ZZN", "Price", 2), ("Notes", "Volume", 3)]:
+        sheet = book.create_sheet(name)
+        sheet.append(["Date", heading])
+        sheet.append([DAY, value])
+    book.save(workbook)
+    *good, bad = prices(workbook.getvalue(), name="ALL.xlsx")
+    assert good == [("ZZM", DAY, 1), ("ZZN", DAY, 2)]
+    assert bad.startswith("sheet Notes: it needs a column `close`")
+
+
+@pytest.mark.parametrize("name", ["WRDS_data", "US_prices", "FY2020", "EOD", "prices"])
+def test_a_files_name_is_not_always_a_ticker(name):
+    assert prices("date,close\n2024-03-15,1", name="ZZM (1).csv") == [("ZZM", DAY, 1)]
+    with pytest.raises(BadInput, match="--ticker"):
+        prices("date,close\n2024-03-15,1", name=f"{name}.csv")
+
+
+@pytest.mark.parametrize("written", ["Thu 02/01/2020", "'02/01/2020", "16:00 02/01/2020", "02/01-2020"])
+def test_whatever_surrounds_a_date_its_order_is_not_guessed(written):
+    with pytest.raises(BadInput, match="--date-order"):
+        prices(f"ticker,date,close\nZZM,{written},5")
+    assert prices(f"ticker,date,close\nZZM,{written},5", order="dmy") == [("ZZM", date(2020, 1, 2), 5)]
+
+
+def test_short_years_have_one_century():
+    assert {row[1] for row in prices("ticker,date,close\nA,15-Jan-65,1\nB,01/15/65,1")} == {date(1965, 1, 15)}
+
+
+@pytest.mark.parametrize("stray", ['1,"12,5"', '"1,5",12'])
+def test_a_stray_decimal_comma_does_not_multiply_the_others(stray):
+    rows = ["ticker,date,open,close", "A,2024-03-15,1,12.125", "B,2024-03-15,1,12.375", f"C,2024-03-15,{stray}"]
+    with pytest.raises(BadInput, match="--decimal"):
+        prices("\n".join(rows))
 
 
 def test_other_headings_are_mapped():
@@ -110,10 +151,39 @@ def test_any_spelling_gives_the_clean_result_or_names_the_option(quotes, separat
 
 
 def test_links_are_dated():
-    text = "gvkey,tic,cik,LINKDT,LINKENDDT\n12,ZZM,0000000077,19900102,20100630\n13,ZZM,78,20120103,E\n14,Z,79,20120103,20100101"
+    text = "gvkey,tic,cik,LINKDT,LINKENDDT\n12,ZZM,0000000077,19900102,20100630\n13,ZZM,78,20120103,E\n"
+    text += "14,Z,79,20120103,20100101"
     *links, bad = read(read_companies, text, "cik ticker valid_from valid_to")
     assert links == [(77, "ZZM", date(1990, 1, 2), date(2010, 6, 30)), (78, "ZZM", date(2012, 1, 3), None)]
     assert bad.startswith("line 4: it ends")
+
+
+@pytest.mark.parametrize("headings", ["SecInfoStartDt,SecInfoEndDt", "sdate,edate", "First Date,Valid Until"])
+def test_links_under_other_headings(headings):
+    text = f"cik,ticker,{headings}\n77,ZZM,2020-01-02,2024-03-15"
+    assert read(read_companies, text, "valid_from valid_to") == [(date(2020, 1, 2), DAY)]
+
+
+def test_a_column_that_may_be_a_date_of_ours_is_not_overlooked():
+    with pytest.raises(BadInput, match="--map valid_to=listing_end_date"):
+        read(read_companies, "cik,ticker,Listing End Date\n77,ZZM,2024-03-15", "cik")
+    text = "cik,date,First Release Date,sales\n77,2022-12-31,2024-03-15,5"
+    with pytest.raises(BadInput, match="--map published_on=first_release_date"):
+        read(read_fundamentals, text, "cik")
+    ignoring = Options(date(2025, 1, 1), {"published_on": ""})
+    assert next(read_fundamentals(text.encode(), PurePosixPath("a"), ignoring))["available_basis"] == "assumed_lag"
+
+
+def test_a_report_date_beside_the_period_is_the_publication():
+    text = "cik,date,Report Date,sales\n77,2022-12-31,2024-03-15,5"
+    monday = datetime(2024, 3, 18, 13, 30, tzinfo=UTC)
+    assert read(read_fundamentals, text, "period_end available_at") == [(date(2022, 12, 31), monday)]
+
+
+def test_a_column_of_few_numbers_does_not_vanish():
+    rows = [f"7{n},2022-12-31,{cell}" for n, cell in enumerate(["NM", "NM", "#DIV/0!", "1.2B", "high", "low"])]
+    value, *reasons = read(read_fundamentals, "\n".join(["cik,date,sales", *rows]), "value")
+    assert (value, [reason[:7] for reason in reasons]) == ((1.2e9,), ["line 6:", "line 7:"])
 
 
 def test_the_secs_lists_of_tickers():

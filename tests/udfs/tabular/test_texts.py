@@ -109,7 +109,7 @@ def test_a_periods_end_is_not_taken_for_the_filing_date():
 
 def test_a_row_broken_over_two_lines():
     halves = read("id,text,date\na,Line one\nline two,2024-02-13\n")
-    assert ["half of a row" in each.reason for each in halves] == [True, True]
+    assert ["too few cells" in each.reason for each in halves] == [True, True]
 
 
 def test_rows_without_items_stay_apart():
