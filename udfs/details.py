@@ -35,10 +35,11 @@ _COLUMNS = {
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
 _YEAR = r"(?:(?:fiscal(?: year)?|FY|F)[ ']?)?(?P<year>(?:19|20)\d\d)"
 _QUARTER = rf"(?:F?Q(?P<q>[1-4])|F?(?P<n>[1-4])Q|(?P<word>{'|'.join(_ORDINALS)})[ -](?:fiscal )?quarter)"
+_AND_YEAR = r" (?:and|&) (?:annual|(?:full|fiscal|full fiscal)[ -]year|year[ -]end)"
 _PERIODS = [
     re.compile(rf"(?<![^\W_]){pattern}(?![^\W_])", re.I)
     for pattern in (
-        rf"{_QUARTER}(?: (?:and|&) (?:annual|(?:full|fiscal|full fiscal)[ -]year|year[ -]end))?(?: of)?[ ,_/-]{{0,2}}{_YEAR}",
+        rf"{_QUARTER}(?:{_AND_YEAR})?(?: of)?[ ,_/-]{{0,2}}{_YEAR}",
         rf"{_YEAR}[ _/-]?{_QUARTER}",
         rf"{_QUARTER}(?:[ _-]?FY ?'?|[ -]?')?(?P<year>\d\d)",
     )

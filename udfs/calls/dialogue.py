@@ -28,7 +28,9 @@ _ROSTER = re.compile(
 )
 _START = re.compile(r"full (?:conference call )?transcript:?", re.I)
 _BEFORE_COLON = re.compile(r"\**([^:]{1,200}?)\** ?:(?!\d|//)\** ?")
-_INSIDE = re.compile(r"(?<=[.?!\]…-])(?<!\b[QA] -) (?=((?:[A-Z][\w'’-]+ (?:[A-Z]\. )?){0,2}[A-Z][\w'’-]+) ?: ?[A-Z\[(])")
+_INSIDE = re.compile(
+    r"(?<=[.?!\]…-])(?<!\b[QA] -) (?=((?:[A-Z][\w'’-]+ (?:[A-Z]\. )?){0,2}[A-Z][\w'’-]+) ?: ?[A-Z\[(])"
+)
 _ANNOUNCED = re.compile(r"(?:(?! [-–—]).)+, (?:(?! [-–—]).)+(?<!Jr)(?<!Sr)\.")
 """Editors cut an operator's introduction down to "Ann Roe, Example Bank.\""""
 _GREETING = re.compile(r"(?:good (?:morning|afternoon|day|evening)|welcome|hello|greetings|thanks?|ladies and)\b", re.I)

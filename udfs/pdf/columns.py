@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from finlake.udfs.pdf.lines import Line, rows_of
 from finlake.udfs.pdf.paragraphs import Paragraph, paragraphs_of
+from finlake.udfs.text.lines import is_closed
 
 _MOST_CUTS = 12
 
@@ -94,6 +95,8 @@ def _without_table_ends(band: list[list[Line]]) -> list[Line]:
 def _judged(left: list[Line], right: list[Line]) -> _Gutter | None:
     if left[0].y > right[-1].y + right[-1].size or right[0].y > left[-1].y + left[-1].size:
         return None  # one above the other
+    if _is_text(left) and (_opens_columns(right, _width(left)) or _ends_column(left, right)):
+        return _Gutter(left, right, is_margin=False)
     narrow, wide = sorted((left, right), key=_width)
     if not _is_text(wide):
         return None
@@ -109,11 +112,26 @@ def _judged(left: list[Line], right: list[Line]) -> _Gutter | None:
     return _Gutter(left, right, is_margin=True) if is_margin else None
 
 
+def _opens_columns(lines: list[Line], width: float) -> bool:
+    """Whether these lines are two or more columns, the first of text about this wide."""
+    edge = min(line.left for line in lines) + 0.9 * width
+    first, others = [line for line in lines if line.left < edge], [line for line in lines if line.left >= edge]
+    if len(first) < 3 or not others or max(line.right for line in first) > min(line.left for line in others):
+        return False
+    return 0.8 * width < _width(first) < 1.25 * width and _is_text(first) and not any(each.is_figure for each in others)
+
+
+def _ends_column(left: list[Line], right: list[Line]) -> bool:
+    """Whether a line or two at the top finish the sentence that the left column breaks off."""
+    is_rest = right[0].text[0].islower() and is_closed(right[-1].text) and not is_closed(left[-1].text)
+    return is_rest and len(right) < 3 <= len(left) and abs(left[0].y - right[0].y) < 2 and left[-1].is_prose
+
+
 def _is_text(lines: list[Line]) -> bool:
     width = _width(lines)
     full = [line for line in lines if line.is_prose and line.width > 0.62 * width]
     characters = sum(len(line.text) for line in lines if not line.is_cell)
-    return bool(full) and width > 12 * full[0].size and sum(len(line.text) for line in full) > 0.45 * characters
+    return bool(full) and width > 11 * full[0].size and sum(len(line.text) for line in full) > 0.45 * characters
 
 
 def _without_next_heading(left: list[Line], end: float) -> list[Line]:

@@ -25,20 +25,23 @@ _LEAST_WORDS = 10
 
 
 def read_pdf(data: bytes) -> tuple[str, Layout, str | None]:
-    """The text, its layout, and a warning if some pages are only pictures."""
-    pages, pictures = [], []
+    """The text, its layout, and a warning if some pages have no text."""
+    pages, frames, pictures, unread = [], [], 0, []
     for number, page in enumerate(read_pages(data), 1):
         pages.append(lines_of(page))
         mark_grids(pages[-1], page.shapes)
-        pictures += [number] * (page.has_image and len(page.words) < _LEAST_WORDS)
-    paragraphs = _flowing(without_furniture(pages))
-    if not paragraphs or len(pictures) > len(pages) / 2:
+        frames.append(page.frame)
+        is_picture = page.is_picture and len(page.words) < _LEAST_WORDS
+        pictures += is_picture
+        unread += [number] * (is_picture or not page.words)
+    paragraphs = _flowing(without_furniture(pages, frames))
+    if not paragraphs or pictures > len(pages) / 2:
         raise BadInput("the PDF is scanned, or has no text for another reason; run OCR on it first")
     text, layout = _written(paragraphs)
-    if sum(map(len, re.findall(r"[^\W\d_]{2,}", text[:200_000]))) < 0.25 * len(text[:200_000]):
+    if sum(map(len, re.findall(r"[^\W\d_]{2,}|\d+[.,]\d+", text[:200_000]))) < 0.25 * len(text[:200_000]):
         raise BadInput("the PDF's text layer is broken: its fonts do not say which letters they draw; run OCR on it")
-    warning = f"pages {', '.join(map(str, pictures[:20]))} are pictures without text, and were not read"
-    return text, layout, warning if pictures else None
+    warning = f"these pages are pictures, blank or damaged, and were not read: {', '.join(map(str, unread[:20]))}"
+    return text, layout, warning if unread else None
 
 
 def _flowing(pages: list[list[Line]]) -> list[Paragraph]:

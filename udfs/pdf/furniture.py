@@ -6,17 +6,20 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from finlake.udfs.pdf.lines import Line, joined, rows_of
-from finlake.udfs.text.lines import BACK_LINK, PAGE_NUMBER
+from finlake.udfs.pdf.pages import Box
+from finlake.udfs.text.lines import BACK_LINK, PAGE_NUMBER, is_closed
 
 _REACH = 4
 """Rows from each edge."""
-_PAGE_OF = re.compile(r"(?:page\s*)?\d{1,4}\s*(?:/|sur|of|de)\s*\d{1,4}|(?:page\s*)?\d{4}", re.I)
+_MARGIN = 0.11
+"""Of a page's height."""
+_PAGE_OF = re.compile(r"(?:page\s*)?\d{1,4}\s*(?:/|sur|of|de)\s*\d{1,4}|page\s*\d{4}|1[0-8]\d\d", re.I)
 _VARYING = re.compile(r"\d+|(?<!part )\b[ivx]{1,5}\b|\s")
 
 Row = list[Line]
 
 
-def without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
+def without_furniture(pages: list[list[Line]], frames: list[Box]) -> list[list[Line]]:
     """Furniture recurs at the same height on a neighbouring page, or stands where most pages have furniture.
 
     Only neighbours count, because an umbrella prospectus repeats whole pages for each of its funds.
@@ -30,7 +33,7 @@ def without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
     def recurs(number: int, row: Row) -> bool:
         shape = _shape(row)
         near = (y for step in (-2, -1, 1, 2) for y in heights.get((number + step, shape), ()))
-        return len(row) < 4 and any(abs(y - row[0].y) < 4 for y in near)
+        return len(row) < 4 and any(abs(y - row[0].y) < 4 for y in near) and not _is_body(row, frames[number])
 
     known: set[int] = set()
     bands: Counter[tuple[int, float, bool]] = Counter()
@@ -57,6 +60,13 @@ def _edges(rows: list[Row]) -> Iterator[list[Row]]:
             if abs(row[0].y - inner[0].y) > 1.5 * min(row[0].size, inner[0].size)
         ]
         yield side[: max(gaps, default=1)]
+
+
+def _is_body(row: Row, frame: Box) -> bool:
+    """Outside the margins only what carries a page number is furniture: a browser prints a page's foot anywhere."""
+    is_inside = _MARGIN < (row[0].y - frame.top) / (frame.bottom - frame.top or 1) < 1 - _MARGIN
+    text = joined(row).text
+    return is_inside and (is_closed(text) or not re.search(r"(?<!\d)\d{1,3}(?!\d)", text))
 
 
 def _shape(row: Row) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _BROKEN = re.compile(r"([^\W\d_]+)-$")
 _PREFIXES = frozenset(["non", "self", "sub", "sous", "ci", "semi", "anti", "quasi", "cross"])
+_ENDINGS = re.compile("term|yield|party|known|denominated|based|backed|linked|related|income|year|owned|looking")
 _CONJUNCTIONS = frozenset(["and", "or", "to", "et", "ou", "and/or"])
 
 
@@ -29,5 +30,6 @@ class Hyphens:
             return line[:-1], ""
         if second in _CONJUNCTIONS:  # "short- and long-term"
             return line, " "
-        is_compound = first in _PREFIXES or (len(first) > 2 and len(second) > 2 and {first, second} <= self._words)
+        are_words = len(first) > 2 and len(second) > 2 and {first, second} <= self._words
+        is_compound = first in _PREFIXES or are_words or (len(first) > 2 and _ENDINGS.fullmatch(second))
         return (line if is_compound else line[:-1]), ""

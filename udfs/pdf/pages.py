@@ -56,7 +56,9 @@ class Page(NamedTuple):
     words: list[Word]
     """In the order in which they are drawn. Text at another angle than the rest, such as a watermark, is left out."""
     shapes: list[Box]
-    has_image: bool
+    frame: Box
+    is_picture: bool
+    """Images cover a good part of it."""
 
 
 def read_pages(data: bytes) -> Iterator[Page]:
@@ -71,7 +73,8 @@ def read_pages(data: bytes) -> Iterator[Page]:
             for page in document:
                 with closing(page), closing(page.get_textpage()) as text:
                     words, angle = _words(text)
-                    yield Page(words, *_drawings(page.raw, angle))
+                    frame, (shapes, pictured) = _box(*page.get_bbox(), angle), _drawings(page.raw, angle)
+                    yield Page(words, shapes, frame, pictured > _area(frame) / 8)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise BadInput("the PDF is locked with a password; save a copy without it") from error
@@ -163,17 +166,28 @@ class _Styles:
         return self._by_font[bytes(font)]
 
 
-def _drawings(page: Any, angle: int) -> tuple[list[Box], bool]:
-    shapes, has_image = [], False
+def _drawings(page: Any, angle: int) -> tuple[list[Box], float]:
+    """The paths, and the area of the images."""
+    shapes, pictured = [], 0.0
     left, bottom, right, top = (ctypes.c_float() for _ in range(4))
     for index in range(min(raw.FPDFPage_CountObjects(page), _MOST_SHAPES)):
         drawn = raw.FPDFPage_GetObject(page, index)
         kind = raw.FPDFPageObj_GetType(drawn)
-        if kind == raw.FPDF_PAGEOBJ_PATH and raw.FPDFPageObj_GetBounds(drawn, left, bottom, right, top):
-            box = Box(left.value, -top.value, right.value, -bottom.value)
-            if angle:
-                (x0, y0), (x1, y1) = _turned(box.left, -box.top, angle), _turned(box.right, -box.bottom, angle)
-                box = Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
-            shapes.append(box)
-        has_image |= kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM)
-    return shapes, has_image
+        if kind != raw.FPDF_PAGEOBJ_TEXT and raw.FPDFPageObj_GetBounds(drawn, left, bottom, right, top):
+            box = _box(left.value, bottom.value, right.value, top.value, angle)
+            if kind == raw.FPDF_PAGEOBJ_PATH:
+                shapes.append(box)
+            else:
+                pictured += _area(box)
+    return shapes, pictured
+
+
+def _box(left: float, bottom: float, right: float, top: float, angle: int) -> Box:
+    if not angle:
+        return Box(left, -top, right, -bottom)
+    (x0, y0), (x1, y1) = _turned(left, top, angle), _turned(right, bottom, angle)
+    return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+
+
+def _area(box: Box) -> float:
+    return (box.right - box.left) * (box.bottom - box.top)

@@ -82,7 +82,8 @@ def goes_on(paragraph: Paragraph, following: Paragraph) -> bool:
         return False
     if first.text[0].islower():
         return not last.text.endswith((":", "; and", "; or")) and (paragraph.is_full or not is_closed(last.text))
-    is_prose = paragraph.is_full and (last.is_prose or len(paragraph.lines) > 1) and not _changes_type(last, first)
+    is_cut = paragraph.is_full or (last.is_prose and _DANGLES.search(last.text) is not None and last.text[-1] != ",")
+    is_prose = is_cut and (last.is_prose or len(paragraph.lines) > 1) and not _changes_type(last, first)
     return is_prose and (len(following.lines) > 1 or is_closed(first.text) or bool(_DANGLES.search(last.text)))
 
 
@@ -96,7 +97,8 @@ def _blocks(lines: list[Line], right: float) -> Iterator[list[Line]]:
     start = 0
     for n, step in enumerate(steps, 1):
         line, following = lines[n - 1], lines[n]
-        is_cut_short = following.text[0].islower() and not following.markers and not _ENDS_ENTRY.search(line.text)
+        is_open = following.text[0].islower() or (line.is_prose and _DANGLES.search(line.text))
+        is_cut_short = is_open and not following.markers and not _ENDS_ENTRY.search(line.text)
         if step > usual + 0.28 and not (is_cut_short and step < 3 and not _has_room(line, following, right)):
             yield lines[start:n]
             start = n
@@ -144,7 +146,10 @@ def _opens_entry(line: Line, following: Line, is_short: bool) -> bool:
     spaces = sorted(after.left - before.right for before, after in pairwise(following.words[1:]))
     is_tabbed = word.left - marker.right > (spaces[len(spaces) // 2] if spaces else 0) + 0.3 * following.size
     has_next = any(readings(each.text) and each.text[0] == "(" for each in following.words[3:])
-    if is_symbol or is_tabbed or is_short or (line.text.endswith(":") and not has_next):
+    before = (each for word in line.markers for each in readings(word.text))
+    successors = {(each.series, each.number + bool(each.number)) for each in before}
+    is_next = abs(following.left - line.left) < 2 and not successors.isdisjoint(readings(marker.text)) and not has_next
+    if is_symbol or is_next or is_tabbed or is_short or (line.text.endswith(":") and not has_next):
         return True
     is_in_line = abs(following.left - line.left) < 2 and not line.markers and marker.text.startswith("(")
     return bool(_ENDS_ENTRY.search(line.text)) and not (is_in_line and not line.text.endswith("."))

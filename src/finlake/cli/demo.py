@@ -22,7 +22,8 @@ from finlake.udfs.market.table import Options
 SAMPLE = Path(__file__).parent.parent / "sample"
 
 _RESULTS = """
-SELECT company, coalesce(form, kind) AS form, filed_on, max(non_gaap_sentences) || ' of ' || max(sentences) AS "non-GAAP",
+SELECT company, coalesce(form, kind) AS form, filed_on,
+       max(non_gaap_sentences) || ' of ' || max(sentences) AS "non-GAAP",
        printf('%+.3f', max(delta) FILTER (scorer = 'model')) AS model,
        printf('%+.3f', max(delta) FILTER (scorer = 'loughran_mcdonald')) AS "LM",
        printf('%+.3f', max(delta) FILTER (scorer = 'harvard_gi')) AS "Harvard"

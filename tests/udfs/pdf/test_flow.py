@@ -44,6 +44,18 @@ def test_two_columns_read_down_and_then_across_however_they_are_drawn(prose, wid
     assert said(pdf(sorted(page, key=lambda line: line[1]) if by_row else page)) == prose
 
 
+@pytest.mark.parametrize("by_row", [False, True])
+def test_three_columns(by_row):
+    rows = textwrap.wrap(" ".join(PROSE), 32)
+    page = lines(40, 100, rows[:8]) + lines(220, 100, rows[8:16]) + lines(400, 100, rows[16:])
+    assert said(pdf(sorted(page, key=lambda line: line[1]) if by_row else page)) == PROSE
+
+
+def test_a_last_column_of_one_line():
+    rows = textwrap.wrap(" ".join(PROSE), 45)
+    assert said(pdf(lines(50, 100, rows[:-1]) + lines(310, 100, rows[-1:]))) == PROSE
+
+
 def test_a_column_goes_on_below_a_gap():
     rows = textwrap.wrap(" ".join(PROSE[3:]), 45)
     page = wrapped(50, 100, " ".join(PROSE[:3]), 45) + lines(50, 240, rows[:3]) + lines(310, 100, rows[3:])
@@ -59,6 +71,25 @@ def test_a_sentence_runs_over_the_page_past_header_and_footer():
     found = sentences_of(pdf(*pages))
     assert [text for _, text in found] == PROSE
     assert [page for page, _ in found] == [1, 1, 1, 2, 2, 2, 2, 3]
+
+
+def test_body_text_that_recurs_on_the_next_page_is_no_header():
+    pages = [[(50, 150, PROSE[0]), *wrapped(50, 200, " ".join(part))] for part in (PROSE[1:4], PROSE[4:])]
+    assert said(pdf(*pages)) == [*PROSE[:4], PROSE[0], *PROSE[4:]]
+
+
+def test_a_year_at_the_foot_is_no_page_number():
+    assert read_pdf(pdf([*wrapped(50, 100, " ".join(PROSE)), (50, 300, "2019")]))[0].endswith("2019")
+
+
+def test_a_sentence_that_breaks_off_early_goes_on_over_the_page():
+    first = [*wrapped(50, 100, " ".join(PROSE[:3])), (50, 160, "The cash of the fund is kept in the vaults of the")]
+    assert said(pdf(first, [(50, 100, "Marrow Bank.")]))[-1].endswith("vaults of the Marrow Bank.")
+
+
+def test_a_compound_keeps_its_hyphen():
+    text = ["The fund may put up to a tenth of all that it holds into any kind of high-", "yield bond."]
+    assert said(pdf(lines(50, 100, text)))[0].endswith("high-yield bond.")
 
 
 def test_hyphens_are_mended_unless_the_word_has_one():
@@ -115,6 +146,11 @@ def test_lists_nest_to_four_levels():
     assert items_of(page) == [(1, depth, text) for depth, _, text in nested] + [(2, 1, "One rule."), (2, 1, "Another.")]
 
 
+def test_a_list_whose_items_fill_the_line():
+    page = lines(50, 100, [f"({letter}) {text[:-1]}" for letter, text in zip("abc", PROSE, strict=False)])
+    assert items_of(page) == [(1, 1, text[:-1]) for text in PROSE[:3]]
+
+
 def test_an_enumeration_inside_a_sentence_is_no_list():
     text = [
         "Where it thinks that the interests of the other holders call for it, the fund may:",
@@ -124,18 +160,29 @@ def test_an_enumeration_inside_a_sentence_is_no_list():
     assert (items_of(lines(50, 100, text)), said(pdf(lines(50, 100, text)))) == ([], [" ".join(text)])
 
 
-def scanned():
+def pictured(width, height, text=""):
     buffer = io.BytesIO()
     canvas = Canvas(buffer)
-    canvas.drawImage(ImageReader(Image.new("L", (60, 80), 200)), 0, 0, 595, 842)
+    canvas.drawImage(ImageReader(Image.new("L", (60, 80), 200)), 0, 0, width, height)
+    canvas.drawString(50, 500, text)
     canvas.save()
     return buffer.getvalue()
+
+
+def test_a_logo_is_no_scan_and_figures_are_no_broken_font():
+    assert said(pictured(60, 40, "The fund is closed.")) == ["The fund is closed."]
+    figures = [(50 + 90 * n, 100 + 14 * row, f"{101 + row}.{n}5") for row in range(30) for n in range(5)]
+    assert "101.05\t101.15" in read_pdf(pdf(figures))[0]
+
+
+def test_a_page_without_text_is_named():
+    assert read_pdf(pdf(wrapped(50, 100, PROSE[0]), [], wrapped(50, 200, PROSE[1])))[2].endswith("not read: 2")
 
 
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (scanned(), "scanned"),
+        (pictured(595, 842), "scanned"),
         (pdf(wrapped(50, 100, PROSE[0]), encrypt="secret"), "locked"),
         (pdf(wrapped(50, 100, PROSE[0]))[:-200], "broken"),
         (b"%PDF-1.4 nothing %%EOF", "broken"),
