@@ -73,7 +73,8 @@ def read_pages(data: bytes) -> Iterator[Page]:
             for page in document:
                 with closing(page), closing(page.get_textpage()) as text:
                     words, angle = _words(text)
-                    frame, (shapes, pictured) = _box(*page.get_bbox(), angle), _drawings(page.raw, angle)
+                    left, bottom, right, top = page.get_bbox()
+                    frame, (shapes, pictured) = _box(left, bottom, right, top, angle), _drawings(page.raw, angle)
                     yield Page(words, shapes, frame, pictured > _area(frame) / 8)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):

@@ -73,8 +73,9 @@ def _ingest_batch(session: Session, batch: DataFrame, listing: DataFrame, reader
         store.replace(DOCUMENTS, rows, judged.where(verdict.isin(*_DELETED)).select("doc_id"))
     elif counts["added"]:
         store.append(DOCUMENTS, rows)
-    for row in read.where(F.col("warning").isNotNull()).select("source", "member", "warning").take(_WARNINGS):
-        log.warning("%s: %s", " ".join(filter(None, [row.source, row.member])), row.warning)
+    warned = read.where(F.col("warning").isNotNull()).select("doc_id", "source", "member", "warning")
+    for row in warned.take(_WARNINGS):
+        log.warning("%s in %s: %s", row.doc_id, " ".join(filter(None, [row.source, row.member])), row.warning)
         counts["warned"] += 1
     store.unstage(read)
     return counts
