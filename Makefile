@@ -36,6 +36,8 @@ check-system: setup
 
 benchmarks: setup
 	$(BIN)/python -m benchmarks.scoring
+	$(BIN)/python -m benchmarks.parity --hub
+	$(BIN)/python -m benchmarks.lake_rate
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.items
 	$(BIN)/python -m benchmarks.parsing

@@ -12,10 +12,14 @@ FILINGS = Path(__file__).resolve().parents[2] / "shared" / "data" / "edgar" / "f
 FINLAKE = str(Path(sys.executable).parent / "finlake")
 
 
-def seconds(work: Callable[[], object]) -> float:
+def timed(work: Callable[..., Any], *arguments: object) -> tuple[float, Any]:
     started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+    result = work(*arguments)
+    return time.perf_counter() - started, result
+
+
+def seconds(work: Callable[[], object]) -> float:
+    return timed(work)[0]
 
 
 def command_seconds(*command: object) -> float:

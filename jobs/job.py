@@ -1,5 +1,6 @@
 """What a job is."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,16 +10,13 @@ from pyspark.sql import DataFrame
 from finlake.schemas.settings import Settings
 from finlake.schemas.table import Table
 
-Score = Callable[[DataFrame], DataFrame]
-"""Adds the model's `positive`, `negative` and `neutral` to rows that have a `text`."""
-
 
 @dataclass(frozen=True, eq=False)
 class Job:
     """A function from tables to a table. It never reads, writes or looks at a clock: the runner does.
 
-    `build` takes a DataFrame for each input, by the table's name. It may also take `params`, and `score` if its
-    params have a `model`.
+    `build` takes a DataFrame for each input, by the table's name. It may also take `params`, and `encode` to
+    apply a model.
     """
 
     output: Table
@@ -36,3 +34,8 @@ class Job:
     """Inputs that these settings make needless. They arrive empty, and are not built for this job."""
     lacks: Callable[[Settings], str | None] = lambda settings: None
     """A setting that the job cannot do without, if it is unset. The job is then skipped."""
+    is_on_request: bool = False
+    """Too costly to build unasked: a run that names no table updates it, but does not begin it."""
+
+    def takes(self, argument: str) -> bool:
+        return argument in inspect.signature(self.build).parameters

@@ -1,8 +1,8 @@
-"""A quicker forward pass for BERT and DistilBERT classifiers, with the same weights and the same results.
+"""A quicker forward pass for BERT and DistilBERT, with the same weights and the same results.
 
-It saves work in three ways: one matrix product gives queries, keys and values; the last layer computes only the
-first position, which is all that the classifier reads; and on x86 the products run in oneDNN on weights laid
-out once, where torch's default library leaves much of an AMD processor idle.
+Nothing is padded: the matrix products take all tokens of a batch at once, and attention takes the windows of each
+length together, with no mask. The last layer computes only the tokens that are read. On x86 the products run in
+oneDNN on weights laid out once, where torch's default library leaves much of an AMD processor idle.
 """
 
 import platform
@@ -14,14 +14,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-Forward = Callable[[Tensor, Tensor], Tensor]
-"""Token ids and a boolean mask, to logits."""
+from finlake.models.batch import Batch, Forward
+from finlake.models.model import WORD_LAYERS, Pooling
+
 Step = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
 class _Layer:
-    query_key_value: Step
+    query: Step
+    key_value: Step
     attention_output: Step
     attention_norm: Step
     expand: Step
@@ -29,42 +31,64 @@ class _Layer:
     output_norm: Step
 
 
-def forward_pass(network: Any) -> Forward:
-    """The quick pass where it applies, and the one of transformers for any other architecture."""
-    config, name = network.config, type(network).__name__
-    is_plain = getattr(config, "position_embedding_type", "absolute") == "absolute" and not getattr(
-        config, "is_decoder", False
-    )
-    if name == "BertForSequenceClassification" and is_plain and config.hidden_act == "gelu":
-        pooler, classifier = network.bert.pooler, network.classifier
-        layers = [_bert_layer(layer) for layer in network.bert.encoder.layer]
-        return _encoder(network.bert.embeddings, layers, config.num_attention_heads, lambda x: classifier(pooler(x)))
-    if name == "DistilBertForSequenceClassification" and config.activation == "gelu":
-        head = nn.Sequential(network.pre_classifier, nn.ReLU(), network.classifier)
-        layers = [_distilbert_layer(layer) for layer in network.distilbert.transformer.layer]
-        return _encoder(network.distilbert.embeddings, layers, config.n_heads, lambda x: head(x[:, 0]))
-    return lambda ids, mask: network(input_ids=ids, attention_mask=mask.long()).logits
+def bert_pass(network: Any, pooling: Pooling) -> Forward | None:
+    """None for any other architecture."""
+    config, base = network.config, network.base_model
+    if not _is_known(config):
+        return None
+    places, head = base.embeddings.position_embeddings.weight.detach(), nn.Sequential()
+    if config.model_type == "bert":
+        layers = [_bert_layer(layer) for layer in base.encoder.layer]
+        places = places + base.embeddings.token_type_embeddings.weight[0].detach()
+        head.extend([base.pooler.dense, nn.Tanh(), network.classifier] if pooling == "classes" else [])
+    else:
+        layers = [_distilbert_layer(layer) for layer in base.transformer.layer]
+        head.extend([network.pre_classifier, nn.ReLU(), network.classifier] if pooling == "classes" else [])
+    words, norm, heads = base.embeddings.word_embeddings, base.embeddings.LayerNorm, config.num_attention_heads
 
-
-def _encoder(embed: Step, layers: list[_Layer], heads: int, classify: Step) -> Forward:
-    def forward(ids: Tensor, mask: Tensor) -> Tensor:
-        hidden = embed(ids)
-        for layer in layers:
-            query, key, value = layer.query_key_value(hidden).unflatten(-1, (3, heads, -1)).permute(2, 0, 3, 1, 4)
-            if layer is layers[-1]:
-                query, hidden = query[:, :, :1], hidden[:, :1]
-            attended = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None, :])
-            hidden = layer.attention_norm(layer.attention_output(attended.transpose(1, 2).flatten(2)).add_(hidden))
-            hidden = layer.output_norm(layer.contract(layer.expand(hidden)).add_(hidden))
-        return classify(hidden)
+    def forward(batch: Batch) -> Tensor:
+        hidden, below = norm(words(batch.ids).add_(places[batch.positions])), []
+        for number, layer in enumerate(layers, 1 - len(layers)):
+            if pooling == "words" and number > 1 - WORD_LAYERS:
+                below.append(hidden[batch.picks])
+            hidden = _through(layer, hidden, batch, heads, pooling if number == 0 else "mean")
+        return batch.means(hidden) if pooling == "mean" else head(torch.cat([*below, hidden], 1))
 
     return forward
+
+
+def _is_known(config: Any) -> bool:
+    activation = {"bert": "hidden_act", "distilbert": "activation"}.get(config.model_type, "")
+    is_absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
+    return getattr(config, activation, None) == "gelu" and is_absolute and not getattr(config, "is_decoder", False)
+
+
+def _through(layer: _Layer, hidden: Tensor, batch: Batch, heads: int, read: Pooling) -> Tensor:
+    """Gives the rows that `read` needs: all for a mean, and otherwise the picks."""
+    keys = batch.split(layer.key_value(hidden).unflatten(1, (2, heads, -1)))
+    if read in ("classes", "first"):
+        hidden = hidden[batch.picks]
+    queries = layer.query(hidden).unflatten(1, (heads, -1))
+    attended, done = [], 0
+    for run in keys:
+        count, length = run.shape[0], 1 if read in ("classes", "first") else run.shape[1]
+        query = queries[done : done + count * length].unflatten(0, (count, length)).transpose(1, 2)
+        key, value = run.permute(2, 0, 3, 1, 4)
+        mixed = functional.scaled_dot_product_attention(query, key, value)
+        attended.append(mixed.transpose(1, 2).reshape(count * length, -1))
+        done += count * length
+    mixed = torch.cat(attended) if len(attended) > 1 else attended[0]
+    if read == "words":
+        mixed, hidden = mixed[batch.picks], hidden[batch.picks]
+    hidden = layer.attention_norm(layer.attention_output(mixed).add_(hidden))
+    return layer.output_norm(layer.contract(layer.expand(hidden)).add_(hidden))
 
 
 def _bert_layer(layer: Any) -> _Layer:
     attention = layer.attention
     return _Layer(
-        _linear(attention.self.query, attention.self.key, attention.self.value),
+        _linear(attention.self.query),
+        _linear(attention.self.key, attention.self.value),
         _linear(attention.output.dense),
         attention.output.LayerNorm,
         _linear(layer.intermediate.dense, gelu=True),
@@ -76,7 +100,8 @@ def _bert_layer(layer: Any) -> _Layer:
 def _distilbert_layer(layer: Any) -> _Layer:
     attention = layer.attention
     return _Layer(
-        _linear(attention.q_lin, attention.k_lin, attention.v_lin),
+        _linear(attention.q_lin),
+        _linear(attention.k_lin, attention.v_lin),
         _linear(attention.out_lin),
         layer.sa_layer_norm,
         _linear(layer.ffn.lin1, gelu=True),
@@ -88,8 +113,8 @@ def _distilbert_layer(layer: Any) -> _Layer:
 def _linear(*parts: nn.Linear, gelu: bool = False) -> Step:
     weight = torch.cat([part.weight for part in parts]).detach()
     bias = torch.cat([part.bias for part in parts]).detach()
-    has_onednn = torch.backends.mkldnn.is_available() and platform.machine() == "x86_64"
-    if has_onednn and weight.is_cpu and weight.dtype == torch.float32:
+    has_onednn = torch.backends.mkldnn.is_available() and platform.machine() == "x86_64" and weight.is_cpu
+    if has_onednn and (weight.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()):
         packed = torch.ops.mkldnn._reorder_linear_weight(weight)
         fused: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         return lambda x: torch.ops.mkldnn._linear_pointwise(x.contiguous(), packed, bias, *fused)

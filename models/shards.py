@@ -1,29 +1,87 @@
-"""A Parquet file of texts in, a Parquet file of scores out."""
+"""A folder of Parquet with texts in, a Parquet file of vectors out."""
 
 import hashlib
 import uuid
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import torch
 
-from finlake.models.classifier import Classifier
-from finlake.models.model import CLASSES, Model
+from finlake.models.encoder import Encoded, Encoder
+from finlake.models.model import Model
+from finlake.models.packing import Packed, Spans
+
+_CAREFUL_TRY = 2
+"""Counted from 0. One death may be chance, and a second the size of the batches. Then a text is suspected."""
 
 
-class ShardScorer:
-    def __init__(self, model: Model, batch_tokens: int | None, threads: int) -> None:
-        torch.set_num_threads(threads)
-        self._classifier = Classifier(model, batch_tokens)
+class ShardEncoder:
+    """Call `encode` from two threads: one shard is then read and tokenised while the other is on the device."""
 
-    def score(self, shard: Path, results: Path) -> int:
-        """The result is named after its texts and appears whole or not at all, so a retry is harmless."""
-        texts = pq.ParquetFile(shard).read()
-        scores = self._classifier.score(texts["text"].to_pylist())
-        columns = {name: pa.array(scores.get(name, [None] * len(texts)), pa.float64()) for name in CLASSES}
-        name = hashlib.sha256(b"".join(texts["text_hash"].to_pylist())).hexdigest()[:32]
-        draft = results / f".{uuid.uuid4().hex}"
-        pq.write_table(pa.table({"text_hash": texts["text_hash"], **columns}), draft)
-        draft.replace(results / f"{name}.parquet")
-        return len(texts)
+    def __init__(self, model: Model, batch_tokens: int | None, threads: int, device: str | None = None) -> None:
+        self._device = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(threads,))
+        self._encoder: Encoder = self._device.submit(Encoder, model, batch_tokens, device).result()
+        self._has_words = model.pooling == "words"
+
+    def encode(self, shard: Path, results: Path, faults: Path) -> int:
+        """Returns the tokens computed. A shard has `text_hash`, `text`, and `spans` of `word_start` and `word_end`."""
+        table = pa.concat_tables(pq.ParquetFile(path).read() for path in sorted(shard.glob("*.parquet")))
+        texts, listed = table["text"].to_pylist(), table["spans"].combine_chunks()
+        spans = [[tuple(span.values()) for span in each] for each in listed.to_pylist()] if self._has_words else None
+        work = self._encoder.prepare(texts, spans)
+        encoded = self._device.submit(self._compute, shard, work, texts, spans).result()
+        keys = pa.Table.from_struct_array(listed.flatten())
+        keys = keys.append_column("text_hash", table["text_hash"].take(pc.list_parent_indices(listed)))
+        keys = keys.append_column("tokens", pa.array(encoded.tokens[work.texts]))
+        if encoded.faults:
+            _write(keys.take(list(encoded.faults)), faults, fault=pa.array(encoded.faults.values()))
+        good = np.setdiff1d(np.arange(len(keys)), list(encoded.faults))
+        vectors = encoded.vectors[good] if encoded.faults else encoded.vectors
+        column = pa.LargeListArray.from_arrays(np.arange(len(good) + 1) * vectors.shape[1], vectors.ravel())
+        _write(keys.take(good), results, vector=column)
+        return int(encoded.tokens.sum())
+
+    def _compute(self, shard: Path, work: Packed, texts: list[str], spans: Spans | None) -> Encoded:
+        """A try leaves a file beside the shard until it ends, so that the next actor knows of those that died."""
+        tries = [path.read_text() for path in shard.glob(".try-*")]
+        mark = shard / f".try-{uuid.uuid4().hex}"
+        mark.touch()
+        if len(tries) == 1:
+            self._encoder.batch_tokens = max(1, self._encoder.batch_tokens // 2)
+        if len(tries) < _CAREFUL_TRY:
+            encoded = self._encoder.compute(work)
+        else:
+            deadly = {int(number) for number, deaths in Counter(tries).items() if number and deaths > 1}
+            encoded = self._one_by_one(work, texts, spans, mark, deadly)
+        mark.unlink()
+        return encoded
+
+    def _one_by_one(self, work: Packed, texts: list[str], spans: Spans | None, mark: Path, deadly: set[int]) -> Encoded:
+        vectors = np.full((len(work.texts), self._encoder.width), np.nan, np.float32)
+        faults: dict[int, str] = {}
+        for number, text in enumerate(texts):
+            first, end = np.searchsorted(work.texts, [number, number + 1]).tolist()
+            if number in deadly:
+                faults |= dict.fromkeys(range(first, end), "its process died twice on it, perhaps for lack of memory")
+                continue
+            mark.write_text(str(number))
+            alone = self._encoder.encode([text], spans and [spans[number]])
+            vectors[first:end] = alone.vectors
+            faults |= {first + row: fault for row, fault in alone.faults.items()}
+        return Encoded(vectors, work.costs, faults)
+
+
+def _write(keys: pa.Table, folder: Path, **columns: pa.Array) -> None:
+    """The file is named after its keys and appears whole or not at all, so a retry is harmless."""
+    name = hashlib.sha256(b"".join(keys["text_hash"].to_pylist()))
+    for column in ("word_start", "word_end"):
+        name.update(keys[column].to_numpy().tobytes())
+    draft = folder / f".{uuid.uuid4().hex}"
+    table = pa.table({**dict(zip(keys.column_names, keys.columns, strict=True)), **columns})
+    pq.write_table(table, draft, compression="none", use_dictionary=False)  # hashes and floats do not shrink
+    draft.replace(folder / f"{name.hexdigest()[:32]}.parquet")

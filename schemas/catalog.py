@@ -5,6 +5,7 @@ from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS, NON_GAAP_MIX, NON_GAAP_TESTS
 from finlake.schemas.sources import AMENDMENTS, DOCUMENTS, LEXICONS, REJECTS
 from finlake.schemas.text import ANNOTATIONS, LIST_ITEMS, SECTIONS, SENTENCE_SENTIMENT, SENTENCES
+from finlake.schemas.vectors import DOCUMENT_VECTORS, SENTENCE_VECTORS, WORD_VECTORS
 
 TABLES = {
     table.name: table
@@ -27,5 +28,8 @@ TABLES = {
         NON_GAAP_TESTS,
         NON_GAAP_MIX,
         CALL_TONE,
+        SENTENCE_VECTORS,
+        WORD_VECTORS,
+        DOCUMENT_VECTORS,
     )
 }

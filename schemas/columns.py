@@ -17,3 +17,5 @@ TICKER = Column("ticker", "string", "Ticker in upper case, spelled as in the fil
 CIK = Column("cik", "long", "Central Index Key.")
 
 REJECT_REASON = Column("reject_reason", "string", "Set on a job's row to send its document to `rejects`.")
+MODEL = Column("model", "string", "The model's hub name or folder.", False)
+MODEL_REVISION = Column("model_revision", "string", "The hub's commit, or a hash of the folder's files.", False)

@@ -1,10 +1,9 @@
 """Every setting, with its type, default and meaning.
 
-`sections`, `sentences`, `spark_nlp`, `sentiment` and `non_gaap` change results. The others change only speed and
-placement.
+Those under `spark`, `ray`, `run` and `edgar` change only speed and placement. The other sections change results.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, StringConstraints
 from pydantic.fields import FieldInfo
@@ -15,6 +14,7 @@ def _split_commas(value: object) -> object:
 
 
 Names = Annotated[tuple[Annotated[str, StringConstraints(to_lower=True)], ...], BeforeValidator(_split_commas)]
+_ITEMS = Field(default=(), description="The Items or topics to cover, such as `1a,mdna`. Unset: all.")
 
 
 class Section(BaseModel):
@@ -44,11 +44,11 @@ class RaySettings(Section):
     threads: PositiveInt = Field(default=4, description="CPU threads of one actor, at most.")
     batch_tokens: PositiveInt | None = Field(
         default=None,
-        description="Tokens in one forward pass, padding included. Unset: 1,024, or 32,768 on a GPU.",
+        description="Tokens in one forward pass. Unset: 2,048, or 32,768 on a GPU.",
     )
-    shard_texts: PositiveInt | None = Field(
+    shard_characters: PositiveInt | None = Field(
         default=None,
-        description="Texts in one shard, the most work a kill can cost. Unset: 1,000, or 50,000 on GPUs.",
+        description="A shard's size: the work that an actor's death can cost. Unset: 200,000, or 8 million on GPUs.",
     )
 
 
@@ -74,7 +74,7 @@ class SentencesSettings(Section):
 
 class SparkNlpSettings(Section):
     pipeline: str = Field(default="", description="The folder of a saved PipelineModel, which builds `annotations`.")
-    items: Names = Field(default=(), description="The Items or topics to annotate, such as `1a,mdna`. Unset: all.")
+    items: Names = _ITEMS
 
 
 class EdgarSettings(Section):
@@ -89,18 +89,58 @@ class EdgarSettings(Section):
     data_url: str = Field(default="https://data.sec.gov", description="The host of company facts.")
 
 
-class SentimentSettings(Section):
-    model: str = Field(default="ProsusAI/finbert", min_length=1, description="Hub name or folder of the classifier.")
+def _model(default: str) -> Any:
+    return Field(default=default, min_length=1, description="Hub name or folder.")
+
+
+class ModelSettings(Section):
+    model: str
     revision: str = Field(default="main", description="Branch, tag or commit. A cached branch is not looked up again.")
+    precision: Literal["float32", "bfloat16"] = Field(default="float32", description="`bfloat16` is faster, and rough.")
+
+
+class SentimentSettings(ModelSettings):
+    model: str = _model("ProsusAI/finbert")
     labels: Names = Field(
         default=(),
         description="What each output means, in the model's order, such as `neutral,positive,negative`. "
         "Needed only if the model's config does not say.",
     )
-    precision: Literal["float32", "bfloat16"] = Field(default="float32", description="`bfloat16` is meant for GPUs.")
     scope: Literal["all", "non_gaap"] = Field(
         default="all", description="`non_gaap` scores only the sentences that non-GAAP tone covers."
     )
+
+
+class SentenceVectorsSettings(ModelSettings):
+    model: str = _model("sentence-transformers/all-MiniLM-L6-v2")
+    items: Names = _ITEMS
+
+
+class WordVectorsSettings(ModelSettings):
+    model: str = _model("google-bert/bert-base-uncased")
+    words: Names = Field(default=(), description="The words or phrases whose uses get a vector.")
+    items: Names = _ITEMS
+
+
+class SifiSettings(ModelSettings):
+    model: str = _model("google-bert/bert-base-uncased")
+
+
+class LongSettings(ModelSettings):
+    model: str = _model("allenai/longformer-base-4096")
+    window: int = Field(default=4096, ge=16, description="Tokens in a window, special ones included.")
+    overlap: int = Field(default=500, ge=0, description="Tokens that a window shares with the next.")
+
+
+class DocumentVectorsSettings(Section):
+    methods: Annotated[tuple[Literal["sifi", "long"], ...], BeforeValidator(_split_commas)] = Field(
+        default=("sifi", "long"), min_length=1, description="Either or both."
+    )
+    items: Names = Field(
+        default=(), description="Items or topics, and kinds of whole text, such as `business,call`. Unset: all."
+    )
+    sifi: SifiSettings = Field(default_factory=SifiSettings)
+    long: LongSettings = Field(default_factory=LongSettings)
 
 
 class NonGaapSettings(Section):
@@ -123,6 +163,9 @@ class Settings(Section):
     sentences: SentencesSettings = Field(default_factory=SentencesSettings)
     spark_nlp: SparkNlpSettings = Field(default_factory=SparkNlpSettings)
     sentiment: SentimentSettings = Field(default_factory=SentimentSettings)
+    sentence_vectors: SentenceVectorsSettings = Field(default_factory=SentenceVectorsSettings)
+    word_vectors: WordVectorsSettings = Field(default_factory=WordVectorsSettings)
+    document_vectors: DocumentVectorsSettings = Field(default_factory=DocumentVectorsSettings)
     non_gaap: NonGaapSettings = Field(default_factory=NonGaapSettings)
 
     @property

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from finlake.schemas.columns import DOC_ID, END, ITEM, PAGE, START, TOPIC
+from finlake.schemas.columns import DOC_ID, END, ITEM, MODEL, MODEL_REVISION, PAGE, START, TOPIC
 from finlake.schemas.table import TEXT_MAP, Column, Table, array_of
 
 SECTIONS = Table(
@@ -103,8 +103,8 @@ SENTENCE_SENTIMENT = Table(
     columns=(
         DOC_ID,
         START,
-        Column("model", "string", "The model's hub name or folder.", False),
-        Column("model_revision", "string", "The hub's commit, or a hash of the folder's files.", False),
+        MODEL,
+        MODEL_REVISION,
         *PROBABILITIES,
     ),
 )

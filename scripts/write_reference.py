@@ -20,9 +20,8 @@ an error. `finlake settings` shows the values in force.
 | Environment | `FINLAKE_SENTIMENT__SCOPE=non_gaap`, with two underscores for the dot |
 | `--set` | `--set sentiment.scope=non_gaap` |
 
-A lake does not remember its settings: give each run the same ones. A change under `sections`, `sentences`,
-`spark_nlp`, `sentiment` or `non_gaap` makes the next run recompute what depends on it. The others change only speed
-and placement.
+A lake does not remember its settings: give each run the same ones. Those under `spark`, `ray`, `run` and `edgar`
+change only speed and placement. A change to another section makes the next run recompute what depends on it.
 """
 
 
@@ -50,7 +49,8 @@ def settings_page() -> str:
         "| --- | --- | --- |",
     ]
     for key, field in setting_fields().items():
-        default = "" if field.default in (None, "", (), {}) else f"`{field.default}`"
+        value = ",".join(field.default) if isinstance(field.default, tuple) else field.default
+        default = "" if value in (None, "", {}) else f"`{value}`"
         lines.append(f"| `{key}` | {default} | {field.description} |")
     return "\n".join([*lines, ""])
 

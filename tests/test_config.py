@@ -5,12 +5,12 @@ from finlake.errors import UsageError
 
 
 def test_set_beats_the_environment_which_beats_the_profile(tmp_path, monkeypatch):
-    (tmp_path / "mine.toml").write_text("[ray]\nthreads = 1\nactors = 1\nshard_texts = 1\n")
+    (tmp_path / "mine.toml").write_text("[ray]\nthreads = 1\nactors = 1\nshard_characters = 1\n")
     monkeypatch.setenv("FINLAKE_RAY__THREADS", "2")
     monkeypatch.setenv("FINLAKE_RAY__ACTORS", "2")
     monkeypatch.setenv("FINLAKE_PORT", "tcp://127.0.0.1:80")
     ray = load_settings(str(tmp_path / "mine.toml"), {"ray.threads": "3"}).ray
-    assert (ray.shard_texts, ray.actors, ray.threads) == (1, 2, 3)
+    assert (ray.shard_characters, ray.actors, ray.threads) == (1, 2, 3)
 
 
 @pytest.mark.parametrize("profile", PROFILES)

@@ -6,13 +6,13 @@ import psutil
 import pytest
 
 import finlake
+from benchmarks.reference import reference
 from finlake.cli.demo import ingest_sample
 from finlake.engines.query import with_duckdb, with_spark
 from finlake.errors import FinlakeError
 from finlake.jobs.catalog import JOBS
 from finlake.jobs.ingest.files import texts_reader
-from finlake.models.classifier import Classifier
-from finlake.models.model import resolve
+from finlake.models.roles import classifier
 from finlake.runner.ingest import ingest
 from finlake.runner.lexicons import ingest_lexicon
 from finlake.runner.run import run
@@ -42,8 +42,8 @@ def test_the_main_job(new_session, tiny_model, tmp_path, caplog):
         row[0]: row[1:]
         for row in query(session, "SELECT scorer, tone, tone_without, delta FROM non_gaap_deltas WHERE doc_id = 'mine'")
     }
-    scores = Classifier(resolve(tiny_model)).score(["Revenue 😀 was bad.", "Adjusted EBITDA was good."])
-    plain, non_gaap = scores["positive"] - scores["negative"]
+    _, positive, negative = reference(classifier(tiny_model), ["Revenue 😀 was bad.", "Adjusted EBITDA was good."]).T
+    plain, non_gaap = positive - negative
     assert tones["mine"] == (0, -0.5, -0.5)
     assert tones["model"] == pytest.approx(((plain + non_gaap) / 2, plain, (plain - non_gaap) / 2), abs=1e-5)
 
@@ -55,7 +55,7 @@ def test_the_main_job(new_session, tiny_model, tmp_path, caplog):
     )
     with caplog.at_level(logging.INFO, "finlake"):
         run(session, JOBS, ["sentence_sentiment"])
-    assert "scoring 1 new distinct" in caplog.text
+    assert "encoding 1 new distinct" in caplog.text
     session.close()
     assert not [child for child in psutil.Process().children(recursive=True) if "ray" in child.name()]
 

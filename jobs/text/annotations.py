@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 from finlake.errors import UsageError
 from finlake.jobs import spark_nlp
 from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.encoding import is_among
 from finlake.jobs.job import Job
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
@@ -30,7 +31,7 @@ class Params:
 def annotations(documents: DataFrame, sections: DataFrame, params: Params) -> DataFrame:
     parts = sections.where(F.col("is_preferred") & F.col("text").isNotNull())
     if params.items:
-        parts = parts.where(F.lower("item").isin(*params.items) | F.col("topic").isin(*params.items))
+        parts = parts.where(is_among(params.items))
     else:
         undivided = documents.join(parts, "doc_id", "left_anti").select(
             "doc_id", "text", F.lit(0).alias("start_offset")

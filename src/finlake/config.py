@@ -48,10 +48,14 @@ def load_settings(
     try:
         return Settings.model_validate(tree)
     except ValidationError as error:
-        faults = (
-            f"{'.'.join(map(str, fault['loc'][:2]))} is {fault['input']!r}: {fault['msg']}" for fault in error.errors()
-        )
+        faults = (f"{_key(fault['loc'], known)} is {fault['input']!r}: {fault['msg']}" for fault in error.errors())
         raise UsageError("; ".join(faults)) from error
+
+
+def _key(place: tuple[int | str, ...], known: Mapping[str, object]) -> str:
+    """pydantic's place of a fault goes on past the setting, into its value."""
+    keys = (".".join(map(str, place[:length])) for length in range(1, len(place) + 1))
+    return next(key for key in keys if key in known)
 
 
 def _read_profile(profile: str) -> dict[str, Any]:

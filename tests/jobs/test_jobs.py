@@ -1,5 +1,7 @@
 """Jobs as functions on a few typed rows."""
 
+from collections import Counter
+from dataclasses import replace
 from datetime import date, datetime
 
 import pytest
@@ -8,11 +10,13 @@ from finlake.config import load_settings
 from finlake.jobs.arrow import flat_map
 from finlake.jobs.catalog import JOBS
 from finlake.jobs.coverage import covered_sentences
-from finlake.jobs.text import annotations
+from finlake.jobs.text import annotations, sentence_sentiment
 from finlake.jobs.text.amendments import amendments
 from finlake.jobs.text.sentences import sentences
 from finlake.jobs.tone.non_gaap_mix import non_gaap_mix
 from finlake.jobs.tone.non_gaap_tests import non_gaap_tests
+from finlake.jobs.vectors import document_vectors
+from finlake.models.roles import classifier
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS
 from finlake.schemas.sources import DOCUMENTS
@@ -24,17 +28,62 @@ DATED = [
 ]
 
 
+def tiny_settings(folder, **options):
+    long = {"model": folder, "window": 32, "overlap": 4}
+    named = {name: {"model": folder} for name in ("sentiment", "sentence_vectors", "word_vectors")}
+    named["document_vectors"] = {"sifi": {"model": folder}, "long": long}
+    return load_settings(None, {**named, "non_gaap.scorers": "model", **options})
+
+
+def counting(model, rows):
+    return rows.selectExpr("*", "array(float(length(text)), 2f, 4f) vector", "string(NULL) fault")
+
+
 @pytest.mark.parametrize("job", [job for job in JOBS if job is not annotations.JOB], ids=lambda job: job.output.name)
 def test_a_job_gives_its_tables_columns_and_no_rows_for_none(spark, tiny_model, job):
     arguments = {table.name: frame(spark, table).limit(0) for table in job.inputs}
-    params = job.params(load_settings(None, {"sentiment.model": tiny_model, "non_gaap.scorers": "model"}))
+    params = job.params(tiny_settings(tiny_model))
     if params:
         arguments["params"] = params
-    if hasattr(params, "model"):
-        arguments["score"] = lambda rows: rows.selectExpr("*", "1d positive", "0d negative", "0d neutral")
+    if job.takes("encode"):
+        arguments["encode"] = counting
     rows = job.build(**arguments).drop(REJECT_REASON.name)
     assert rows.dtypes == frame(spark, job.output).dtypes
     assert rows.isEmpty()
+
+
+def test_outputs_that_mean_one_class_are_added(spark, tiny_model):
+    model = replace(classifier(tiny_model), labels=("negative", "positive", "positive"))
+    sentences = frame(spark, SENTENCES, {"doc_id": "a", "start_offset": 0, "text": "x"})
+    params = sentence_sentiment.Params(model, "all")
+    [row] = sentence_sentiment.sentence_sentiment(None, None, sentences, params, counting).collect()
+    assert (row.negative, row.positive, row.neutral) == (1, 6, None)
+
+
+@pytest.mark.parametrize(
+    ("items", "expected"),
+    [
+        ("", {("10-K", "1", 2), ("10-K", "7", 3), ("call", "qa", 4), ("call", None, 5), ("news", None, 5)}),
+        ("business,call", {("10-K", "1", 2), ("call", None, 5)}),
+    ],
+)
+def test_the_texts_that_get_a_document_vector(spark, tiny_model, items, expected):
+    kinds = {"10-K": "filing", "call": "call", "news": "news"}
+    parts = [
+        ("10-K", "1", "business", "found", True, "ab"),
+        ("10-K", "1A", "risk_factors", "not_applicable", True, "None."),
+        ("10-K", "7", "mdna", "pointer", False, "See EX-13."),
+        ("10-K", "7", "mdna", "found", True, "abc"),
+        ("call", "qa", None, "found", True, "abcd"),
+    ]
+    names = "doc_id", "item", "topic", "status", "is_preferred", "text"
+    rows = document_vectors.document_vectors(
+        frame(spark, DOCUMENTS, *({"doc_id": name, "kind": kind, "text": "whole"} for name, kind in kinds.items())),
+        frame(spark, SECTIONS, *(dict(zip(names, part, strict=True)) for part in parts)),
+        document_vectors.JOB.params(tiny_settings(tiny_model, **{"document_vectors.items": items})),
+        counting,
+    ).collect()
+    assert Counter((row.doc_id, row.item, row.vector[0]) for row in rows) == dict.fromkeys(expected, 2)
 
 
 def test_coverage(spark):

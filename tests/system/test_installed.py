@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from finlake.config import load_settings
-from finlake.models.classifier import Classifier
-from finlake.models.model import resolve
+from finlake.models.encoder import Encoder
+from finlake.models.roles import classifier
 
 pytestmark = pytest.mark.system
 
@@ -76,7 +76,7 @@ def test_a_git_url_installs_the_same_files_as_the_wheel(installs):
 
 def test_the_demo_runs_and_stays_on_loopback(installs, spark, tmp_path):
     """`spark` and the classifier fill the caches first. Where it can, the demo runs with no network but loopback."""
-    Classifier(resolve(load_settings("demo").sentiment.model))
+    Encoder(classifier(load_settings("demo").sentiment.model))
     command = [installs / "env" / "bin" / "finlake", "demo"]
     isolate = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     trace = [

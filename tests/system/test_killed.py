@@ -6,13 +6,14 @@ import uuid
 from contextlib import suppress
 
 import psutil
+import pyarrow.parquet as pq
 import pytest
 
 from finlake.jobs.catalog import JOBS
 from finlake.jobs.ingest.files import texts_reader
 from finlake.runner.ingest import ingest
 from finlake.runner.run import run
-from tests.lakes import FINLAKE, finlake, sql, write_jsonl
+from tests.lakes import FINLAKE, sql, write_jsonl
 
 pytestmark = pytest.mark.system
 
@@ -48,7 +49,7 @@ def test_a_run_killed_while_scoring_leaves_no_process_and_keeps_its_shards(new_s
         "--set",
         f"sentiment.model={tiny_model}",
         "--set",
-        "ray.shard_texts=10",
+        "ray.shard_characters=250",
         "run",
         "sentence_sentiment",
     ]
@@ -68,8 +69,14 @@ def test_a_run_killed_while_scoring_leaves_no_process_and_keeps_its_shards(new_s
         assert process.wait() in (128 + number, -number)
         assert wait_until(lambda family=family: not marked_processes(mark) and not any(map(is_running, family)), 20)
 
-    kept = shards() * 10
-    assert f"scoring {SENTENCES - kept:,} new" in finlake(*arguments, env=os.environ | {"TEST_MARK": mark}).stderr
+    # The last run goes on from those shards, and outlives the death of its actor.
+    before, kept = shards(), pq.read_table(next(session.store.cache.iterdir())).num_rows
+    process = subprocess.Popen([FINLAKE, *arguments], env=os.environ | {"TEST_MARK": mark}, stderr=subprocess.PIPE)
+    assert wait_until(lambda: shards() > before, 300)
+    family = psutil.Process(process.pid).children(recursive=True)
+    next(each for each in family if each.name().startswith("ray::_Worker")).kill()
+    assert f"encoding {SENTENCES - kept:,} new" in process.communicate()[1].decode() and process.returncode == 0
+    assert pq.read_table(next(session.store.cache.iterdir())).num_rows == SENTENCES
     assert marked_processes(mark) == []
     assert sql(session.store.root, "SELECT count(positive) AS n FROM sentence_sentiment") == [{"n": SENTENCES}]
 

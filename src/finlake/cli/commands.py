@@ -58,16 +58,24 @@ def demo(context: typer.Context) -> None:
 
 
 @app.command()
-def plan(context: typer.Context, tables: Tables = None, form: Form = "table") -> None:
+def plan(
+    context: typer.Context,
+    tables: Tables = None,
+    form: Form = "table",
+    tokens: Annotated[bool, typer.Option(help="Count the tokens of each model that is due. That starts Spark.")] = True,
+) -> None:
     """Say what `run` would do, and why."""
     from finlake.jobs.catalog import JOBS
+    from finlake.runner.estimate import estimates
     from finlake.runner.planner import Planner
 
-    session = context.obj.session()
-    steps = Planner(session.store, session.settings, JOBS).plan(tables or [])
+    with context.obj.session() as session:
+        steps = Planner(session.store, session.settings, JOBS).plan(tables or [])
+        found = estimates(session, steps) if tokens else {}
+    costs = {table: (each.computed, each.reused) for table, each in found.items()}
     output.write(
-        ["table", "action", "reason"],
-        [(step.job.output.name, step.action, step.reason) for step in steps],
+        ["table", "action", "reason", "tokens_to_compute", "tokens_reused"],
+        [(step.job.output.name, step.action, step.reason, *costs.get(step.job.output, (None, None))) for step in steps],
         form,
     )
 
@@ -118,7 +126,7 @@ def status(
     days: Annotated[bool, typer.Option("--days", help="Account for each day's rows of EDGAR's index instead.")] = False,
 ) -> None:
     """List the tables, with their size and whether they match their inputs."""
-    from finlake.runner.state import staleness
+    from finlake.runner.state import load_state, staleness
     from finlake.schemas.catalog import TABLES
 
     session = context.obj.session()
@@ -137,10 +145,12 @@ def status(
         if store.exists(table):
             summary = store.summary(table)
             state = (staleness(store, table) or "current").removeprefix("is ")
-            rows.append((name, state, summary.rows, summary.version, summary.written_at))
+            last_run = load_state(store, table)
+            rate = last_run.tokens_per_second if last_run else None
+            rows.append((name, state, summary.rows, summary.version, summary.written_at, rate))
         else:
-            rows.append((name, "not loaded" if table.filled_by else "not built", None, None, None))
-    output.write(["table", "state", "rows", "version", "written_at"], rows, form)
+            rows.append((name, "not loaded" if table.filled_by else "not built", None, None, None, None))
+    output.write(["table", "state", "rows", "version", "written_at", "tokens_per_second"], rows, form)
 
 
 @app.command()

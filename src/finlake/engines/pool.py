@@ -1,4 +1,4 @@
-"""Long-lived Ray actors that turn shards of text into shards of scores. The only module that imports Ray."""
+"""Long-lived Ray actors that turn shards of text into shards of vectors. The only module that imports Ray."""
 
 import logging
 import secrets
@@ -18,7 +18,8 @@ from finlake.models.model import Model
 from finlake.progress import task
 from finlake.schemas.settings import RaySettings
 
-_RETRIES = 2
+_RETRIES = 8
+"""Of a shard. It takes four deaths to convict a text of them."""
 _OBJECT_STORE_BYTES = 100 << 20
 """Only paths and counts pass through it."""
 
@@ -33,8 +34,8 @@ class Pool:
         self._actors: list[Any] = []
         self._model: Model | None = None
 
-    def score(self, model: Model, shards: Sequence[Path], results: Path) -> Iterator[int]:
-        """Write each shard's scores into `results`, and yield its number of texts when it is done."""
+    def encode(self, model: Model, shards: Sequence[Path], results: Path, faults: Path) -> Iterator[int]:
+        """Write each shard's vectors into `results`, and yield its number of tokens when it is done."""
         import ray
         from ray.util import ActorPool
 
@@ -42,17 +43,19 @@ class Pool:
             self.release()
             self._model = model
         worker: Any = ray.remote(_Worker)
-        worker = worker.options(max_restarts=_RETRIES, max_task_retries=_RETRIES, **self.resources)
+        worker = worker.options(max_restarts=-1, max_task_retries=_RETRIES, max_concurrency=2, **self.resources)
         while len(self._actors) < min(self.size, len(shards)):
-            threads = int(self.resources["num_cpus"])
+            threads = max(1, int(self.resources["num_cpus"]))
             self._actors.append(worker.remote(model, self._settings.batch_tokens, threads, self._environment))
+        # An actor on a GPU is listed twice: it reads and tokenises one shard while it computes another.
+        slots = self._actors * (2 if "num_gpus" in self.resources else 1)
         try:
-            yield from ActorPool(self._actors).map_unordered(
-                lambda actor, shard: actor.score.remote(shard, results), list(shards)
+            yield from ActorPool(slots).map_unordered(
+                lambda actor, shard: actor.encode.remote(shard, results, faults), list(shards)
             )
         except ray.exceptions.RayError as error:
-            cause = getattr(error, "cause", error)
-            raise FinlakeError(f"scoring with {model.name} failed: {cause}") from error
+            self.release()
+            raise FinlakeError(f"the model {model.name} failed: {getattr(error, 'cause', error)}") from error
 
     def release(self) -> None:
         import ray
@@ -66,7 +69,9 @@ def placement(nodes: Sequence[Mapping[str, float]], settings: RaySettings) -> tu
     gpus = int(sum(node.get("GPU", 0) for node in nodes))
     if gpus:
         actors = settings.actors or gpus
-        return actors, {"num_gpus": 1 / -(-actors // gpus), "num_cpus": 1}
+        sharing = -(-actors // gpus)
+        spare = min(int(node.get("CPU", 0) // (node["GPU"] * sharing)) for node in nodes if node.get("GPU"))
+        return actors, {"num_gpus": 1 / sharing, "num_cpus": min(settings.threads, spare)}  # these tokenise
     cpus = [int(node.get("CPU", 0)) for node in nodes]
     threads = max(1, min(settings.threads, max(cpus), sum(cpus) // (settings.actors or 1)))
     room = max(1, sum(count // threads for count in cpus))
@@ -79,14 +84,16 @@ class _Worker:
     ) -> None:
         set_environment(variables)
         self._arguments = model, batch_tokens, threads
-        self._scorer: Any = None
+        self._encoder: Any = None
+        self._loading = threading.Lock()
 
-    def score(self, shard: Path, results: Path) -> int:
+    def encode(self, shard: Path, results: Path, faults: Path) -> int:
         # Loaded here, not in the constructor, so that a faulty model gives its own error and no restart.
-        from finlake.models.shards import ShardScorer
+        with self._loading:
+            from finlake.models.shards import ShardEncoder
 
-        self._scorer = self._scorer or ShardScorer(*self._arguments)
-        return int(self._scorer.score(shard, results))
+            self._encoder = self._encoder or ShardEncoder(*self._arguments)
+        return int(self._encoder.encode(shard, results, faults))
 
 
 @contextmanager

@@ -34,12 +34,11 @@ class Batch:
 
 
 def write_ledger(session: Session, table: Table, recipe: str, previous: State | None) -> tuple[str, list[Batch]]:
-    wanted = session.read(DOCUMENTS).select("doc_id", F.concat_ws(":", F.lit(recipe), "digest").alias("wants"))
-    is_due = ~F.col("had").eqNullSafe(F.col("wants"))
+    is_due = F.col("is_due")
     position = F.row_number().over(Window.partitionBy(is_due).orderBy("doc_id")) - 1
     batch = F.when(is_due, F.floor(position / session.settings.run.batch_documents).cast("int"))
     name = f"{table.name}.{uuid.uuid4().hex}"
-    rows = _held(session, table, previous).join(wanted, "doc_id", "full").withColumn("batch", batch)
+    rows = _compared(session, table, recipe, previous).withColumn("batch", batch).drop("is_due")
     rows.write.parquet(spark_path(session.store.state / name))
     ledger = _read(session, name)
     totals = (
@@ -53,10 +52,20 @@ def write_ledger(session: Session, table: Table, recipe: str, previous: State | 
     ]
 
 
+def due_documents(session: Session, table: Table, recipe: str, previous: State | None) -> DataFrame:
+    return _compared(session, table, recipe, previous).where("is_due").select("doc_id")
+
+
 def drop_other_ledgers(session: Session, table: Table, current: str) -> None:
     for folder in session.store.state.glob(f"{table.name}.*/"):
         if folder.name != current:
             shutil.rmtree(folder)
+
+
+def _compared(session: Session, table: Table, recipe: str, previous: State | None) -> DataFrame:
+    wanted = session.read(DOCUMENTS).select("doc_id", F.concat_ws(":", F.lit(recipe), "digest").alias("wants"))
+    both = _held(session, table, previous).join(wanted, "doc_id", "full")
+    return both.withColumn("is_due", ~F.col("had").eqNullSafe(F.col("wants")))
 
 
 def _held(session: Session, table: Table, state: State | None) -> DataFrame:

@@ -1,11 +1,15 @@
 """Which jobs must run, and why. Decided from table versions alone, without Spark."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pyspark.sql import DataFrame
+
+from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
+from finlake.jobs.encoding import Encode
 from finlake.jobs.job import Job
 from finlake.runner.state import load_state
 from finlake.schemas.catalog import TABLES
@@ -27,6 +31,18 @@ class Step:
     recipe: str = ""
     """A hash of all that decides a unit's rows, apart from the unit's own document."""
 
+    @property
+    def is_due(self) -> bool:
+        return self.action in ("build", "update")
+
+    def build(self, session: Session, rows_of: Callable[[Table], DataFrame], encode: Encode) -> DataFrame:
+        inputs = {
+            table.name: rows_of(table) if table.name in self.stamps else session.store.empty(session.spark, table)
+            for table in self.job.inputs
+        }
+        further = {"params": self.params, "encode": encode}
+        return self.job.build(**inputs, **{name: value for name, value in further.items() if self.job.takes(name)})
+
 
 class Planner:
     def __init__(self, store: Store, settings: Settings, jobs: Sequence[Job]) -> None:
@@ -38,10 +54,13 @@ class Planner:
     def plan(self, names: Sequence[str] = ()) -> list[Step]:
         """A step for each named table and all that it needs, in order. With no name, for every table."""
         steps: dict[str, Step] = {}
-        for name in names or self._jobs:
+        unasked = [job for job in self._jobs.values() if job.is_on_request and not self._store.exists(job.output)]
+        for name in names or [name for name, job in self._jobs.items() if job not in unasked]:
             step = self._add(name, steps)
             if names and step and step.action == "skip":
                 raise FinlakeError(f"{name} cannot be built: it {step.reason}")
+        for job in [] if names else unasked:
+            steps.setdefault(job.output.name, Step(job, "skip", "is built only once you name it"))
         return list(steps.values())
 
     def _add(self, name: str, steps: dict[str, Step]) -> Step | None:
@@ -82,7 +101,7 @@ class Planner:
             if table is not DOCUMENTS
         ]
         recipe = digest(job.output.name, str(job.version), described, repr(parts))
-        due = {table.name for table, step in upstream.items() if step and step.action in ("build", "update")}
+        due = {table.name for table, step in upstream.items() if step and step.is_due}
         return Step(job, *self._decide(job, recipe, stamps, due), params, stamps, recipe)
 
     def _decide(

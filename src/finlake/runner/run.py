@@ -1,6 +1,5 @@
 """Running jobs: compute, check, commit and record."""
 
-import inspect
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,10 +12,10 @@ from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.jobs.job import Job
 from finlake.progress import log, task
+from finlake.runner.inference import Inference
 from finlake.runner.ledger import Batch, drop_other_ledgers, write_ledger
 from finlake.runner.planner import Planner, Step
 from finlake.runner.rejects import record_rejects
-from finlake.runner.scoring import score
 from finlake.runner.state import State, load_state, save_state
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
@@ -45,7 +44,7 @@ def run(session: Session, jobs: Sequence[Job], names: Sequence[str] = ()) -> lis
 
 def _perform(session: Session, step: Step) -> Outcome:
     table = step.job.output
-    if step.action in ("keep", "skip"):
+    if not step.is_due:
         return Outcome(table.name, step.reason if step.action == "keep" else f"skipped, as it {step.reason}")
     started = time.monotonic()
     outcome = (_run_whole if step.job.unit == "table" else _run_by_document)(session, step)
@@ -54,17 +53,18 @@ def _perform(session: Session, step: Step) -> Outcome:
 
 
 def _run_whole(session: Session, step: Step) -> Outcome:
-    store, table = session.store, step.job.output
+    store, table, inference = session.store, step.job.output, Inference(session)
     with task(table.name):
-        rows = store.stage(_build(session, step))
+        rows = store.stage(step.build(session, session.read, inference.encode))
         count, _ = _check(table, rows)
         store.overwrite(table, rows)
-    save_state(store, table, State(step.recipe, step.stamps, store.stamp(table), is_complete=True))
-    return Outcome(table.name, f"wrote {count:,} rows")
+    state = _with_costs(State(step.recipe, step.stamps, store.stamp(table), is_complete=True), inference)
+    save_state(store, table, state)
+    return Outcome(table.name, f"wrote {count:,} rows{_costs(state)}")
 
 
 def _run_by_document(session: Session, step: Step) -> Outcome:
-    store, table = session.store, step.job.output
+    store, table, inference = session.store, step.job.output, Inference(session)
     with task(table.name):
         ledger, batches = write_ledger(session, table, step.recipe, load_state(store, table))
     store.create(table)
@@ -74,35 +74,37 @@ def _run_by_document(session: Session, step: Step) -> Outcome:
     documents, written, rejected = sum(batch.size for batch in batches), 0, 0
     with task(table.name, documents) as advance:
         for batch in batches:
-            rows = store.stage(_build(session, step, batch))
+            rows = store.stage(step.build(session, partial(_rows_of, session, batch), inference.encode))
             good, bad = _check(table, rows)
             save_state(store, table, replace(state, is_pending=True))
             _commit(session, table, batch, rows, good, bad)
             state = replace(state, batches_done=state.batches_done + 1, output=store.stamp(table))
+            state = _with_costs(state, inference)
             save_state(store, table, state)
             store.clear_staging()
             written, rejected = written + good, rejected + bad
             advance(batch.size)
     save_state(store, table, replace(state, is_complete=True))
     result = f"wrote {written:,} rows for {documents:,} documents" if documents else "up to date"
-    return Outcome(table.name, result + f", rejected {rejected:,}" * bool(rejected), rejected)
+    return Outcome(table.name, result + f", rejected {rejected:,}" * bool(rejected) + _costs(state), rejected)
 
 
-def _build(session: Session, step: Step, batch: Batch | None = None) -> DataFrame:
-    arguments: dict[str, object] = {}
-    for table in step.job.inputs:
-        rows = session.read(table) if table.name in step.stamps else session.store.empty(session.spark, table)
-        if batch and DOC_ID.name in table.names:
-            rows = rows.where(F.col("doc_id").between(*batch.bounds)).join(
-                F.broadcast(batch.doc_ids), "doc_id", "left_semi"
-            )
-        arguments[table.name] = rows
-    wanted = inspect.signature(step.job.build).parameters
-    if "params" in wanted:
-        arguments["params"] = step.params
-    if "score" in wanted:
-        arguments["score"] = partial(score, session, step.params.model)
-    return step.job.build(**arguments)
+def _rows_of(session: Session, batch: Batch, table: Table) -> DataFrame:
+    if DOC_ID.name not in table.names:
+        return session.read(table)
+    near = session.read(table).where(F.col("doc_id").between(*batch.bounds))
+    return near.join(F.broadcast(batch.doc_ids), "doc_id", "left_semi")
+
+
+def _with_costs(state: State, inference: Inference) -> State:
+    rate = round(inference.computed / inference.seconds) if inference.seconds else None
+    return replace(state, tokens_computed=inference.computed, tokens_reused=inference.reused, tokens_per_second=rate)
+
+
+def _costs(state: State) -> str:
+    rate = f" at {state.tokens_per_second:,} a second" if state.tokens_per_second is not None else ""
+    costs = f"; computed {state.tokens_computed:,} tokens{rate}, and reused {state.tokens_reused:,}"
+    return costs if state.tokens_computed or state.tokens_reused else ""
 
 
 def _check(table: Table, rows: DataFrame) -> tuple[int, int]:

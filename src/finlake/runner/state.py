@@ -22,6 +22,10 @@ class State:
     is_pending: bool = False
     """The next batch may or may not have been committed."""
     is_complete: bool = False
+    tokens_computed: int = 0
+    tokens_reused: int = 0
+    tokens_per_second: int | None = None
+    """Of the table's last run, over the time that the actors took, loading the model included."""
 
 
 def load_state(store: Store, table: Table) -> State | None:

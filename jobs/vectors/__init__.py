@@ -1,0 +1,1 @@
+"""Vectors of sentences, words and documents."""

@@ -1,0 +1,119 @@
+"""The inference engine: a vector for each text, or for each wanted word of it, whatever its length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from finlake.errors import FinlakeError
+from finlake.models.batch import Batch
+from finlake.models.bert import bert_pass
+from finlake.models.loading import load_network, load_tokenizer
+from finlake.models.model import Model
+from finlake.models.packing import Packed, Spans, pack
+from finlake.models.plain import plain_pass
+from finlake.models.tokens import Ints
+
+CPU_BATCH_TOKENS, GPU_BATCH_TOKENS = 2048, 32_768
+_PADDED_BUDGET = 1.25
+"""The plain pass pads a batch to its first window. That may take it this far past the budget."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    vectors: NDArray[np.float32]
+    """A row a text, or for words a row a span. One with a fault is all NaN."""
+    tokens: Ints
+    """For each text, the tokens that passed through the model."""
+    faults: dict[int, str]
+    """By row, why it has no vector."""
+
+
+class Encoder:
+    """`prepare` needs only the processor, so one thread may call it while another is in `compute`."""
+
+    def __init__(self, model: Model, batch_tokens: int | None = None, device: str | None = None) -> None:
+        self._model, self._device = model, torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.batch_tokens = batch_tokens or (GPU_BATCH_TOKENS if self._device.type == "cuda" else CPU_BATCH_TOKENS)
+        if self._device.type == "cuda":  # cuDNN's attention builds a plan for each new shape, and here most are new
+            torch.backends.cuda.enable_cudnn_sdp(False)
+        self._tokenizer, network = load_tokenizer(model), load_network(model).to(self._device)
+        self._vocabulary = network.get_input_embeddings().num_embeddings
+        self._forward = bert_pass(network, model.pooling) or plain_pass(network, model.pooling)
+        self.width = self._probe().shape[1]
+
+    def encode(self, texts: Sequence[str], spans: Spans | None = None) -> Encoded:
+        return self.compute(self.prepare(texts, spans))
+
+    def prepare(self, texts: Sequence[str], spans: Spans | None = None) -> Packed:
+        return pack(self._tokenizer, self._model.pooling, texts, spans)
+
+    @torch.inference_mode()
+    def compute(self, work: Packed) -> Encoded:
+        sums, faults = self._sums(work)
+        if self._model.is_normalized:
+            sums = torch.nn.functional.normalize(sums)
+        vectors = sums.cpu().numpy()
+        for row in np.flatnonzero(np.bincount(work.owners, minlength=len(vectors)) == 0):
+            faults[int(row)] = "the tokenizer gives no token for it"
+        for row in np.flatnonzero(~np.isfinite(vectors).all(axis=1)):
+            faults.setdefault(int(row), "its result is not a finite number")
+        vectors[list(faults)] = np.nan
+        return Encoded(vectors, work.costs, faults)
+
+    def _sums(self, work: Packed) -> tuple[Tensor, dict[int, str]]:
+        """All goes to the device at once and is summed there, so that no batch waits for a copy."""
+        arrays = work.ids, work.positions, work.picks, work.owners, work.weights
+        ids, positions, picks, owners, weights = (torch.from_numpy(each).to(self._device) for each in arrays)
+        sums = torch.zeros((len(work.texts), self.width), device=self._device)
+        faults: dict[int, str] = {}
+        bounds = np.concatenate([[0], np.cumsum(work.lengths)])
+        first, cap = 0, len(work.lengths)
+        while first < len(work.lengths):
+            fitting = int(np.searchsorted(bounds, bounds[first] + self.batch_tokens, "right")) - 1 - first
+            padded = int(_PADDED_BUDGET * self.batch_tokens / work.lengths[first])
+            count = max(1, min(cap, fitting, padded))
+            tokens = slice(*bounds[[first, first + count]].tolist())
+            rows = slice(*np.searchsorted(work.picks, [tokens.start, tokens.stop]).tolist())
+            lengths = work.lengths[first : first + count].tolist()
+            try:
+                if work.ids[tokens].max() >= self._vocabulary:  # on a GPU, it would end the process
+                    raise ValueError("the tokenizer gives a token that the model does not have")
+                if rows.start < rows.stop:
+                    batch = Batch(ids[tokens], positions[tokens], lengths, picks[rows] - tokens.start)
+                    sums.index_add_(0, owners[rows], self._rows(batch) * weights[rows, None])
+            except Exception as error:
+                if self._try_smaller(error, lengths):
+                    cap = -(-count // 2)
+                    continue
+                faults |= dict.fromkeys(work.owners[rows].tolist(), f"{type(error).__name__}: {error!s:.200}")
+            first, cap = first + count, min(2 * cap, len(work.lengths))
+        return sums, faults
+
+    def _try_smaller(self, error: Exception, lengths: list[int]) -> bool:
+        """Whether to halve a batch that failed. If not, its one window is at fault."""
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(error):
+            if len(lengths) == 1:
+                raise FinlakeError(
+                    f"one window of {lengths[0]} tokens does not fit in memory; use fewer ray.actors or a larger device"
+                ) from error
+            self.batch_tokens = sum(lengths) // 2
+        elif len(lengths) == 1:
+            self._probe()  # a device that fails on every text is no text's fault
+        return len(lengths) > 1
+
+    def _rows(self, batch: Batch) -> Tensor:
+        rows = self._forward(batch).float()
+        return rows.softmax(dim=1) if self._model.pooling == "classes" else rows
+
+    @torch.inference_mode()
+    def _probe(self) -> Tensor:
+        work = self.prepare(["a"], [[(0, 1)]])
+        ids, positions, picks = (torch.from_numpy(x).to(self._device) for x in (work.ids, work.positions, work.picks))
+        rows = self._rows(Batch(ids, positions, work.lengths.tolist(), picks))
+        if not rows.isfinite().all():
+            raise FinlakeError(f"the model {self._model.name} gives no finite numbers in {self._model.precision}")
+        return rows

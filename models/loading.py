@@ -1,0 +1,60 @@
+"""A model's weights and tokenizer, through transformers and never with remote code."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from finlake.errors import FinlakeError
+from finlake.models.model import Model
+from finlake.models.tokens import Tokenizer
+
+
+def load_network(model: Model) -> Any:
+    network, report = _cached_first(model, _network)
+    # Vectors never pass through the pooler, which a masked language model was saved without.
+    missing = sorted(key for key in report["missing_keys"] if model.labels or not key.startswith("pooler."))
+    if missing:
+        raise FinlakeError(
+            f"the model {model.name} lacks weights for {', '.join(missing[:3])}, so its results would be random"
+            + "; choose a model that was trained to classify" * bool(model.labels)
+        )
+    return network.eval()
+
+
+def load_tokenizer(model: Model) -> Tokenizer:
+    return Tokenizer(_cached_first(model, _tokenizer), model)
+
+
+def _cached_first(model: Model, load: Callable[[Model, dict[str, Any]], Any]) -> Any:
+    """From the cache alone, a complete model loads without a single request."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    if Path(model.name).is_dir():
+        return load(model, {})
+    try:
+        return load(model, {"revision": model.revision, "local_files_only": True})
+    except (OSError, ValueError, FinlakeError):
+        return load(model, {"revision": model.revision})
+
+
+def _network(model: Model, options: dict[str, Any]) -> Any:
+    encoder, family = ("BertModel", "Bert") if _is_old_bert(model, options) else ("AutoModel", "AutoModel")
+    return getattr(transformers, f"{family}ForSequenceClassification" if model.labels else encoder).from_pretrained(
+        model.name, dtype=getattr(torch, model.precision), output_loading_info=True, trust_remote_code=False, **options
+    )
+
+
+def _tokenizer(model: Model, options: dict[str, Any]) -> Any:
+    kind: Any = transformers.BertTokenizer if _is_old_bert(model, options) else transformers.AutoTokenizer
+    tokenizer = kind.from_pretrained(model.name, trust_remote_code=False, **options)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # without its files, a tokenizer loads with no words
+        raise FinlakeError(f"the model {model.name} has no tokenizer files; save the tokenizer beside it")
+    return tokenizer
+
+
+def _is_old_bert(model: Model, options: dict[str, Any]) -> bool:
+    """Yang's FinBERT predates `model_type`, which the Auto classes need."""
+    return "model_type" not in transformers.PretrainedConfig.get_config_dict(model.name, **options)[0]

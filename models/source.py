@@ -1,0 +1,102 @@
+"""A model's files, on the hub or in a folder. Nothing here loads weights, so planning stays quick."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from finlake.errors import FinlakeError, UsageError
+
+_NEEDED = {
+    "weights": (
+        *("model.safetensors", "pytorch_model.bin"),
+        *("model.safetensors.index.json", "pytorch_model.bin.index.json"),
+    ),
+    "tokenizer": ("tokenizer.json", "vocab.txt", "vocab.json", "sentencepiece.bpe.model", "spiece.model", "spm.model"),
+}
+_HUB_NAME = re.compile(r"(?:\w+(?:[.-]\w+)*/)?\w+(?:[.-]\w+)*")
+_MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    revision: str
+    advice: str
+    """What the user can do if the model cannot be had."""
+
+    def read(self, file: str) -> Any:
+        """A JSON file of the model, or an empty object if it has none of that name."""
+        path = self.fetch(file)
+        try:
+            return json.loads(path.read_bytes()) if path else {}
+        except ValueError as error:
+            raise UsageError(f"the model {self.name} has no readable {file}: {error}") from error
+
+    def fetch(self, file: str) -> Path | None:
+        """The cache comes first, so that a run neither needs the network nor drifts to a newer commit."""
+        if Path(self.name).is_dir():
+            return path if (path := Path(self.name, file)).is_file() else None
+        import huggingface_hub as hub
+
+        cached = hub.try_to_load_from_cache(self.name, file, revision=self.revision)  # it also remembers absent files
+        found = cached or self._ask(lambda: hub.hf_hub_download(self.name, file, revision=self.revision))
+        return Path(found) if isinstance(found, str) else None
+
+    def has_any(self, files: tuple[str, ...]) -> bool:
+        if Path(self.name).is_dir():
+            return any(map(self.fetch, files))
+        import huggingface_hub as hub
+
+        if any(isinstance(hub.try_to_load_from_cache(self.name, each, revision=self.revision), str) for each in files):
+            return True
+        return any(self._ask(partial(hub.file_exists, self.name, each, revision=self.revision)) for each in files)
+
+    def _ask(self, request: Callable[[], object]) -> object:
+        """None if the hub has no such file. A mirror says so with a bare 404, which the client wraps."""
+        try:
+            return request()
+        except Exception as error:  # the hub's client raises a dozen unrelated types
+            answers = (getattr(each, "response", None) for each in (error, error.__cause__))
+            if any(answer is not None and answer.status_code == HTTPStatus.NOT_FOUND for answer in answers):
+                return None
+            raise self.unavailable(f"could not be downloaded ({type(error).__name__})") from error
+
+    def unavailable(self, fault: str) -> FinlakeError:
+        model = f"the model {self.name} (revision {self.revision})"
+        return FinlakeError(f"{model} is not a folder, is not cached and {fault}. {self.advice}")
+
+
+def locate(name: str, revision: str, advice: str) -> Source:
+    """Pinned to a commit or to the folder's contents, and with all that it takes to load."""
+    folder = Path(name).expanduser()
+    source = Source(str(folder.resolve()) if folder.is_dir() else name, revision, advice)
+    config = source.fetch("config.json") if folder.is_dir() or _HUB_NAME.fullmatch(name) else None
+    if not config and folder.is_dir():
+        raise UsageError(f"the model {source.name} has no config.json. {advice}")
+    if not config:
+        raise source.unavailable("is not on the hub")
+    source = Source(source.name, _folder_hash(folder) if folder.is_dir() else config.parent.name, advice)
+    for part, files in _NEEDED.items():
+        if not source.has_any(files):
+            raise UsageError(f"the model {source.name} has no {part}, such as {files[0]}. {advice}")
+    if "auto_map" in (settings := source.read("config.json")):
+        from transformers import CONFIG_MAPPING  # slow to import
+
+        if settings.get("model_type") not in CONFIG_MAPPING:
+            raise UsageError(f"the model {source.name} needs its authors' own code, which finlake never runs. {advice}")
+    return source
+
+
+def _folder_hash(folder: Path) -> str:
+    hashes = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in _MODEL_FILES and path.is_file():
+            with path.open("rb") as file:
+                hashes.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return hashes.hexdigest()[:40]

@@ -1,0 +1,93 @@
+"""Texts as windows of tokens. Nothing here needs torch, so Spark's executors can count tokens too."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from finlake.errors import FinlakeError
+from finlake.models.model import Model
+
+Ints = NDArray[np.int64]
+
+
+class Tokens(NamedTuple):
+    """Of several texts, end to end and without special tokens."""
+
+    ids: Ints
+    lengths: Ints
+    """Of each text."""
+    offsets: Ints | None
+    """Each token's first character and the one after its last. Only words need them."""
+
+
+class Windows(NamedTuple):
+    text: Ints
+    start: Ints
+    """The first token, counted within its text."""
+    length: Ints
+    """Without special tokens."""
+
+
+class Tokenizer:
+    def __init__(self, tokenizer: Any, model: Model) -> None:
+        probe = tokenizer("a", return_special_tokens_mask=True)
+        ids, is_special = probe["input_ids"], probe["special_tokens_mask"]
+        self.prefix: list[int] = ids[: is_special.index(0)]
+        self.suffix: list[int] = ids[len(ids) - is_special[::-1].index(0) :]
+        self.specials = len(self.prefix) + len(self.suffix)
+        self.room = model.window - self.specials
+        self.overlap = model.overlap
+        self._has_offsets = model.pooling == "words"
+        # The Rust tokenizer itself spares a Python object a text.
+        self._fast = getattr(tokenizer, "backend_tokenizer", None)
+        self._slow: Any = None if self._fast else tokenizer
+        if self._fast:  # a saved tokenizer may ask for both: MiniLM's cuts every text at 128 tokens
+            self._fast.no_truncation()
+            self._fast.no_padding()
+        elif self._has_offsets:
+            raise FinlakeError(f"the tokenizer of {model.name} gives no character offsets, so it cannot find words")
+
+    def encode(self, texts: Sequence[str]) -> Tokens:
+        offsets = None
+        if not self._fast:
+            rows = [self._slow(text, add_special_tokens=False, verbose=False)["input_ids"] for text in texts]
+        elif self._has_offsets:
+            encodings = self._fast.encode_batch(texts, add_special_tokens=False)
+            rows, pairs = [each.ids for each in encodings], chain.from_iterable(each.offsets for each in encodings)
+            offsets = np.fromiter(chain.from_iterable(pairs), np.int64).reshape(-1, 2)
+        else:
+            rows = [each.ids for each in self._fast.encode_batch_fast(texts, add_special_tokens=False)]
+        return Tokens(np.fromiter(chain.from_iterable(rows), np.int64), np.fromiter(map(len, rows), np.int64), offsets)
+
+    def windows(self, lengths: Ints) -> Windows:
+        return windows(lengths, self.room, self.overlap)
+
+    def costs(self, lengths: Ints) -> Ints:
+        """For texts of these lengths, the tokens that pass through the model: overlaps and special ones included."""
+        cut = self.windows(lengths)
+        return np.bincount(cut.text, cut.length + self.specials, len(lengths)).astype(np.int64)
+
+
+def windows(lengths: Ints, room: int, overlap: int | None) -> Windows:
+    """At least one a text, and together they hold all its tokens."""
+    step = room - (overlap or 0)
+    counts = np.maximum(1, -(-(lengths - (overlap or 0)) // step))
+    text, number = np.repeat(np.arange(len(lengths)), counts), ranges(np.zeros_like(counts), counts)
+    length, count = lengths[text], counts[text]
+    if overlap is None:  # so that no window is a scrap without context
+        start, end = length * number // count, length * (number + 1) // count
+    else:
+        start, end = number * step, np.minimum(number * step + room, length)
+    return Windows(text, start, end - start)
+
+
+def starts(lengths: Ints) -> Ints:
+    return np.cumsum(lengths) - lengths
+
+
+def ranges(firsts: Ints, lengths: Ints) -> Ints:
+    """`range(first, first + length)` for each pair, end to end."""
+    return np.arange(lengths.sum()) + np.repeat(firsts - starts(lengths), lengths)

@@ -1,0 +1,54 @@
+"""A model's results, kept in the lake under each text's hash so that no text is computed twice."""
+
+from pathlib import Path
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.engines.session import Session
+from finlake.models.model import Model
+from finlake.store import spark_path
+from finlake.udfs.document import digest
+
+VERSION = 1
+"""Raise it, and the version of each job that encodes, when the engine gives other numbers."""
+
+KEY = ["text_hash", "word_start", "word_end"]
+"""The span is (0, 0) for a result of the whole text."""
+
+_SHARED_COLUMNS = "text_hash binary, word_start int, word_end int, tokens long"
+
+
+def folder_of(session: Session, model: Model) -> Path:
+    return session.store.cache / digest(repr(model), str(VERSION))
+
+
+def keyed(rows: DataFrame) -> DataFrame:
+    span = {name: (F.col(name) if name in rows.columns else F.lit(0)).cast("int") for name in KEY[1:]}
+    return rows.withColumns({"text_hash": F.unhex(F.substring(F.sha2("text", 256), 1, 32)), **span})
+
+
+def stored(session: Session, model: Model) -> DataFrame:
+    """A key may repeat: an actor that outlives a killed run can finish a shard that the next run does too."""
+    return read_results(session, folder_of(session, model), "vector array<float>")
+
+
+def read_results(session: Session, folder: Path, columns: str) -> DataFrame:
+    schema = f"{_SHARED_COLUMNS}, {columns}"
+    if not folder.exists():
+        return session.spark.createDataFrame([], schema)
+    return session.spark.read.schema(schema).parquet(spark_path(folder))
+
+
+def missing(session: Session, model: Model, wanted: DataFrame) -> DataFrame:
+    """Each text that lacks a result, once, with the `spans` that it lacks."""
+    lacking = wanted.join(stored(session, model).select(*KEY), KEY, "left_anti")
+    spans = F.array_sort(F.collect_set(F.struct(*KEY[1:])))
+    return lacking.groupBy("text_hash").agg(F.first("text").alias("text"), spans.alias("spans"))
+
+
+def tokens_of(wanted: DataFrame, results: DataFrame) -> int:
+    """The tokens behind the wanted rows that have a result, counted once a row."""
+    uses = wanted.groupBy(*KEY).count()
+    found = results.select(*KEY, "tokens").join(uses, KEY, "inner").distinct()
+    return int(found.agg(F.sum(F.col("tokens") * F.col("count"))).collect()[0][0] or 0)

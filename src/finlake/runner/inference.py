@@ -1,0 +1,64 @@
+"""The `encode` that a job is given: Spark writes shards of what is new, Ray computes them, and Spark joins them."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.engines.session import Session
+from finlake.models.model import Model
+from finlake.progress import log, task
+from finlake.runner import cache
+from finlake.store import spark_path
+
+_CPU_SHARD, _GPU_SHARD, _LEAST_SHARD = 200_000, 8_000_000, 20_000
+"""Characters."""
+_SPAN_WEIGHT = 400
+"""A word's vector is 12 KB, so each counts like a long sentence."""
+
+
+@dataclass
+class Inference:
+    """Counts what one job's run has cost."""
+
+    session: Session
+    computed: int = 0
+    reused: int = 0
+    seconds: float = 0
+
+    def encode(self, model: Model, rows: DataFrame) -> DataFrame:
+        session, wanted = self.session, cache.keyed(rows)
+        faults, before = session.store.staging_folder(), self.computed
+        self._compute(model, session.store.stage(cache.missing(session, model, wanted)), faults)
+        failed = cache.read_results(session, faults, "fault string")
+        known = cache.stored(session, model).unionByName(failed, allowMissingColumns=True)
+        self.reused += max(0, cache.tokens_of(wanted, known) - (self.computed - before))
+        found = known.join(wanted, cache.KEY, "left_semi").groupBy(*cache.KEY)
+        results = found.agg(F.min("vector").alias("vector"), F.min("fault").alias("fault"))
+        # A row that has neither would otherwise pass for a result.
+        lost = F.when(F.col("vector").isNull() & F.col("fault").isNull(), F.raise_error("a model's result is lost"))
+        joined = wanted.join(results, cache.KEY, "left")
+        return joined.select(*rows.columns, "vector", F.coalesce("fault", lost).alias("fault"))
+
+    def _compute(self, model: Model, new: DataFrame, faults: Path) -> None:
+        weight = F.length("text") + (F.size("spans") * _SPAN_WEIGHT if model.pooling == "words" else F.lit(1))
+        [(count, size)] = new.agg(F.count("*"), F.sum(weight)).collect()
+        if not count:
+            return
+        session, pool = self.session, self.session.pool
+        folder, results = session.store.staging_folder(), cache.folder_of(session, model)
+        largest = session.settings.ray.shard_characters or (_GPU_SHARD if "num_gpus" in pool.resources else _CPU_SHARD)
+        shard = F.pmod(F.xxhash64("text_hash"), F.lit(-(-size // min(largest, max(_LEAST_SHARD, size // pool.size)))))
+        new.withColumn("shard", shard).repartition("shard").write.partitionBy("shard").parquet(spark_path(folder))
+        shards = sorted(folder.glob("shard=*"))
+        for each in (results, faults):
+            each.mkdir(parents=True, exist_ok=True)
+        log.info("encoding %s new distinct texts with %s", f"{count:,}", model.name)
+        started = time.monotonic()
+        with task(f"Shards for {Path(model.name).name}", len(shards)) as advance:
+            for tokens in pool.encode(model, shards, results, faults):
+                self.computed += tokens
+                advance(1)
+        self.seconds += time.monotonic() - started

@@ -1,0 +1,13 @@
+from finlake.udfs.text.words import WordFinder
+
+
+def test_whole_words_and_phrases_in_any_case():
+    text = "İ 😀 Risk-free risks of the SUPPLY  chain, supply chains, and Moody’s."
+    found = WordFinder(["risk", "supply chain", "supply", "moody's"]).find(text)
+    assert [(word, text[start:end]) for word, start, end in found] == [
+        ("risk", "Risk"),
+        ("supply chain", "SUPPLY  chain"),
+        ("supply", "SUPPLY"),
+        ("supply", "supply"),
+        ("moody's", "Moody’s"),
+    ]

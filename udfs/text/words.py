@@ -1,0 +1,32 @@
+"""Finding chosen words and phrases, in time that does not grow with their number."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from finlake.errors import UsageError
+
+_TOKEN = re.compile(r"\w+|\S")
+
+
+class WordFinder:
+    """Whole words only, in any case: "risk" is found in "Risk-free" and not in "risks"."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._by_first: dict[str, list[tuple[str, list[str]]]] = defaultdict(list)
+        for word in words:
+            if not (tokens := list(map(_folded, _TOKEN.findall(word)))):
+                raise UsageError("an empty word cannot be looked for")
+            self._by_first[tokens[0]].append((word, tokens))
+
+    def find(self, text: str) -> Iterator[tuple[str, int, int]]:
+        matches = list(_TOKEN.finditer(text))
+        written = [_folded(match[0]) for match in matches]
+        for number, first in enumerate(written):
+            for word, tokens in self._by_first.get(first, ()):
+                if written[number : number + len(tokens)] == tokens:
+                    yield word, matches[number].start(), matches[number + len(tokens) - 1].end()
+
+
+def _folded(token: str) -> str:
+    return {"’": "'", "‐": "-", "‑": "-"}.get(token) or token.lower()
