@@ -71,7 +71,7 @@ def peer(folder: str) -> tuple[str, Callable[[list[str], int], object]]:
             vectors.append(((plain(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)).cpu())
         return vectors
 
-    return "a stand-in for sentence-transformers, which is not installed", sorted_batches
+    return "a stand-in for sentence-transformers", sorted_batches
 
 
 def main() -> bool:
@@ -98,7 +98,7 @@ def main() -> bool:
     return all(
         [
             report("classes, tokens a second", rates[roles.classifier], at_least=1_500_000),
-            report("sentence vectors, times the peer's speed", rates[roles.sentence_encoder] / theirs, at_least=2),
+            report(f"vectors, times {name}", rates[roles.sentence_encoder] / theirs, at_least=2),
         ]
     )
 

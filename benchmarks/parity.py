@@ -22,6 +22,7 @@ from finlake.models.encoder import Encoder
 from finlake.models.model import Model
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
@@ -33,7 +34,7 @@ def models(folder: Path, texts: list[str], from_hub: bool) -> dict[str, Model]:
         modern = save_stand_in(folder, "ModernBertModel", texts)
     return {
         "classes": roles.classifier(classifier),
-        "sentences": roles.sentence_encoder("sentence-transformers/all-MiniLM-L6-v2" if from_hub else bert),
+        "sentences": roles.sentence_encoder(MINILM if from_hub else bert),
         "words": roles.word_encoder(bert),
         "documents, SIFI": roles.sifi_encoder(bert),
         "documents, Longformer": roles.long_encoder(save_stand_in(folder, "LongformerModel", texts)),
@@ -51,6 +52,8 @@ def agrees(name: str, model: Model, texts: list[str]) -> bool:
     if DEVICE == "cpu":
         return is_equal
     rough = Encoder(replace(model, precision="bfloat16")).encode(texts, spans).vectors
+    if model.labels:
+        return report(f"{name}: largest gap in bf16", float(np.abs(rough - expected).max()), at_most=0.05) and is_equal
     cosines = (rough * expected).sum(1) / np.linalg.norm(rough, axis=1) / np.linalg.norm(expected, axis=1)
     return report(f"{name}: least cosine in bf16", float(cosines.min()), at_least=0.99) and is_equal
 

@@ -16,11 +16,12 @@ import transformers
 from benchmarks import peer_encoders as peers
 from benchmarks.measure import report, seconds, timed
 from benchmarks.panel import distinct_sentences
-from benchmarks.parity import CLASSIFIER
+from benchmarks.parity import CLASSIFIER, MINILM
 from finlake.models import roles
 from finlake.models.encoder import Encoder
 
 SENTENCES, TRIAL_SENTENCES, ROUGH_SENTENCES, ROUNDS = 1000, 320, 3000, 2
+RUNTIMES = ("ONNX Runtime", "OpenVINO")
 
 
 def matrix_rate() -> float:
@@ -81,6 +82,8 @@ def main() -> bool:
             taken, found[name] = timed(run, texts)
             rates[name] = max(rates[name], tokens / taken)
         operations = max(operations, matrix_rate())
+        own_pooling = Encoder(roles.sentence_encoder(MINILM), device="cpu").encode(texts).vectors
+        minilm_gap = float(np.abs(peers.sentence_transformers(MINILM)(texts, 32) - own_pooling).max())
     limit = operations / operations_per_token(CLASSIFIER)
     print(f"{tokens:,} tokens. The limit, at {operations / 1e9:.0f} GFLOP/s: {limit:,.0f} tokens a second")
     gaps = {}
@@ -98,7 +101,11 @@ def main() -> bool:
             report("vectors, times sentence-transformers", with_vectors / rates["sentence-transformers"], at_least=1.1),
             report("classes, share of the limit", with_classes / limit, at_least=0.8),
             report("vectors, share of the limit", with_vectors / limit, at_least=0.8),
+            report(
+                "classes, times the faster runtime", with_classes / max(map(rates.__getitem__, RUNTIMES)), at_least=1
+            ),
             report("largest gap", max(gaps["pipeline"], gaps["sentence-transformers"]), at_most=1e-4),
+            report("MiniLM, largest gap to sentence-transformers", minilm_gap, at_most=1e-4),
         ]
     )
 

@@ -1,5 +1,6 @@
 """The inference engine: a vector for each text, or for each wanted word of it, whatever its length."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,8 +19,7 @@ from finlake.models.plain import plain_pass
 from finlake.models.tokens import Ints
 
 CPU_BATCH_TOKENS, GPU_BATCH_TOKENS = 2048, 32_768
-_PADDED_BUDGET = 1.25
-"""The plain pass pads a batch to its first window. That may take it this far past the budget."""
+_NO_MEMORY = re.compile("OutOfMemory|MemoryError|out of memory|allocate memory|ALLOC_FAILED|bad_alloc")
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,20 @@ class Encoder:
     def __init__(self, model: Model, batch_tokens: int | None = None, device: str | None = None) -> None:
         self._model, self._device = model, torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self.batch_tokens = batch_tokens or (GPU_BATCH_TOKENS if self._device.type == "cuda" else CPU_BATCH_TOKENS)
+        if self._device.type == "cuda" and not torch.cuda.is_available():
+            raise FinlakeError(
+                "torch cannot use the GPU; install its CUDA build, or set CUDA_VISIBLE_DEVICES to nothing"
+            )
         if self._device.type == "cuda":  # cuDNN's attention builds a plan for each new shape, and here most are new
             torch.backends.cuda.enable_cudnn_sdp(False)
         self._tokenizer, network = load_tokenizer(model), load_network(model).to(self._device)
         self._vocabulary = network.get_input_embeddings().num_embeddings
         self._forward = bert_pass(network, model.pooling) or plain_pass(network, model.pooling)
         self.width = self._probe().shape[1]
+        if model.pooling == "first" and torch.equal(self._probe(), self._probe("a b")):
+            raise FinlakeError(
+                f"the first token of {model.name} does not see the text; choose an encoder, not a decoder"
+            )
 
     def encode(self, texts: Sequence[str], spans: Spans | None = None) -> Encoded:
         return self.compute(self.prepare(texts, spans))
@@ -71,11 +79,10 @@ class Encoder:
         sums = torch.zeros((len(work.texts), self.width), device=self._device)
         faults: dict[int, str] = {}
         bounds = np.concatenate([[0], np.cumsum(work.lengths)])
-        first, cap = 0, len(work.lengths)
+        first, cap, budget = 0, len(work.lengths), self.batch_tokens
         while first < len(work.lengths):
-            fitting = int(np.searchsorted(bounds, bounds[first] + self.batch_tokens, "right")) - 1 - first
-            padded = int(_PADDED_BUDGET * self.batch_tokens / work.lengths[first])
-            count = max(1, min(cap, fitting, padded))
+            fitting = int(np.searchsorted(bounds, bounds[first] + budget, "right")) - 1 - first
+            count = max(1, min(cap, fitting))
             tokens = slice(*bounds[[first, first + count]].tolist())
             rows = slice(*np.searchsorted(work.picks, [tokens.start, tokens.stop]).tolist())
             lengths = work.lengths[first : first + count].tolist()
@@ -86,32 +93,28 @@ class Encoder:
                     batch = Batch(ids[tokens], positions[tokens], lengths, picks[rows] - tokens.start)
                     sums.index_add_(0, owners[rows], self._rows(batch) * weights[rows, None])
             except Exception as error:
-                if self._try_smaller(error, lengths):
-                    cap = -(-count // 2)
+                if count > 1:
+                    cap, budget = -(-count // 2), sum(lengths) // 2 if _NO_MEMORY.search(repr(error)) else budget
                     continue
+                self._blame_only_the_text(error, lengths[0])
                 faults |= dict.fromkeys(work.owners[rows].tolist(), f"{type(error).__name__}: {error!s:.200}")
             first, cap = first + count, min(2 * cap, len(work.lengths))
         return sums, faults
 
-    def _try_smaller(self, error: Exception, lengths: list[int]) -> bool:
-        """Whether to halve a batch that failed. If not, its one window is at fault."""
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(error):
-            if len(lengths) == 1:
-                raise FinlakeError(
-                    f"one window of {lengths[0]} tokens does not fit in memory; use fewer ray.actors or a larger device"
-                ) from error
-            self.batch_tokens = sum(lengths) // 2
-        elif len(lengths) == 1:
-            self._probe()  # a device that fails on every text is no text's fault
-        return len(lengths) > 1
+    def _blame_only_the_text(self, error: Exception, tokens: int) -> None:
+        if _NO_MEMORY.search(repr(error)):
+            raise FinlakeError(
+                f"one window of {tokens} tokens does not fit in memory; use fewer ray.actors or a larger device"
+            ) from error
+        self._probe()  # it fails too if the device is at fault
 
     def _rows(self, batch: Batch) -> Tensor:
         rows = self._forward(batch).float()
         return rows.softmax(dim=1) if self._model.pooling == "classes" else rows
 
     @torch.inference_mode()
-    def _probe(self) -> Tensor:
-        work = self.prepare(["a"], [[(0, 1)]])
+    def _probe(self, text: str = "a a") -> Tensor:
+        work = self.prepare([text], [[(0, 1)]])
         ids, positions, picks = (torch.from_numpy(x).to(self._device) for x in (work.ids, work.positions, work.picks))
         rows = self._rows(Batch(ids, positions, work.lengths.tolist(), picks))
         if not rows.isfinite().all():

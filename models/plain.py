@@ -1,5 +1,9 @@
-"""The forward pass of transformers itself, on padded windows. It serves any architecture."""
+"""The forward pass of transformers itself. It serves any architecture.
 
+Windows of one length go together, and nothing is padded: padding changes the results of some, such as XLNet.
+"""
+
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,25 +15,22 @@ from finlake.models.model import WORD_LAYERS, Pooling
 
 def plain_pass(network: Any, pooling: Pooling) -> Forward:
     def forward(batch: Batch) -> Tensor:
-        rows = torch.cumsum(batch.positions == 0, 0) - 1
-        ids = batch.ids.new_full((len(batch.lengths), batch.lengths[0]), _padding(network.config))
-        mask = torch.zeros_like(ids)
-        ids[rows, batch.positions], mask[rows, batch.positions] = batch.ids, 1
-        inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask}
-        if network.config.model_type == "longformer":  # unless asked, its first token sees only its neighbours
-            inputs["global_attention_mask"] = torch.zeros_like(ids)
-            inputs["global_attention_mask"][:, 0] = 1
-        if pooling == "classes":
-            logits: Tensor = network(**inputs).logits
-            return logits
-        if pooling == "mean":
-            return batch.means(network(**inputs).last_hidden_state[rows, batch.positions])
-        output = network(**inputs, output_hidden_states=pooling == "words")
-        layers = output.hidden_states[-WORD_LAYERS:] if pooling == "words" else [output.last_hidden_state]
-        return torch.cat([layer[rows[batch.picks], batch.positions[batch.picks]] for layer in layers], 1)
+        rows = torch.cat(list(map(partial(_rows, network, pooling), batch.split(batch.ids))))
+        return rows[batch.picks] if pooling == "words" else rows
 
     return forward
 
 
-def _padding(config: Any) -> int:
-    return getattr(config, "pad_token_id", None) or 0
+def _rows(network: Any, pooling: Pooling, ids: Tensor) -> Any:
+    """One a window, or for words one a token."""
+    inputs: dict[str, Any] = {"input_ids": ids}
+    if network.config.model_type == "longformer":  # unless asked, its first token sees only its neighbours
+        inputs["global_attention_mask"] = torch.zeros_like(ids)
+        inputs["global_attention_mask"][:, 0] = 1
+    output = network(**inputs, output_hidden_states=pooling == "words")
+    if pooling == "classes":
+        return output.logits
+    if pooling == "words":
+        return torch.cat(output.hidden_states[-WORD_LAYERS:], 2).flatten(0, 1)
+    hidden = output.last_hidden_state
+    return hidden.mean(1, dtype=torch.float32) if pooling == "mean" else hidden[:, 0]

@@ -19,7 +19,10 @@ def classifier(name: str, revision: str = "main", precision: str = "float32", la
         "one: finlake --set non_gaap.scorers=lexicons run non_gaap_tests"
     )
     source = locate(name, revision, advice)
-    return replace(_model(source, precision, "classes"), labels=_labels(name, source.read("config.json"), labels))
+    config = source.read("config.json")
+    if (kind := config.get("problem_type")) in ("multi_label_classification", "regression"):
+        raise UsageError(f"the model {name} is for {kind.replace('_', ' ')}; sentiment needs one class a sentence")
+    return replace(_model(source, precision, "classes"), labels=_labels(name, config, labels))
 
 
 def sentence_encoder(name: str, revision: str = "main", precision: str = "float32") -> Model:

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -45,7 +44,7 @@ class Source:
         import huggingface_hub as hub
 
         cached = hub.try_to_load_from_cache(self.name, file, revision=self.revision)  # it also remembers absent files
-        found = cached or self._ask(lambda: hub.hf_hub_download(self.name, file, revision=self.revision))
+        found = cached or self._ask(hub.hf_hub_download, file)
         return Path(found) if isinstance(found, str) else None
 
     def has_any(self, files: tuple[str, ...]) -> bool:
@@ -55,17 +54,17 @@ class Source:
 
         if any(isinstance(hub.try_to_load_from_cache(self.name, each, revision=self.revision), str) for each in files):
             return True
-        return any(self._ask(partial(hub.file_exists, self.name, each, revision=self.revision)) for each in files)
+        return any(self._ask(hub.file_exists, each) for each in files)
 
-    def _ask(self, request: Callable[[], object]) -> object:
+    def _ask(self, request: Callable[..., object], file: str) -> object:
         """None if the hub has no such file. A mirror says so with a bare 404, which the client wraps."""
         try:
-            return request()
+            return request(self.name, file, revision=self.revision)
         except Exception as error:  # the hub's client raises a dozen unrelated types
             answers = (getattr(each, "response", None) for each in (error, error.__cause__))
             if any(answer is not None and answer.status_code == HTTPStatus.NOT_FOUND for answer in answers):
                 return None
-            raise self.unavailable(f"could not be downloaded ({type(error).__name__})") from error
+            raise self.unavailable(f"its {file} could not be downloaded ({type(error).__name__})") from error
 
     def unavailable(self, fault: str) -> FinlakeError:
         model = f"the model {self.name} (revision {self.revision})"
@@ -85,11 +84,9 @@ def locate(name: str, revision: str, advice: str) -> Source:
     for part, files in _NEEDED.items():
         if not source.has_any(files):
             raise UsageError(f"the model {source.name} has no {part}, such as {files[0]}. {advice}")
-    if "auto_map" in (settings := source.read("config.json")):
-        from transformers import CONFIG_MAPPING  # slow to import
-
-        if settings.get("model_type") not in CONFIG_MAPPING:
-            raise UsageError(f"the model {source.name} needs its authors' own code, which finlake never runs. {advice}")
+    # Under a known architecture's name, that code may compute something else than transformers would.
+    if {"AutoModel", "AutoModelForSequenceClassification"} & source.read("config.json").get("auto_map", {}).keys():
+        raise UsageError(f"the model {source.name} asks for its authors' own code, which finlake never runs. {advice}")
     return source
 
 

@@ -8,6 +8,7 @@ import transformers
 WORDS = ["revenue", "rose", "fell", "good", "bad", "ebitda", "the", "was", "sharply"]
 _OWN_OPTIONS = {
     "longformer": {"attention_window": 4, "type_vocab_size": 1},
+    "convbert": {"embedding_size": 32},
     "modernbert": {"local_attention": 8, "bos_token_id": 2, "cls_token_id": 2, "eos_token_id": 3, "sep_token_id": 3},
 }
 

@@ -40,7 +40,7 @@ def saved(tmp_path_factory):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("architecture", ["Bert", "DistilBert", "Roberta", "Longformer", "ModernBert"])
+@pytest.mark.parametrize("architecture", ["Bert", "DistilBert", "Roberta", "Longformer", "ModernBert", "ConvBert"])
 def test_each_output_equals_that_of_transformers_in_any_batch(saved, architecture, device):
     for name, role in ROLES.items():
         model = role(saved(architecture))
@@ -78,6 +78,11 @@ def test_the_first_token_of_longformer_sees_its_whole_window(saved):
     encoder = Encoder(roles.long_encoder(saved("Longformer", 2), window=32, overlap=0))
     one, other = encoder.encode(["the " * 25 + "good", "the " * 25 + "bad"]).vectors
     assert np.abs(one - other).max() > 1e-3
+
+
+def test_a_decoder_is_refused_where_the_first_token_is_read(saved):
+    with pytest.raises(FinlakeError, match="decoder"):
+        Encoder(roles.long_encoder(saved("GPT2", 1), window=32, overlap=0))
 
 
 def test_a_tokenizer_that_was_saved_to_truncate_does_not(tmp_path):
@@ -122,14 +127,16 @@ def failing(encoder, monkeypatch, is_too_much, error):
 
 
 @pytest.mark.parametrize(
-    "error", [torch.OutOfMemoryError(), RuntimeError("DefaultCPUAllocator: can't allocate memory")]
+    "error",
+    [torch.OutOfMemoryError(), RuntimeError("can't allocate memory"), RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")],
 )
 def test_out_of_memory_halves_the_batch(tiny_model, monkeypatch, error):
     encoder = Encoder(roles.classifier(tiny_model), 1000)
     expected = encoder.encode(TEXTS).vectors
-    failing(encoder, monkeypatch, lambda batch: len(batch.ids) > 40, error)
+    sizes = []
+    failing(encoder, monkeypatch, lambda batch: sizes.append(len(batch.ids)) or sizes[-1] > 40, error)
     np.testing.assert_allclose(encoder.encode(TEXTS).vectors, expected, atol=1e-5)
-    assert encoder.batch_tokens < 80
+    assert sizes[1] <= sizes[0] / 2 and sum(size > 40 for size in sizes) == 2
     failing(encoder, monkeypatch, lambda batch: len(batch.ids) > 20, error)
     with pytest.raises(FinlakeError, match="does not fit in memory"):
         encoder.encode(TEXTS)

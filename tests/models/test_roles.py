@@ -67,10 +67,13 @@ def test_a_model_that_cannot_be_had_is_named_with_what_to_do(monkeypatch):
         roles.classifier("/no/such/folder")
 
 
-def test_remote_code_is_refused_unless_transformers_has_the_architecture(copy):
-    assert roles.sifi_encoder(configure(copy, auto_map={"AutoModel": "mine.Model"})).window == 34
-    with pytest.raises(UsageError, match="own code"):
-        roles.sifi_encoder(configure(copy, model_type="mine"))
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [({"auto_map": {"AutoModel": "mine.Model"}}, "own code"), ({"problem_type": "regression"}, "one class")],
+)
+def test_a_model_that_would_be_misapplied_is_refused(copy, config, cause):
+    with pytest.raises(UsageError, match=cause):
+        roles.classifier(configure(copy, **config))
 
 
 def test_a_window_that_the_model_cannot_take(tiny_model):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 from finlake.errors import BadInput
 
@@ -52,6 +53,6 @@ def read_ticker(value: object) -> str | None:
     text = plain(value)
     if not text or (is_gap(text) and text not in ("NA", "NAN", "NAT")):
         return None
-    if len(text) > 30 or not re.search(r"\w", text):
+    if len(text) > 30 or not re.search(r"\w", text) or not text.replace("\xa0", " ").isprintable():
         raise BadInput(f"{text[:60]!r} is not a ticker")
-    return text.upper()
+    return unicodedata.normalize("NFKC", text).upper()

@@ -15,11 +15,13 @@ from typing import Any
 from finlake.engines.processes import children, ending, environment, set_environment, watchdog
 from finlake.errors import FinlakeError
 from finlake.models.model import Model
-from finlake.progress import task
+from finlake.progress import log, task
 from finlake.schemas.settings import RaySettings
 
 _RETRIES = 8
 """Of a shard. It takes four deaths to convict a text of them."""
+_PATIENCE = 60
+"""Seconds."""
 _OBJECT_STORE_BYTES = 100 << 20
 """Only paths and counts pass through it."""
 
@@ -37,22 +39,31 @@ class Pool:
     def encode(self, model: Model, shards: Sequence[Path], results: Path, faults: Path) -> Iterator[int]:
         """Write each shard's vectors into `results`, and yield its number of tokens when it is done."""
         import ray
-        from ray.util import ActorPool
 
         if model != self._model:
             self.release()
             self._model = model
         worker: Any = ray.remote(_Worker)
         worker = worker.options(max_restarts=-1, max_task_retries=_RETRIES, max_concurrency=2, **self.resources)
+        is_on_gpu, threads = "num_gpus" in self.resources, max(1, int(self.resources["num_cpus"]))
+        arguments = model, self._settings.batch_tokens, threads, "cuda" if is_on_gpu else "cpu"
         while len(self._actors) < min(self.size, len(shards)):
-            threads = max(1, int(self.resources["num_cpus"]))
-            self._actors.append(worker.remote(model, self._settings.batch_tokens, threads, self._environment))
-        # An actor on a GPU is listed twice: it reads and tokenises one shard while it computes another.
-        slots = self._actors * (2 if "num_gpus" in self.resources else 1)
+            self._actors.append(worker.remote(arguments, self._environment))
+        # An actor on a GPU has two shards at a time: it reads and tokenises one while it computes the other.
+        slots = self._actors * (2 if is_on_gpu else 1)
+        # On a shared cluster an actor may never find room, so each gets work only once it has answered.
+        running, waiting, left = {actor.ready.remote(): actor for actor in slots}, list(shards), len(shards)
         try:
-            yield from ActorPool(slots).map_unordered(
-                lambda actor, shard: actor.encode.remote(shard, results, faults), list(shards)
-            )
+            if not ray.wait(list(running), timeout=_PATIENCE)[0]:
+                log.warning("waiting until Ray has room for an actor with %s", self.resources)
+            while left:
+                [done], _ = ray.wait(list(running))
+                actor, tokens = running.pop(done), ray.get(done)
+                if waiting:
+                    running[actor.encode.remote(waiting.pop(), results, faults)] = actor
+                if tokens is not None:
+                    left -= 1
+                    yield tokens
         except ray.exceptions.RayError as error:
             self.release()
             raise FinlakeError(f"the model {model.name} failed: {getattr(error, 'cause', error)}") from error
@@ -79,13 +90,14 @@ def placement(nodes: Sequence[Mapping[str, float]], settings: RaySettings) -> tu
 
 
 class _Worker:
-    def __init__(
-        self, model: Model, batch_tokens: int | None, threads: int, variables: Mapping[str, str | None]
-    ) -> None:
+    def __init__(self, arguments: tuple[Model, int | None, int, str], variables: Mapping[str, str | None]) -> None:
         set_environment(variables)
-        self._arguments = model, batch_tokens, threads
+        self._arguments = arguments
         self._encoder: Any = None
         self._loading = threading.Lock()
+
+    def ready(self) -> None:
+        pass
 
     def encode(self, shard: Path, results: Path, faults: Path) -> int:
         # Loaded here, not in the constructor, so that a faulty model gives its own error and no restart.

@@ -16,6 +16,8 @@ VERSION = 1
 KEY = ["text_hash", "word_start", "word_end"]
 """The span is (0, 0) for a result of the whole text."""
 
+_SIEVE_SLOTS = 1 << 21
+"""Of 64 bits each. For the 4 million sentences of 2,000 filings, 3% of other texts pass."""
 _SHARED_COLUMNS = "text_hash binary, word_start int, word_end int, tokens long"
 
 
@@ -28,9 +30,18 @@ def keyed(rows: DataFrame) -> DataFrame:
     return rows.withColumns({"text_hash": F.unhex(F.substring(F.sha2("text", 256), 1, 32)), **span})
 
 
-def stored(session: Session, model: Model) -> DataFrame:
-    """A key may repeat: an actor that outlives a killed run can finish a shard that the next run does too."""
-    return read_results(session, folder_of(session, model), "vector array<float>")
+def stored(session: Session, model: Model, wanted: DataFrame) -> DataFrame:
+    """The results for the wanted texts, and a few others.
+
+    The cache grows with the corpus, so a bitmap of bounded size sifts it before any join can shuffle its vectors.
+    A key may repeat: an actor that outlives a killed run can finish a shard that the next run does too.
+    """
+    slot = F.pmod(F.xxhash64("text_hash"), F.lit(_SIEVE_SLOTS)).alias("slot")
+    bit = F.expr("shiftleft(1L, int(shiftrightunsigned(xxhash64(text_hash), 58)))")
+    sieve = wanted.groupBy(slot).agg(F.bit_or(bit).alias("bits"))
+    results = read_results(session, folder_of(session, model), "vector array<float>")
+    sifted = results.select("*", slot).join(F.broadcast(sieve), "slot", "inner")
+    return sifted.where(bit.bitwiseAND(F.col("bits")) != 0).select(*results.columns)
 
 
 def read_results(session: Session, folder: Path, columns: str) -> DataFrame:
@@ -42,7 +53,7 @@ def read_results(session: Session, folder: Path, columns: str) -> DataFrame:
 
 def missing(session: Session, model: Model, wanted: DataFrame) -> DataFrame:
     """Each text that lacks a result, once, with the `spans` that it lacks."""
-    lacking = wanted.join(stored(session, model).select(*KEY), KEY, "left_anti")
+    lacking = wanted.join(stored(session, model, wanted).select(*KEY), KEY, "left_anti")
     spans = F.array_sort(F.collect_set(F.struct(*KEY[1:])))
     return lacking.groupBy("text_hash").agg(F.first("text").alias("text"), spans.alias("spans"))
 

@@ -30,7 +30,8 @@ class Estimate:
     def encode(self, model: Model, rows: DataFrame) -> DataFrame:
         from finlake.models.loading import load_tokenizer
 
-        wanted, stored = cache.keyed(rows), cache.stored(self.session, model)
+        wanted = cache.keyed(rows)
+        stored = cache.stored(self.session, model, wanted)
         lacking = wanted.join(stored.select(*cache.KEY), cache.KEY, "left_anti")
         texts = lacking.groupBy("text_hash").agg(F.first("text").alias("text"), F.count("*").alias("uses"))
         costs = texts.mapInArrow(partial(_costs, load_tokenizer(model)), "once long, each long")

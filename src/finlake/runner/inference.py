@@ -29,11 +29,11 @@ class Inference:
     seconds: float = 0
 
     def encode(self, model: Model, rows: DataFrame) -> DataFrame:
-        session, wanted = self.session, cache.keyed(rows)
+        session, wanted = self.session, self.session.store.stage(cache.keyed(rows))
         faults, before = session.store.staging_folder(), self.computed
         self._compute(model, session.store.stage(cache.missing(session, model, wanted)), faults)
         failed = cache.read_results(session, faults, "fault string")
-        known = cache.stored(session, model).unionByName(failed, allowMissingColumns=True)
+        known = cache.stored(session, model, wanted).unionByName(failed, allowMissingColumns=True)
         self.reused += max(0, cache.tokens_of(wanted, known) - (self.computed - before))
         found = known.join(wanted, cache.KEY, "left_semi").groupBy(*cache.KEY)
         results = found.agg(F.min("vector").alias("vector"), F.min("fault").alias("fault"))

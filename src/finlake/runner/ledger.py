@@ -34,11 +34,11 @@ class Batch:
 
 
 def write_ledger(session: Session, table: Table, recipe: str, previous: State | None) -> tuple[str, list[Batch]]:
-    is_due = F.col("is_due")
+    compared, is_due = _compared(session, table, recipe, previous), F.col("is_due")
     position = F.row_number().over(Window.partitionBy(is_due).orderBy("doc_id")) - 1
     batch = F.when(is_due, F.floor(position / session.settings.run.batch_documents).cast("int"))
     name = f"{table.name}.{uuid.uuid4().hex}"
-    rows = _compared(session, table, recipe, previous).withColumn("batch", batch).drop("is_due")
+    rows = compared.withColumn("batch", batch).drop("is_due")
     rows.write.parquet(spark_path(session.store.state / name))
     ledger = _read(session, name)
     totals = (

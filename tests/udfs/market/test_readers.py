@@ -186,6 +186,11 @@ def test_a_column_of_few_numbers_does_not_vanish():
     assert (value, [reason[:7] for reason in reasons]) == ((1.2e9,), ["line 6:", "line 7:"])
 
 
+def test_a_ticker_is_what_it_looks_like():
+    wide, coloured = prices("ticker,date,close\nＺＺＡ,2024-03-15,1\n\x1b[32mZZB,2024-03-15,2\n")
+    assert wide == ("ZZA", DAY, 1) and "is not a ticker" in coloured
+
+
 def test_the_secs_lists_of_tickers():
     numbered = {"0": {"cik_str": 77, "ticker": "ZZM", "title": "Marrow"}}
     listed = {"fields": ["cik", "name", "ticker"], "data": [[77, "Marrow", "ZZM"]]}
