@@ -93,7 +93,8 @@ def main() -> bool:
         print(
             f"{name}: {rate:,.0f} tokens a second; finlake is {rates[ours] / rate:.2f} times that; gap {gaps[name]:.1g}"
         )
-    half_precision(sentences[:ROUGH_SENTENCES])
+    if torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported():  # or it takes hours
+        half_precision(sentences[:ROUGH_SENTENCES])
     with_classes, with_vectors = rates["finlake, classes"], rates["finlake, vectors"]
     return all(
         [

@@ -1,11 +1,9 @@
 """A quicker forward pass for BERT and DistilBERT, with the same weights and the same results.
 
 Nothing is padded: the matrix products take all tokens of a batch at once, and attention takes the windows of each
-length together, with no mask. The last layer computes only the tokens that are read. On x86 the products run in
-oneDNN on weights laid out once, where torch's default library leaves much of an AMD processor idle.
+length together, with no mask. The last layer computes only the tokens that are read.
 """
 
-import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -111,13 +109,17 @@ def _distilbert_layer(layer: Any) -> _Layer:
 
 
 def _linear(*parts: nn.Linear, gelu: bool = False) -> Step:
+    """With AVX-512, in oneDNN on weights laid out once: torch's default library leaves half of an AMD processor idle.
+
+    With only AVX2, it is oneDNN that has no tuned kernel for this.
+    """
     weight = torch.cat([part.weight for part in parts]).detach()
     bias = torch.cat([part.bias for part in parts]).detach()
-    has_onednn = torch.backends.mkldnn.is_available() and platform.machine() == "x86_64" and weight.is_cpu
-    if has_onednn and (weight.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+    has_onednn = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    if has_onednn and weight.is_cpu and (weight.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()):
         packed = torch.ops.mkldnn._reorder_linear_weight(weight)
         fused: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         return lambda x: torch.ops.mkldnn._linear_pointwise(x.contiguous(), packed, bias, *fused)
     if gelu:
-        return lambda x: functional.gelu(functional.linear(x, weight, bias))
+        return lambda x: torch.ops.aten.gelu_(functional.linear(x, weight, bias))
     return lambda x: functional.linear(x, weight, bias)
