@@ -34,6 +34,32 @@ def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns
     return frame.mapInArrow(partial(_map_batches, function, to_arrow_schema(schema)), schema)
 
 
+def per_group(
+    keys: Sequence[str],
+    function: Callable[..., Iterable[Row]],
+    columns: Sequence[Column],
+    frame: DataFrame,
+    other: DataFrame | None = None,
+) -> DataFrame:
+    """The rows that `function` makes of each group, given as an Arrow table: vectors never become Python lists.
+
+    With `other`, it also gets the rows that have the group's keys there.
+    """
+    schema = spark_schema(columns)
+    made = partial(_table_of, function, to_arrow_schema(schema))
+    # Spark would merge small partitions, and put hours of work on one core.
+    count = 4 * frame.sparkSession.sparkContext.defaultParallelism
+    groups = frame.repartition(count, *keys).groupBy(*keys)
+    if other is None:
+        return groups.applyInArrow(lambda rows: made(rows), schema)
+    both = groups.cogroup(other.repartition(count, *keys).groupBy(*keys))
+    return both.applyInArrow(lambda rows, others: made(rows, others), schema)
+
+
+def _table_of(function: Callable[..., Iterable[Row]], schema: pa.Schema, *tables: pa.Table) -> pa.Table:
+    return pa.Table.from_pylist(list(function(*tables)), schema)
+
+
 def _rejecting(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[Row]:
     try:
         return list(function(row))

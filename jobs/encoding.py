@@ -27,6 +27,12 @@ def encoded(encode: Encode, model: Model, rows: DataFrame) -> DataFrame:
     )
 
 
+def encoded_uses(encode: Encode, model: Model, uses: DataFrame) -> DataFrame:
+    """For uses of words, with offsets in their document, and their sentence's `text` and `sentence_offset`."""
+    spans = {f"word_{side}": F.col(f"{side}_offset") - F.col("sentence_offset") for side in ("start", "end")}
+    return encoded(encode, model, uses.withColumns(spans))
+
+
 def is_among(items: tuple[str, ...]) -> Column:
     """Whether a row's `item` or `topic` is one of these. With none named, every row's is."""
     return F.lower("item").isin(*items) | F.col("topic").isin(*items) if items else F.lit(True)

@@ -21,8 +21,8 @@ class Job:
 
     output: Table
     inputs: tuple[Table, ...]
-    unit: Literal["document", "table"]
-    """`document` promises that a document's rows depend on no other document."""
+    unit: Literal["document", "company", "table"]
+    """`document` promises that a document's rows depend on no other document, and `company` on no other company's."""
     version: int
     """Raise it when a change in the code gives other rows."""
     build: Callable[..., DataFrame]
@@ -34,7 +34,7 @@ class Job:
     """Inputs that these settings make needless. They arrive empty, and are not built for this job."""
     lacks: Callable[[Settings], str | None] = lambda settings: None
     """A setting that the job cannot do without, if it is unset. The job is then skipped."""
-    is_on_request: bool = False
+    is_on_request: Callable[[Settings], bool] = lambda settings: False
     """Too costly to build unasked: a run that names no table updates it, but does not begin it."""
 
     def takes(self, argument: str) -> bool:

@@ -1,19 +1,18 @@
 """The scorers of tone, and what the jobs that apply them share."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.arrow import Row
+from finlake.jobs.word_lists import Packaged, packaged_files, word_lists
 from finlake.schemas.settings import Settings
 from finlake.schemas.table import Table
 from finlake.schemas.text import SENTENCE_SENTIMENT
-from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
 from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, Sentence, lexicon_tones, model_tones
 from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
 
@@ -21,12 +20,11 @@ from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
 @dataclass(frozen=True)
 class Params:
     scorers: tuple[str, ...]
-    packaged: dict[str, bytes]
-    """The files of the `lexicons` extra. A list that the user loaded under the same name comes first."""
+    packaged: Packaged
 
 
 def scorer_params(settings: Settings) -> Params:
-    return Params(_scorers(settings), {name: path.read_bytes() for name, path in packaged_lists().items()})
+    return Params(_scorers(settings), packaged_files())
 
 
 def needless_inputs(settings: Settings) -> tuple[Table, ...]:
@@ -67,10 +65,8 @@ def _tones(lexicons: dict[str, Lexicon], with_model: bool, group: Row) -> Iterat
 
 
 def _chosen_lexicons(table: DataFrame, params: Params) -> dict[str, Lexicon]:
-    loaded = defaultdict(list)
-    for row in table.collect():  # word lists do not grow with the corpus
-        loaded[row.lexicon].append((row.category, row.word))
-    available = sorted({*loaded, *params.packaged})
+    lists = word_lists(table, params.packaged)
+    available = sorted(lists)
     names = {name for name in params.scorers if name not in (MODEL, EVERY_LEXICON)}
     names.update(available if EVERY_LEXICON in params.scorers else [])
     if not names <= set(available) or not (names or MODEL in params.scorers):
@@ -78,14 +74,7 @@ def _chosen_lexicons(table: DataFrame, params: Params) -> dict[str, Lexicon]:
             f"non_gaap.scorers asks for {', '.join(params.scorers)}, but the lexicons at hand are: "
             f"{', '.join(available) or 'none'}. Load one with `finlake ingest lexicon NAME FILE`"
         )
-    return {
-        name: lexicon_of(loaded[name]) if name in loaded else _packaged(params.packaged[name]) for name in sorted(names)
-    }
-
-
-@lru_cache(maxsize=2)
-def _packaged(data: bytes) -> Lexicon:
-    return lexicon_of(read_word_list(data))
+    return {name: lexicon_of(lists[name]()) for name in sorted(names)}
 
 
 def _scorers(settings: Settings) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ _SENTENCE_POOLINGS: dict[str, Pooling] = {"mean": "mean", "mean_tokens": "mean",
 def classifier(name: str, revision: str = "main", precision: str = "float32", labels: tuple[str, ...] = ()) -> Model:
     advice = (
         "Give a saved copy with --set sentiment.model=FOLDER, try the small model with --profile demo, or go without "
-        "one: finlake --set non_gaap.scorers=lexicons run non_gaap_tests"
+        "one, by --set non_gaap.scorers=lexicons and naming the tables to build, such as non_gaap_tests"
     )
     source = locate(name, revision, advice)
     config = source.read("config.json")
@@ -48,9 +48,11 @@ def sentence_encoder(name: str, revision: str = "main", precision: str = "float3
     return replace(model, pooling=_SENTENCE_POOLINGS[mode], window=window, is_normalized="Normalize" in modules)
 
 
-def word_encoder(name: str, revision: str = "main", precision: str = "float32") -> Model:
+def word_encoder(
+    name: str, revision: str = "main", precision: str = "float32", setting: str = "word_vectors.model"
+) -> Model:
     """Windows overlap, so that a word near the end of one has context on both sides in the next."""
-    model = _model(locate(name, revision, _advice("word_vectors.model")), precision, "words")
+    model = _model(locate(name, revision, _advice(setting)), precision, "words")
     return replace(model, overlap=model.window // 4)
 
 

@@ -1,10 +1,20 @@
 """Every table, in the order that data flows through them."""
 
 from finlake.schemas.calls import CALL_TONE, CALL_TURNS
+from finlake.schemas.drift import (
+    VOCABULARY,
+    WORD_CLUSTERS,
+    WORD_DRIFT,
+    WORD_DRIFT_GROUPS,
+    WORD_SCREEN,
+    WORD_SENSES,
+    WORD_USES,
+)
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS, NON_GAAP_MIX, NON_GAAP_TESTS
 from finlake.schemas.sources import AMENDMENTS, DOCUMENTS, LEXICONS, REJECTS
 from finlake.schemas.text import ANNOTATIONS, LIST_ITEMS, SECTIONS, SENTENCE_SENTIMENT, SENTENCES
+from finlake.schemas.tone import DOCUMENT_TONE, SECTION_CHANGES
 from finlake.schemas.vectors import DOCUMENT_VECTORS, SENTENCE_VECTORS, WORD_VECTORS
 
 TABLES = {
@@ -28,8 +38,17 @@ TABLES = {
         NON_GAAP_TESTS,
         NON_GAAP_MIX,
         CALL_TONE,
+        DOCUMENT_TONE,
+        SECTION_CHANGES,
         SENTENCE_VECTORS,
         WORD_VECTORS,
         DOCUMENT_VECTORS,
+        VOCABULARY,
+        WORD_USES,
+        WORD_SCREEN,
+        WORD_CLUSTERS,
+        WORD_DRIFT_GROUPS,
+        WORD_DRIFT,
+        WORD_SENSES,
     )
 }

@@ -3,10 +3,13 @@
 Those under `spark`, `ray`, `run` and `edgar` change only speed and placement. The other sections change results.
 """
 
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, StringConstraints
 from pydantic.fields import FieldInfo
+
+from finlake.schemas.sources import Kind
 
 
 def _split_commas(value: object) -> object:
@@ -14,6 +17,7 @@ def _split_commas(value: object) -> object:
 
 
 Names = Annotated[tuple[Annotated[str, StringConstraints(to_lower=True)], ...], BeforeValidator(_split_commas)]
+LOUGHRAN_MCDONALD = "loughran_mcdonald"
 _ITEMS = Field(default=(), description="The Items or topics to cover, such as `1a,mdna`. Unset: all.")
 
 
@@ -152,6 +156,41 @@ class NonGaapSettings(Section):
     measures_file: str = Field(default="", description="A TOML file that extends the list of measures.")
 
 
+class ToneSettings(Section):
+    lexicon: Annotated[str, StringConstraints(to_lower=True)] = Field(
+        default=LOUGHRAN_MCDONALD, description="The word list of `document_tone` and `section_changes`."
+    )
+    with_model: bool | None = Field(
+        default=None, description="Give the sentiment model's tone too. Unset: if `non_gaap.scorers` has the model."
+    )
+
+
+class WordDriftSettings(ModelSettings):
+    model: str = _model("google-bert/bert-base-uncased")
+    words: Names = Field(default=(), description="The words or phrases to study. Unset: the vocabulary, screened.")
+    dimensions: Names = Field(
+        default=(),
+        description="`year`, `company`, `industry`, `office`, `exchange`, `kind` or your attributes. Unset: all.",
+    )
+    items: Names = _ITEMS
+    kinds: Annotated[tuple[Kind, ...], BeforeValidator(_split_commas)] = Field(
+        default=(), description="The kinds of document to cover. Unset: all."
+    )
+    cutoff: date | None = Field(
+        default=None, description="Use only documents available by the end of this day, in UTC. Unset: all."
+    )
+    min_count: PositiveInt = Field(default=100, description="Sentences that a word needs to be in the vocabulary.")
+    uses: int = Field(default=3000, ge=10, le=10_000, description="The size of a word's sample, at most.")
+    min_group_uses: int = Field(default=5, ge=2, description="A group with fewer uses of a word is left out.")
+    share: float = Field(default=0.1, gt=0, le=1, description="The share of each dimension's words that is clustered.")
+    clustering: Literal["kmeans", "affinity"] = Field(default="kmeans", description="Or affinity propagation.")
+    clusters: Annotated[int, Field(ge=2, le=100)] | None = Field(
+        default=None, description="The k of k-means. Unset: from 2 to 10, by silhouette."
+    )
+    permutations: int = Field(default=999, ge=19, le=100_000, description="Shuffles of the documents' groups.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Of the sample, the clusters and the shuffles.")
+
+
 class Settings(Section):
     lake: str = Field(default="lake", min_length=1, description="The lake's folder. `--lake` sets it too.")
     verbose: bool = Field(default=False, description="Show Spark's and Ray's own output. `--verbose` sets it too.")
@@ -167,6 +206,8 @@ class Settings(Section):
     word_vectors: WordVectorsSettings = Field(default_factory=WordVectorsSettings)
     document_vectors: DocumentVectorsSettings = Field(default_factory=DocumentVectorsSettings)
     non_gaap: NonGaapSettings = Field(default_factory=NonGaapSettings)
+    tone: ToneSettings = Field(default_factory=ToneSettings)
+    word_drift: WordDriftSettings = Field(default_factory=WordDriftSettings)
 
     @property
     def uses_spark_nlp(self) -> bool:

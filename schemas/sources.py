@@ -1,10 +1,13 @@
 """The tables that `ingest` fills, and the links between their documents."""
 
+from typing import Literal, get_args
+
 from finlake.schemas.calls import TURN
 from finlake.schemas.columns import DOC_ID, END, KIND, MEMBER, SOURCE, START
 from finlake.schemas.table import TEXT_MAP, Column, DataType, Table, array_of, struct
 
-KINDS = ("filing", "release", "call", "prospectus", "news", "other")
+Kind = Literal["filing", "release", "call", "prospectus", "news", "other"]
+KINDS = get_args(Kind)
 
 _FILER = struct([Column("cik", "long", ""), Column("company", "string", ""), Column("sic", "string", "")])
 
@@ -49,6 +52,7 @@ DOCUMENTS = Table(
         Column("call_at", "timestamp", "When a call began, in UTC. NULL unless both time and zone are known."),
         Column("call_zone", "string", "The zone that the time was stated in: `America/New_York`, `UTC`, `-08:00`."),
         Column("call_layout", "string", "The layout that a call was read as, such as `streetevents` or `unknown`."),
+        Column("parser", "string", "The reader that made `text`, and its version, as in `filings 1`."),
         Column("warning", "string", "What could not be read or is not known, in a document that was kept."),
         Column("attributes", TEXT_MAP, "Further columns of `ingest texts`, as text."),
         Column(

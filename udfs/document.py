@@ -97,6 +97,7 @@ class Layout:
 @dataclass(frozen=True, kw_only=True)
 class Document:
     doc_id: str
+    parser: str
     kind: str
     parent_id: str | None = None
     cik: int | None = None

@@ -61,5 +61,5 @@ JOB = Job(
     version=1,
     build=document_vectors,
     params=_params,
-    is_on_request=True,
+    is_on_request=lambda settings: True,
 )

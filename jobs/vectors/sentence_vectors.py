@@ -37,5 +37,5 @@ JOB = Job(
     version=1,
     build=sentence_vectors,
     params=_params,
-    is_on_request=True,
+    is_on_request=lambda settings: True,
 )

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.encoding import Encode, encoded, is_among
+from finlake.jobs.encoding import Encode, encoded_uses, is_among
 from finlake.jobs.job import Job
 from finlake.models.model import Model
 from finlake.models.roles import word_encoder
@@ -30,10 +29,8 @@ class Params:
 
 def word_vectors(sentences: DataFrame, params: Params, encode: Encode) -> DataFrame:
     chosen = sentences.where(is_among(params.items)).select("doc_id", "start_offset", "text")
-    uses = flat_map(chosen, partial(_uses, WordFinder(params.words)), _USE).withColumns(
-        {f"word_{side}": F.col(f"{side}_offset") - F.col("sentence_offset") for side in ("start", "end")}
-    )
-    return encoded(encode, params.model, uses).select(*WORD_VECTORS.names, REJECT_REASON.name)
+    uses = flat_map(chosen, partial(_uses, WordFinder(params.words)), _USE)
+    return encoded_uses(encode, params.model, uses).select(*WORD_VECTORS.names, REJECT_REASON.name)
 
 
 def _uses(finder: WordFinder, sentence: Row) -> Iterator[Row]:

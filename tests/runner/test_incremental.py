@@ -8,10 +8,12 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
+from finlake.jobs.job import Job
 from finlake.runner import run as runner
+from finlake.schemas.sources import DOCUMENTS
 from finlake.store import Store
-from tests.lakes import commits
-from tests.runner.toys import contents, expected, set_documents, toy_jobs
+from tests.lakes import commits, query
+from tests.runner.toys import PEERS, contents, expected, peers, set_documents, toy_jobs
 
 
 class Crash(BaseException):
@@ -67,6 +69,21 @@ def test_any_history_ends_as_a_fresh_build(new_session, history):
     before = commits(session)
     runner.run(session, toy_jobs(shortest))
     assert commits(session) == before
+
+
+def test_a_companys_documents_are_redone_together(new_session):
+    session, jobs = new_session(run__batch_documents=1), [Job(PEERS, (DOCUMENTS,), "company", 1, peers)]
+    first = {"a": "x", "b": "y", "c": "x", "d": "x"}
+    set_documents(session, first)
+    runner.run(session, jobs)
+    # "d" moves to another company, the run dies when it has done the old one, and "d" moves back.
+    set_documents(session, first | {"d": "z"})
+    with suppress(Crash), after_each_write(crash_at(4)):
+        runner.run(session, jobs)
+    assert query(session, "FROM peers ORDER BY ALL") == [("a", 2), ("b", 1), ("c", 2), ("d", 3)]
+    set_documents(session, first)
+    assert runner.run(session, jobs)[0].result == "wrote 3 rows for 3 documents"
+    assert query(session, "FROM peers ORDER BY ALL") == [("a", 3), ("b", 1), ("c", 3), ("d", 3)]
 
 
 @pytest.mark.system

@@ -50,6 +50,17 @@ def test_only_what_changed_is_redone_and_damage_is_mended(new_session):
     assert contents(session)["words"] == expected(TEXTS, 1)["words"]
 
 
+def test_a_whole_table_that_comes_out_the_same_is_not_committed_and_its_rejects_are_kept(new_session):
+    session, jobs = new_session(), [replace(toy_jobs(1)[0], unit="table")]
+    set_documents(session, TEXTS)
+    assert run(session, jobs)[0].result == "wrote 2 rows, rejected 1"
+    assert contents(session)["rejects"] == [("b",)]
+    stamp = session.store.stamp(WORDS)
+    set_documents(session, {"a": "yy x"})
+    assert [run(session, jobs)[0].result for _ in range(2)] == ["unchanged", "up to date"]
+    assert (session.store.stamp(WORDS), contents(session)["rejects"]) == (stamp, [])
+
+
 def test_a_job_that_repeats_a_key_stores_nothing(new_session):
     session = new_session()
     set_documents(session, TEXTS)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.job import Job
@@ -13,6 +14,7 @@ WORD, COUNT = Column("word", "string", ""), Column("count", "long", "")
 WORDS = Table("words", "A word.", ("doc_id", "word"), (DOC_ID, WORD))
 SIZES = Table("sizes", "A document's words.", ("doc_id",), (DOC_ID, COUNT))
 TOTALS = Table("totals", "A word's documents.", ("word",), (WORD, COUNT))
+PEERS = Table("peers", "The documents of a document's company.", ("doc_id",), (DOC_ID, COUNT))
 
 
 def words(documents, params):
@@ -30,12 +32,18 @@ def toy_jobs(shortest):
     )
 
 
+def peers(documents):
+    return documents.select("doc_id", F.count("*").over(Window.partitionBy("ticker")).alias("count"))
+
+
 def set_documents(session, texts):
+    """The first word of a text is its company."""
     rows = [
         {
             "doc_id": name,
             "kind": "other",
             "source": "s",
+            "ticker": text.split()[0],
             "available_basis": "unknown",
             "text": text,
             "digest": text,

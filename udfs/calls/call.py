@@ -89,6 +89,7 @@ def _document(transcript: Transcript, details: Details) -> Document:
     spoken = " ".join(text[turn.start : turn.end] for turn in turns if turn.role != OPERATOR)
     return Document(
         doc_id=transcript.id or f"{label}-{digest(text)[:8]}",
+        parser=f"calls {VERSION}",
         kind="call",
         cik=details.cik,
         ticker=details.ticker,

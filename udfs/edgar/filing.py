@@ -43,6 +43,7 @@ def read_filing(envelope: Envelope, path: PurePosixPath) -> list[Document]:
     )
     filing = Document(
         doc_id=header.accession or _name(path, form, text),
+        parser=f"filings {VERSION}",
         kind=_kind(form, text),
         ticker=cover.ticker,
         form=form,

@@ -21,6 +21,7 @@ def read_prospectus(data: bytes, path: PurePosixPath, given: Given) -> list[Docu
     available_at, basis = (details.moment, "timestamp") if details.moment else availability.of_date(details.day)
     document = Document(
         doc_id=f"{path.stem}-{digest(text)[:8]}",
+        parser=f"pdfs {VERSION}",
         kind="filing" if family_of(cover.form) in ("annual", "quarterly") else "prospectus",
         cik=details.cik,
         ticker=details.ticker,

@@ -125,6 +125,7 @@ def _document(doc_id: str, entries: list[_Entry]) -> Document:
     facts.pop("id", None)
     return Document(
         doc_id=doc_id,
+        parser=f"texts {VERSION}",
         kind=facts.pop("kind", "filing" if sections or "form" in facts else "other"),
         office=office_of(facts.get("sic")),
         available_at=available_at,

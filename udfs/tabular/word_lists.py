@@ -19,7 +19,9 @@ _SPELLINGS = {
 }  # not "pos": the General Inquirer's means position
 _SHORT = {"pos": "positive", "+": "positive", "neg": "negative", "-": "negative"}
 _FLAGS = ("positive", "negative", "uncertainty", "litigious", "strong_modal", "weak_modal", "constraining")
-_READ = frozenset([*_WORD, *_CATEGORY, *_SPELLINGS, *_FLAGS])
+_MODALS = {"1": "strong_modal", "3": "weak_modal"}
+"""Master files up to 2018 have one column, `modal`, in which 2 is moderate."""
+_READ = frozenset([*_WORD, *_CATEGORY, *_SPELLINGS, *_FLAGS, "modal"])
 _ANSWERS = {
     **dict.fromkeys(("true", "y", "yes", "x", "positiv", "positive", "negativ", "negative"), "1"),
     **dict.fromkeys(("false", "n", "no", "na", "n/a", "nan", "null", "-"), "0"),
@@ -75,6 +77,8 @@ def _entries(row: Row, word_column: str | None, category_column: str | None) -> 
         yield _category(cells[category_column]), word
     elif word:
         yield from ((name, word) for name in _FLAGS if name in cells and _is_set(cells[name], f"{row.place}: `{name}`"))
+        if modal := _MODALS.get(re.sub(r"[.,]0*$", "", cells.get("modal", ""))):
+            yield modal, word
 
 
 def _is_set(flag: str, place: str) -> bool:

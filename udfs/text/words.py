@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from finlake.errors import UsageError
+from finlake.udfs.tone.lexicon import STOP_WORDS
 
 _TOKEN = re.compile(r"\w+|\S")
 
@@ -26,6 +27,14 @@ class WordFinder:
             for word, tokens in self._by_first.get(first, ()):
                 if written[number : number + len(tokens)] == tokens:
                     yield word, matches[number].start(), matches[number + len(tokens) - 1].end()
+
+
+def content_words(text: str) -> Iterator[tuple[str, int, int]]:
+    """As `WordFinder` would find them: all of three letters or more, but for stop words and "doesn" in "doesn't"."""
+    for match in _TOKEN.finditer(text):
+        word, (start, end) = match[0].lower(), match.span()
+        if len(word) > 2 and word.isalpha() and word not in STOP_WORDS and text[end : end + 2] not in ("'t", "’t"):
+            yield word, start, end
 
 
 def _folded(token: str) -> str:

@@ -48,7 +48,8 @@ def lexicon_tones(sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon]
 
 
 def model_tones(sentences: Sequence[Sentence]) -> Tones:
-    return Tones(MODEL, _mean_tone(sentences), _mean_tone([each for each in sentences if not each.is_non_gaap]))
+    plain = [each.model_tone for each in sentences if not each.is_non_gaap]
+    return Tones(MODEL, mean_tone([each.model_tone for each in sentences]), mean_tone(plain))
 
 
 def paired_test(deltas: Sequence[float]) -> PairedTest:
@@ -67,7 +68,8 @@ def paired_test(deltas: Sequence[float]) -> PairedTest:
     )
 
 
-def _mean_tone(sentences: Sequence[Sentence]) -> float | None:
+def mean_tone(scores: Sequence[float | None]) -> float | None:
+    """None unless every sentence has a score."""
     # An exact sum gives the same bits in whatever order Spark delivers the rows.
-    tones = [sentence.model_tone for sentence in sentences if sentence.model_tone is not None]
-    return math.fsum(tones) / len(tones) if tones and len(tones) == len(sentences) else None
+    tones = [score for score in scores if score is not None]
+    return math.fsum(tones) / len(tones) if tones and len(tones) == len(scores) else None

@@ -42,15 +42,24 @@ class Estimate:
 
 
 def estimates(session: Session, steps: Sequence[Step]) -> dict[Table, Estimate]:
-    """For each job that is due and applies a model."""
-    due = {step.job.output: step for step in steps if step.is_due}
-    return {table: _estimate(session, step, due) for table, step in due.items() if step.job.takes("encode")}
+    """For each job that is due and applies a model, unless its texts depend on results that are still to come."""
+    due, found, unknown = {step.job.output: step for step in steps if step.is_due}, {}, set[Table]()
+    for table, step in due.items():
+        is_countable = step.job.takes("encode") and unknown.isdisjoint(step.job.inputs)
+        if is_countable:
+            found[table] = _estimate(session, step, due)
+        if is_countable or not unknown.isdisjoint(step.job.inputs):
+            unknown.add(table)
+    return found
 
 
 def _estimate(session: Session, step: Step, due: dict[Table, Step]) -> Estimate:
     """Inputs that are behind, such as the sentences of new documents, are worked out on the way and not kept."""
     estimate, output = Estimate(session), step.job.output
-    doc_ids = due_documents(session, output, step.recipe, load_state(session.store, output)).localCheckpoint(False)
+    doc_ids = None
+    if step.job.unit != "table":
+        previous = load_state(session.store, output)
+        doc_ids = due_documents(session, step.job, step.recipe, previous).localCheckpoint(False)
 
     @memoized
     def rows_of(table: Table) -> DataFrame:
@@ -59,7 +68,7 @@ def _estimate(session: Session, step: Step, due: dict[Table, Step]) -> Estimate:
             is_good = F.col(REJECT_REASON.name).isNull() if REJECT_REASON.name in rows.columns else F.lit(True)
             return rows.where(is_good).select(*table.names).localCheckpoint(False)
         rows = session.read(table)
-        return rows.join(doc_ids, "doc_id", "left_semi") if DOC_ID.name in table.names else rows
+        return rows.join(doc_ids, "doc_id", "left_semi") if doc_ids is not None and DOC_ID.name in table.names else rows
 
     with task(f"Counting tokens for {output.name}"):
         step.build(session, rows_of, estimate.encode)

@@ -2,7 +2,7 @@
 
 A run writes one ledger: for each document, the fingerprint it had, the one it should have, and the batch that
 takes it from one to the other. The state file says how many batches are done, so marking a batch pending or
-done costs no Spark job.
+done costs no Spark job. Where a job's unit is a company, its documents share a fingerprint and a batch.
 """
 
 import shutil
@@ -13,6 +13,8 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
+from finlake.jobs.companies import company_key
+from finlake.jobs.job import Job
 from finlake.runner.state import State
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
@@ -33,12 +35,13 @@ class Batch:
     """None of its documents can have rows in the table yet."""
 
 
-def write_ledger(session: Session, table: Table, recipe: str, previous: State | None) -> tuple[str, list[Batch]]:
-    compared, is_due = _compared(session, table, recipe, previous), F.col("is_due")
-    position = F.row_number().over(Window.partitionBy(is_due).orderBy("doc_id")) - 1
-    batch = F.when(is_due, F.floor(position / session.settings.run.batch_documents).cast("int"))
-    name = f"{table.name}.{uuid.uuid4().hex}"
-    rows = compared.withColumn("batch", batch).drop("is_due")
+def write_ledger(session: Session, job: Job, recipe: str, previous: State | None) -> tuple[str, list[Batch]]:
+    compared, due = _compared(session, job, recipe, previous), Window.partitionBy("is_due")
+    stretch = F.floor((F.rank().over(due.orderBy("unit")) - 1) / session.settings.run.batch_documents)
+    # A company may fill several stretches, and batches must be numbered without gaps.
+    batch = F.when(F.col("is_due"), F.dense_rank().over(due.orderBy("stretch")) - 1)
+    name = f"{job.output.name}.{uuid.uuid4().hex}"
+    rows = compared.withColumn("stretch", stretch).select("doc_id", "had", "wants", batch.alias("batch"))
     rows.write.parquet(spark_path(session.store.state / name))
     ledger = _read(session, name)
     totals = (
@@ -52,8 +55,8 @@ def write_ledger(session: Session, table: Table, recipe: str, previous: State | 
     ]
 
 
-def due_documents(session: Session, table: Table, recipe: str, previous: State | None) -> DataFrame:
-    return _compared(session, table, recipe, previous).where("is_due").select("doc_id")
+def due_documents(session: Session, job: Job, recipe: str, previous: State | None) -> DataFrame:
+    return _compared(session, job, recipe, previous).where("is_due").select("doc_id")
 
 
 def drop_other_ledgers(session: Session, table: Table, current: str) -> None:
@@ -62,10 +65,16 @@ def drop_other_ledgers(session: Session, table: Table, current: str) -> None:
             shutil.rmtree(folder)
 
 
-def _compared(session: Session, table: Table, recipe: str, previous: State | None) -> DataFrame:
-    wanted = session.read(DOCUMENTS).select("doc_id", F.concat_ws(":", F.lit(recipe), "digest").alias("wants"))
-    both = _held(session, table, previous).join(wanted, "doc_id", "full")
-    return both.withColumn("is_due", ~F.col("had").eqNullSafe(F.col("wants")))
+def _compared(session: Session, job: Job, recipe: str, previous: State | None) -> DataFrame:
+    unit, content, differs = F.col("doc_id"), F.col("digest"), ~F.col("had").eqNullSafe(F.col("wants"))
+    if job.unit == "company":
+        unit = F.coalesce(company_key(), "doc_id")
+        content = F.sum(F.xxhash64("doc_id", "digest").cast("decimal(38)")).over(Window.partitionBy(unit))
+        differs = F.bool_or(differs).over(Window.partitionBy("unit"))
+    wants = F.concat_ws(":", F.lit(recipe), content)
+    wanted = session.read(DOCUMENTS).select("doc_id", unit.alias("unit"), wants.alias("wants"))
+    both = _held(session, job.output, previous).join(wanted, "doc_id", "full")
+    return both.withColumn("unit", F.coalesce("unit", "doc_id")).withColumn("is_due", differs)
 
 
 def _held(session: Session, table: Table, state: State | None) -> DataFrame:

@@ -54,7 +54,8 @@ class Planner:
     def plan(self, names: Sequence[str] = ()) -> list[Step]:
         """A step for each named table and all that it needs, in order. With no name, for every table."""
         steps: dict[str, Step] = {}
-        unasked = [job for job in self._jobs.values() if job.is_on_request and not self._store.exists(job.output)]
+        costly = [job for job in self._jobs.values() if job.is_on_request(self._settings)]
+        unasked = [job for job in costly if not self._store.exists(job.output)]
         for name in names or [name for name, job in self._jobs.items() if job not in unasked]:
             step = self._add(name, steps)
             if names and step and step.action == "skip":

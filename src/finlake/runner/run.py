@@ -56,17 +56,24 @@ def _run_whole(session: Session, step: Step) -> Outcome:
     store, table, inference = session.store, step.job.output, Inference(session)
     with task(table.name):
         rows = store.stage(step.build(session, session.read, inference.encode))
-        count, _ = _check(table, rows)
-        store.overwrite(table, rows)
-    state = _with_costs(State(step.recipe, step.stamps, store.stamp(table), is_complete=True), inference)
-    save_state(store, table, state)
-    return Outcome(table.name, f"wrote {count:,} rows{_costs(state)}")
+        good, bad = _check(table, rows)
+        rows = _set_rejects_aside(session, table, rows, bad, session.spark.range(1).drop("id"))
+        checksum, previous = _checksum(table, rows), load_state(store, table)
+        # Without a commit, what is built from this table stays current: clusters are not fitted again, say.
+        is_same = previous is not None and previous.checksum == checksum
+        if not is_same:
+            store.overwrite(table, rows)
+    state = State(step.recipe, step.stamps, store.stamp(table), is_complete=True, checksum=checksum)
+    save_state(store, table, state := _with_costs(state, inference))
+    store.clear_staging()
+    result = "unchanged" if is_same else f"wrote {good:,} rows"
+    return Outcome(table.name, result + f", rejected {bad:,}" * bool(bad) + _costs(state), bad)
 
 
 def _run_by_document(session: Session, step: Step) -> Outcome:
     store, table, inference = session.store, step.job.output, Inference(session)
     with task(table.name):
-        ledger, batches = write_ledger(session, table, step.recipe, load_state(store, table))
+        ledger, batches = write_ledger(session, step.job, step.recipe, load_state(store, table))
     store.create(table)
     state = State(step.recipe, step.stamps, store.stamp(table), ledger)
     save_state(store, table, state)
@@ -119,13 +126,24 @@ def _check(table: Table, rows: DataFrame) -> tuple[int, int]:
     return good, bad
 
 
+def _checksum(table: Table, rows: DataFrame) -> str:
+    """In any order. As JSON, since Spark hashes no maps and would skip NULLs."""
+    return str(rows.agg(F.sum(F.xxhash64(F.to_json(F.struct(*table.names))).cast("decimal(38)"))).collect()[0][0])
+
+
+def _set_rejects_aside(session: Session, table: Table, rows: DataFrame, bad: int, attempted: DataFrame) -> DataFrame:
+    """Gives the good rows. `attempted` has a `doc_id`, or for a whole table one row without columns."""
+    if REJECT_REASON.name not in rows.columns:
+        return rows
+    reason, stage = F.col(REJECT_REASON.name), F.lit(table.name).alias("stage")
+    sources = session.read(DOCUMENTS).select("doc_id", "source", "member")
+    rejects = rows.where(reason.isNotNull()).select("doc_id", stage, reason.alias("reason"))
+    record_rejects(session, rejects.join(sources, "doc_id", "inner"), bad, attempted.select("*", stage))
+    return rows.where(reason.isNull())
+
+
 def _commit(session: Session, table: Table, batch: Batch, rows: DataFrame, good: int, bad: int) -> None:
-    if REJECT_REASON.name in rows.columns:
-        reason, stage = F.col(REJECT_REASON.name), F.lit(table.name).alias("stage")
-        sources = session.read(DOCUMENTS).select("doc_id", "source", "member")
-        rejects = rows.where(reason.isNotNull()).select("doc_id", stage, reason.alias("reason"))
-        record_rejects(session, rejects.join(sources, "doc_id", "inner"), bad, batch.doc_ids.select("doc_id", stage))
-        rows = rows.where(reason.isNull())
+    rows = _set_rejects_aside(session, table, rows, bad, batch.doc_ids)
     if not batch.is_new:
         session.store.replace(table, rows, batch.doc_ids, batch.bounds)
     elif good:

@@ -22,6 +22,8 @@ class State:
     is_pending: bool = False
     """The next batch may or may not have been committed."""
     is_complete: bool = False
+    checksum: str | None = None
+    """Of the rows of a table that is built whole."""
     tokens_computed: int = 0
     tokens_reused: int = 0
     tokens_per_second: int | None = None

@@ -1,0 +1,75 @@
+"""A row is how much the use of a word differs between the groups of one dimension (equation 1 of the paper)."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.jobs import samples
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.corpus import corpus_of, is_unasked
+from finlake.jobs.job import Job
+from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT, WORD_DRIFT_GROUPS, WORD_SCREEN, WORD_USES
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Params:
+    test: samples.Test
+    words: tuple[str, ...]
+
+
+def word_drift(
+    word_uses: DataFrame, word_screen: DataFrame, word_clusters: DataFrame, word_drift_groups: DataFrame, params: Params
+) -> DataFrame:
+    _warn_of_missing_words(word_screen, params)
+    key = list(WORD_DRIFT.key)
+    columns = WORD_DRIFT.pick(*key, "jsd", "jsd_corrected", "clusters")
+    jsds = per_group(["word"], partial(_jsds, params.test), columns, samples.clustered_uses(word_uses, word_clusters))
+    groups = word_drift_groups.groupBy(*key).agg(
+        F.min(F.struct(-F.col("shift"), "group_name"))["group_name"].alias("top_group"),
+        F.count("*").cast("int").alias("group_count"),
+        F.sum("uses").alias("uses"),
+        F.sum("documents").alias("documents"),
+    )
+    rank = F.row_number().over(Window.partitionBy("dimension").orderBy(F.desc("score"), "word"))
+    rows = with_q_values(word_screen).join(groups, key, "inner").join(jsds, key, "left")
+    return rows.withColumn("rank", rank).select(*WORD_DRIFT.names)
+
+
+def with_q_values(tests: DataFrame) -> DataFrame:
+    """Benjamini and Hochberg's, among the words of a dimension that have a p-value."""
+    family = Window.partitionBy("dimension", F.col("p_value").isNull())
+    bounded = tests.withColumn("bound", F.col("p_value") / F.cume_dist().over(family.orderBy("p_value")))
+    return bounded.withColumn("q_value", F.min("bound").over(family.orderBy(F.desc("p_value")))).drop("bound")
+
+
+def _jsds(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
+    for key, _, found in samples.divergences(uses, test):
+        yield key | {"jsd": found.jsd, "jsd_corrected": found.jsd_corrected, "clusters": found.shares.shape[1]}
+
+
+def _warn_of_missing_words(word_screen: DataFrame, params: Params) -> None:
+    needs = f"two groups with word_drift.min_group_uses ({params.test.least}) different sentences each"
+    if params.words:
+        found = {row.word for row in word_screen.select("word").distinct().collect()}
+        if missing := [word for word in params.words if word not in found]:
+            log.warning("no drift for %s: a word needs %s", ", ".join(missing), needs)
+    elif word_screen.isEmpty():
+        log.warning("no drift for any word: one needs word_drift.min_count sentences, and %s", needs)
+
+
+JOB = Job(
+    WORD_DRIFT,
+    inputs=(WORD_USES, WORD_SCREEN, WORD_CLUSTERS, WORD_DRIFT_GROUPS),
+    unit="table",
+    version=1,
+    build=word_drift,
+    params=lambda settings: Params(samples.test_of(settings), corpus_of(settings).words),
+    is_on_request=is_unasked,
+)

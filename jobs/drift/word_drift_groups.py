@@ -1,0 +1,43 @@
+"""A row is how far one group stands apart in its use of a word: when a change came, and who made it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.jobs import samples
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.corpus import is_unasked
+from finlake.jobs.job import Job
+from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT_GROUPS, WORD_SCREEN, WORD_USES
+
+
+def word_drift_groups(
+    word_uses: DataFrame, word_screen: DataFrame, word_clusters: DataFrame, params: samples.Test
+) -> DataFrame:
+    key = list(WORD_DRIFT_GROUPS.key)
+    columns = WORD_DRIFT_GROUPS.pick(*key, "jsd", "cluster_shares")
+    shares = per_group(["word"], partial(_shares, params), columns, samples.clustered_uses(word_uses, word_clusters))
+    groups = word_screen.select("word", "dimension", F.inline("by_group"), "cutoff", "model", "model_revision")
+    rank = F.row_number().over(Window.partitionBy("dimension", "group_name").orderBy(F.desc("score"), "word"))
+    return groups.join(shares, key, "left").withColumn("rank", rank).select(*WORD_DRIFT_GROUPS.names)
+
+
+def _shares(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
+    for key, groups, found in samples.divergences(uses, test):
+        for name, jsd, shares in zip(groups.names, found.from_mean, found.shares, strict=True):
+            yield key | {"group_name": name, "jsd": jsd, "cluster_shares": shares}
+
+
+JOB = Job(
+    WORD_DRIFT_GROUPS,
+    inputs=(WORD_USES, WORD_SCREEN, WORD_CLUSTERS),
+    unit="table",
+    version=1,
+    build=word_drift_groups,
+    params=lambda settings: replace(samples.test_of(settings), permutations=0),
+    is_on_request=is_unasked,
+)

@@ -1,0 +1,78 @@
+"""A row is how far apart a word's vectors lie between the groups of one dimension (section 3.2 of the paper).
+
+Every word is tested here, before the screen. Among the words that pass it, small p-values are common by chance.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.jobs import samples
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.corpus import is_unasked
+from finlake.jobs.encoding import Encode, encoded_uses
+from finlake.jobs.job import Job
+from finlake.models.model import Model
+from finlake.schemas.columns import DOC_ID, REJECT_REASON
+from finlake.schemas.drift import WORD_SCREEN, WORD_USES
+from finlake.schemas.settings import Settings
+from finlake.udfs.drift.distances import components, distances, p_value
+from finlake.udfs.drift.groups import generator
+
+
+@dataclass(frozen=True)
+class Params:
+    model: Model
+    test: samples.Test
+    share: float
+
+
+def word_screen(word_uses: DataFrame, params: Params, encode: Encode) -> DataFrame:
+    uses = encoded_uses(encode, params.model, word_uses).drop("text")
+    columns = (*WORD_SCREEN.columns, DOC_ID, REJECT_REASON)
+    measured = per_group(["word"], partial(_measured, params.test), columns, uses)
+    dimension = Window.partitionBy("dimension")
+    ahead = F.row_number().over(dimension.orderBy(F.desc("variation"), "word")) - 1
+    return measured.withColumn("is_selected", ahead / F.count("*").over(dimension) < params.share)
+
+
+def _measured(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
+    yield from samples.rejects_among(uses)
+    uses = samples.in_order(samples.encoded_only(uses))
+    if not (dimensions := samples.groups_by_dimension(uses, test)):
+        return
+    [shared] = uses.select(["word", "cutoff", "model", "model_revision"]).slice(0, 1).to_pylist()
+    vectors = samples.matrix(uses["vector"])
+    leading = components(vectors)
+    for name, groups in dimensions.items():
+        apart = distances(groups, vectors)
+        by_group = (groups.uses, groups.documents, apart.group_scores, apart.apd, apart.shift)
+        yield shared | {
+            "dimension": name,
+            "score": apart.score,
+            "apd": apart.apd.mean(),
+            "shift": apart.shift.mean(),
+            "variation": apart.variation.mean(),
+            "p_value": p_value(groups, leading, test.permutations, generator(test.seed, shared["word"], name)),
+            "by_group": list(zip(groups.names, *by_group, strict=True)),
+        }
+
+
+def _params(settings: Settings) -> Params:
+    share = 1 if settings.word_drift.words else settings.word_drift.share
+    return Params(samples.drift_model(settings), samples.test_of(settings), share)
+
+
+JOB = Job(
+    WORD_SCREEN,
+    inputs=(WORD_USES,),
+    unit="table",
+    version=1,
+    build=word_screen,
+    params=_params,
+    is_on_request=is_unasked,
+)

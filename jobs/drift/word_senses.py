@@ -1,0 +1,64 @@
+"""A row is one use of a word after the cut-off, assigned to a cluster that was fitted before it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs import samples
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.corpus import Corpus, corpus_of, is_unasked
+from finlake.jobs.encoding import Encode, encoded_uses, is_among
+from finlake.jobs.job import Job
+from finlake.models.model import Model
+from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.drift import WORD_CLUSTERS, WORD_SENSES
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import SENTENCES
+from finlake.udfs.drift.clusters import nearest
+
+_PARTS = 32
+"""A common word's uses in a batch of documents are assigned in this many parts, to bound the memory."""
+
+
+@dataclass(frozen=True)
+class Params:
+    model: Model
+    corpus: Corpus
+
+
+def word_senses(
+    documents: DataFrame, sentences: DataFrame, word_clusters: DataFrame, params: Params, encode: Encode
+) -> DataFrame:
+    corpus = params.corpus
+    later = corpus.covered(documents).where(~corpus.is_known())
+    found = corpus.found_in(sentences.where(is_among(corpus.items)).join(later, "doc_id", "left_semi"))
+    texts = sentences.select("doc_id", F.col("start_offset").alias("sentence_offset"), "text")
+    clustered = found.join(word_clusters, "word", "left_semi").join(texts, ["doc_id", "sentence_offset"], "inner")
+    uses = encoded_uses(encode, params.model, clustered).withColumn("part", F.pmod(F.hash("doc_id"), F.lit(_PARTS)))
+    parts = F.explode(F.sequence(F.lit(0), F.lit(_PARTS - 1))).alias("part")
+    centres = word_clusters.select("word", parts, "cluster", "centre", "cutoff")
+    return per_group(["word", "part"], _assigned, (*WORD_SENSES.columns, REJECT_REASON), uses.drop("text"), centres)
+
+
+def _assigned(uses: pa.Table, clusters: pa.Table) -> Iterator[Row]:
+    yield from samples.rejects_among(uses)
+    if uses := samples.encoded_only(uses):
+        clusters = clusters.sort_by("cluster")
+        numbers, distances = nearest(samples.matrix(uses["vector"]), samples.matrix(clusters["centre"]))
+        for use, number, distance in zip(uses.drop_columns("vector").to_pylist(), numbers, distances, strict=True):
+            yield use | {"cluster": number + 1, "distance": distance, "cutoff": clusters["cutoff"][0].as_py()}
+
+
+JOB = Job(
+    WORD_SENSES,
+    inputs=(DOCUMENTS, SENTENCES, WORD_CLUSTERS),
+    unit="document",
+    version=1,
+    build=word_senses,
+    params=lambda settings: Params(samples.drift_model(settings), corpus_of(settings)),
+    lacks=lambda settings: None if settings.word_drift.cutoff else "word_drift.cutoff",
+    is_on_request=is_unasked,
+)

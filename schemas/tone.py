@@ -1,0 +1,77 @@
+"""The tone of documents and sections, and what changed in them since the year before."""
+
+from dataclasses import replace
+
+from finlake.schemas.columns import DOC_ID, ITEM, START, TOPIC
+from finlake.schemas.table import Column, Table, array_of, struct
+
+_SCORERS = (
+    Column("lexicon", "string", "The word list. NULL if none is at hand, and then so are its measures."),
+    Column("model", "string", "The sentiment model's hub name or folder. NULL if none scored these sentences."),
+)
+_CHANGED = array_of(struct([START, Column("text", "string", ""), Column("only_figures", "boolean", "")], lenient=True))
+
+DOCUMENT_TONE = Table(
+    name="document_tone",
+    row="Word counts, tone and readability of the prose of one section, or of a whole document.",
+    key=("doc_id", "item"),
+    columns=(
+        DOC_ID,
+        replace(ITEM, description="The section, as in `sections`. NULL on the row for the whole document."),
+        TOPIC,
+        Column("sentences", "long", "Sentences of prose.", False),
+        Column("words", "long", "Their words. Figures are not words.", False),
+        Column("positive", "long", "Positive words that are not negated."),
+        Column("negated_positive", "long", "Positive words with a negation among the three words before."),
+        Column("negative", "long", "Negative words."),
+        Column("uncertainty", "long", "Words of uncertainty. Like each count, NULL if the list lacks the category."),
+        Column("litigious", "long", "Litigious words."),
+        Column("strong_modal", "long", "Strong modal words, such as `must`."),
+        Column("weak_modal", "long", "Weak modal words, such as `might`."),
+        Column("constraining", "long", "Constraining words."),
+        Column("tone", "double", "`(positive - negative - negated_positive) / words`."),
+        Column("model_tone", "double", "The sentences' mean of P(positive) - P(negative). NULL if one has no score."),
+        Column("complex_words", "long", "Words of three syllables or more.", False),
+        Column("fog", "double", "Gunning's fog index."),
+        Column("flesch_kincaid", "double", "The Flesch-Kincaid grade level."),
+        *_SCORERS,
+    ),
+)
+
+SECTION_CHANGES = Table(
+    name="section_changes",
+    row="One section of a filing, against the same section of the same fiscal period a year before.",
+    key=("doc_id", "item"),
+    columns=(
+        DOC_ID,
+        replace(ITEM, description="The section, as in `sections`.", nullable=False),
+        TOPIC,
+        Column(
+            "status",
+            "string",
+            "`compared`, or `shifted` if the fiscal year moved. Any other value says why the measures are NULL: "
+            "`no_previous`, `no_previous_section`, `partial_amendment`, `no_text`, `other_parser` or `unidentified`.",
+            False,
+        ),
+        Column("previous_id", "string", "The earlier filing, or its latest amendment that restated the section."),
+        Column("previous_item", "string", "The section's number there."),
+        Column("basis", "string", "What the two were matched by: `period`, `filing_date` or `filing_year`."),
+        Column("gap_days", "integer", "Days between them on that basis. NULL for `filing_year`."),
+        Column("cosine", "double", "Cosine of the two texts' word counts."),
+        Column("jaccard", "double", "Distinct words in both, over those in either."),
+        Column("edit_similarity", "double", "1 less the edit distance in words, over the longer text's words."),
+        Column("words", "long", "Words of prose."),
+        Column("previous_words", "long", "The same, a year before."),
+        Column("sentences_added", "long", "Sentences that the earlier text lacks."),
+        Column("sentences_removed", "long", "Sentences of the earlier text that this one lacks."),
+        Column(
+            "added_tone", "double", "`tone`, as in `document_tone`, of the added sentences. NULL if there are none."
+        ),
+        Column("removed_tone", "double", "The same of the removed sentences."),
+        Column("added_model_tone", "double", "`model_tone` of the added sentences."),
+        Column("removed_model_tone", "double", "The same of the removed sentences."),
+        Column("added", _CHANGED, "Each added sentence's `start_offset`, `text`, and whether `only_figures` differ."),
+        Column("removed", _CHANGED, "The same of each removed sentence, with its offset in the earlier filing."),
+        *_SCORERS,
+    ),
+)

@@ -1,0 +1,47 @@
+from collections import Counter
+
+import pytest
+
+from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
+from finlake.udfs.tone.categories import CATEGORIES, NEGATED, Categories, readability, sizes, syllables, words_of
+
+LIST = Categories([("positive", "good"), ("negative", "loss"), ("uncertainty", "may"), ("weak modal", "may")])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("A GOOD year, good-natured and goods.", {"positive": 2}),
+        ("It was not a very good year.", {NEGATED: 1}),
+        ("It wasn’t good.", {NEGATED: 1}),
+        ("Not that it was good.", {"positive": 1}),
+        ("There was no loss.", {"negative": 1}),
+        ("The loss's size may grow.", {"negative": 1, "uncertainty": 1, "weak_modal": 1}),
+    ],
+)
+def test_counts(sentence, expected):
+    assert LIST.count(words_of(sentence)) == expected
+
+
+def test_a_category_that_the_list_lacks_is_not_zero():
+    counts = Counter(positive=5, negative=1, negated_positive=2)
+    assert LIST.known(counts) == {**counts, "uncertainty": 0, "weak_modal": 0}
+    assert LIST.tone(counts, 10) == 0.2
+    assert LIST.tone(counts, 0) is Categories([]).tone(counts, 10) is None
+
+
+def test_the_packaged_list_has_every_category():
+    packaged = Categories(read_word_list(packaged_lists()["loughran_mcdonald"].read_bytes()))
+    assert set(packaged.known({})) == {*CATEGORIES, NEGATED}
+    assert packaged.count(["must", "might", "would"]) == {"strong_modal": 1, "weak_modal": 1, "uncertainty": 1}
+
+
+def test_readability():
+    words = "the rate table sales taxes reduced expected management liability annual increasing paying"
+    assert list(map(syllables, words.split())) == [1, 1, 2, 1, 2, 2, 3, 3, 5, 3, 3, 2]
+    counts = sizes(words_of("The company grew 5% in 2020.")) + sizes(words_of("Costs fell."))
+    assert counts == {"sentences": 2, "words": 6, "syllables": 8, "complex_words": 1}
+    assert readability(counts) == pytest.approx(
+        {"fog": 0.4 * (3 + 100 / 6), "flesch_kincaid": 1.17 + 11.8 * 8 / 6 - 15.59}
+    )
+    assert readability(sizes([])) == {}

@@ -1,0 +1,1 @@
+"""What changed in a section since the year before."""

@@ -1,0 +1,160 @@
+"""Each section of a company's filings, paired with the same section of the same fiscal period a year before."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from typing import NamedTuple
+
+from finlake.udfs.edgar.forms import family_of
+
+COMPARABLE = ("compared", "shifted")
+
+_YEAR = 365
+_REACH = {"period": (28, 700), "filing_date": (182, 548), "filing_year": (_YEAR, _YEAR)}
+"""Days back to the last annual report. A change of fiscal year can put it anywhere short of two years."""
+_QUARTER_REACH = (_YEAR - 45, _YEAR + 45)
+_SLACK = {"period": 14, "filing_date": 60, "filing_year": 0}
+"""Days by which a year may be off: fiscal years of 52 and 53 weeks, and filers who are early or late."""
+_HAS_OWN_TEXT = ("found", "not_applicable")
+
+
+class Part(NamedTuple):
+    item: str
+    topic: str | None
+    status: str
+    length: int
+
+
+@dataclass(frozen=True, eq=False)
+class Filing:
+    doc_id: str
+    form: str | None
+    parts: Sequence[Part]
+    period: date | None = None
+    filed_on: date | None = None
+    filing_year: int | None = None
+    available_at: datetime | None = None
+    parser: str = ""
+
+    @property
+    def amends(self) -> bool:
+        return (self.form or "").endswith("/A")
+
+    @property
+    def family(self) -> str:
+        """Ready-made sections may come without a form, and then their numbers tell."""
+        by_items = "quarterly" if any("." in part.item for part in self.parts) else "annual"
+        return family_of(self.form) or (self.form or "").removesuffix("/A") or by_items
+
+    @property
+    def is_transition(self) -> bool:
+        return (self.form or "").replace("-", "").startswith(("10KT", "10QT"))
+
+    def counterpart(self, part: Part) -> Part | None:
+        """By topic, as Items have been renumbered and their numbers reused."""
+        alike = [own for own in self.parts if own.topic == part.topic and (part.topic or own.item == part.item)]
+        untold = [own for own in self.parts if own.item == part.item and not (own.topic and part.topic)]
+        return min(alike or untold, key=lambda own: (own.item != part.item, own.item), default=None)
+
+
+@dataclass(frozen=True)
+class Pair:
+    doc_id: str
+    item: str
+    topic: str | None
+    status: str
+    previous_id: str | None = None
+    previous_item: str | None = None
+    basis: str | None = None
+    gap_days: int | None = None
+
+
+def pairs(filings: Sequence[Filing], has_company: bool = True) -> Iterator[Pair]:
+    """A pair for each part. No filing is paired with one that came out after it."""
+    filings = sorted(filings, key=_order)
+    originals = {filing: _original(filing, filings) for filing in filings}
+    reports = [filing for filing in filings if originals[filing] is filing]
+    for filing in filings:
+        original = originals[filing]
+        known = [each for each in reports if each.family == filing.family and _was_public(each, filing)]
+        earlier = _year_before(original, known) if has_company else None
+        versions = [each for each in filings if originals[each] is earlier and _was_public(each, filing)]
+        is_placed = filing.period or filing.filed_on or (filing.filing_year and filing.family != "quarterly")
+        for part in filing.parts:
+            pair = Pair(filing.doc_id, part.item, part.topic, "no_previous")
+            if earlier:
+                yield _paired(pair, filing, part, original, earlier, versions)
+            else:
+                yield pair if has_company and is_placed else replace(pair, status="unidentified")
+
+
+def _paired(pair: Pair, filing: Filing, part: Part, original: Filing, earlier: Filing, versions: list[Filing]) -> Pair:
+    basis, days = _gap(original, earlier)
+    pair = replace(pair, previous_id=earlier.doc_id, basis=basis, gap_days=None if basis == "filing_year" else days)
+    as_first_filed = None if earlier.amends else earlier.counterpart(part)
+    whole = [
+        (version, found)
+        for version in versions
+        if (found := version.counterpart(part)) and not _is_partial(version, found, as_first_filed or part)
+    ]
+    if not whole:
+        return replace(pair, status="no_previous_section")
+    version, previous = whole[-1]
+    if _is_partial(filing, part, (None if original.amends else original.counterpart(part)) or previous):
+        status = "partial_amendment"
+    elif part.status not in _HAS_OWN_TEXT or previous.status not in _HAS_OWN_TEXT:
+        status = "no_text"
+    elif filing.parser != version.parser:
+        status = "other_parser"
+    elif abs(days - _YEAR) > _SLACK[basis] or original.is_transition or earlier.is_transition:
+        status = "shifted"
+    else:
+        status = "compared"
+    return replace(pair, status=status, previous_id=version.doc_id, previous_item=previous.item)
+
+
+def _is_partial(filing: Filing, part: Part, whole: Part) -> bool:
+    """An amendment should restate an Item in full, but many give only the paragraph that changes."""
+    return filing.amends and 2 * part.length < whole.length
+
+
+def _original(filing: Filing, filings: Sequence[Filing]) -> Filing:
+    """The report that an amendment belongs to. Without it in the lake, the first amendment stands in."""
+    if not filing.amends:
+        return filing
+    kin = [each for each in filings if each.family == filing.family and _was_public(each, filing)]
+    if filing.period and any(each.period for each in kin):
+        same = [each for each in kin if each.period == filing.period]
+        return next((each for each in reversed(same) if not each.amends), same[0] if same else filing)
+    dated = [each for each in kin if not each.amends and each.available_at and filing.available_at]
+    return dated[-1] if dated else filing
+
+
+def _year_before(report: Filing, others: Sequence[Filing]) -> Filing | None:
+    near = []
+    for other in others:
+        basis, days = _gap(report, other)
+        least, most = _QUARTER_REACH if report.family == "quarterly" else _REACH[basis]
+        if least <= days <= most and (report.family, basis) != ("quarterly", "filing_year"):
+            near.append((abs(days - _YEAR), other))
+    return min(reversed(near), key=lambda each: each[0])[1] if near else None
+
+
+def _gap(later: Filing, earlier: Filing) -> tuple[str, int]:
+    if later.period and earlier.period:
+        return "period", (later.period - earlier.period).days
+    if later.filed_on and earlier.filed_on:
+        return "filing_date", (later.filed_on - earlier.filed_on).days
+    years = later.filing_year - earlier.filing_year if later.filing_year and earlier.filing_year else 0
+    return "filing_year", _YEAR * years
+
+
+def _was_public(other: Filing, filing: Filing) -> bool:
+    """Without dates, an original of an earlier period surely was. An amendment may come years later."""
+    if other.available_at and filing.available_at:
+        return other is not filing and _order(other) < _order(filing)
+    return other is not filing and not other.amends
+
+
+def _order(filing: Filing) -> tuple[bool, datetime | None, bool, str]:
+    return filing.available_at is not None, filing.available_at, filing.amends, filing.doc_id

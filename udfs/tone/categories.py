@@ -1,0 +1,75 @@
+"""Words counted by Loughran and McDonald's categories, with their rule for negation (2011), and readability."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+CATEGORIES = ("positive", "negative", "uncertainty", "litigious", "strong_modal", "weak_modal", "constraining")
+NEGATED = "negated_positive"
+
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+_NEGATIONS = frozenset(["no", "not", "none", "neither", "never", "nobody", "cannot"])
+_NEGATION_REACH = 3
+_VOWELS = re.compile(r"[aeiouy]+")
+_SILENT = re.compile(
+    r"(?:[^aeiouyl]|[aeiouyl]l)e(?:ly|ments?|ful|less)?$|[^aeiouytd]ed$|[^aeiouylcgsxzh]es$|[aeiouy]les$"
+)
+_SOUNDED_APART = re.compile(r"[^cgstx]io|[^ct]ia|[ct]iat|[^qg]u[ao]|[aeiouy]ing|iu|[^aeiouyl]led$|ism$")
+
+
+class Categories:
+    """Whole words, not stems: the lists name each inflection that belongs."""
+
+    def __init__(self, entries: Iterable[tuple[str, str]]) -> None:
+        self._of_word: dict[str, set[str]] = defaultdict(set)
+        for category, word in entries:
+            if (name := re.sub(r"[ -]", "_", category)) in CATEGORIES:
+                self._of_word[word].add(name)
+        self._listed = set().union(*self._of_word.values())
+        self._listed |= {NEGATED} if "positive" in self._listed else set()
+
+    def count(self, words: list[str]) -> Counter[str]:
+        """Of one sentence."""
+        counts = Counter[str]()
+        for place, word in enumerate(words):
+            for category in self._of_word.get(word, ()):
+                before = words[max(0, place - _NEGATION_REACH) : place] if category == "positive" else ()
+                counts[NEGATED if any(each in _NEGATIONS or each.endswith("n't") for each in before) else category] += 1
+        return counts
+
+    def known(self, counts: Mapping[str, int]) -> dict[str, int]:
+        """A category that the list lacks has no count, not a count of 0."""
+        return {name: counts.get(name, 0) for name in self._listed}
+
+    def tone(self, counts: Counter[str], words: int) -> float | None:
+        if not words or not {"positive", "negative"} <= self._listed:
+            return None
+        return (counts["positive"] - counts["negative"] - counts[NEGATED]) / words
+
+
+def words_of(sentence: str) -> list[str]:
+    """Runs of letters, in lower case. A hyphen parts words, and a possessive is dropped."""
+    return [word.removesuffix("'s") for word in _WORD.findall(sentence.lower().replace("’", "'"))]
+
+
+@lru_cache(maxsize=1 << 16)
+def syllables(word: str) -> int:
+    """Estimated from English spelling."""
+    return max(1, len(_VOWELS.findall(word)) - bool(_SILENT.search(word)) + len(_SOUNDED_APART.findall(word)))
+
+
+def sizes(words: list[str]) -> Counter[str]:
+    """Of one sentence."""
+    lengths = list(map(syllables, words))
+    return Counter(sentences=1, words=len(words), syllables=sum(lengths), complex_words=sum(n > 2 for n in lengths))
+
+
+def readability(counts: Counter[str]) -> dict[str, float]:
+    if not (words := counts["words"]):
+        return {}
+    length = words / counts["sentences"]
+    return {
+        "fog": 0.4 * (length + 100 * counts["complex_words"] / words),
+        "flesch_kincaid": 0.39 * length + 11.8 * counts["syllables"] / words - 15.59,
+    }
