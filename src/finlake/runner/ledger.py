@@ -66,13 +66,14 @@ def drop_other_ledgers(session: Session, table: Table, current: str) -> None:
 
 
 def _compared(session: Session, job: Job, recipe: str, previous: State | None) -> DataFrame:
+    documents = session.read(DOCUMENTS)  # first, as it starts Spark, without which there are no columns
     unit, content, differs = F.col("doc_id"), F.col("digest"), ~F.col("had").eqNullSafe(F.col("wants"))
     if job.unit == "company":
         unit = F.coalesce(company_key(), "doc_id")
         content = F.sum(F.xxhash64("doc_id", "digest").cast("decimal(38)")).over(Window.partitionBy(unit))
         differs = F.bool_or(differs).over(Window.partitionBy("unit"))
     wants = F.concat_ws(":", F.lit(recipe), content)
-    wanted = session.read(DOCUMENTS).select("doc_id", unit.alias("unit"), wants.alias("wants"))
+    wanted = documents.select("doc_id", unit.alias("unit"), wants.alias("wants"))
     both = _held(session, job.output, previous).join(wanted, "doc_id", "full")
     return both.withColumn("unit", F.coalesce("unit", "doc_id")).withColumn("is_due", differs)
 
