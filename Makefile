@@ -45,6 +45,7 @@ benchmarks: setup
 	$(BIN)/python -m benchmarks.pdfs
 	$(BIN)/python -m benchmarks.splitting
 	$(BIN)/python -m benchmarks.calls
+	$(BIN)/python -m benchmarks.drift
 
 docs: setup
 	$(BIN)/python scripts/write_reference.py

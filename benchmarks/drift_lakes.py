@@ -21,6 +21,7 @@ class Lake:
     def ingest(self, rows: Rows) -> None:
         """They replace the rows given before. The model's cache stays."""
         texts = self.path.with_suffix(".jsonl")
+        texts.parent.mkdir(parents=True, exist_ok=True)
         texts.write_text("".join(json.dumps(row) + "\n" for row in rows))
         self.command("ingest", "texts", str(texts))
 

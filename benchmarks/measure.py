@@ -42,6 +42,7 @@ def peer_output(packages: list[str], script: str, *arguments: object) -> Any:
 
 def report(name: str, value: float, *, at_least: float | None = None, at_most: float | None = None) -> bool:
     is_met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
-    target = f"at least {at_least}" if at_least is not None else f"at most {at_most}"
+    bounds = {"at least": at_least, "at most": at_most}
+    target = " and ".join(f"{word} {bound}" for word, bound in bounds.items() if bound is not None)
     print(f"{name}: {value:.4g} (target {target}: {'met' if is_met else 'MISSED'})", flush=True)
     return is_met

@@ -23,6 +23,7 @@ _FOUND = table.Column("found", table.array_of(table.struct(_PLACE, lenient=True)
 @dataclass(frozen=True)
 class Corpus:
     words: tuple[str, ...]
+    with_plurals: bool
     items: tuple[str, ...]
     kinds: tuple[str, ...]
     cutoff: date | None
@@ -59,16 +60,18 @@ class Corpus:
 
     def found_in(self, sentences: DataFrame, is_first_only: bool = False) -> DataFrame:
         """The uses of the named words, or else of all but stop words."""
-        places = partial(_places, WordFinder(self.words).find if self.words else content_words, is_first_only)
+        find = WordFinder(self.words, self.with_plurals).find if self.words else content_words
         columns = (*WORD_USES.pick("doc_id", "sentence_offset"), _FOUND)
-        found = flat_map(sentences.select("doc_id", "start_offset", "text"), places, columns)
+        found = flat_map(
+            sentences.select("doc_id", "start_offset", "text"), partial(_places, find, is_first_only), columns
+        )
         return found.select("doc_id", "sentence_offset", F.inline("found"))
 
 
 def corpus_of(settings: Settings) -> Corpus:
     chosen = settings.word_drift
     words, items, kinds = (tuple(sorted(set(each))) for each in (chosen.words, chosen.items, chosen.kinds))
-    return Corpus(words, items, kinds, chosen.cutoff, chosen.seed)
+    return Corpus(words, chosen.plurals, items, kinds, chosen.cutoff, chosen.seed)
 
 
 def is_unasked(settings: Settings) -> bool:

@@ -168,6 +168,7 @@ class ToneSettings(Section):
 class WordDriftSettings(ModelSettings):
     model: str = _model("google-bert/bert-base-uncased")
     words: Names = Field(default=(), description="The words or phrases to study. Unset: the vocabulary, screened.")
+    plurals: bool = Field(default=True, description="A named word covers its regular plural.")
     dimensions: Names = Field(
         default=(),
         description="`year`, `company`, `industry`, `office`, `exchange`, `kind` or your attributes. Unset: all.",

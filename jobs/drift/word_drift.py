@@ -17,6 +17,9 @@ from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT, WORD_DRIFT_GROUPS, 
 
 log = logging.getLogger(__name__)
 
+_WEIGHT = 5
+"""Of the departure. `apd` alone is also high for a word whose many senses never change."""
+
 
 @dataclass(frozen=True)
 class Params:
@@ -32,14 +35,18 @@ def word_drift(
     columns = WORD_DRIFT.pick(*key, "jsd", "jsd_corrected", "clusters")
     jsds = per_group(["word"], partial(_jsds, params.test), columns, samples.clustered_uses(word_uses, word_clusters))
     groups = word_drift_groups.groupBy(*key).agg(
-        F.min(F.struct(-F.col("shift"), "group_name"))["group_name"].alias("top_group"),
+        F.min(F.struct(-F.col("departure"), "group_name"))["group_name"].alias("top_group"),
+        F.max("departure").alias("departure"),
+        F.max("spread").alias("spread"),
         F.count("*").cast("int").alias("group_count"),
         F.sum("uses").alias("uses"),
         F.sum("documents").alias("documents"),
     )
     rank = F.row_number().over(Window.partitionBy("dimension").orderBy(F.desc("score"), "word"))
     rows = with_q_values(word_screen).join(groups, key, "inner").join(jsds, key, "left")
-    return rows.withColumn("rank", rank).select(*WORD_DRIFT.names)
+    # To divide by the spread is nearly the same as to centre the vectors before taking cosines.
+    scored = rows.withColumn("score", F.try_divide(F.col("apd") + _WEIGHT * F.col("departure"), "spread"))
+    return scored.withColumn("rank", rank).select(*WORD_DRIFT.names)
 
 
 def with_q_values(tests: DataFrame) -> DataFrame:

@@ -23,7 +23,19 @@ def word_drift_groups(
     shares = per_group(["word"], partial(_shares, params), columns, samples.clustered_uses(word_uses, word_clusters))
     groups = word_screen.select("word", "dimension", F.inline("by_group"), "cutoff", "model", "model_revision")
     rank = F.row_number().over(Window.partitionBy("dimension", "group_name").orderBy(F.desc("score"), "word"))
-    return groups.join(shares, key, "left").withColumn("rank", rank).select(*WORD_DRIFT_GROUPS.names)
+    rows = groups.join(shares, key, "left").join(_spreads(word_screen), ["word", "dimension"], "inner")
+    scored = rows.withColumn("score", F.try_divide("departure", "spread"))
+    return scored.withColumn("rank", rank).select(*WORD_DRIFT_GROUPS.names)
+
+
+def _spreads(word_screen: DataFrame) -> DataFrame:
+    """For uses of length 1 with the mean m, the mean squared distance from c is 1 - 2 m.c + c.c."""
+    exact = "decimal(30, 15)"  # sums of decimals do not depend on the order of the rows
+    values = word_screen.select("word", "dimension", F.posexplode("mean_vector").alias("axis", "value"))
+    centres = values.groupBy("dimension", "axis").agg(F.avg(F.col("value").cast(exact)).cast("double").alias("centre"))
+    term = F.col("centre") * (F.col("centre") - 2 * F.col("value"))
+    placed = values.join(F.broadcast(centres), ["dimension", "axis"], "inner")
+    return placed.groupBy("word", "dimension").agg((1 + F.sum(term.cast(exact)).cast("double")).alias("spread"))
 
 
 def _shares(test: samples.Test, uses: pa.Table) -> Iterator[Row]:

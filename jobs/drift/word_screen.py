@@ -21,7 +21,7 @@ from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.drift import WORD_SCREEN, WORD_USES
 from finlake.schemas.settings import Settings
 from finlake.udfs.drift.distances import components, distances, p_value
-from finlake.udfs.drift.groups import generator
+from finlake.udfs.drift.groups import generator, unit_rows
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,12 @@ def _measured(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
         return
     [shared] = uses.select(["word", "cutoff", "model", "model_revision"]).slice(0, 1).to_pylist()
     vectors = samples.matrix(uses["vector"])
-    leading = components(vectors)
+    leading, shared["mean_vector"] = components(vectors), unit_rows(vectors).mean(0)
     for name, groups in dimensions.items():
         apart = distances(groups, vectors)
-        by_group = (groups.uses, groups.documents, apart.group_scores, apart.apd, apart.shift)
+        by_group = (groups.uses, groups.documents, apart.apd, apart.shift, apart.departure)
         yield shared | {
             "dimension": name,
-            "score": apart.score,
             "apd": apart.apd.mean(),
             "shift": apart.shift.mean(),
             "variation": apart.variation.mean(),

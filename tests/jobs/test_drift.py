@@ -77,6 +77,9 @@ def test_from_sentences_to_drift_and_later_uses(spark, tiny_model):
     assert (cloud.jsd, cloud.apd) == pytest.approx((0.9183, 2 / 3), abs=0.005)
     assert cloud.p_value < 0.02 < 0.1 < mill.p_value
     assert (cloud.q_value, cloud.uses, cloud.documents, cloud.group_count) == (2 * cloud.p_value, 24, 12, 3)
+    # Cloud's mean is (2/3, 1/3) and mill's is (0, 1). Two years are alike, and the third is wholly apart.
+    departure = (1 - 1 / 3) * 8 / 28
+    assert (cloud.spread, cloud.score) == pytest.approx((2 / 3, (2 / 3 + 5 * departure) / (2 / 3)), abs=0.02)
     assert 0.6 < cloud.jsd_corrected < cloud.jsd
     assert (mill.jsd, mill.clusters) == (None, None)
 

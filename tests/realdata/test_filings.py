@@ -14,9 +14,9 @@ pytestmark = pytest.mark.realdata
 @pytest.fixture(scope="module")
 def lake(tmp_path_factory):
     lake = tmp_path_factory.mktemp("filings") / "lake"
-    options = ["--lake", lake, "--profile", "demo", "--set", "sentiment.scope=non_gaap"]
+    options = ["--lake", lake, "--profile", "demo", "--set", "non_gaap.scorers=lexicons"]
     finlake(*options, "ingest", "filings", EDGAR / "filings")
-    finlake(*options, "run")
+    finlake(*options, "run", "non_gaap_deltas", "document_tone", "section_changes")
     return lake
 
 
@@ -41,16 +41,42 @@ def test_item_boundaries(lake, tmp_path):
     assert min(scores["f1_all"], scores["f1_core"]) >= 0.98
 
 
-def test_the_model_scores_annual_reports_end_to_end(lake):
-    [scored] = sql(
+def test_the_model_scores_annual_reports_end_to_end(lake, tmp_path):
+    """The ten shortest of any substance, as all would take ten minutes."""
+    shortest = sql(
         lake,
+        "SELECT source FROM non_gaap_deltas JOIN documents USING (doc_id) "
+        "WHERE scorer = 'harvard_gi' AND form LIKE '10-K%' AND sentences > 50 ORDER BY sentences LIMIT 10",
+    )
+    options = ["--lake", tmp_path, "--profile", "demo", "--set", "sentiment.scope=non_gaap"]
+    finlake(*options, "ingest", "filings", *(row["source"] for row in shortest))
+    finlake(*options, "run", "non_gaap_deltas")
+    [scored] = sql(
+        tmp_path,
         "SELECT count(tone) AS documents, sum(sentences) AS sentences "
         "FROM non_gaap_deltas JOIN documents USING (doc_id) "
         "WHERE scorer = 'model' AND form LIKE '10-K%' AND sentences > 50",
     )
     print(scored)
     assert scored["documents"] >= 10
-    assert sql(lake, "FROM sentence_sentiment WHERE abs(positive + negative - 1) > 1e-5") == []
+    assert sql(tmp_path, "FROM sentence_sentiment WHERE abs(positive + negative - 1) > 1e-5") == []
+
+
+def test_the_tone_of_sections_adds_up_to_that_of_their_filing(lake):
+    rows = sql(
+        lake,
+        "SELECT sum(negative) FILTER (item IS NULL) = sum(negative) FILTER (item IS NOT NULL) AS adds_up, "
+        "max(tone) FILTER (topic = 'risk_factors' AND words > 2000) AS risks, max(fog) FILTER (item IS NULL) AS fog "
+        "FROM document_tone GROUP BY doc_id HAVING count(item) > 0",
+    )
+    assert len(rows) > 50 and all(row["adds_up"] and 12 < row["fog"] < 35 for row in rows)
+    assert max(row["risks"] for row in rows if row["risks"] is not None) < 0
+
+
+def test_search_finds_a_phrase_in_the_item_asked_for(lake):
+    printed = finlake("--lake", lake, "search", "supply", "chain", "--item", "1A", "--format", "jsonl").stdout
+    hits = list(map(json.loads, printed.splitlines()))
+    assert hits and all(hit["item"].endswith("1A") and "suppl" in hit["passage"].lower() for hit in hits)
 
 
 def test_mdna_is_recovered_from_every_ex_13_without_the_statements(lake):
@@ -73,7 +99,7 @@ def test_earnings_releases_and_prospectuses(lake):
     [releases] = sql(
         lake,
         "SELECT count(*) AS n, count(tone) AS scored FROM documents "
-        "LEFT JOIN (FROM non_gaap_deltas WHERE scorer = 'model') "
+        "LEFT JOIN (FROM non_gaap_deltas WHERE scorer = 'harvard_gi') "
         "USING (doc_id) WHERE kind = 'release'",
     )
     assert releases["scored"] == releases["n"] >= 8

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from finlake.udfs.drift.groups import Floats, Ints, unit_rows
-from finlake.udfs.text.words import content_words
+from finlake.udfs.text.words import content_words, plural
 
 _CHOICES = range(2, 11)
 _KEYWORDS = 10
@@ -65,7 +65,7 @@ def keywords(clusters: Sequence[Sequence[str]], word: str) -> list[list[str]]:
     In large clusters nearly every word occurs once, so a cluster has a word only if it uses it at least half
     as often as the cluster that uses it most.
     """
-    own = {each for each, _, _ in content_words(word)}
+    own = {*word.split(), *plural(word).split()}
     counts = [
         Counter(each for text in texts for each, _, _ in content_words(text) if each not in own) for texts in clusters
     ]

@@ -8,6 +8,7 @@ from finlake.udfs.drift.groups import Floats, Groups, sums_by, unit_rows
 
 _COMPONENTS = 64
 """The test looks along this many principal components, which makes a shuffle fifty times cheaper."""
+_HALF_TRUSTED_USES = 20
 _TIE = 1 - 1e-9
 
 
@@ -20,14 +21,8 @@ class Distances(NamedTuple):
     """The average cosine distance from one of its uses to one of another group, each group counting equally."""
     shift: Floats
     """What is left of `apd` without the distance between uses of one group. It is 0 on average if nothing differs."""
-
-    @property
-    def group_scores(self) -> Floats:
-        return self.apd + self.shift
-
-    @property
-    def score(self) -> float:
-        return float(self.apd.mean() + self.shift.max())
+    departure: Floats
+    """Its own part of `shift`, of which the rest is the other groups' doing, shrunk where it has few uses."""
 
 
 def distances(groups: Groups, vectors: Floats) -> Distances:
@@ -38,7 +33,8 @@ def distances(groups: Groups, vectors: Floats) -> Distances:
     apd = 1 - (means @ means.sum(0) - own) / others
     within = (1 - own) * sizes / (sizes - 1)
     shift = apd - (within + (within.sum() - within) / others) / 2
-    return Distances(1 - unit_rows(plain) @ unit_rows(plain.sum(0)), apd, shift)
+    departure = (shift - shift.mean() / 2) * sizes / (sizes + _HALF_TRUSTED_USES)
+    return Distances(1 - unit_rows(plain) @ unit_rows(plain.sum(0)), apd, shift, departure)
 
 
 def components(vectors: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from finlake.errors import UsageError
 from finlake.udfs.tone.lexicon import STOP_WORDS
@@ -13,12 +13,16 @@ _TOKEN = re.compile(r"\w+|\S")
 class WordFinder:
     """Whole words only, in any case: "risk" is found in "Risk-free" and not in "risks"."""
 
-    def __init__(self, words: Iterable[str]) -> None:
+    def __init__(self, words: Collection[str], with_plurals: bool = False) -> None:
+        """A plural is found under its singular's name, unless it is among the words itself."""
         self._by_first: dict[str, list[tuple[str, list[str]]]] = defaultdict(list)
         for word in words:
             if not (tokens := list(map(_folded, _TOKEN.findall(word)))):
                 raise UsageError("an empty word cannot be looked for")
             self._by_first[tokens[0]].append((word, tokens))
+            if with_plurals and tokens[-1].isalpha() and plural(word) not in words:
+                tokens = [*tokens[:-1], plural(tokens[-1])]
+                self._by_first[tokens[0]].append((word, tokens))
 
     def find(self, text: str) -> Iterator[tuple[str, int, int]]:
         matches = list(_TOKEN.finditer(text))
@@ -27,6 +31,14 @@ class WordFinder:
             for word, tokens in self._by_first.get(first, ()):
                 if written[number : number + len(tokens)] == tokens:
                     yield word, matches[number].start(), matches[number + len(tokens) - 1].end()
+
+
+def plural(word: str) -> str:
+    """By English rules, without their exceptions."""
+    for ending, written in ((r"(?<=s)is$", "es"), (r"(?<=[^aeiou])y$", "ies"), (r"(?:(?<=[sxz])|(?<=[cs]h))$", "es")):
+        if re.search(ending, word):
+            return re.sub(ending, written, word)
+    return word + "s"
 
 
 def content_words(text: str) -> Iterator[tuple[str, int, int]]:

@@ -11,3 +11,9 @@ def test_whole_words_and_phrases_in_any_case():
         ("supply", "supply"),
         ("moody's", "Moody’s"),
     ]
+
+
+def test_plurals_count_unless_they_are_named_too():
+    words = ["crisis", "policy", "tax", "supply chain", "future", "futures", "day"]
+    text = "Crises, policies, taxes, supply chains, futures, days and taxing."
+    assert [word for word, _, _ in WordFinder(words, with_plurals=True).find(text)] == words[:4] + words[5:]

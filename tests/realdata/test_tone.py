@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics.pairwise import cosine_similarity
 
 from tests.lakes import finlake, sql, write_jsonl
 from tests.realdata.data import FINANCE, panel_items
@@ -24,7 +26,7 @@ def lake(tmp_path_factory):
         finlake(*lake, "ingest", "lexicon", name, FINANCE / "lexicons" / f"{name}.csv")
     references = [{"id": text, "text": text} for text in reference_sentences()]
     finlake(*lake, "ingest", "texts", write_jsonl(folder / "texts.jsonl", *references, *panel_items("7")))
-    finlake(*lake, "run", "non_gaap_tests")
+    finlake(*lake, "run", "non_gaap_tests", "section_changes")
     return folder / "lake"
 
 
@@ -55,3 +57,22 @@ def test_the_panel(lake):
         assert (row["mean_delta"], row["t_value"]) == pytest.approx((other["mean"], other["t"]))
         assert row["documents"] > 720
         assert 0.7 < row["documents_with_mentions"] / row["documents"] < 0.9
+
+
+def test_changes_in_the_panel(lake):
+    pairs = sql(
+        lake,
+        "SELECT c.* EXCLUDE (added, removed), d.filing_year - p.filing_year AS years, d.cik = p.cik AS is_own "
+        "FROM section_changes c JOIN documents d USING (doc_id) JOIN documents p ON p.doc_id = previous_id "
+        "WHERE cosine IS NOT NULL ORDER BY doc_id",
+    )
+    assert 530 < len(pairs) <= 3 * 186
+    assert all(pair["years"] == 1 and pair["is_own"] for pair in pairs)
+    for pair in pairs[::100]:
+        texts = sql(
+            lake,
+            "SELECT string_agg(text, ' ') AS text FROM sentences "
+            f"WHERE doc_id IN ('{pair['doc_id']}', '{pair['previous_id']}') GROUP BY doc_id",
+        )
+        counts = CountVectorizer(token_pattern=r"[^\W\d_]+").fit_transform(row["text"] for row in texts)
+        assert pair["cosine"] == pytest.approx(cosine_similarity(counts)[0, 1], abs=1e-3)
