@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One Spark mostly waits on its driver, so two test processes fit on two cores.
+PYTEST := $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 .PHONY: setup demo test lint check-data check-system benchmarks docs lock
 
@@ -20,7 +22,7 @@ demo: setup
 	@echo "To have finlake on your PATH: source $(BIN)/activate"
 
 test: setup
-	$(BIN)/pytest -q
+	$(PYTEST)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -29,7 +31,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 check-data: setup
-	$(BIN)/pytest -q -m realdata
+	$(PYTEST) -m realdata
 
 check-system: setup
 	$(BIN)/pytest -q -m system

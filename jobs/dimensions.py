@@ -1,10 +1,13 @@
 """The group that each document has in each dimension."""
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.companies import company_key
+from finlake.udfs.edgar.offices import RANGES
+
+_GAPS = ("", "NA", "N/A", "#N/A", "nan", "NaN", "NULL")
 
 
 def document_labels(documents: DataFrame, companies: DataFrame, dimensions: tuple[str, ...]) -> DataFrame:
@@ -13,11 +16,11 @@ def document_labels(documents: DataFrame, companies: DataFrame, dimensions: tupl
         "year": F.col("filing_year").cast("string"),
         "company": company_key(),
         "industry": F.coalesce("sic", "listed_sic"),
-        "office": F.col("office"),
+        "office": F.coalesce("office", _office_of(F.col("listed_sic").cast("int"))),
         "exchange": F.col("exchange"),
         "kind": F.col("kind"),
     }
-    own = F.map_filter(F.coalesce("attributes", F.create_map()), lambda _, value: value != "")
+    own = F.map_filter(F.coalesce("attributes", F.create_map()), lambda _, value: ~value.isin(*_GAPS))
     built_in = F.create_map(*(each for name, label in derived.items() for each in (F.lit(name), label)))
     labels = F.map_filter(
         F.map_zip_with(own, built_in, lambda _, first, second: F.coalesce(first, second)),
@@ -29,6 +32,10 @@ def document_labels(documents: DataFrame, companies: DataFrame, dimensions: tupl
     if dimensions:
         _check_present(dimensions, labelled)
     return labelled
+
+
+def _office_of(sic: Column) -> Column:
+    return F.coalesce(*(F.when(sic >= first, office) for first, office in reversed(RANGES)))
 
 
 def _listings(documents: DataFrame, companies: DataFrame) -> DataFrame:

@@ -62,8 +62,9 @@ def clustered_uses(word_uses: DataFrame, word_clusters: DataFrame) -> DataFrame:
 
 
 def divergences(uses: pa.Table, test: Test) -> Iterator[tuple[Row, Groups, Divergence]]:
-    """From one word's `clustered_uses`, for each dimension."""
+    """From one word's `clustered_uses`, for each dimension. A word that could not be divided has none."""
     uses, word = in_order(uses), uses["word"][0].as_py()
-    for name, groups in groups_by_dimension(uses, test).items():
-        found = divergence(groups, uses["cluster"].to_numpy() - 1, test.permutations, generator(test.seed, word, name))
+    clusters = uses["cluster"].to_numpy() - 1
+    for name, groups in groups_by_dimension(uses, test).items() if clusters.any() else ():
+        found = divergence(groups, clusters, test.permutations, generator(test.seed, word, name))
         yield {"word": word, "dimension": name}, groups, found

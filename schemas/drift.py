@@ -124,7 +124,9 @@ WORD_DRIFT = Table(
         WORD,
         DIMENSION,
         Column("rank", "integer", "The default ranking: the word's place in this dimension, by `score`.", False),
-        Column("top_group", "string", "The group that stands furthest apart, by `departure`.", False),
+        Column(
+            "top_group", "string", "The group that stands furthest apart, by `departure`. NULL if there are only two."
+        ),
         Column("score", "double", "`(apd + 5 * that group's departure) / spread`. Comparable only within one run."),
         *_MEASURES[:3],
         Column("q_value", "double", "The false discovery rate among the dimension's words, by Benjamini-Hochberg."),

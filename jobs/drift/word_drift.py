@@ -34,8 +34,9 @@ def word_drift(
     key = list(WORD_DRIFT.key)
     columns = WORD_DRIFT.pick(*key, "jsd", "jsd_corrected", "clusters")
     jsds = per_group(["word"], partial(_jsds, params.test), columns, samples.clustered_uses(word_uses, word_clusters))
+    furthest = F.min(F.struct(-F.col("departure"), "group_name"))["group_name"]
     groups = word_drift_groups.groupBy(*key).agg(
-        F.min(F.struct(-F.col("departure"), "group_name"))["group_name"].alias("top_group"),
+        F.when(F.count("*") > 2, furthest).alias("top_group"),
         F.max("departure").alias("departure"),
         F.max("spread").alias("spread"),
         F.count("*").cast("int").alias("group_count"),

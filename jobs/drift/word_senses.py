@@ -1,5 +1,6 @@
 """A row is one use of a word after the cut-off, assigned to a cluster that was fitted before it."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -19,6 +20,8 @@ from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SENTENCES
 from finlake.udfs.drift.clusters import nearest
 
+log = logging.getLogger(__name__)
+
 _PARTS = 32
 """A common word's uses in a batch of documents are assigned in this many parts, to bound the memory."""
 
@@ -33,6 +36,8 @@ def word_senses(
     documents: DataFrame, sentences: DataFrame, word_clusters: DataFrame, params: Params, encode: Encode
 ) -> DataFrame:
     corpus = params.corpus
+    if not corpus.cutoff:  # it is emptied, not skipped, or it would keep the numbers of clusters that are gone
+        log.warning("word_senses is empty without word_drift.cutoff, as no document comes after the fit")
     later = corpus.covered(documents).where(~corpus.is_known())
     found = corpus.found_in(sentences.where(is_among(corpus.items)).join(later, "doc_id", "left_semi"))
     texts = sentences.select("doc_id", F.col("start_offset").alias("sentence_offset"), "text")
@@ -59,6 +64,5 @@ JOB = Job(
     version=1,
     build=word_senses,
     params=lambda settings: Params(samples.drift_model(settings), corpus_of(settings)),
-    lacks=lambda settings: None if settings.word_drift.cutoff else "word_drift.cutoff",
-    is_on_request=is_unasked,
+    is_on_request=lambda settings: is_unasked(settings) or not settings.word_drift.cutoff,
 )

@@ -45,7 +45,9 @@ def _filings_by_company(documents: DataFrame, sections: DataFrame) -> DataFrame:
         .groupBy("doc_id")
         .agg(F.collect_list(part).alias("parts"))
     )
-    parser = F.concat_ws(" ", "parser", F.try_element_at("attributes", F.lit("parser"))).alias("parser")
+    # A column that differs between a document's sections is stored for each, as in `parser.1A`.
+    named = F.map_filter("attributes", lambda name, value: name.rlike(r"^parser($|\.)") & (value != ""))
+    parser = F.concat_ws(" ", "parser", F.array_sort(F.array_distinct(F.map_values(named)))).alias("parser")
     filing = F.struct("doc_id", "form", "parts", "period", "filed_on", "filing_year", "available_at", parser)
     return (
         documents.where(F.col("kind") == "filing")

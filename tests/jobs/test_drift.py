@@ -117,7 +117,13 @@ def test_labels(spark):
     documents = frame(
         spark,
         DOCUMENTS,
-        {"doc_id": "a", "cik": 1, "filed_on": date(2010, 1, 1), "sic": "2000", "attributes": {"desk": "x", "gap": ""}},
+        {
+            "doc_id": "a",
+            "cik": 1,
+            "filed_on": date(2010, 1, 1),
+            "sic": "2000",
+            "attributes": {"desk": "x", "gap": "", "year": "NA"},
+        },
         {"doc_id": "b", "ticker": "T", "filing_year": 2020, "attributes": {"year": "FY19"}},
         {"doc_id": "c", "cik": 2},
     )
@@ -129,8 +135,8 @@ def test_labels(spark):
     twice = [{"cik": 2, "ticker": ticker, "exchange": ticker} for ticker in "XY"]
     companies = frame(spark, COMPANIES, *(listed | each for each in moved), *twice)
     assert dict(document_labels(documents, companies, ()).collect()) == {
-        "a": {"company": "1", "industry": "2000", "exchange": "NASDAQ", "desk": "x"},
-        "b": {"company": "T", "industry": "3000", "exchange": "NYSE", "year": "FY19"},
+        "a": {"company": "1", "industry": "2000", "exchange": "NASDAQ", "desk": "x", "office": "Manufacturing"},
+        "b": {"company": "T", "industry": "3000", "exchange": "NYSE", "year": "FY19", "office": "Manufacturing"},
         "c": {"company": "2"},
     }
     with pytest.raises(UsageError, match="names deck, which no document has"):

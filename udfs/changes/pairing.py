@@ -1,11 +1,11 @@
 """Each section of a company's filings, paired with the same section of the same fiscal period a year before."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import cached_property
 from typing import NamedTuple
-
-from finlake.udfs.edgar.forms import family_of
 
 COMPARABLE = ("compared", "shifted")
 
@@ -15,6 +15,9 @@ _REACH = {"period": (28, 700), "filing_date": (182, 548), "filing_year": (_YEAR,
 _QUARTER_REACH = (_YEAR - 45, _YEAR + 45)
 _SLACK = {"period": 14, "filing_date": 60, "filing_year": 0}
 """Days by which a year may be off: fiscal years of 52 and 53 weeks, and filers who are early or late."""
+_QUARTER_SLACK = 25
+"""Further off than this, a late 10-Q may be of another quarter."""
+_REPORT = re.compile(r"(?:FORM)?(?P<name>10K|10Q|20F|40F)(?:405|SB(?:40)?)?(?P<transition>T)?(?:405)?(?P<amends>A)?")
 _HAS_OWN_TEXT = ("found", "not_applicable")
 
 
@@ -36,19 +39,24 @@ class Filing:
     available_at: datetime | None = None
     parser: str = ""
 
-    @property
-    def amends(self) -> bool:
-        return (self.form or "").endswith("/A")
+    @cached_property
+    def _report(self) -> re.Match[str] | None:
+        """Ready-made sections may come without a form, and then their numbers tell."""
+        by_items = "10Q" if any(part.item.startswith(("I.", "II.")) for part in self.parts) else "10K"
+        return _REPORT.fullmatch(re.sub(r"[\W_]", "", self.form or by_items))
 
     @property
-    def family(self) -> str:
-        """Ready-made sections may come without a form, and then their numbers tell."""
-        by_items = "quarterly" if any("." in part.item for part in self.parts) else "annual"
-        return family_of(self.form) or (self.form or "").removesuffix("/A") or by_items
+    def amends(self) -> bool:
+        return bool(self._report and self._report["amends"])
+
+    @property
+    def family(self) -> str | None:
+        """None for a form that is not filed by fiscal period."""
+        return ("quarterly" if self._report["name"] == "10Q" else "annual") if self._report else None
 
     @property
     def is_transition(self) -> bool:
-        return (self.form or "").replace("-", "").startswith(("10KT", "10QT"))
+        return bool(self._report and self._report["transition"])
 
     def counterpart(self, part: Part) -> Part | None:
         """By topic, as Items have been renumbered and their numbers reused."""
@@ -70,8 +78,8 @@ class Pair:
 
 
 def pairs(filings: Sequence[Filing], has_company: bool = True) -> Iterator[Pair]:
-    """A pair for each part. No filing is paired with one that came out after it."""
-    filings = sorted(filings, key=_order)
+    """A pair for each part of a periodic report. No filing is paired with one that came out after it."""
+    filings = sorted((filing for filing in filings if filing.family), key=_order)
     originals = {filing: _original(filing, filings) for filing in filings}
     reports = [filing for filing in filings if originals[filing] is filing]
     for filing in filings:
@@ -99,14 +107,15 @@ def _paired(pair: Pair, filing: Filing, part: Part, original: Filing, earlier: F
     ]
     if not whole:
         return replace(pair, status="no_previous_section")
-    version, previous = whole[-1]
+    version, previous = ([each for each in whole if each[1].status in _HAS_OWN_TEXT] or whole)[-1]
+    slack = min(_SLACK[basis], _QUARTER_SLACK) if filing.family == "quarterly" else _SLACK[basis]
     if _is_partial(filing, part, (None if original.amends else original.counterpart(part)) or previous):
         status = "partial_amendment"
     elif part.status not in _HAS_OWN_TEXT or previous.status not in _HAS_OWN_TEXT:
         status = "no_text"
     elif filing.parser != version.parser:
         status = "other_parser"
-    elif abs(days - _YEAR) > _SLACK[basis] or original.is_transition or earlier.is_transition:
+    elif abs(days - _YEAR) > slack or original.is_transition or earlier.is_transition:
         status = "shifted"
     else:
         status = "compared"
@@ -156,5 +165,6 @@ def _was_public(other: Filing, filing: Filing) -> bool:
     return other is not filing and not other.amends
 
 
-def _order(filing: Filing) -> tuple[bool, datetime | None, bool, str]:
-    return filing.available_at is not None, filing.available_at, filing.amends, filing.doc_id
+def _order(filing: Filing) -> tuple[bool, datetime | None, bool, date, str]:
+    moment = filing.available_at
+    return moment is not None, moment, filing.amends, filing.period or date.min, filing.doc_id

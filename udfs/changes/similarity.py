@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-_TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*")
+_TOKEN = re.compile(r"[^\W\d_]+|(?:(?<!\w)[-−]|\()?\d+(?:[.,]\d+)*")
+"""A word, or a figure with the minus or bracket that makes it negative."""
 
 
 class Similarity(NamedTuple):
@@ -51,8 +52,8 @@ def only_in(sentences: Sequence[str], others: Sequence[str]) -> list[Change]:
 
 
 def _tokens(sentence: str) -> tuple[str, ...]:
-    return tuple(_TOKEN.findall(sentence.lower()))
+    return tuple(_TOKEN.findall(sentence.lower().replace("$", "")))
 
 
 def _without_figures(tokens: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(token for token in tokens if not token[0].isdigit())
+    return tuple(token for token in tokens if not token[-1].isdigit())

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finlake.udfs.drift.groups import Floats, Groups, sums_by, unit_rows
+from finlake.udfs.drift.groups import Floats, Groups, Ints, sums_by, unit_rows
 
 _COMPONENTS = 64
 """The test looks along this many principal components, which makes a shuffle fifty times cheaper."""
 _HALF_TRUSTED_USES = 20
-_TIE = 1 - 1e-9
+_TIE, _LEAST_VARIANCE, _NO_DIFFERENCE = 1e-6, 1e-3, 1e-10
 
 
 class Distances(NamedTuple):
@@ -48,19 +48,31 @@ def components(vectors: Floats) -> Floats:
 
 
 def p_value(groups: Groups, rows: Floats, permutations: int, random: np.random.Generator) -> float | None:
-    """The share of shuffles, the true groups counted as one, whose sum of squares between groups is as large.
-
-    Each document counts once, by its mean: the sample takes more uses from each document of a small group.
-    """
+    """The share of shuffles, the true groups counted as one, that lie as far apart. A document counts by its mean."""
     if not groups.can_be_shuffled:
         return None
     means = groups.document_sums(rows) / groups.document_sums(np.ones((len(rows), 1)))
     means -= means.mean(0)
+    squares = (means * means).sum(1)
+    if squares.max() < _NO_DIFFERENCE:
+        return 1.0
+    terms = np.column_stack([means / np.sqrt(squares.mean()), squares / squares.mean()])
+    observed = _excess(sums_by(groups.of_document, terms), groups.documents)
+    shuffled = groups.shuffled_sums(terms, permutations, random)
+    as_far = sum((_excess(each, groups.documents) >= observed - _TIE).sum() for each in shuffled)
+    return float(1 + as_far) / (1 + permutations)
 
-    def between(sums: Floats) -> Floats:
-        squares: Floats = ((sums * sums).sum(-1) / groups.documents).sum(-1)
-        return squares
 
-    observed = between(sums_by(groups.of_document, means))
-    shuffled = np.concatenate([between(each) for each in groups.shuffled_sums(means, permutations, random)])
-    return float(1 + (shuffled >= observed * _TIE - 1e-12).sum()) / (1 + permutations)
+def _excess(sums: Floats, sizes: Ints) -> Floats:
+    """The sum of squares between groups, less what each group's own variance would give, over its deviation.
+
+    The means of long documents vary less than those of short ones, so a pooled variance would find drift wherever
+    groups differ in length. `sums` has, for each group, the sum of its centred rows, and last that of their squares.
+    They are scaled to an overall variance of 1, which a group of one document is taken to have.
+    """
+    between, shares, freedom = (sums[..., :-1] ** 2).sum(-1) / sizes, sizes / sizes.sum(), np.maximum(1, sizes - 1)
+    variances = np.where(sizes > 1, np.maximum(_LEAST_VARIANCE, (sums[..., -1] - between) / freedom), 1)
+    own, pooled = (1 - shares) * variances, shares * variances
+    deviation = np.sqrt((own**2 * sizes / freedom).sum(-1) + pooled.sum(-1) ** 2 - (pooled**2).sum(-1))
+    excess: Floats = (between - own).sum(-1) / deviation
+    return excess

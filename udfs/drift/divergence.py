@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr
 
-from finlake.udfs.drift.groups import Floats, Groups, Ints
+from finlake.udfs.drift.groups import Floats, Groups, Ints, sums_by
 
 
 class Divergence(NamedTuple):
@@ -28,10 +28,26 @@ def divergence(groups: Groups, clusters: Ints, permutations: int, random: np.ran
     members = np.eye(clusters.max() + 1)[clusters]
     shares, corrected = _shares(groups.sums(members)), None
     if permutations and groups.can_be_shuffled:
-        shuffled = groups.shuffled_sums(groups.document_sums(members), permutations, random)
-        corrected = float(jsd(shares) - np.concatenate([jsd(_shares(each)) for each in shuffled]).mean())
+        corrected = float(jsd(shares)) - _by_chance(groups, groups.document_sums(members), permutations, random)
     with_mean = np.stack([shares, np.broadcast_to(shares.mean(0), shares.shape)], axis=1)
     return Divergence(float(jsd(shares)), corrected, shares, jsd(with_mean))
+
+
+def _by_chance(groups: Groups, counts: Floats, permutations: int, random: np.random.Generator) -> float:
+    """The mean JSD of shuffled documents, scaled to the true groups.
+
+    A shuffle moves long and short documents, and so changes how much a group's shares vary by chance. JSD is about
+    proportional to that variance.
+    """
+    expected = counts.sum(1, keepdims=True) * _shares(counts.sum(0))
+    terms = np.column_stack([counts, ((counts - expected) ** 2).sum(1)])
+
+    def variance(sums: Floats) -> float:
+        return float((sums[..., -1] / sums[..., :-1].sum(-1) ** 2).sum())
+
+    shuffled = groups.shuffled_sums(terms, permutations, random)
+    jsds, variances = np.sum([(jsd(_shares(each[..., :-1])).sum(), variance(each)) for each in shuffled], axis=0)
+    return float(jsds / variances * variance(sums_by(groups.of_document, terms))) if variances else 0.0
 
 
 def _shares(counts: Floats) -> Floats:

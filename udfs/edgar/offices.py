@@ -18,12 +18,13 @@ _FIRST_CODES = {
     _TECHNOLOGY: (3500, 3537, 4800, 7370),
     _TRADE: (5000, 7200, 7377, 8100, 8741, 8900),
 }
-_RANGES = sorted((code, office) for office, codes in _FIRST_CODES.items() for code in codes)
+RANGES = sorted((code, office) for office, codes in _FIRST_CODES.items() for code in codes)
+"""Each SIC code from which on another office has the codes."""
 
 
 def office_of(sic: str | None, stated: str | None = None) -> str | None:
     """Headers state the office from 2024 on. For older filings this is the office that has their SIC code in 2025."""
     if stated:
         return stated.lstrip("0123456789 ").removeprefix("Office of ") or None
-    position = bisect_right(_RANGES, int(sic), key=lambda entry: entry[0]) if sic else 0
-    return _RANGES[position - 1][1] if position else None
+    position = bisect_right(RANGES, int(sic), key=lambda entry: entry[0]) if sic else 0
+    return RANGES[position - 1][1] if position else None

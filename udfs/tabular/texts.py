@@ -15,13 +15,14 @@ from finlake.udfs.document import Document, Rejected, digest
 from finlake.udfs.edgar.forms import item_number
 from finlake.udfs.edgar.offices import office_of
 from finlake.udfs.tabular.cells import known, plain, read_cik, read_sic, whole_number
-from finlake.udfs.tabular.dates import DateOrder, date_order, read_date
+from finlake.udfs.tabular.dates import AmbiguousDate, DateOrder, date_order, read_date
 from finlake.udfs.tabular.rows import Row, read_rows
 
 VERSION = 1
 """Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 
 _DATE_COLUMNS = ("filing_date", "date_filed", "filed_on", "date")
+_PERIOD_COLUMNS = ("period_of_report", "period_end", "report_date", "period")
 _SECTION_BREAK = "\n\n"
 
 
@@ -39,7 +40,7 @@ def read_texts(data: bytes, order: DateOrder | None = None) -> Iterator[Document
     rows = read_rows(data, needs=["text"])
     # One column dates the whole file. Beside a filing date, `date` may be the period's end, and is an attribute.
     date_column = next((name for name in _DATE_COLUMNS if any(name in row.values for row in rows)), "date")
-    order = order or date_order(row.values.get(date_column) for row in rows)
+    order = order or date_order(row.values.get(name) for row in rows for name in (date_column, *_PERIOD_COLUMNS))
     groups: defaultdict[str, list[_Entry]] = defaultdict(list)
     for row in rows:
         try:
@@ -80,6 +81,7 @@ def _entry(row: Row, date_column: str, order: DateOrder | None) -> _Entry:
         "form": form and form.upper(),
         "cik": read_cik(cik),
         "sic": read_sic(sic),
+        "period": _period(rest, order) if item or form else None,
         "filed_on": filed_on,
         "moment": moment,
         "filing_year": filed_on.year if filed_on else filing_year,
@@ -87,6 +89,18 @@ def _entry(row: Row, date_column: str, order: DateOrder | None) -> _Entry:
     attributes = {name: plain(value) or "" for name, value in sorted(rest.items())}
     stated = {name: value for name, value in facts.items() if value is not None}
     return _Entry(row.place, item and item_number(item, form), text, stated, attributes)
+
+
+def _period(values: dict[str, Any], order: DateOrder | None) -> date | None:
+    """Such a column stays an attribute too, and may hold anything, such as `Q1`."""
+    for name in filter(values.__contains__, _PERIOD_COLUMNS):
+        try:
+            return read_date(values[name], order)[0]
+        except AmbiguousDate:
+            raise
+        except BadInput:
+            continue
+    return None
 
 
 def _doc_id(entry: _Entry) -> str:

@@ -9,6 +9,10 @@ CATEGORIES = ("positive", "negative", "uncertainty", "litigious", "strong_modal"
 NEGATED = "negated_positive"
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+_NAME = re.compile(
+    r"\bN[Oo](?=\.\s*\d)|\bMay(?=(?:,|\sof)?\s+\d)|(?:(?<=\d\s)|(?<=\b[Ii]n\s)|(?<=\bof\s)|(?<=\blast\s))May\b"
+)
+"""In "ASU No. 2016-02 is effective in May" there is neither a negation nor a modal verb."""
 _NEGATIONS = frozenset(["no", "not", "none", "neither", "never", "nobody", "cannot"])
 _NEGATION_REACH = 3
 _VOWELS = re.compile(r"[aeiouy]+")
@@ -49,8 +53,10 @@ class Categories:
 
 
 def words_of(sentence: str) -> list[str]:
-    """Runs of letters, in lower case. A hyphen parts words, and a possessive is dropped."""
-    return [word.removesuffix("'s") for word in _WORD.findall(sentence.lower().replace("’", "'"))]
+    """Runs of letters, in lower case but for `_NAME`. A hyphen parts words, and a possessive is dropped."""
+    names = {match.start() for match in _NAME.finditer(sentence)} if re.search("May|N[Oo]\\.", sentence) else ()
+    words = _WORD.finditer(sentence.replace("’", "'"))
+    return [word[0] if word.start() in names else word[0].lower().removesuffix("'s") for word in words]
 
 
 @lru_cache(maxsize=1 << 16)

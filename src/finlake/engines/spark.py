@@ -1,12 +1,13 @@
 """A Spark session with Delta: the one that is already running, or an embedded one."""
 
+import fcntl
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
@@ -85,7 +86,7 @@ def _start(
     if is_embedded:
         variables |= {"SPARK_LOCAL_IP": LOOPBACK, "SPARK_LOCAL_HOSTNAME": "localhost"}
     output = None if verbose else stack.enter_context((scratch / "jvm.log").open("w+"))
-    with environment(variables):
+    with environment(variables), nullcontext() if jars else _resolving():
         try:
             gateway = launch_gateway(conf, {"stdout": output or sys.__stderr__, "stderr": output})
         except PySparkRuntimeError as error:
@@ -96,6 +97,15 @@ def _start(
     if not jars:
         _remember_jars(session, packages)
     return session
+
+
+@contextmanager
+def _resolving() -> Iterator[None]:
+    """Spark's resolver does not lock its cache, and two first starts would spoil each other's downloads."""
+    user_cache().mkdir(parents=True, exist_ok=True)
+    with (user_cache() / "ivy.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], packages: list[str]) -> dict[str, str]:

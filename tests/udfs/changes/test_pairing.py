@@ -29,6 +29,8 @@ OLD, NEW = filing("old", "2019-12-31"), filing("new", "2020-12-31")
     [
         ([OLD, filing("older", "2018-12-31"), filing("q", "2019-12-31", "10-Q")], ("compared", "old")),
         ([filing("weeks", "2019-12-26", "10-K405")], ("compared", "weeks")),
+        ([replace(OLD, available_at=NEW.available_at, form="FORM 10K")], ("compared", "old")),
+        ([replace(OLD, form="8-K")], ("no_previous", None)),
         ([filing("two years", "2018-12-31")], ("no_previous", None)),
         ([filing("june", "2019-06-30")], ("shifted", "june")),
         ([filing("june", "2019-06-30"), filing("short", "2019-12-31", "10-KT")], ("shifted", "short")),
@@ -55,6 +57,7 @@ def test_a_quarter_meets_its_own_and_never_a_neighbour():
     assert outcome(new, first, second, third) == ("compared", "2")
     assert outcome(new, first, third) == ("no_previous", None)
     assert outcome(new, filing("may", "2019-05-31", "10-Q")) == ("shifted", "may")
+    assert outcome(replace(new, period=None, filed_on=date(2020, 10, 13)), third) == ("shifted", "3")
 
 
 @pytest.mark.parametrize(
@@ -65,6 +68,7 @@ def test_a_quarter_meets_its_own_and_never_a_neighbour():
         ({"parts": [Part("11", "compensation", "found", 5000)]}, "old"),
         ({"available_at": datetime(2021, 6, 1)}, "old"),
         ({"available_at": None}, "old"),
+        ({"parts": [MDNA._replace(status="suspect")]}, "old"),
     ],
 )
 def test_an_amendment_is_the_baseline_only_for_what_it_had_restated_in_full(changes, expected):

@@ -16,3 +16,4 @@ def test_sentences_that_are_new():
     now = ["Debt is not low.", 'WE  sell "ropes"', "Sales were $1,300.5 million.", "We sell “ropes”."]
     assert only_in(now, before) == [(0, False), (2, True)]
     assert only_in(before, now) == [(1, True), (2, False)]
+    assert only_in(["We made $(3.2).", "We made -$3.2.", "We made $ 3.2"], ["We made $3.2."]) == [(0, True), (1, True)]

@@ -63,15 +63,20 @@ def test_distances_equal_those_over_all_pairs():
     assert found.variation == pytest.approx([cosine(part.mean(0), vectors[:12].mean(0)) for part in parts])
 
 
-def p_values(sizes, effect=0.0, as_documents=True, words=300):
-    """Documents of these sizes, by group, whose uses resemble each other."""
-    random = np.random.default_rng(1)
+def grouped(sizes, as_documents=True):
+    """For documents of these sizes, by group."""
     documents = np.repeat(np.arange(sum(map(len, sizes))), np.concatenate(sizes))
     labels = np.repeat(np.arange(len(sizes)), list(map(sum, sizes)))
     ids = documents if as_documents else np.arange(len(labels))
-    groups, found = Groups(list(map(str, labels)), list(map(str, ids)), 2), []
+    return documents, labels, Groups(list(map(str, labels)), list(map(str, ids)), 2)
+
+
+def p_values(sizes, effect=0.0, as_documents=True, words=300, likeness=1):
+    """`likeness` makes a document's uses resemble each other."""
+    random, (documents, labels, groups), found = np.random.default_rng(1), grouped(sizes, as_documents), []
     for _ in range(words):
-        vectors = 3 + random.normal(size=(documents.max() + 1, 8))[documents] + random.normal(size=(len(labels), 8))
+        shared, own = random.normal(size=(2, len(labels), 32))
+        vectors = 3 + likeness * shared[documents] + own
         vectors[labels == 0, :4] += effect
         found.append(p_value(groups, vectors, 99, random))
     return np.array(found)
@@ -81,11 +86,28 @@ def test_p_values_hold_only_because_whole_documents_are_shuffled():
     sizes = [[1, 2, 9, 4, 4, 5]] * 3
     assert 0.02 < (p_values(sizes) <= 0.05).mean() < 0.08
     assert (p_values(sizes, as_documents=False, words=30) <= 0.05).mean() > 0.5
-    assert (p_values(sizes, effect=3, words=30) <= 0.05).all()
+    assert (p_values(sizes, effect=4, words=30) <= 0.05).all()
 
 
-def test_p_values_hold_where_a_balanced_sample_draws_deep_on_few_documents():
-    assert (p_values([[10] * 4, [1] * 40]) <= 0.05).mean() < 0.08
+UNEQUAL = [[[10] * 60, [1] * 20], [[1] * 200, [25] * 15], [[2] * 20, [3] * 30, [4] * 40, [5] * 50]]
+
+
+@pytest.mark.parametrize("sizes", UNEQUAL)
+def test_p_values_hold_where_the_groups_documents_differ_in_length(sizes):
+    assert 0.015 < (p_values(sizes, likeness=0) <= 0.05).mean() < 0.095
+
+
+@pytest.mark.parametrize("sizes", UNEQUAL)
+@pytest.mark.parametrize("likeness", [0, 0.7])
+def test_so_does_the_correction(sizes, likeness):
+    random, (documents, _, groups) = np.random.default_rng(0), grouped(sizes)
+    found = []
+    for _ in range(60):
+        usual, own = random.integers(4, size=(2, len(documents)))
+        found.append(
+            divergence(groups, np.where(random.random(len(own)) < likeness, usual[documents], own), 49, random)
+        )
+    assert np.mean([each.jsd_corrected for each in found]) == pytest.approx(0, abs=0.01)
 
 
 def test_nothing_is_significant_without_a_difference_or_without_documents_to_shuffle():

@@ -183,3 +183,10 @@ def test_text_is_stored_unchanged(texts, separator):
 def test_any_values_give_a_document_or_a_reason(row):
     [result] = jsonl(row | {"text": "Fine."})
     assert isinstance(result, Document) or result.reason.startswith("row 1")
+
+
+def test_a_filings_period_is_read_where_it_is_a_date():
+    source = b"form,period,text\n10-K,31.12.2020,a\n10-K,01.03.2021,b\n10-Q,Q1,c\n10-Q,,d\n"
+    found = list(read_texts(source))
+    assert [str(each.period) for each in found] == ["2020-12-31", "2021-03-01", "None", "None"]
+    assert found[2].attributes == {"period": "Q1"}

@@ -15,6 +15,8 @@ LIST = Categories([("positive", "good"), ("negative", "loss"), ("uncertainty", "
         ("It was not a very good year.", {NEGATED: 1}),
         ("It wasn’t good.", {NEGATED: 1}),
         ("Not that it was good.", {"positive": 1}),
+        ("ASU No. 2016-02 is good from May 31, 2020, or in May.", {"positive": 1}),
+        ("Rates May Rise", {"uncertainty": 1, "weak_modal": 1}),
         ("There was no loss.", {"negative": 1}),
         ("The loss's size may grow.", {"negative": 1, "uncertainty": 1, "weak_modal": 1}),
     ],
