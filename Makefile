@@ -36,18 +36,10 @@ check-data: setup
 check-system: setup
 	$(BIN)/pytest -q -m system
 
+# A missed target fails this, but only after the others have run.
 benchmarks: setup
-	$(BIN)/python -m benchmarks.scoring
-	$(BIN)/python -m benchmarks.parity --hub
-	$(BIN)/python -m benchmarks.lake_rate
-	$(BIN)/python -m benchmarks.startup
-	$(BIN)/python -m benchmarks.items
-	$(BIN)/python -m benchmarks.parsing
-	$(BIN)/python -m benchmarks.scale
-	$(BIN)/python -m benchmarks.pdfs
-	$(BIN)/python -m benchmarks.splitting
-	$(BIN)/python -m benchmarks.calls
-	$(BIN)/python -m benchmarks.drift
+	status=0; for name in scoring "parity --hub" lake_rate startup items parsing scale pdfs splitting calls drift; do \
+		$(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 docs: setup
 	$(BIN)/python scripts/write_reference.py

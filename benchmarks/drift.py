@@ -118,8 +118,9 @@ def panels(folder: Path) -> bool:
     print(*lake.rows("SELECT word, group_name, uses, cluster_shares FROM word_drift_groups ORDER BY ALL"), sep="\n")
     lake.command("run", "vocabulary")
     [floor] = lake.rows("SELECT sentences FROM vocabulary ORDER BY sentences DESC LIMIT 1 OFFSET 499")
-    lake.command("run", "word_uses", min_count=floor["sentences"])
-    plan = lake.command("plan", "word_screen", "--format=jsonl", min_count=floor["sentences"], precision="bfloat16")
+    options = {"min_count": floor["sentences"], "dimensions": "year"}
+    lake.command("run", "word_uses", **options)
+    plan = lake.command("plan", "word_screen", "--format=jsonl", **options, precision="bfloat16")
     print(cost := json.loads(plan.splitlines()[-1]))  # no result is cached in that precision, so all are counted
     return report(
         "one pass a word, times the tokens", 1 + cost["tokens_reused"] / cost["tokens_to_compute"], at_least=3
