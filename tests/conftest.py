@@ -15,6 +15,11 @@ for name in [name for name in os.environ if name.startswith("FINLAKE_")]:
     del os.environ[name]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time, and each test process must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     options = {
