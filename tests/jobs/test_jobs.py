@@ -47,7 +47,7 @@ def test_a_job_gives_its_tables_columns_and_no_rows_for_none(spark, tiny_model, 
         arguments["params"] = params
     if job.takes("encode"):
         arguments["encode"] = counting
-    rows = job.build(**arguments).drop(REJECT_REASON.name)
+    rows = job.build(**arguments).drop(*{REJECT_REASON.name, DOC_ID.name} - set(job.output.names))
     assert rows.dtypes == frame(spark, job.output).dtypes
     assert rows.isEmpty()
 
