@@ -42,7 +42,7 @@ def chosen_categories(lexicons: DataFrame, params: Params) -> tuple[str | None, 
     advice = f"Load it with `finlake ingest lexicon {params.lexicon} FILE`"
     if params.lexicon != LOUGHRAN_MCDONALD:
         raise UsageError(f"tone.lexicon names {params.lexicon}, which the lake does not have. {advice}")
-    log.warning("tone by word list is NULL without %s. %s", params.lexicon, advice)
+    log.info("tone by word list is NULL without %s. %s", params.lexicon, advice)
     return None, Categories([])
 
 
