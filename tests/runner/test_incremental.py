@@ -12,7 +12,7 @@ from finlake.jobs.job import Job
 from finlake.runner import run as runner
 from finlake.schemas.sources import DOCUMENTS
 from finlake.store import Store
-from tests.lakes import commits, query
+from tests.lakes import commits
 from tests.runner.toys import PEERS, contents, expected, peers, set_documents, toy_jobs
 
 
@@ -74,16 +74,20 @@ def test_any_history_ends_as_a_fresh_build(new_session, history):
 def test_a_companys_documents_are_redone_together(new_session):
     session, jobs = new_session(run__batch_documents=1), [Job(PEERS, (DOCUMENTS,), "company", 1, peers)]
     first = {"a": "x", "b": "y", "c": "x", "d": "x"}
+
+    def counts():
+        return {row["doc_id"]: row["count"] for row in session.store.read_small(PEERS)}
+
     set_documents(session, first)
     runner.run(session, jobs)
     # "d" moves to another company, the run dies when it has done the old one, and "d" moves back.
     set_documents(session, first | {"d": "z"})
     with suppress(Crash), after_each_write(crash_at(4)):
         runner.run(session, jobs)
-    assert query(session, "FROM peers ORDER BY ALL") == [("a", 2), ("b", 1), ("c", 2), ("d", 3)]
+    assert counts() == {"a": 2, "b": 1, "c": 2, "d": 3}
     set_documents(session, first)
     assert runner.run(session, jobs)[0].result == "wrote 3 rows for 3 documents"
-    assert query(session, "FROM peers ORDER BY ALL") == [("a", 3), ("b", 1), ("c", 3), ("d", 3)]
+    assert counts() == {"a": 3, "b": 1, "c": 3, "d": 3}
 
 
 @pytest.mark.system
