@@ -27,6 +27,12 @@ def encoded(encode: Encode, model: Model, rows: DataFrame) -> DataFrame:
     )
 
 
+def with_sentences(uses: DataFrame, sentences: DataFrame) -> DataFrame:
+    """Adds the `text` of each use's sentence."""
+    texts = sentences.select("doc_id", F.col("start_offset").alias("sentence_offset"), "text")
+    return uses.join(texts, ["doc_id", "sentence_offset"], "inner")
+
+
 def encoded_uses(encode: Encode, model: Model, uses: DataFrame) -> DataFrame:
     """For uses of words, with offsets in their document, and their sentence's `text` and `sentence_offset`."""
     spans = {f"word_{side}": F.col(f"{side}_offset") - F.col("sentence_offset") for side in ("start", "end")}

@@ -48,6 +48,12 @@ def rejects_among(uses: pa.Table) -> list[Row]:
     return rejects
 
 
+def shared_by(uses: pa.Table) -> Row:
+    """What all of one word's encoded uses have in common."""
+    row: Row = uses.select(["word", "cutoff", "model", "model_revision"]).slice(0, 1).to_pylist()[0]
+    return row
+
+
 def matrix(vectors: pa.ChunkedArray) -> Floats:
     return np.reshape(vectors.combine_chunks().flatten().to_numpy(), (len(vectors), -1))
 

@@ -38,7 +38,7 @@ def word_clusters(word_uses: DataFrame, word_screen: DataFrame, params: Params, 
 
 def _clusters(params: Params, uses: pa.Table) -> Iterator[Row]:
     uses = samples.in_order(samples.encoded_only(uses))
-    [shared] = uses.select(["word", "cutoff", "model", "model_revision"]).slice(0, 1).to_pylist()
+    shared = samples.shared_by(uses)
     found = cluster(samples.matrix(uses["vector"]), params.method, params.count, params.seed)
     central, places = np.argsort(found.distances, kind="stable"), uses.select(["doc_id", "start_offset", "text"])
     members = [places.take(central[found.labels[central] == number]) for number in range(len(found.centres))]

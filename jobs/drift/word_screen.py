@@ -45,7 +45,7 @@ def _measured(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
     uses = samples.in_order(samples.encoded_only(uses))
     if not (dimensions := samples.groups_by_dimension(uses, test)):
         return
-    [shared] = uses.select(["word", "cutoff", "model", "model_revision"]).slice(0, 1).to_pylist()
+    shared = samples.shared_by(uses)
     vectors = samples.matrix(uses["vector"])
     leading, shared["mean_vector"] = components(vectors), unit_rows(vectors).mean(0)
     for name, groups in dimensions.items():

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from finlake.jobs import samples
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.corpus import Corpus, corpus_of, is_unasked
-from finlake.jobs.encoding import Encode, encoded_uses, is_among
+from finlake.jobs.encoding import Encode, encoded_uses, is_among, with_sentences
 from finlake.jobs.job import Job
 from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON
@@ -40,8 +40,7 @@ def word_senses(
         log.warning("word_senses is empty without word_drift.cutoff, as no document comes after the fit")
     later = corpus.covered(documents).where(~corpus.is_known())
     found = corpus.found_in(sentences.where(is_among(corpus.items)).join(later, "doc_id", "left_semi"))
-    texts = sentences.select("doc_id", F.col("start_offset").alias("sentence_offset"), "text")
-    clustered = found.join(word_clusters, "word", "left_semi").join(texts, ["doc_id", "sentence_offset"], "inner")
+    clustered = with_sentences(found.join(word_clusters, "word", "left_semi"), sentences)
     uses = encoded_uses(encode, params.model, clustered).withColumn("part", F.pmod(F.hash("doc_id"), F.lit(_PARTS)))
     parts = F.explode(F.sequence(F.lit(0), F.lit(_PARTS - 1))).alias("part")
     centres = word_clusters.select("word", parts, "cluster", "centre", "cutoff")

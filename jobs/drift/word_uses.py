@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.corpus import Corpus, corpus_of, is_unasked
 from finlake.jobs.dimensions import document_labels
+from finlake.jobs.encoding import with_sentences
 from finlake.jobs.job import Job
 from finlake.schemas.drift import VOCABULARY, WORD_USES
 from finlake.schemas.market import COMPANIES
@@ -42,8 +43,7 @@ def word_uses(
     )
     place = F.row_number().over(Window.partitionBy("word").orderBy(F.asc_nulls_last("turn"), "draw"))
     sample = _with_turns(pool, params).withColumn("place", place).where(F.col("place") <= params.uses)
-    texts = sentences.select("doc_id", F.col("start_offset").alias("sentence_offset"), "text")
-    rows = sample.join(texts, ["doc_id", "sentence_offset"], "inner").join(labels, "doc_id", "inner")
+    rows = with_sentences(sample, sentences).join(labels, "doc_id", "inner")
     return rows.withColumn("cutoff", F.lit(params.corpus.cutoff).cast("date")).select(*WORD_USES.names)
 
 

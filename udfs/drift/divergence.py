@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr
 
 from finlake.udfs.drift.groups import Floats, Groups, Ints, sums_by
 
@@ -56,5 +55,7 @@ def _shares(counts: Floats) -> Floats:
 
 
 def _entropy(shares: Floats) -> Floats:
+    from scipy.special import entr  # slow to import, and every command that plans loads this module
+
     bits: Floats = entr(shares).sum(-1) / np.log(2)
     return bits

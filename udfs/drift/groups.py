@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -57,6 +56,8 @@ def dimensions_of(labels: Sequence[Mapping[str, str]], doc_ids: Sequence[str], l
 
 def sums_by(numbers: Ints, rows: Floats) -> Floats:
     """Adds up the rows of each number. `numbers` may have several rows, each with a number for every row."""
+    from scipy.sparse import csr_array  # slow to import, and every command that plans loads this module
+
     columns = np.broadcast_to(np.arange(len(rows)), numbers.shape).ravel()
     sums: Floats = csr_array((np.ones(numbers.size), (numbers.ravel(), columns))) @ rows
     return sums

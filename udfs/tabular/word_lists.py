@@ -8,6 +8,7 @@ from pathlib import Path
 
 from finlake.errors import BadInput
 from finlake.udfs.tabular.rows import Row, read_rows
+from finlake.udfs.tone.categories import CATEGORIES
 
 Entry = tuple[str, str]
 
@@ -18,10 +19,9 @@ _SPELLINGS = {
     "negativ": "negative",
 }  # not "pos": the General Inquirer's means position
 _SHORT = {"pos": "positive", "+": "positive", "neg": "negative", "-": "negative"}
-_FLAGS = ("positive", "negative", "uncertainty", "litigious", "strong_modal", "weak_modal", "constraining")
 _MODALS = {"1": "strong_modal", "3": "weak_modal"}
 """Master files up to 2018 have one column, `modal`, in which 2 is moderate."""
-_READ = frozenset([*_WORD, *_CATEGORY, *_SPELLINGS, *_FLAGS, "modal"])
+_READ = frozenset([*_WORD, *_CATEGORY, *_SPELLINGS, *CATEGORIES, "modal"])
 _ANSWERS = {
     **dict.fromkeys(("true", "y", "yes", "x", "positiv", "positive", "negativ", "negative"), "1"),
     **dict.fromkeys(("false", "n", "no", "na", "n/a", "nan", "null", "-"), "0"),
@@ -42,9 +42,9 @@ def read_word_list(data: bytes) -> list[Entry]:
         {"positive", "negative"} <= names and re.search("[a-z]", str(rows[0].values.get("negative", "a")), re.I)
     ):
         raise BadInput("it needs a column `word`, or else two columns of words, `positive` and `negative`")
-    has_flags = any(_SPELLINGS.get(name, name) in _FLAGS[:2] for name in names)
+    has_flags = any(_SPELLINGS.get(name, name) in CATEGORIES[:2] for name in names)
     entries = {entry for row in rows for entry in _entries(row, word, None if has_flags else category)}
-    if not any(category in _FLAGS[:2] for category, _ in entries):
+    if not any(category in CATEGORIES[:2] for category, _ in entries):
         raise BadInput("no word is positive or negative; the file needs the columns `word` and `category`")
     if any(category == "neutral" for category, _ in entries) and not any(
         category == "negative" for category, _ in entries
@@ -68,7 +68,7 @@ def _entries(row: Row, word_column: str | None, category_column: str | None) -> 
         _SPELLINGS.get(name, name): str(value).strip().lower() for name, value in row.values.items() if name in _READ
     }
     if word_column is None:
-        yield from ((name, cells[name]) for name in _FLAGS if name in cells)
+        yield from ((name, cells[name]) for name in CATEGORIES if name in cells)
         return
     word = re.sub(r"#\d+.*", "", cells.get(word_column, ""))  # the General Inquirer numbers a word's senses
     if category_column and not (word and category_column in cells):
@@ -76,7 +76,9 @@ def _entries(row: Row, word_column: str | None, category_column: str | None) -> 
     if category_column:
         yield _category(cells[category_column]), word
     elif word:
-        yield from ((name, word) for name in _FLAGS if name in cells and _is_set(cells[name], f"{row.place}: `{name}`"))
+        yield from (
+            (name, word) for name in CATEGORIES if name in cells and _is_set(cells[name], f"{row.place}: `{name}`")
+        )
         if modal := _MODALS.get(re.sub(r"[.,]0*$", "", cells.get("modal", ""))):
             yield modal, word
 

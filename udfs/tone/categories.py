@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 CATEGORIES = ("positive", "negative", "uncertainty", "litigious", "strong_modal", "weak_modal", "constraining")
+"""The two that make a tone come first."""
 NEGATED = "negated_positive"
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
