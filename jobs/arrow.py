@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -52,6 +53,8 @@ def per_group(
     groups = frame.repartition(count, *keys).groupBy(*keys)
     if other is None:
         return groups.applyInArrow(lambda rows: made(rows), schema)
+    # Spark confuses the columns of two frames that come from one, unless one side's are made anew.
+    other = other.select(*(F.col(name).alias(name) for name in other.columns))
     both = groups.cogroup(other.repartition(count, *keys).groupBy(*keys))
     return both.applyInArrow(lambda rows, others: made(rows, others), schema)
 

@@ -9,6 +9,27 @@ from finlake.jobs.drift import (
     word_senses,
     word_uses,
 )
+from finlake.jobs.firms import (
+    firm_embeddings,
+    firm_models,
+    firm_peers,
+    firm_vectors,
+    industry_dispersion,
+    industry_distances,
+    industry_informativeness,
+    text_industries,
+)
+from finlake.jobs.risks import (
+    risk_changes,
+    risk_classifier,
+    risk_coverage,
+    risk_label_queue,
+    risk_omissions,
+    risk_profiles,
+    risk_sentences,
+    risk_topics,
+)
+from finlake.jobs.safe import safe_nodes, safe_scores
 from finlake.jobs.text import amendments, annotations, call_turns, list_items, sections, sentence_sentiment, sentences
 from finlake.jobs.tone import (
     call_tone,
@@ -46,4 +67,22 @@ JOBS = (
     word_drift_groups.JOB,
     word_drift.JOB,
     word_senses.JOB,
+    firm_models.JOB,
+    firm_embeddings.JOB,
+    firm_vectors.JOB,
+    firm_peers.JOB,
+    text_industries.JOB,
+    industry_distances.JOB,
+    industry_dispersion.JOB,
+    industry_informativeness.JOB,
+    safe_scores.JOB,
+    safe_nodes.JOB,
+    risk_classifier.JOB,
+    risk_sentences.JOB,
+    risk_label_queue.JOB,
+    risk_topics.JOB,
+    risk_profiles.JOB,
+    risk_coverage.JOB,
+    risk_omissions.JOB,
+    risk_changes.JOB,
 )

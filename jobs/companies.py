@@ -1,9 +1,80 @@
-"""Telling one company's documents from another's."""
+"""Telling one company's documents from another's, and finding its rows in users' tables."""
 
-from pyspark.sql import Column
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+
+_IDENTIFIERS = ("cik", "ticker", "gvkey", "permno")
 
 
 def company_key() -> Column:
     """Of a row of `documents`: its CIK, or else its ticker, or else its name. NULL if it has none."""
     return F.coalesce(F.col("cik").cast("string"), "ticker", F.upper("company"))
+
+
+def listings(documents: DataFrame, companies: DataFrame) -> DataFrame:
+    """The rows of `companies` that hold for a document on its day, with its `doc_id`."""
+    dated = documents.select("doc_id", F.col("cik").alias("own_cik"), _spelled().alias("own_ticker"), _day())
+    by_cik = dated.join(companies, F.col("own_cik") == F.col("cik"), "inner")
+    by_ticker = dated.join(companies, F.col("own_ticker") == _spelled(), "inner")
+    rows = by_cik.union(by_ticker.where(F.col("own_cik").isNull() | F.col("cik").isNull()))
+    has_begun = F.col("valid_from").isNull() | (F.col("valid_from") <= F.col("day"))
+    has_not_ended = F.col("valid_to").isNull() | (F.col("day") <= F.col("valid_to"))
+    return rows.where(has_begun & has_not_ended).select("doc_id", *companies.columns)
+
+
+def agreed(value: Column) -> Column:
+    """Over a group's rows: the value, if all that have one agree."""
+    return F.when(F.min(value) == F.max(value), F.min(value))
+
+
+def firms_of(documents: DataFrame, companies: DataFrame) -> DataFrame:
+    """Each document's `firm`, with `companies` filling in what it does not say. `keys` are for `rows_of_firms`."""
+    listed = (
+        listings(documents, companies)
+        .groupBy("doc_id")
+        .agg(
+            *(agreed(F.col(name)).alias(f"listed_{name}") for name in ("cik", "sic", "sector")),
+            *(F.min(name).alias(f"listed_{name}") for name in ("ticker", "company")),  # of several classes of shares
+            (F.min("cik") != F.max("cik")).alias("is_disputed"),
+            F.flatten(F.collect_list(_keys(companies))).alias("listed_keys"),
+        )
+        .where(~F.col("is_disputed").eqNullSafe(True))
+    )
+    filled = {name: F.coalesce(name, f"listed_{name}") for name in ("cik", "ticker", "company", "sic")}
+    rows = documents.join(listed, "doc_id", "left").withColumns(filled)
+    return rows.select(
+        "doc_id",
+        F.coalesce(company_key(), "doc_id").alias("firm"),
+        *filled,
+        F.col("listed_sector").alias("sector"),
+        F.col("filing_year").alias("year"),
+        _day(),
+        "available_at",
+        F.array_union(_keys(documents), F.coalesce("listed_keys", F.array())).alias("keys"),
+    )
+
+
+def rows_of_firms(firms: DataFrame, rows: DataFrame) -> DataFrame:
+    """The rows of prices or fundamentals that share an identifier with a document's firm, with its `doc_id` and `day`.
+
+    A row comes once for each identifier shared. One with another CIK is another firm's, whatever its ticker.
+    """
+    own = firms.select("doc_id", "day", F.col("cik").alias("own_cik"), F.explode("keys").alias("key"))
+    matched = rows.withColumn("key", F.explode(_keys(rows))).join(own, "key", "inner")
+    return matched.where(F.coalesce(F.col("cik") == F.col("own_cik"), F.lit(True))).drop("key", "own_cik")
+
+
+def _day() -> Column:
+    return F.coalesce("filed_on", F.make_date("filing_year", F.lit(12), F.lit(31))).alias("day")
+
+
+def _spelled() -> Column:
+    """Vendors write BRK.B, BRK-B and BRK/B."""
+    return F.translate("ticker", "-/ ", "...")
+
+
+def _keys(rows: DataFrame) -> Column:
+    present = {name: _spelled() if name == "ticker" else F.col(name) for name in _IDENTIFIERS if name in rows.columns}
+    return F.array_compact(
+        F.array(*(F.concat(F.lit(f"{name}:"), each.cast("string")) for name, each in present.items()))
+    )

@@ -15,8 +15,8 @@ from finlake.schemas.table import Table
 class Job:
     """A function from tables to a table. It never reads, writes or looks at a clock: the runner does.
 
-    `build` takes a DataFrame for each input, by the table's name. It may also take `params`, and `encode` to
-    apply a model.
+    `build` takes a DataFrame for each input, by the table's name. It may also take `params`, `encode` to
+    apply a model, `fit` to train one if its unit is the table, and `models`, the folder of the fitted ones.
     """
 
     output: Table

@@ -25,7 +25,11 @@ def load_network(model: Model) -> Any:
 
 
 def load_tokenizer(model: Model) -> Tokenizer:
-    return Tokenizer(_cached_first(model, _tokenizer), model)
+    return Tokenizer(load_raw_tokenizer(model), model)
+
+
+def load_raw_tokenizer(model: Model) -> Any:
+    return _cached_first(model, _tokenizer)
 
 
 def _cached_first(model: Model, load: Callable[[Model, dict[str, Any]], Any]) -> Any:

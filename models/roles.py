@@ -25,9 +25,11 @@ def classifier(name: str, revision: str = "main", precision: str = "float32", la
     return replace(_model(source, precision, "classes"), labels=_labels(name, config, labels))
 
 
-def sentence_encoder(name: str, revision: str = "main", precision: str = "float32") -> Model:
+def sentence_encoder(
+    name: str, revision: str = "main", precision: str = "float32", setting: str = "sentence_vectors.model"
+) -> Model:
     """As sentence-transformers would apply it: with the model's own pooling, or else the mean."""
-    source = locate(name, revision, _advice("sentence_vectors.model"))
+    source = locate(name, revision, _advice(setting))
     model = _model(source, precision, "mean")
     modules = {each["type"].rsplit(".", 1)[-1]: each["path"] for each in source.read("modules.json")}
     if not modules:
@@ -56,8 +58,10 @@ def word_encoder(
     return replace(model, overlap=model.window // 4)
 
 
-def sifi_encoder(name: str, revision: str = "main", precision: str = "float32") -> Model:
-    model = _model(locate(name, revision, _advice("document_vectors.sifi.model")), precision, "mean")
+def sifi_encoder(
+    name: str, revision: str = "main", precision: str = "float32", setting: str = "document_vectors.sifi.model"
+) -> Model:
+    model = _model(locate(name, revision, _advice(setting)), precision, "mean")
     return replace(model, window=min(model.window, _BERT_WINDOW), overlap=0)
 
 

@@ -10,8 +10,31 @@ from finlake.schemas.drift import (
     WORD_SENSES,
     WORD_USES,
 )
+from finlake.schemas.firms import (
+    FIRM_EMBEDDINGS,
+    FIRM_MODELS,
+    FIRM_PEERS,
+    FIRM_VECTORS,
+    INDUSTRY_DISPERSION,
+    INDUSTRY_DISTANCES,
+    INDUSTRY_INFORMATIVENESS,
+    SAFE_NODES,
+    SAFE_SCORES,
+    TEXT_INDUSTRIES,
+)
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS, NON_GAAP_MIX, NON_GAAP_TESTS
+from finlake.schemas.risks import (
+    RISK_CHANGES,
+    RISK_CLASSIFIER,
+    RISK_COVERAGE,
+    RISK_LABEL_QUEUE,
+    RISK_LABELS,
+    RISK_OMISSIONS,
+    RISK_PROFILES,
+    RISK_SENTENCES,
+    RISK_TOPICS,
+)
 from finlake.schemas.sources import AMENDMENTS, DOCUMENTS, LEXICONS, REJECTS
 from finlake.schemas.text import ANNOTATIONS, LIST_ITEMS, SECTIONS, SENTENCE_SENTIMENT, SENTENCES
 from finlake.schemas.tone import DOCUMENT_TONE, SECTION_CHANGES
@@ -26,6 +49,7 @@ TABLES = {
         PRICES,
         COMPANIES,
         FUNDAMENTALS,
+        RISK_LABELS,
         AMENDMENTS,
         CALL_TURNS,
         LIST_ITEMS,
@@ -50,5 +74,23 @@ TABLES = {
         WORD_DRIFT_GROUPS,
         WORD_DRIFT,
         WORD_SENSES,
+        FIRM_MODELS,
+        FIRM_EMBEDDINGS,
+        FIRM_VECTORS,
+        FIRM_PEERS,
+        TEXT_INDUSTRIES,
+        INDUSTRY_DISTANCES,
+        INDUSTRY_DISPERSION,
+        INDUSTRY_INFORMATIVENESS,
+        SAFE_SCORES,
+        SAFE_NODES,
+        RISK_CLASSIFIER,
+        RISK_SENTENCES,
+        RISK_LABEL_QUEUE,
+        RISK_TOPICS,
+        RISK_PROFILES,
+        RISK_COVERAGE,
+        RISK_OMISSIONS,
+        RISK_CHANGES,
     )
 }

@@ -19,3 +19,11 @@ CIK = Column("cik", "long", "Central Index Key.")
 REJECT_REASON = Column("reject_reason", "string", "Set on a job's row to send its document to `rejects`.")
 MODEL = Column("model", "string", "The model's hub name or folder.", False)
 MODEL_REVISION = Column("model_revision", "string", "The hub's commit, or a hash of the folder's files.", False)
+
+FIRM = Column("firm", "string", "The company's CIK, or else its ticker, or else its name, or else the `doc_id`.", False)
+YEAR = Column("year", "integer", "The year of the filing or call. NULL for undated texts.")
+FINGERPRINT = Column("fingerprint", "string", "The fitted model's folder in the lake's `_models`.", False)
+CUTOFF = Column("cutoff", "date", "The last day whose documents were used. NULL if all were.")
+KNOWN_AT = Column(
+    "known_at", "timestamp", "When all that the row rests on was public, fitted data included. NULL if unknown."
+)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from finlake.schemas.columns import DOC_ID, END, MODEL, MODEL_REVISION, START
+from finlake.schemas.columns import CUTOFF, DOC_ID, END, MODEL, MODEL_REVISION, START
 from finlake.schemas.table import TEXT_MAP, Column, Table, array_of, struct
 
 WORD = Column("word", "string", "The word or phrase, in lower case.", False)
@@ -10,7 +10,6 @@ DIMENSION = Column(
     "dimension", "string", "`year`, `company`, `industry`, `office`, `exchange`, `kind`, or an attribute.", False
 )
 CLUSTER = Column("cluster", "integer", "Counts the word's clusters from 1, the largest first.", False)
-CUTOFF = Column("cutoff", "date", "The last day whose documents were used. NULL if all were.")
 SENTENCE_OFFSET = Column("sentence_offset", "integer", "The `start_offset` of its sentence.", False)
 _FIT = (CUTOFF, MODEL, MODEL_REVISION)
 

@@ -19,6 +19,7 @@ def _split_commas(value: object) -> object:
 Names = Annotated[tuple[Annotated[str, StringConstraints(to_lower=True)], ...], BeforeValidator(_split_commas)]
 LOUGHRAN_MCDONALD = "loughran_mcdonald"
 _ITEMS = Field(default=(), description="The Items or topics to cover, such as `1a,mdna`. Unset: all.")
+_CUTOFF = Field(default=None, description="Fit only on what was available by the end of this day, in UTC. Unset: all.")
 
 
 class Section(BaseModel):
@@ -192,6 +193,67 @@ class WordDriftSettings(ModelSettings):
     seed: int = Field(default=0, ge=0, lt=2**31, description="Of the sample, the clusters and the shuffles.")
 
 
+FirmMethod = Literal["blend", "lsa", "doc2vec", "sifi", "long", "tuned"]
+
+
+class TunedSettings(ModelSettings):
+    model: str = _model("sentence-transformers/all-MiniLM-L6-v2")
+    epochs: PositiveInt = Field(default=30, description="At most. Tuning stops once held-out firms gain nothing.")
+
+
+class FirmsSettings(Section):
+    methods: Annotated[tuple[FirmMethod, ...], BeforeValidator(_split_commas)] = Field(
+        default=("blend", "lsa"), min_length=1, description="The embeddings to compute. The first is the default."
+    )
+    cutoff: date | None = _CUTOFF
+    dimensions: int = Field(default=800, ge=2, le=4096, description="Of `blend`, `lsa` and `doc2vec`, at most.")
+    doc2vec_epochs: PositiveInt = Field(default=10, description="Passes over the texts.")
+    tuned: TunedSettings = Field(default_factory=TunedSettings)
+    corpus: Literal["business", "call", "other"] | None = Field(
+        default=None, description="The texts that give peers and industries. Unset: the first of these in the lake."
+    )
+    peers: int = Field(default=20, ge=1, le=1000, description="The peers that are kept for a firm and year.")
+    industries: Annotated[int, Field(ge=2, le=2000)] | None = Field(
+        default=None, description="The number of text-based industries. Unset: the square root of that of firms."
+    )
+    ratios: Names = Field(
+        default=(), description="Variables, or ratios such as `ni/at`, that test industries. Unset: the paper's five."
+    )
+    max_age_days: PositiveInt = Field(
+        default=455, description="Fundamentals of a period that ended longer before a document do not describe it."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Of samples, training, clusters and shuffles.")
+
+
+class SafeSettings(Section):
+    variables: Names = Field(default=(), description="Of `fundamentals`, or numeric attributes. Unset: all.")
+    period: Literal["year", "quarter", "all"] = Field(default="year", description="Each period has its own graph.")
+    graph: Literal["knn", "radius"] = Field(default="knn", description="Nearest neighbours, or all within a radius.")
+    neighbours: int = Field(default=10, ge=1, le=500, description="The k of `knn`.")
+    epsilon: Annotated[float, Field(gt=0, le=2)] | None = Field(
+        default=None, description="The radius, between vectors of length 1. Unset: by the eigengap heuristic."
+    )
+    permutations: int = Field(default=1000, ge=19, le=4000, description="Shuffles of the values.")
+    rank: bool = Field(default=False, description="Replace values by their ranks, which tames heavy tails.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Of the shuffles.")
+
+
+class RisksSettings(Section):
+    train_on: Literal["both", "sections", "labels"] = Field(
+        default="both", description="What the classifier learns from: membership of risk sections, or your labels."
+    )
+    method: Literal["kmeans", "lda"] = Field(default="kmeans", description="How topics are found.")
+    topics: int = Field(default=100, ge=2, le=1000, description="Their number, at most.")
+    window: int = Field(default=2, ge=0, le=20, description="The neighbours on each side that colour a sentence.")
+    cutoff: date | None = _CUTOFF
+    sector: Literal["sic2", "sic3", "sic4", "sector"] = Field(
+        default="sic2", description="Digits of the SIC code, or `companies.sector`, which also stands in for a code."
+    )
+    min_peers: int = Field(default=3, ge=2, description="A report with fewer gets no verdict.")
+    min_score: float = Field(default=0.5, ge=0, le=1, description="An omission that scores less is not listed.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Of samples, training, topics and the committee.")
+
+
 class Settings(Section):
     lake: str = Field(default="lake", min_length=1, description="The lake's folder. `--lake` sets it too.")
     verbose: bool = Field(default=False, description="Show Spark's and Ray's own output. `--verbose` sets it too.")
@@ -209,6 +271,9 @@ class Settings(Section):
     non_gaap: NonGaapSettings = Field(default_factory=NonGaapSettings)
     tone: ToneSettings = Field(default_factory=ToneSettings)
     word_drift: WordDriftSettings = Field(default_factory=WordDriftSettings)
+    firms: FirmsSettings = Field(default_factory=FirmsSettings)
+    safe: SafeSettings = Field(default_factory=SafeSettings)
+    risks: RisksSettings = Field(default_factory=RisksSettings)
 
     @property
     def uses_spark_nlp(self) -> bool:

@@ -1,4 +1,4 @@
-"""Reading users' prices, companies and fundamentals in the executors, and what they change in the lake."""
+"""Reading users' prices, companies, fundamentals and labels in the executors, and what they change in the lake."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,11 +12,13 @@ from finlake.errors import DOCUMENT_FAULTS, reason_for
 from finlake.jobs.arrow import Row, flat_map
 from finlake.schemas.columns import MEMBER, REJECT_REASON
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
+from finlake.schemas.risks import RISK_LABELS
 from finlake.schemas.table import Column, Table
 from finlake.udfs import files
 from finlake.udfs.document import Rejected
 from finlake.udfs.market import companies, fundamentals, prices
 from finlake.udfs.market.table import Options, Record
+from finlake.udfs.tabular import labels
 
 Read = Callable[[bytes, PurePosixPath, Options], Iterator[Record | Rejected]]
 
@@ -24,6 +26,7 @@ READERS: dict[Table, Read] = {
     PRICES: prices.read_prices,
     COMPANIES: companies.read_companies,
     FUNDAMENTALS: fundamentals.read_fundamentals,
+    RISK_LABELS: labels.read_risk_labels,
 }
 _FURTHER = [MEMBER, Column("place", "string", ""), Column("is_refused", "boolean", ""), REJECT_REASON]
 _FILE = ["source", "member"]

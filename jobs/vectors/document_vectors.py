@@ -12,8 +12,8 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.encoding import Encode, encoded, is_among
 from finlake.jobs.job import Job
+from finlake.models.firm_encoders import document_encoder
 from finlake.models.model import Model
-from finlake.models.roles import long_encoder, sifi_encoder
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
@@ -45,12 +45,8 @@ def document_vectors(documents: DataFrame, sections: DataFrame, params: Params, 
 
 
 def _params(settings: Settings) -> Params:
-    chosen, models = settings.document_vectors, {}
-    if "sifi" in chosen.methods:
-        models["sifi"] = sifi_encoder(chosen.sifi.model, chosen.sifi.revision, chosen.sifi.precision)
-    if "long" in chosen.methods:
-        long = chosen.long
-        models["long"] = long_encoder(long.model, long.revision, long.precision, long.window, long.overlap)
+    chosen = settings.document_vectors
+    models: dict[str, Model] = {method: document_encoder(settings, method) for method in ("sifi", "long") if method in chosen.methods}
     return Params(models, chosen.items)
 
 

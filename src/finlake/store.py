@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame, SparkSession
 
 _FORMAT_PROPERTY = "finlake.formatVersion"
+_FEW_FILES = 32
 _HOUSEKEEPING = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
 
 
@@ -50,6 +51,7 @@ class Store:
             raise UsageError(f"the lake's path {self.root} must not hold any of * ? [ ] {{ }} \\ % : `")
         self.state = self.root / "_state"
         self.cache = self.root / "_cache"
+        self.models = self.root / "_models"
         self._staging = self.root / "_staging"
 
     @contextmanager
@@ -92,14 +94,21 @@ class Store:
         delta = self._open(table)
         if delta.protocol().min_reader_version > 1:
             raise FinlakeError(f"{table.name} was given Delta features that DuckDB would misread; use --engine spark")
-        return [unquote(uri.removeprefix("file://")) for uri in delta.file_uris()]
+        return _paths(delta)
 
     def read(self, spark: SparkSession, table: Table) -> DataFrame:
         """The table's rows, or none if it was never built."""
+        from pyspark.sql.types import StructType
+
         if not self.exists(table):
             return self.empty(spark, table)
-        version = self._open(table).version()
-        return spark.read.format("delta").option("versionAsOf", version).load(self._path(table))
+        delta = self._open(table)
+        is_plain = delta.protocol().min_reader_version == 1 and not delta.metadata().partition_columns
+        if not is_plain or len(paths := _paths(delta)) > _FEW_FILES:
+            return spark.read.format("delta").option("versionAsOf", delta.version()).load(self._path(table))
+        # Spark takes seconds to replay a log, which pays only if that lets it skip many files.
+        plain = spark.read.schema(StructType.fromJson(json.loads(delta.schema().to_json())))
+        return plain.parquet(*(spark_path(Path(path)) for path in paths)) if paths else self.empty(spark, table)
 
     def empty(self, spark: SparkSession, table: Table) -> DataFrame:
         from pyspark.sql.types import StructType
@@ -195,6 +204,10 @@ class Store:
         if int(stored) > FORMAT_VERSION:
             raise FinlakeError(f"{table.name} has format {stored}, from a newer finlake; upgrade to open this lake")
         return delta
+
+
+def _paths(delta: deltalake.DeltaTable) -> list[str]:
+    return [unquote(uri.removeprefix("file://")) for uri in delta.file_uris()]
 
 
 def user_cache() -> Path:

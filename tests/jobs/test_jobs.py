@@ -43,10 +43,8 @@ def counting(model, rows):
 def test_a_job_gives_its_tables_columns_and_no_rows_for_none(spark, tiny_model, job):
     arguments = {table.name: frame(spark, table).limit(0) for table in job.inputs}
     params = job.params(tiny_settings(tiny_model))
-    if params:
-        arguments["params"] = params
-    if job.takes("encode"):
-        arguments["encode"] = counting
+    further = {"params": params, "encode": counting, "fit": lambda trainer, rows: None, "models": None}
+    arguments |= {name: value for name, value in further.items() if job.takes(name)}
     rows = job.build(**arguments).drop(*{REJECT_REASON.name, DOC_ID.name} - set(job.output.names))
     assert rows.dtypes == frame(spark, job.output).dtypes
     assert rows.isEmpty()

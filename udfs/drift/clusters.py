@@ -12,7 +12,6 @@ from finlake.udfs.drift.groups import Floats, Ints, unit_rows
 from finlake.udfs.text.words import content_words, plural
 
 _CHOICES = range(2, 11)
-_KEYWORDS = 10
 
 
 class Clustering(NamedTuple):
@@ -59,7 +58,7 @@ def nearest(vectors: Floats, centres: Floats) -> tuple[Ints, Floats]:
     return squares.argmin(1), np.sqrt(np.maximum(0, squares.min(1)))
 
 
-def keywords(clusters: Sequence[Sequence[str]], word: str) -> list[list[str]]:
+def keywords(clusters: Sequence[Sequence[str]], word: str, most: int = 10) -> list[list[str]]:
     """By tf-idf, with each cluster's sentences as one document, and without words that most clusters have.
 
     In large clusters nearly every word occurs once, so a cluster has a word only if it uses it at least half
@@ -76,6 +75,4 @@ def keywords(clusters: Sequence[Sequence[str]], word: str) -> list[list[str]]:
     held = [{each: value for each, value in rate.items() if 2 * value >= highest[each]} for rate in rates]
     spread = Counter(each for rate in held for each in rate)
     weights = {each: math.log(1 + len(rates) / n) for each, n in spread.items() if n <= max(1, len(rates) / 2)}
-    return [
-        sorted(rate.keys() & weights, key=lambda each: (-rate[each] * weights[each], each))[:_KEYWORDS] for rate in held
-    ]
+    return [sorted(rate.keys() & weights, key=lambda each: (-rate[each] * weights[each], each))[:most] for rate in held]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from finlake.cli import download, ingest, output, search
+from finlake.cli import download, ingest, output, search, similar
 from finlake.cli.options import REJECTED_INPUTS, Options, warn_if_stale
 from finlake.errors import UsageError
 from finlake.progress import log
@@ -14,6 +14,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.add_typer(ingest.app, name="ingest")
 app.command()(download.download)
 app.command()(search.search)
+app.command()(similar.similar)
 
 Tables = Annotated[list[str] | None, typer.Argument(metavar="[TABLE]...", help="All tables if none is named.")]
 Form = Annotated[output.Format, typer.Option("--format", help="`table` rounds numbers and shortens long text.")]

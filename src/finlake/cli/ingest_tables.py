@@ -1,4 +1,4 @@
-"""`finlake ingest`, for prices, companies and fundamentals."""
+"""`finlake ingest`, for prices, companies, fundamentals and labels."""
 
 from collections.abc import Collection, Mapping
 from datetime import date as Date
@@ -11,6 +11,7 @@ from finlake.cli.options import Append, Order, Paths, day, end_with_rejects
 from finlake.errors import UsageError
 from finlake.progress import log
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
+from finlake.schemas.risks import RISK_LABELS
 from finlake.schemas.table import Table
 
 Map = Annotated[
@@ -75,6 +76,21 @@ def fundamentals(
 
     constants = {"ticker": ticker, "published_on": day(date, is_end=True)}
     _ingest(context, FUNDAMENTALS, paths, _mapped(columns, NAMES), constants, date_order, decimal, append, lag_days)
+
+
+def labels(
+    context: typer.Context,
+    task: Annotated[str, typer.Argument(help="What the labels teach: risks.")],
+    paths: Paths,
+    columns: Map = None,
+    append: Append = False,
+) -> None:
+    """Training labels. For risks, a table with a sentence's `text` and a `label` of 1 or 0."""
+    from finlake.udfs.tabular.labels import NAMES
+
+    if task.lower().replace("-", "_") not in ("risks", "risk", "risk_sentences"):
+        raise UsageError(f"there is no task {task}; the one that takes labels is risks")
+    _ingest(context, RISK_LABELS, paths, _mapped(columns, NAMES), {}, None, None, append)
 
 
 def _mapped(assignments: list[str] | None, names: Collection[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Long-lived Ray actors that turn shards of text into shards of vectors. The only module that imports Ray."""
+"""Long-lived Ray actors that turn shards of text into vectors, and tasks that train. Only this module imports Ray."""
 
 import logging
 import secrets
@@ -7,7 +7,7 @@ import socket
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -68,6 +68,18 @@ class Pool:
             self.release()
             raise FinlakeError(f"the model {model.name} failed: {getattr(error, 'cause', error)}") from error
 
+    def call(self, function: Callable[..., None], *arguments: object) -> None:
+        """Run it on a worker that has the resources of one actor."""
+        import ray
+
+        self.release()
+        remote: Any = ray.remote(max_calls=1)(_call)  # a worker that stayed would keep the GPU's memory
+        try:
+            ray.get(remote.options(max_retries=0, **self.resources).remote(self._environment, function, arguments))
+        except ray.exceptions.RayError as error:
+            cause = getattr(error, "cause", error)
+            raise cause if isinstance(cause, FinlakeError) else FinlakeError(f"fitting failed: {cause!r}") from error
+
     def release(self) -> None:
         import ray
 
@@ -87,6 +99,11 @@ def placement(nodes: Sequence[Mapping[str, float]], settings: RaySettings) -> tu
     threads = max(1, min(settings.threads, max(cpus), sum(cpus) // (settings.actors or 1)))
     room = max(1, sum(count // threads for count in cpus))
     return min(settings.actors or room, room), {"num_cpus": threads}
+
+
+def _call(variables: Mapping[str, str | None], function: Callable[..., None], arguments: tuple[object, ...]) -> None:
+    set_environment(variables)
+    function(*arguments)
 
 
 class _Worker:

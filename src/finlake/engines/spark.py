@@ -132,6 +132,11 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], packag
             "spark.local.dir": str(scratch),
             "spark.sql.shuffle.partitions": str(2 * cores),
             "spark.databricks.delta.snapshotPartitions": "1",
+            # To write this optional file, Spark replays the log after every commit.
+            "spark.databricks.delta.writeChecksumFile.enabled": "false",
+            # Or the code that Spark generates is compiled again and again.
+            "spark.sql.codegen.cache.maxEntries": "2000",
+            "spark.sql.artifact.isolation.enabled": "false",
         }
     return options
 

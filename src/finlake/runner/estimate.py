@@ -42,7 +42,10 @@ class Estimate:
 
 
 def estimates(session: Session, steps: Sequence[Step]) -> dict[Table, Estimate]:
-    """For each job that is due and applies a model, unless its texts depend on results that are still to come."""
+    """For each job that is due and applies a model, unless its texts depend on results that are still to come.
+
+    Nothing is fitted, so the tokens of a model that is yet to be tuned are left out.
+    """
     due, found, unknown = {step.job.output: step for step in steps if step.is_due}, {}, set[Table]()
     for table, step in due.items():
         is_countable = step.job.takes("encode") and unknown.isdisjoint(step.job.inputs)

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.jobs.encoding import Encode
+from finlake.jobs.fitting import Fit
 from finlake.jobs.job import Job
 from finlake.runner.state import load_state
 from finlake.schemas.catalog import TABLES
@@ -35,12 +36,14 @@ class Step:
     def is_due(self) -> bool:
         return self.action in ("build", "update")
 
-    def build(self, session: Session, rows_of: Callable[[Table], DataFrame], encode: Encode) -> DataFrame:
+    def build(
+        self, session: Session, rows_of: Callable[[Table], DataFrame], encode: Encode, fit: Fit = lambda *_: None
+    ) -> DataFrame:
         inputs = {
             table.name: rows_of(table) if table.name in self.stamps else session.store.empty(session.spark, table)
             for table in self.job.inputs
         }
-        further = {"params": self.params, "encode": encode}
+        further = {"params": self.params, "encode": encode, "fit": fit, "models": session.store.models}
         return self.job.build(**inputs, **{name: value for name, value in further.items() if self.job.takes(name)})
 
 

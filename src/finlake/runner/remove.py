@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from finlake.engines.session import Session
 from finlake.errors import UsageError
 from finlake.jobs.ingest.changes import INGEST
-from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
+from finlake.jobs.ingest.tables import READERS
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.udfs import files
 
@@ -37,7 +37,7 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
         documents, rejects = store.stage(documents), store.stage(rejects)
         loaded = {
             table: store.stage(session.read(table).groupBy("source").count().join(named, is_from, "inner"))
-            for table in (PRICES, COMPANIES, FUNDAMENTALS)
+            for table in READERS
             if store.exists(table)
         }
         hits = reduce(DataFrame.union, (rows.select("target") for rows in (documents, rejects, *loaded.values())))

@@ -9,9 +9,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
-from finlake.errors import FinlakeError
 from finlake.jobs.job import Job
 from finlake.progress import log, task
+from finlake.runner.checks import check
+from finlake.runner.fitting import Fitting
 from finlake.runner.inference import Inference
 from finlake.runner.ledger import Batch, drop_other_ledgers, write_ledger
 from finlake.runner.planner import Planner, Step
@@ -54,17 +55,18 @@ def _perform(session: Session, step: Step) -> Outcome:
 
 def _run_whole(session: Session, step: Step) -> Outcome:
     store, table, inference = session.store, step.job.output, Inference(session)
+    fitting = Fitting(session, step.job)
     with task(table.name):
-        rows = store.stage(step.build(session, session.read, inference.encode))
-        good, bad = _check(table, rows)
+        rows = store.stage(step.build(session, session.read, inference.encode, fitting.fit))
+        good, bad, checksum = check(table, rows, with_checksum=True)
         rows = _set_rejects_aside(session, table, rows, bad, session.spark.range(1).drop("id"))
-        checksum, previous = _checksum(table, rows), load_state(store, table)
+        previous = load_state(store, table)
         # Without a commit, what is built from this table stays current: clusters are not fitted again, say.
         is_same = previous is not None and previous.checksum == checksum
         if not is_same:
             store.overwrite(table, rows)
     state = State(step.recipe, step.stamps, store.stamp(table), is_complete=True, checksum=checksum)
-    save_state(store, table, state := _with_costs(state, inference))
+    save_state(store, table, state := _with_costs(replace(state, models=fitting.fingerprints), inference))
     store.clear_staging()
     result = "unchanged" if is_same else f"wrote {good:,} rows"
     return Outcome(table.name, result + f", rejected {bad:,}" * bool(bad) + _costs(state), bad)
@@ -82,7 +84,7 @@ def _run_by_document(session: Session, step: Step) -> Outcome:
     with task(table.name, documents) as advance:
         for batch in batches:
             rows = store.stage(step.build(session, partial(_rows_of, session, batch), inference.encode))
-            good, bad = _check(table, rows)
+            good, bad, _ = check(table, rows)
             save_state(store, table, replace(state, is_pending=True))
             _commit(session, table, batch, rows, good, bad)
             state = replace(state, batches_done=state.batches_done + 1, output=store.stamp(table))
@@ -112,23 +114,6 @@ def _costs(state: State) -> str:
     rate = f" at {state.tokens_per_second:,} a second" if state.tokens_per_second is not None else ""
     costs = f"; computed {state.tokens_computed:,} tokens{rate}, and reused {state.tokens_reused:,}"
     return costs if state.tokens_computed or state.tokens_reused else ""
-
-
-def _check(table: Table, rows: DataFrame) -> tuple[int, int]:
-    """The numbers of good and rejected rows. A key that repeats is a fault in the job, and stops the run."""
-    is_good = F.col(REJECT_REASON.name).isNull() if REJECT_REASON.name in rows.columns else F.lit(True)
-    keys = F.count_distinct(F.when(is_good, F.struct(*table.key)))
-    [(good, bad, distinct)] = rows.agg(F.count_if(is_good), F.count_if(~is_good), keys).collect()
-    if distinct != good:
-        raise FinlakeError(
-            f"the job for {table.name} gave several rows for one {', '.join(table.key)}; they were not stored"
-        )
-    return good, bad
-
-
-def _checksum(table: Table, rows: DataFrame) -> str:
-    """In any order. As JSON, since Spark hashes no maps and would skip NULLs."""
-    return str(rows.agg(F.sum(F.xxhash64(F.to_json(F.struct(*table.names))).cast("decimal(38)"))).collect()[0][0])
 
 
 def _set_rejects_aside(session: Session, table: Table, rows: DataFrame, bad: int, attempted: DataFrame) -> DataFrame:

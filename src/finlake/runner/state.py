@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
@@ -24,6 +24,8 @@ class State:
     is_complete: bool = False
     checksum: str | None = None
     """Of the rows of a table that is built whole."""
+    models: list[str] = field(default_factory=list)
+    """The fitted models that the table names."""
     tokens_computed: int = 0
     tokens_reused: int = 0
     tokens_per_second: int | None = None
@@ -37,6 +39,8 @@ def load_state(store: Store, table: Table) -> State | None:
     except (FileNotFoundError, ValueError, TypeError):
         return None
     if state.ledger and not (store.state / state.ledger).exists():
+        return None
+    if not all((store.models / name).exists() for name in state.models):
         return None
     stamp = store.stamp(table)
     return state if stamp in (state.output, *([_next(state.output)] if state.is_pending else [])) else None

@@ -1,4 +1,4 @@
-"""Bringing users' prices, companies and fundamentals into the lake."""
+"""Bringing users' prices, companies, fundamentals and labels into the lake."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,0 +1,1 @@
+"""Jobs on the vectors of firms: peers and industries."""

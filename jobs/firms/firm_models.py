@@ -1,0 +1,123 @@
+"""A row is one model fitted to a corpus, on a sample of its texts that is spread evenly over the firms."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.errors import UsageError
+from finlake.jobs.companies import rows_of_firms
+from finlake.jobs.firm_texts import firm_texts, opening
+from finlake.jobs.fitting import Fit, Trainer, is_available_by, model_rows, spread_over_firms
+from finlake.jobs.job import Job
+from finlake.jobs.returns import monthly_returns
+from finlake.models.firm_encoders import firm_encoder
+from finlake.models.model import Model
+from finlake.schemas.firms import FIRM_MODELS
+from finlake.schemas.market import COMPANIES, PRICES
+from finlake.schemas.settings import Settings
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import SECTIONS
+from finlake.udfs.edgar.sic import DIVISIONS
+from finlake.udfs.firms.doc2vec import Doc2VecTrainer
+from finlake.udfs.firms.lsa import LsaTrainer
+
+_MOST_TEXTS = 5000
+_MONTHS = 60
+
+
+@dataclass(frozen=True)
+class Params:
+    trainers: dict[str, Trainer]
+    cutoff: date | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Tuner:
+    model: Model
+    epochs: int
+    seed: int
+
+    def __call__(self, rows: pa.Table, folder: Path) -> dict[str, Any] | None:
+        from finlake.models.tuning import Firm, tune
+
+        firms = [
+            Firm(row["text"], row["sector"], {each["month"]: each["value"] for each in row["returns"] or ()})
+            for row in rows.sort_by("doc_id").to_pylist()
+        ]
+        useful = [firm for firm in firms if firm.sector or firm.returns]
+        if summary := tune(self.model, useful, self.epochs, self.seed, folder):
+            return summary
+        raise UsageError(
+            f"the method tuned has too little to learn from: {len(useful)} firms have a sector or prices. It needs 8, "
+            "in two sectors or with a year of prices: run `finlake ingest companies` or `finlake ingest prices`"
+        )
+
+
+def firm_models(
+    documents: DataFrame, sections: DataFrame, companies: DataFrame, prices: DataFrame, params: Params, fit: Fit
+) -> DataFrame:
+    texts = firm_texts(documents, sections, companies).where(is_available_by(params.cutoff))
+    corpora = sorted(row.corpus for row in texts.select("corpus").distinct().collect()) if params.trainers else []
+    if params.trainers and params.cutoff and not corpora and not documents.isEmpty():
+        raise UsageError(f"no business section or call was available by firms.cutoff, {params.cutoff}; move it")
+    models = []
+    for corpus in corpora:
+        own = texts.where(F.col("corpus") == corpus)
+        sample = spread_over_firms(own, _MOST_TEXTS, params.seed)
+        plain = sample.select("doc_id", "firm", "text", "risks", F.col("available_at").alias("known_at"))
+        for method, trainer in params.trainers.items():
+            rows = _with_targets(own, companies, prices, params) if method == "tuned" else plain
+            models.append((fit(trainer, rows), {"corpus": corpus, "method": method, "cutoff": params.cutoff}))
+    return model_rows(documents, FIRM_MODELS, [(fitted, [row]) for fitted, row in models])
+
+
+def _with_targets(texts: DataFrame, companies: DataFrame, prices: DataFrame, params: Params) -> DataFrame:
+    """Each firm's latest text. Sectors are the user's if there are any, since two schemes must not be mixed."""
+    newest = F.row_number().over(Window.partitionBy("firm").orderBy(F.desc("available_at"), "doc_id"))
+    latest = texts.withColumn("text", opening()).drop("risks").withColumn("rank", newest).where("rank = 1")
+    firms = spread_over_firms(latest, _MOST_TEXTS, params.seed)
+    longest = F.max(F.struct(F.size("returns"), "security_id", "returns", "last_day")).alias("best")
+    priced = rows_of_firms(firms, monthly_returns(prices, _MONTHS, params.cutoff)).groupBy("doc_id").agg(longest)
+    sector = _division() if companies.where(F.col("sector").isNotNull()).isEmpty() else F.col("sector")
+    priced_at = F.timestamp_seconds((F.unix_date("best.last_day").cast("long") + 1) * 86_400 - 1)
+    known_at = F.when(F.col("available_at").isNotNull(), F.greatest("available_at", priced_at))
+    return firms.join(priced, "doc_id", "left").select(
+        "doc_id", "text", sector.alias("sector"), "best.returns", known_at.alias("known_at")
+    )
+
+
+def _division() -> Column:
+    code = F.col("sic").cast("int")
+    return F.coalesce(*(F.when(code.between(first, last), name) for name, (first, last) in DIVISIONS.items()))
+
+
+def _params(settings: Settings) -> Params:
+    chosen, trainers = settings.firms, dict[str, Trainer]()
+    for method in sorted(chosen.methods):
+        if method in ("blend", "lsa"):
+            trainers[method] = LsaTrainer(method == "blend", chosen.dimensions)
+        elif method == "doc2vec":
+            trainers[method] = Doc2VecTrainer(chosen.dimensions, chosen.doc2vec_epochs, chosen.seed)
+        elif method == "tuned":
+            base = replace(firm_encoder(settings, method), precision="float32")
+            trainers[method] = Tuner(base, chosen.tuned.epochs, chosen.seed)
+    return Params(trainers, chosen.cutoff, chosen.seed)
+
+
+JOB = Job(
+    FIRM_MODELS,
+    inputs=(DOCUMENTS, SECTIONS, COMPANIES, PRICES),
+    unit="table",
+    version=1,
+    build=firm_models,
+    params=_params,
+    optional=(COMPANIES, PRICES),
+    ignores=lambda settings: () if "tuned" in settings.firms.methods else (PRICES,),
+    is_on_request=lambda settings: True,
+)

@@ -1,0 +1,39 @@
+"""A row is one of the firms nearest to a firm, by the cosine of their vectors in one year."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.fitting import last_known_of
+from finlake.jobs.job import Job
+from finlake.jobs.samples import matrix
+from finlake.schemas.firms import FIRM_PEERS, FIRM_VECTORS
+from finlake.udfs.firms.nearest import nearest
+
+
+def firm_peers(firm_vectors: DataFrame, params: int) -> DataFrame:
+    return per_group(["method", "year"], partial(_peers, params), FIRM_PEERS.columns, firm_vectors.drop("doc_ids"))
+
+
+def _peers(count: int, year: pa.Table) -> Iterator[Row]:
+    """A rank rests on every firm of the year, so it is known only once the last has filed."""
+    year = year.sort_by("firm")
+    firms, known_at = year.drop_columns("vector").to_pylist(), last_known_of(year)
+    as_peers = [{f"peer_{name}": firm[name] for name in ("firm", "cik", "ticker", "company")} for firm in firms]
+    for firm, numbers, cosines in zip(firms, *nearest(matrix(year["vector"]), count), strict=True):
+        for rank, (number, cosine) in enumerate(zip(numbers.tolist(), cosines.tolist(), strict=True), 1):
+            yield firm | as_peers[number] | {"rank": rank, "similarity": cosine, "known_at": known_at}
+
+
+JOB = Job(
+    FIRM_PEERS,
+    inputs=(FIRM_VECTORS,),
+    unit="table",
+    version=1,
+    build=firm_peers,
+    params=lambda settings: settings.firms.peers,
+    is_on_request=lambda settings: True,
+)

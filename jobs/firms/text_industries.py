@@ -1,0 +1,59 @@
+"""A row is a firm's text-based industry in one year: the nearest centre of k-means over all years up to the cut-off."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.errors import UsageError
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.fitting import is_available_by, last_known_of, later
+from finlake.jobs.job import Job
+from finlake.jobs.samples import matrix
+from finlake.schemas.firms import FIRM_VECTORS, TEXT_INDUSTRIES
+from finlake.schemas.table import Column
+from finlake.udfs.firms.industries import assigned, centres_of
+
+_FITTED_AT = Column("fitted_at", "timestamp", "")
+
+
+@dataclass(frozen=True)
+class Params:
+    count: int | None
+    cutoff: date | None
+    seed: int
+
+
+def text_industries(firm_vectors: DataFrame, params: Params) -> DataFrame:
+    marked = firm_vectors.withColumn("is_fitted", F.coalesce(is_available_by(params.cutoff, "known_at"), F.lit(False)))
+    if params.cutoff and marked.where("is_fitted").isEmpty() and not marked.isEmpty():
+        raise UsageError(f"no firm's year was complete by firms.cutoff, {params.cutoff}; move it")
+    rows = per_group(["method"], partial(_industries, params), (*TEXT_INDUSTRIES.columns, _FITTED_AT), marked)
+    return rows.withColumn("known_at", later("known_at", "fitted_at")).drop("fitted_at")
+
+
+def _industries(params: Params, firms: pa.Table) -> Iterator[Row]:
+    firms = firms.sort_by([("firm", "ascending"), ("year", "ascending")])
+    if not len(fitted := firms.filter(firms["is_fitted"])):
+        return
+    count = params.count or math.ceil(math.sqrt(len(fitted["firm"].unique())))
+    labels, distances = assigned(matrix(firms["vector"]), centres_of(matrix(fitted["vector"]), count, params.seed))
+    shared = {"cutoff": params.cutoff, "fitted_at": last_known_of(fitted)}
+    for firm, label, distance in zip(firms.drop_columns("vector").to_pylist(), labels, distances, strict=True):
+        yield firm | shared | {"industry": str(label + 1), "distance": float(distance)}
+
+
+JOB = Job(
+    TEXT_INDUSTRIES,
+    inputs=(FIRM_VECTORS,),
+    unit="table",
+    version=1,
+    build=text_industries,
+    params=lambda settings: Params(settings.firms.industries, settings.firms.cutoff, settings.firms.seed),
+    is_on_request=lambda settings: True,
+)

@@ -1,0 +1,1 @@
+"""Jobs on the risks that reports name and leave out."""

@@ -1,0 +1,118 @@
+"""The row describes the classifier of risk sentences, which is trained on Item 1A membership and on users' labels."""
+
+import zlib
+from dataclasses import dataclass
+from datetime import date
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.companies import agreed
+from finlake.jobs.encoding import Encode
+from finlake.jobs.fitting import Fit, is_available_by, model_rows
+from finlake.jobs.job import Job
+from finlake.jobs.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
+from finlake.jobs.samples import matrix
+from finlake.models.model import Model
+from finlake.schemas.risks import RISK_CLASSIFIER, RISK_LABELS
+from finlake.schemas.settings import Settings
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import SECTIONS, SENTENCES
+
+_PASSAGES_OF_A_CLASS = 1000
+_MOST_LABELLED = 20_000
+_LEAST_OF_A_CLASS = 10
+_MOST_WEIGHT = 10
+
+
+@dataclass(frozen=True)
+class Params:
+    model: Model
+    train_on: str
+    cutoff: date | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Trainer:
+    model: Model
+    seed: int
+
+    def __call__(self, rows: pa.Table, folder: Path) -> dict[str, Any] | None:
+        """Users' labels are few, so together they get up to the weight of all the others."""
+        from finlake.models.risk_classifier import Passage, train
+
+        rows = rows.sort_by([(name, "ascending") for name in (*PASSAGE, "start_offset")])
+        targets = rows["target"].cast(pa.float64()).to_numpy()
+        is_users = rows["is_users"].to_numpy()
+        risks, others, users = int((targets == 1).sum()), int((targets == 0).sum()), int(is_users.sum())
+        if min(risks, others) < _LEAST_OF_A_CLASS:
+            return None
+        weight = np.clip((risks + others - users) / max(1, users), 1, _MOST_WEIGHT)
+        columns = matrix(rows["vector"]), np.nan_to_num(targets), np.where(is_users, weight, np.isfinite(targets))
+        keys = list(zip(*(rows[name].to_pylist() for name in PASSAGE), strict=True))
+        starts = [number for number in range(1, len(keys)) if keys[number] != keys[number - 1]]
+        parts = zip([0, *starts], *(np.split(each, starts) for each in columns), strict=True)
+        # By document, so that the held-out passages are mostly of reports that training never saw.
+        ordered = sorted(parts, key=lambda part: zlib.crc32(f"{self.seed} {keys[part[0]][0]}".encode()))
+        passages = [Passage(*part[1:]) for part in ordered if part[-1].any()]
+        held = max(1, len(passages) // 7)
+        scores = train(passages[held:], passages[:held], self.seed, folder)
+        return scores | {"risk_sentences": risks, "other_sentences": others, "user_labels": users}
+
+
+def risk_classifier(
+    documents: DataFrame,
+    sections: DataFrame,
+    sentences: DataFrame,
+    risk_labels: DataFrame,
+    params: Params,
+    encode: Encode,
+    fit: Fit,
+) -> DataFrame:
+    labels = risk_labels.groupBy(wording()).agg(agreed(F.col("is_risk")).alias("label"), F.min("text").alias("text"))
+    labels = labels.where(F.col("label").isNotNull())
+    known = report_sentences(documents.where(is_available_by(params.cutoff)), sections, sentences)
+    is_taught = F.col("has_section") & F.lit(params.train_on != "labels")
+    marked = known.select("*", wording()).join(labels.drop("text"), "wording", "left")
+    marked = marked.withColumn("target", F.coalesce("label", F.when(is_taught, F.col("is_in_section"))))
+    # A label trains once, on the passage where its sentence first stands, or alone if the lake lacks that.
+    first = F.min(F.struct(*PASSAGE)).alias("first")
+    found = marked.where(F.col("label").isNotNull()).groupBy("wording").agg(first)
+    alone = labels.join(found, "wording", "left_anti").select(
+        F.col("wording").cast("string").alias("doc_id"),
+        *(F.lit(0).alias(name) for name in ("passage_no", "start_offset")),
+        *("text", "label", F.col("label").alias("target"), F.timestamp_seconds(F.lit(0)).alias("available_at")),
+    )
+    inside = F.col("is_in_section")
+    keys = [
+        *(drawn(known.where(is_taught & each), _PASSAGES_OF_A_CLASS, params.seed) for each in (inside, ~inside)),
+        drawn(found.select("first.*").union(alone.select(*PASSAGE)), _MOST_LABELLED, params.seed),
+    ]
+    rows = marked.select(*alone.columns).union(alone).join(reduce(DataFrame.union, keys), PASSAGE, "left_semi")
+    rows = rows.withColumn("is_users", F.col("label").isNotNull()).withColumnRenamed("available_at", "known_at")
+    fitted = fit(Trainer(params.model, params.seed), with_vectors(encode, params.model, rows))
+    row = {"model": params.model.name, "model_revision": params.model.revision, "cutoff": params.cutoff}
+    return model_rows(documents, RISK_CLASSIFIER, [(fitted, [row])])
+
+
+def _params(settings: Settings) -> Params:
+    return Params(risk_encoder(settings), settings.risks.train_on, settings.risks.cutoff, settings.risks.seed)
+
+
+JOB = Job(
+    RISK_CLASSIFIER,
+    inputs=(DOCUMENTS, SECTIONS, SENTENCES, RISK_LABELS),
+    unit="table",
+    version=1,
+    build=risk_classifier,
+    params=_params,
+    optional=(RISK_LABELS,),
+    ignores=lambda settings: (RISK_LABELS,) if settings.risks.train_on == "sections" else (),
+    is_on_request=lambda settings: True,
+)

@@ -1,0 +1,60 @@
+"""A row is one report, with the peers and the earlier report that it is compared with, or why it has too few."""
+
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.jobs.companies import firms_of
+from finlake.jobs.job import Job
+from finlake.jobs.risk_passages import reports
+from finlake.schemas.market import COMPANIES
+from finlake.schemas.risks import RISK_COVERAGE, RISK_PROFILES
+from finlake.schemas.sources import DOCUMENTS
+
+
+@dataclass(frozen=True)
+class Params:
+    sector: str
+    min_peers: int
+
+
+def risk_coverage(documents: DataFrame, companies: DataFrame, risk_profiles: DataFrame, params: Params) -> DataFrame:
+    """Reports are compared within an origin, since a classifier finds fewer sentences than a section holds."""
+    by_code = F.substring("sic", 1, int(params.sector[-1])) if params.sector != "sector" else F.col("sector")
+    rows = (
+        firms_of(reports(documents), companies)
+        .join(risk_profiles.select("doc_id", "origin").distinct(), "doc_id", "left")
+        .withColumn("sector", F.coalesce(by_code, "sector"))
+    )
+    has_risks = F.col("origin").isNotNull()
+    last_first = Window.partitionBy("firm", "year", "origin").orderBy(F.desc("day"), F.desc("doc_id"))
+    rows = rows.withColumn("is_peer", has_risks & (F.row_number().over(last_first) == 1))
+    earlier = rows.where("is_peer").select(
+        "firm", (F.col("year") + 1).alias("year"), "origin", F.col("doc_id").alias("previous_id")
+    )
+    group, is_peer = ("year", "sector", "origin"), F.col("is_peer")
+    others = F.count_if(is_peer).over(Window.partitionBy(*group)) - F.count_if(is_peer).over(
+        Window.partitionBy(*group, "firm")
+    )
+    is_placed = has_risks & F.col("year").isNotNull() & F.col("sector").isNotNull()
+    reason = (
+        F.when(~has_risks, "it has no risk sentences, or the lake has too few to find topics in")
+        .when(F.col("year").isNull(), "its year is unknown")
+        .when(F.col("sector").isNull(), "its sector is unknown: `finlake ingest companies` can give it")
+        .when(F.col("peers") < params.min_peers, f"it has fewer than {params.min_peers} peers")
+    )
+    counted = rows.withColumn("peers", F.when(is_placed, others).otherwise(0).cast("int")).withColumn("reason", reason)
+    return counted.join(earlier, ["firm", "year", "origin"], "left").select(*RISK_COVERAGE.names)
+
+
+JOB = Job(
+    RISK_COVERAGE,
+    inputs=(DOCUMENTS, COMPANIES, RISK_PROFILES),
+    unit="table",
+    version=1,
+    build=risk_coverage,
+    params=lambda settings: Params(settings.risks.sector, settings.risks.min_peers),
+    optional=(COMPANIES,),
+    is_on_request=lambda settings: True,
+)

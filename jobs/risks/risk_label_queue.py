@@ -1,0 +1,76 @@
+"""A row is a sentence of one of the passages that a dropout committee is most divided on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.encoding import Encode
+from finlake.jobs.job import Job
+from finlake.jobs.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
+from finlake.jobs.samples import in_order, matrix
+from finlake.models.model import Model
+from finlake.schemas.risks import RISK_CLASSIFIER, RISK_LABEL_QUEUE, RISK_LABELS
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.table import Column
+from finlake.schemas.text import SECTIONS, SENTENCES
+
+_POOL, _LISTED = 2000, 100
+_FURTHER = (Column("passage_no", "integer", ""), Column("margin", "double", ""))
+
+
+@dataclass(frozen=True)
+class Params:
+    model: Model
+    seed: int
+
+
+def risk_label_queue(
+    documents: DataFrame,
+    sections: DataFrame,
+    sentences: DataFrame,
+    risk_labels: DataFrame,
+    risk_classifier: DataFrame,
+    params: Params,
+    encode: Encode,
+    models: Path,
+) -> DataFrame:
+    """From a sample of the passages without a label, those of reports without a risk section first."""
+    every = report_sentences(documents, sections, sentences)
+    labelled = every.select(*PASSAGE, wording()).join(risk_labels.select(wording()), "wording", "left_semi")
+    pool = drawn(every.join(labelled, PASSAGE, "left_anti"), _POOL, params.seed, "has_section")
+    rows = every.join(pool, PASSAGE, "left_semi").crossJoin(F.broadcast(risk_classifier.select("fingerprint")))
+    columns = (*RISK_LABEL_QUEUE.columns, *_FURTHER)
+    voted = per_group(PASSAGE, partial(_voted, models, params.seed), columns, with_vectors(encode, params.model, rows))
+    rank = F.dense_rank().over(Window.orderBy(F.desc("uncertainty"), "margin", *PASSAGE))  # the pool is bounded
+    return voted.withColumn("rank", rank).where(F.col("rank") <= _LISTED).select(*RISK_LABEL_QUEUE.names)
+
+
+def _voted(models: Path, seed: int, passage: pa.Table) -> Iterator[Row]:
+    """Votes often tie, so the probabilities' distance from a half decides then."""
+    from finlake.models.risk_classifier import probabilities, votes
+
+    passage, folder = in_order(passage), models / passage["fingerprint"][0].as_py()
+    vectors = matrix(passage["vector"])
+    shares, margin = votes(folder, vectors, seed), np.abs(probabilities(folder, [vectors]) - 0.5).mean()
+    shared = {"uncertainty": round(float(1 - 2 * np.abs(shares - 0.5).mean()), 9), "margin": float(margin)}
+    for row, share in zip(passage.drop_columns("vector").to_pylist(), shares.tolist(), strict=True):
+        yield row | shared | {"risk_votes": share}
+
+
+JOB = Job(
+    RISK_LABEL_QUEUE,
+    inputs=(DOCUMENTS, SECTIONS, SENTENCES, RISK_LABELS, RISK_CLASSIFIER),
+    unit="table",
+    version=1,
+    build=risk_label_queue,
+    params=lambda settings: Params(risk_encoder(settings), settings.risks.seed),
+    optional=(RISK_LABELS,),
+    is_on_request=lambda settings: True,
+)

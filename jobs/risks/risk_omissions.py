@@ -1,0 +1,93 @@
+"""A row is a topic that most peers of the same sector and year report, and one report does not."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.fitting import last_known, last_known_of
+from finlake.jobs.job import Job
+from finlake.jobs.risk_texts import with_evidence
+from finlake.schemas.risks import RISK_COVERAGE, RISK_OMISSIONS, RISK_PROFILES, RISK_TOPICS
+from finlake.schemas.text import SENTENCES
+from finlake.udfs.drift.groups import Floats
+from finlake.udfs.risks.omissions import LEAST_SENTENCES, omissions
+
+_FIELDS = ("sentences", "typicality", "example_offset")
+_BARE = [column for column in RISK_OMISSIONS.columns if column.name not in ("keywords", "evidence")]
+
+
+def risk_omissions(
+    sentences: DataFrame, risk_topics: DataFrame, risk_profiles: DataFrame, risk_coverage: DataFrame, params: float
+) -> DataFrame:
+    topics = F.collect_list(F.struct("topic", "sentences", "example_offset", "typicality"))
+    profiles = risk_profiles.groupBy("doc_id").agg(topics.alias("topics"), last_known().alias("known_at"))
+    earlier = profiles.select(F.col("doc_id").alias("previous_id"), F.col("topics").alias("previous_topics"))
+    reports = (
+        risk_coverage.where(F.col("year").isNotNull())
+        .join(profiles, "doc_id", "inner")
+        .join(earlier, "previous_id", "left")
+    )
+    found = per_group(["year", "origin"], partial(_of_year, params), _BARE, reports)
+    return with_evidence(found, risk_topics, sentences).select(*RISK_OMISSIONS.names)
+
+
+def _of_year(min_score: float, year: pa.Table) -> Iterator[Row]:
+    """A verdict rests on every report of the year, so it is known only once the last is out."""
+    year, known_at = year.sort_by("doc_id"), last_known_of(year)
+    width = 1 + max(_field(year[name], "topic").max(initial=0) for name in ("topics", "previous_topics"))
+    counts, typicality, offsets = (_spread(year["topics"], each, width) for each in _FIELDS)
+    before = _spread(year["previous_topics"], "sentences", width)
+    reports = year.drop_columns(["topics", "previous_topics"]).to_pylist()
+    firms, sectors, is_peer = (np.array([each[name] for each in reports]) for name in ("firm", "sector", "is_peer"))
+    year_shares = (counts[is_peer] >= LEAST_SENTENCES).mean(0)
+    for number, report in enumerate(reports):
+        if report["reason"]:
+            continue
+        peers = np.flatnonzero(is_peer & (sectors == report["sector"]) & (firms != report["firm"]))
+        previous = before[number] if report["previous_id"] else None
+        for topic, share, usual, score in zip(
+            *omissions(counts[number], counts[peers], year_shares, previous), strict=True
+        ):
+            if score < min_score:
+                continue
+            witnesses = peers[counts[peers, topic] >= LEAST_SENTENCES]
+            witness = witnesses[typicality[witnesses, topic].argmax()]
+            yield report | {
+                "topic": topic,
+                "peer_share": share,
+                "score": score,
+                "sentences": int(counts[number, topic]),
+                "peer_sentences": usual,
+                "previous_sentences": None if previous is None else int(previous[topic]),
+                "evidence_id": reports[witness]["doc_id"],
+                "evidence_offset": int(offsets[witness, topic]),
+                "known_at": known_at,
+            }
+
+
+def _field(profiles: pa.ChunkedArray, name: str) -> Any:
+    return profiles.combine_chunks().flatten().field(name).to_numpy()
+
+
+def _spread(profiles: pa.ChunkedArray, name: str, width: int) -> Floats:
+    """A row a report and a column a topic, with 0 for a topic that it lacks."""
+    cells = np.zeros((len(profiles), width))
+    cells[profiles.combine_chunks().value_parent_indices(), _field(profiles, "topic")] = _field(profiles, name)
+    return cells
+
+
+JOB = Job(
+    RISK_OMISSIONS,
+    inputs=(SENTENCES, RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE),
+    unit="table",
+    version=1,
+    build=risk_omissions,
+    params=lambda settings: settings.risks.min_score,
+    is_on_request=lambda settings: True,
+)

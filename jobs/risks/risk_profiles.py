@@ -1,0 +1,66 @@
+"""A row is how much one report says on one topic."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.encoding import Encode
+from finlake.jobs.fitting import later
+from finlake.jobs.job import Job
+from finlake.jobs.risk_texts import risk_texts, sentences_of, topic_encoder
+from finlake.jobs.samples import in_order, rejects_among
+from finlake.models.model import Model
+from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.risks import RISK_PROFILES, RISK_SENTENCES, RISK_TOPICS
+from finlake.schemas.text import SENTENCES
+from finlake.udfs.risks.topics import load_topics
+
+
+@dataclass(frozen=True)
+class Params:
+    model: Model | None
+
+
+def risk_profiles(
+    sentences: DataFrame,
+    risk_sentences: DataFrame,
+    risk_topics: DataFrame,
+    params: Params,
+    encode: Encode,
+    models: Path,
+) -> DataFrame:
+    fitted = risk_topics.select("fingerprint", F.col("known_at").alias("fitted_at")).distinct()
+    dated = risk_sentences.crossJoin(F.broadcast(fitted)).withColumn("known_at", later("known_at", "fitted_at"))
+    rows = risk_texts(dated, sentences, encode, params.model)
+    return per_group(["doc_id"], partial(_profile, models), (*RISK_PROFILES.columns, REJECT_REASON), rows)
+
+
+def _profile(models: Path, report: pa.Table) -> Iterator[Row]:
+    yield from rejects_among(report)
+    if not len(report := in_order(report.filter(report[REJECT_REASON.name].is_null()))):
+        return
+    labels, fits = load_topics(models / report["fingerprint"][0].as_py()).assign(sentences_of(report))
+    shared = {name: report[name][0].as_py() for name in ("doc_id", "origin", "known_at")}
+    for label in np.unique(labels[labels >= 0]).tolist():
+        own = np.flatnonzero(labels == label)
+        best = int(own[fits[own].argmax()])
+        example = {"example_offset": report["start_offset"][best].as_py(), "typicality": float(fits[best])}
+        yield shared | example | {"topic": label + 1, "sentences": len(own), "share": len(own) / len(report)}
+
+
+JOB = Job(
+    RISK_PROFILES,
+    inputs=(SENTENCES, RISK_SENTENCES, RISK_TOPICS),
+    unit="document",
+    version=1,
+    build=risk_profiles,
+    params=lambda settings: Params(topic_encoder(settings)),
+    is_on_request=lambda settings: True,
+)

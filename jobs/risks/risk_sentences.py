@@ -1,0 +1,68 @@
+"""A row is a sentence about a risk: one of the report's risk section, or else one that the classifier picks."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.encoding import Encode, encoded
+from finlake.jobs.fitting import later
+from finlake.jobs.job import Job
+from finlake.jobs.risk_passages import report_sentences, risk_encoder
+from finlake.jobs.samples import encoded_only, in_order, matrix, rejects_among
+from finlake.models.model import Model
+from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.risks import RISK_CLASSIFIER, RISK_SENTENCES
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import SECTIONS, SENTENCES
+
+
+def risk_sentences(
+    documents: DataFrame,
+    sections: DataFrame,
+    sentences: DataFrame,
+    risk_classifier: DataFrame,
+    params: Model,
+    encode: Encode,
+    models: Path,
+) -> DataFrame:
+    every = report_sentences(documents, sections, sentences)
+    stated = every.where(F.col("has_section") & F.col("is_in_section")).select(
+        *("doc_id", "start_offset", "end_offset", "sentence_no"),
+        F.lit("section").alias("origin"),
+        F.col("available_at").alias("known_at"),
+    )
+    classifier = risk_classifier.select("fingerprint", F.col("known_at").alias("fitted_at"))
+    unmarked = every.where(~F.col("has_section")).crossJoin(F.broadcast(classifier))
+    unmarked = encoded(encode, params, unmarked.withColumn("known_at", later("available_at", "fitted_at")))
+    picked = per_group(["doc_id"], partial(_picked, models), (*RISK_SENTENCES.columns, REJECT_REASON), unmarked)
+    return picked.unionByName(stated, allowMissingColumns=True)
+
+
+def _picked(models: Path, report: pa.Table) -> Iterator[Row]:
+    from finlake.models.risk_classifier import probabilities
+
+    yield from rejects_among(report)
+    if not len(report := in_order(encoded_only(report))):
+        return
+    passages = np.split(matrix(report["vector"]), np.flatnonzero(np.diff(report["passage_no"].to_numpy())) + 1)
+    chances = probabilities(models / report["fingerprint"][0].as_py(), passages).tolist()
+    for row, chance in zip(report.drop_columns(["vector", "text"]).to_pylist(), chances, strict=True):
+        if chance > 0.5:
+            yield row | {"origin": "classifier", "probability": chance}
+
+
+JOB = Job(
+    RISK_SENTENCES,
+    inputs=(DOCUMENTS, SECTIONS, SENTENCES, RISK_CLASSIFIER),
+    unit="document",
+    version=1,
+    build=risk_sentences,
+    params=risk_encoder,
+    is_on_request=lambda settings: True,
+)

@@ -1,0 +1,1 @@
+"""Jobs that test whether firms with similar texts have similar figures."""

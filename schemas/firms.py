@@ -1,0 +1,214 @@
+"""Firms as vectors: their peers, their industries, and what their neighbourhoods say of other variables."""
+
+from dataclasses import replace
+
+from finlake.schemas.columns import (
+    CIK,
+    CUTOFF,
+    DOC_ID,
+    FINGERPRINT,
+    FIRM,
+    KNOWN_AT,
+    MODEL,
+    MODEL_REVISION,
+    TICKER,
+    YEAR,
+)
+from finlake.schemas.table import Column, Table, array_of
+
+CORPUS = Column(
+    "corpus", "string", "`business` sections, each whole `call`, or texts of kind `other` without sections.", False
+)
+METHOD = Column("method", "string", "`blend`, `lsa`, `doc2vec`, `sifi`, `long` or `tuned`.", False)
+IS_DEFAULT = Column("is_default", "boolean", "The method is the first in `firms.methods`.", False)
+COMPANY = Column("company", "string", "The firm's name.")
+VECTOR = Column("vector", array_of("float"), "Of length 1. Comparable within one corpus and method.", False)
+SCHEME = Column("scheme", "string", "`text` for text-based industries, or `sic2` for two-digit SIC codes.", False)
+INDUSTRY = Column("industry", "string", "Its number or code in the scheme.", False)
+VARIABLE = Column("variable", "string", "A variable of `fundamentals`, or a numeric attribute of documents.", False)
+_FIRMS = Column("firms", "integer", "The firms that it covers.", False)
+_SAFE_CASE = (
+    CORPUS,
+    replace(METHOD, name="embedding"),
+    Column("period", "string", "`2024`, `2024Q1` or `all`, by the day of the filing or call. NULL if undated."),
+    VARIABLE,
+    Column("origin", "string", "`fundamentals` or `attributes`.", False),
+)
+_SAFE_KEY = tuple(column.name for column in _SAFE_CASE)
+
+FIRM_MODELS = Table(
+    name="firm_models",
+    row="One model that was fitted to embed the texts of a corpus.",
+    key=("corpus", "method"),
+    columns=(
+        CORPUS,
+        METHOD,
+        FINGERPRINT,
+        Column("documents", "integer", "The texts that it was fitted on.", False),
+        Column("dimensions", "integer", "The length of its vectors.", False),
+        Column("losses", array_of("string"), "For `tuned`, those there was data for: `sector`, `returns`, `name`."),
+        Column("epochs", "integer", "Passes over the texts. For `tuned`, the one that did best on held-out firms."),
+        CUTOFF,
+        KNOWN_AT,
+    ),
+)
+
+FIRM_EMBEDDINGS = Table(
+    name="firm_embeddings",
+    row="One method's vector for a filing's business section or for a call.",
+    key=("doc_id", "method"),
+    columns=(
+        DOC_ID,
+        CORPUS,
+        METHOD,
+        replace(MODEL, description="The encoder's hub name or folder, if the method has one.", nullable=True),
+        replace(MODEL_REVISION, nullable=True),
+        replace(FINGERPRINT, nullable=True),
+        CUTOFF,
+        KNOWN_AT,
+        VECTOR,
+    ),
+)
+
+FIRM_VECTORS = Table(
+    name="firm_vectors",
+    row="One firm in one year: the mean direction of its documents in the corpus `firms.corpus`.",
+    key=("firm", "year", "method"),
+    columns=(
+        FIRM,
+        CIK,
+        TICKER,
+        COMPANY,
+        Column("sic", "string", "Four-digit SIC code as filed, or else from `companies`."),
+        YEAR,
+        CORPUS,
+        METHOD,
+        IS_DEFAULT,
+        Column("doc_ids", array_of("string"), "Its documents.", False),
+        CUTOFF,
+        KNOWN_AT,
+        VECTOR,
+    ),
+)
+
+FIRM_PEERS = Table(
+    name="firm_peers",
+    row="One of the firms nearest to a firm, among those of the same year.",
+    key=("firm", "year", "method", "rank"),
+    columns=(
+        FIRM,
+        CIK,
+        TICKER,
+        COMPANY,
+        YEAR,
+        METHOD,
+        IS_DEFAULT,
+        Column("rank", "integer", "1 for the nearest.", False),
+        *(replace(each, name=f"peer_{each.name}", description="The peer's.") for each in (FIRM, CIK, TICKER, COMPANY)),
+        Column("similarity", "double", "The cosine of their vectors.", False),
+        CUTOFF,
+        KNOWN_AT,
+    ),
+)
+
+TEXT_INDUSTRIES = Table(
+    name="text_industries",
+    row="The text-based industry of one firm in one year. An industry keeps its number over the years.",
+    key=("firm", "year", "method"),
+    columns=(
+        FIRM,
+        CIK,
+        YEAR,
+        METHOD,
+        IS_DEFAULT,
+        replace(INDUSTRY, description="Its number, from 1 for the largest."),
+        Column("distance", "double", "From the firm to the industry's centre.", False),
+        CUTOFF,
+        KNOWN_AT,
+    ),
+)
+
+INDUSTRY_DISTANCES = Table(
+    name="industry_distances",
+    row="How far one industry is from another in one year.",
+    key=("year", "method", "scheme", "industry", "other_industry"),
+    columns=(
+        YEAR,
+        METHOD,
+        SCHEME,
+        INDUSTRY,
+        replace(INDUSTRY, name="other_industry"),
+        Column("distance", "double", "Euclidean, between the means of their firms' vectors.", False),
+        KNOWN_AT,
+    ),
+)
+
+INDUSTRY_DISPERSION = Table(
+    name="industry_dispersion",
+    row="How unlike one another the firms of one industry are in one year.",
+    key=("year", "method", "scheme", "industry"),
+    columns=(
+        YEAR,
+        METHOD,
+        SCHEME,
+        INDUSTRY,
+        _FIRMS,
+        Column("dispersion", "double", "The mean squared distance from their mean vector. NULL for a lone firm."),
+        KNOWN_AT,
+    ),
+)
+
+INDUSTRY_INFORMATIVENESS = Table(
+    name="industry_informativeness",
+    row="How far one variable differs between the industries of one scheme, in one year.",
+    key=("year", "method", "scheme", "variable"),
+    columns=(
+        YEAR,
+        METHOD,
+        replace(SCHEME, description="`sic3`, or `text` for as many clusters of the same firms' vectors."),
+        replace(VARIABLE, description="A variable or a ratio, as in `firms.ratios`."),
+        _FIRMS,
+        Column("industries", "integer", "The industries that they fall into.", False),
+        Column("across_std", "double", "The standard deviation of the industries' means: the paper's measure.", False),
+        Column("shuffled_std", "double", "Its mean with the values shuffled among firms.", False),
+        Column("adjusted_r2", "double", "The share of the variance that industries explain, beyond chance."),
+        KNOWN_AT,
+    ),
+)
+
+SAFE_SCORES = Table(
+    name="safe_scores",
+    row="How far one variable's high and low values gather in the neighbourhoods of one embedding, in one period.",
+    key=_SAFE_KEY,
+    columns=(
+        *_SAFE_CASE,
+        Column("total_score", "double", "The sum of the firms' scores. NULL where there is a `reason`."),
+        Column("baseline", "double", "The mean total of the shuffles."),
+        Column("ratio", "double", "`total_score` over `baseline`. Noise gives about 1."),
+        Column("p_value", "double", "The share of the shuffles and the real values with a total at least as high."),
+        replace(_FIRMS, description="The firms that have a value: the graph's nodes."),
+        Column("mean_neighbours", "double", "The mean size of a neighbourhood, its own firm included."),
+        Column("epsilon", "double", "The radius of a radius graph."),
+        Column("components", "integer", "The graph's connected components."),
+        Column("reason", "string", "Why there is no score, as for a degenerate graph."),
+        CUTOFF,
+        KNOWN_AT,
+    ),
+)
+
+SAFE_NODES = Table(
+    name="safe_nodes",
+    row="One firm's neighbourhood, for a row of `safe_scores` that has a score.",
+    key=(*_SAFE_KEY, "firm"),
+    columns=(
+        *_SAFE_CASE,
+        FIRM,
+        Column("value", "double", "The firm's own value.", False),
+        Column("neighbours", "integer", "The size of its neighbourhood, itself included.", False),
+        Column("p_high", "double", "The share of the shuffles and the real values with a sum at least as high.", False),
+        Column("p_low", "double", "The same, at least as low.", False),
+        Column("score", "double", "Minus log10 of twice the smaller of the two. At least 0.", False),
+        CUTOFF,
+        KNOWN_AT,
+    ),
+)

@@ -1,0 +1,178 @@
+"""What reports say of risks, and what they leave out."""
+
+from dataclasses import replace
+
+from finlake.schemas.columns import (
+    CIK,
+    CUTOFF,
+    DOC_ID,
+    END,
+    FINGERPRINT,
+    FIRM,
+    KNOWN_AT,
+    MODEL,
+    MODEL_REVISION,
+    SOURCE,
+    START,
+    YEAR,
+)
+from finlake.schemas.table import Column, Table, array_of
+
+RISK_TOPIC = Column("topic", "integer", "Counts the topics from 1, the largest first. A refit renumbers them.", False)
+KEYWORDS = Column("keywords", array_of("string"), "The words that set the topic apart, the best first.", False)
+ORIGIN = Column("origin", "string", "`section`, such as Item 1A, or `classifier` for a report without one.", False)
+_SENTENCES = Column("sentences", "integer", "The report's sentences on the topic.", False)
+_PREVIOUS = Column("previous_sentences", "integer", "Those of the firm's report of the year before, if there is one.")
+_EVIDENCE = (
+    Column("evidence_id", "string", "The report that `evidence` is from.", False),
+    Column("evidence_offset", "integer", "The `start_offset` of that sentence.", False),
+    Column("evidence", "string", "A sentence on the topic.", False),
+)
+_TEXT = Column("text", "string", "The sentence.", False)
+
+RISK_LABELS = Table(
+    name="risk_labels",
+    row="Your label for a sentence, wherever it stands.",
+    key=("text",),
+    filled_by="finlake ingest labels risks FILE",
+    columns=(_TEXT, Column("is_risk", "boolean", "It speaks of a risk.", False), SOURCE),
+)
+
+RISK_CLASSIFIER = Table(
+    name="risk_classifier",
+    row="The classifier of risk sentences. There is none without ten sentences of each class to learn from.",
+    key=("fingerprint",),
+    columns=(
+        FINGERPRINT,
+        MODEL,
+        MODEL_REVISION,
+        Column("risk_sentences", "integer", "The sentences of risks that it was given.", False),
+        Column("other_sentences", "integer", "The other sentences that it was given.", False),
+        Column("user_labels", "integer", "Those among both that have your label.", False),
+        Column("epochs", "integer", "The pass that did best on the held-out seventh of the passages.", False),
+        Column("held_out_accuracy", "double", "On those passages.", False),
+        Column("held_out_f1", "double", "On those passages, for risks."),
+        CUTOFF,
+        KNOWN_AT,
+    ),
+)
+
+RISK_SENTENCES = Table(
+    name="risk_sentences",
+    row="One sentence about a risk, in an annual report or in a text of no stated form.",
+    key=("doc_id", "start_offset"),
+    columns=(
+        DOC_ID,
+        START,
+        END,
+        Column("sentence_no", "integer", "Counts all of the report's sentences from 1.", False),
+        ORIGIN,
+        Column("probability", "double", "The classifier's, which is over a half. NULL for a section's sentence."),
+        KNOWN_AT,
+    ),
+)
+
+RISK_LABEL_QUEUE = Table(
+    name="risk_label_queue",
+    row="One sentence of the 100 passages that are most worth labelling next.",
+    key=("doc_id", "start_offset"),
+    columns=(
+        Column("rank", "integer", "Of its passage: 1 for the most uncertain.", False),
+        DOC_ID,
+        START,
+        Column("uncertainty", "double", "Of its passage: 0 if the committee agrees, 1 if it is split evenly.", False),
+        Column("risk_votes", "double", "The share of the committee that takes the sentence for a risk.", False),
+        _TEXT,
+        Column("label", "boolean", "Empty, for you to fill in on an exported copy."),
+    ),
+)
+
+RISK_TOPICS = Table(
+    name="risk_topics",
+    row="One kind of risk.",
+    key=("topic",),
+    columns=(
+        RISK_TOPIC,
+        KEYWORDS,
+        Column("example", "string", "The fitted sentence that is most typical of it.", False),
+        replace(_SENTENCES, description="The fitted sentences that belong to it."),
+        Column("coherence", "double", "The mean NPMI of pairs of its 10 keywords, over sentences: from -1 to 1."),
+        Column("uniqueness", "double", "Over its top 25 words, the mean of 1 / the topics that have the word."),
+        Column("method", "string", "`kmeans` or `lda`.", False),
+        FINGERPRINT,
+        CUTOFF,
+        KNOWN_AT,
+    ),
+)
+
+RISK_PROFILES = Table(
+    name="risk_profiles",
+    row="How much one report says on one topic. A topic that it has no sentence on has no row.",
+    key=("doc_id", "topic"),
+    columns=(
+        DOC_ID,
+        RISK_TOPIC,
+        ORIGIN,
+        _SENTENCES,
+        Column("share", "double", "Their share of the report's risk sentences.", False),
+        replace(START, name="example_offset", description="The `start_offset` of the most typical of them."),
+        Column("typicality", "double", "How well that one fits the topic: a cosine, or for LDA a probability.", False),
+        KNOWN_AT,
+    ),
+)
+
+RISK_COVERAGE = Table(
+    name="risk_coverage",
+    row="One report, and whether it gets a verdict in `risk_omissions`.",
+    key=("doc_id",),
+    columns=(
+        DOC_ID,
+        FIRM,
+        CIK,
+        YEAR,
+        Column("sector", "string", "By `risks.sector`."),
+        replace(ORIGIN, nullable=True),
+        Column(
+            "is_peer", "boolean", "It is its firm's last report of the year, which others are compared with.", False
+        ),
+        Column("peers", "integer", "The other firms of its sector, year and origin.", False),
+        Column("previous_id", "string", "Its firm's last report of the year before, if that has the same origin."),
+        Column("reason", "string", "Why it gets no verdict. NULL if it gets one."),
+    ),
+)
+
+RISK_OMISSIONS = Table(
+    name="risk_omissions",
+    row="A topic that most peers of the same sector and year report, and this report does not.",
+    key=("doc_id", "topic"),
+    columns=(
+        DOC_ID,
+        RISK_TOPIC,
+        KEYWORDS,
+        Column("peer_share", "double", "The share of its peers that report the topic: over a half.", False),
+        Column("score", "double", "How surprising the omission is, from 0 to 1. It is no probability.", False),
+        Column("peers", "integer", "The other firms of its sector, year and origin.", False),
+        _SENTENCES,
+        Column("peer_sentences", "double", "The median of its peers'.", False),
+        _PREVIOUS,
+        *_EVIDENCE,
+        KNOWN_AT,
+    ),
+)
+
+RISK_CHANGES = Table(
+    name="risk_changes",
+    row="A topic that a report has taken up or dropped since its firm's report of the year before.",
+    key=("doc_id", "topic"),
+    columns=(
+        DOC_ID,
+        Column("previous_id", "string", "The report of the year before.", False),
+        RISK_TOPIC,
+        KEYWORDS,
+        Column("change", "string", "`new` or `dropped`.", False),
+        _SENTENCES,
+        replace(_PREVIOUS, description="Those of the year before.", nullable=False),
+        *_EVIDENCE,
+        KNOWN_AT,
+    ),
+)

@@ -1,0 +1,43 @@
+"""`finlake similar`."""
+
+from typing import Annotated
+
+import typer
+
+from finlake.cli import output
+from finlake.cli.options import warn_if_stale
+from finlake.errors import FinlakeError, UsageError
+
+
+def similar(
+    context: typer.Context,
+    company: Annotated[
+        list[str] | None, typer.Argument(metavar="[COMPANY]", help="A CIK, a ticker or the start of a name.")
+    ] = None,
+    theme: Annotated[str | None, typer.Option(metavar="WORDS", help="Find firms by words instead.")] = None,
+    between: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="A B", help="Place firms on the axis from A, at 0, to B, at 1.")
+    ] = None,
+    year: Annotated[int | None, typer.Option(min=1900, max=2999, help="Default: the latest.")] = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One of firms.methods. Default: the first.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, max=100_000)] = 10,
+    form: Annotated[output.Format, typer.Option("--format")] = "table",
+) -> None:
+    """List the firms that are most like a company or a theme."""
+    from finlake.engines.similar import Firms
+    from finlake.runner.state import load_state
+    from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
+
+    name = " ".join(company or []).strip()
+    if bool(name) + (theme is not None) + bool(between) != 1:
+        raise UsageError("name one of a company, a --theme, or two companies with --between")
+    store = context.obj.session().store
+    warn_if_stale(store, [FIRM_VECTORS])
+    firms = Firms(store, method, year, limit)
+    state = load_state(store, FIRM_VECTORS)
+    if theme is not None and (not state or state.inputs[FIRM_EMBEDDINGS.name] != store.stamp(FIRM_EMBEDDINGS)):
+        raise FinlakeError("the firms' vectors may be those of an older model: run finlake run firm_vectors")
+    result = firms.between(*between) if between else firms.near_company(name) if name else firms.near_theme(theme or "")
+    output.write(result.columns, result.rows, form)

@@ -1,0 +1,41 @@
+"""What the runner learns of a job's rows before it commits them."""
+
+from typing import NamedTuple
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from finlake.errors import FinlakeError
+from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.table import Table
+
+
+class Checked(NamedTuple):
+    good: int
+    rejected: int
+    checksum: str
+    """Of the good rows, if it was asked for."""
+
+
+def check(table: Table, rows: DataFrame, with_checksum: bool = False) -> Checked:
+    """A key that repeats is a fault in the job, and stops the run."""
+    is_good = F.col(REJECT_REASON.name).isNull() if REJECT_REASON.name in rows.columns else F.lit(True)
+    keys = F.count_distinct(F.when(is_good, F.struct(*table.key)))
+    hashes = F.sum(F.when(is_good, _hash(table.names))) if with_checksum else F.lit(None)
+    [(good, bad, distinct, total)] = rows.agg(F.count_if(is_good), F.count_if(~is_good), keys, hashes).collect()
+    if distinct != good:
+        raise FinlakeError(
+            f"the job for {table.name} gave several rows for one {', '.join(table.key)}; they were not stored"
+        )
+    return Checked(good, bad, str(total))
+
+
+def checksum(rows: DataFrame) -> str | None:
+    """The same for these rows in any order. None for no rows."""
+    [(total,)] = rows.agg(F.sum(_hash(rows.columns))).collect()
+    return None if total is None else str(total)
+
+
+def _hash(names: list[str]) -> Column:
+    """As JSON, since Spark hashes no maps and would skip NULLs."""
+    return F.xxhash64(F.to_json(F.struct(*names))).cast("decimal(38)")

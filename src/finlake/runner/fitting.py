@@ -1,0 +1,55 @@
+"""The `fit` that a job is given: Spark stages the rows, a Ray worker trains, and the lake keeps the model."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.engines.session import Session
+from finlake.jobs.fitting import Fitted, Trainer, last_known
+from finlake.jobs.job import Job
+from finlake.progress import task
+from finlake.runner.checks import checksum
+from finlake.store import spark_path
+from finlake.udfs.document import digest
+
+_SUMMARY = "summary.json"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass
+class Fitting:
+    session: Session
+    job: Job
+    fingerprints: list[str] = field(default_factory=list)
+    """Of the models that the job's table rests on."""
+
+    def fit(self, trainer: Trainer, rows: DataFrame) -> Fitted | None:
+        store, staged = self.session.store, self.session.store.staging_folder()
+        rows.write.parquet(spark_path(staged))
+        rows = self.session.spark.read.schema(rows.schema).parquet(spark_path(staged))
+        # A vector varies in its last digits with its batch. Its text and model stand for it.
+        if (content := checksum(rows.drop("vector"))) is None:
+            return None
+        folder = store.models / digest(self.job.output.name, str(self.job.version), repr(trainer), content)
+        if not (folder / _SUMMARY).exists():
+            with task(f"Fitting a model for {self.job.output.name}"):
+                self.session.pool.call(_train, trainer, staged, store.staging_folder(), folder)
+        if (summary := json.loads((folder / _SUMMARY).read_bytes())) is None:
+            return None
+        self.fingerprints.append(folder.name)
+        [(micros,)] = rows.agg(F.unix_micros(last_known())).collect()
+        return Fitted(folder.name, summary, None if micros is None else _EPOCH + timedelta(microseconds=micros))
+
+
+def _train(trainer: Trainer, staged: Path, draft: Path, folder: Path) -> None:
+    """The folder appears whole or not at all."""
+    draft.mkdir(parents=True, exist_ok=True)
+    summary = trainer(pq.read_table(staged), draft)
+    (draft / _SUMMARY).write_text(json.dumps(summary), encoding="utf-8")
+    folder.parent.mkdir(exist_ok=True)
+    draft.rename(folder)

@@ -1,0 +1,104 @@
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pytest
+
+from finlake.config import load_settings
+from finlake.jobs.companies import firms_of
+from finlake.jobs.returns import monthly_returns
+from finlake.jobs.variables import document_values
+from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
+from finlake.schemas.sources import DOCUMENTS
+from tests.jobs.chain import Chain, at
+from tests.lakes import frame
+from tests.trades import description
+
+FOUND = {"item": "1", "topic": "business", "status": "found", "is_preferred": True, "start_offset": 0}
+
+
+@pytest.fixture(scope="module")
+def chain(spark, tmp_path_factory):
+    """30 firms in two years. Firm 0 files twice in the second, and its SIC code is that of the wrong trade."""
+    filings = [(f"{n}-{year}", n, at(year, day=1 + n % 20)) for n in range(30) for year in (2020, 2021)]
+    filings.append(("amended", 0, at(2021, 9)))
+    documents = [
+        {"doc_id": name, "kind": "filing", "cik": 100 + n, "sic": f"{(max(n, 1) % 3 + 1) * 10}11", **dated}
+        | {"attributes": {"size": str(n % 3 * 10 + n % 2), "same": "1", "mixed": "1,5" if n else "2"}}
+        for name, n, dated in filings
+    ]
+    sections = [FOUND | {"doc_id": name, "text": description(n + 30 * k)} for k, (name, n, _) in enumerate(filings)]
+    fundamentals = [
+        {"cik": 100 + n, "variable": name, "value": value, "period_end": date(2020, 12, 31)}
+        | {"available_at": datetime(2022, 1, 1, tzinfo=UTC)}
+        for n in range(29)
+        for name, value in (("oiadp", 1.0 + n % 3), ("at", 10.0))
+    ]
+    options = {"firms.methods": "lsa", "firms.cutoff": "2020-12-31", "firms.industries": 3, "firms.peers": 9}
+    settings = load_settings(None, options | {"safe.neighbours": 5, "safe.permutations": 199})
+    sources = {"documents": documents, "sections": sections, "fundamentals": fundamentals}
+    return Chain(spark, tmp_path_factory.mktemp("firms"), settings, **sources)
+
+
+def test_peers_are_of_one_trade_and_known_once_the_years_last_has_filed(chain):
+    peers = chain.rows("firm_peers", is_default=True)
+    assert len(peers) == 2 * 30 * 9
+    assert all((row["cik"] - row["peer_cik"]) % 3 == 0 and row["cik"] != row["peer_cik"] for row in peers)
+    assert {row["known_at"] for row in peers} == {at(2020, day=20)["available_at"], at(2021, 9)["available_at"]}
+    assert sorted(chain.fitted_on[0]["doc_id"].to_pylist()) == sorted(f"{n}-2020" for n in range(30))
+    [firm] = chain.rows("firm_vectors", cik=100, year=2021)
+    both = np.sum([row["vector"] for row in chain.rows("firm_embeddings") if row["doc_id"] in firm["doc_ids"]], axis=0)
+    assert firm["doc_ids"] == ["0-2021", "amended"]
+    np.testing.assert_allclose(firm["vector"], both / np.linalg.norm(both), atol=1e-6)
+
+
+def test_industries(chain):
+    assert len({(row["cik"] % 3, row["industry"]) for row in chain.rows("text_industries")}) == 3
+    first, second = (
+        np.array([row["vector"] for row in chain.rows("firm_vectors", year=2020, sic=sic)]) for sic in ("1011", "2011")
+    )
+    [apart] = chain.rows("industry_distances", year=2020, scheme="sic2", industry="10", other_industry="20")
+    assert apart["distance"] == pytest.approx(np.linalg.norm(first.mean(0) - second.mean(0)), abs=1e-5)
+    [within] = chain.rows("industry_dispersion", year=2020, scheme="sic2", industry="20")
+    assert (within["firms"], within["dispersion"]) == (11, pytest.approx(second.var(0).sum(), abs=1e-5))
+    tested = {row["scheme"]: row for row in chain.rows("industry_informativeness", year=2021)}
+    assert (tested["text"]["variable"], tested["text"]["firms"]) == ("operating_income/assets", 29)
+    assert (tested["text"]["across_std"], tested["text"]["adjusted_r2"]) == pytest.approx((0.1, 1))
+    assert tested["sic3"]["adjusted_r2"] < 0.99
+
+
+def test_safe(chain):
+    scores = {row["variable"]: row for row in chain.rows("safe_scores", period="2021")}
+    assert {name: row["firms"] for name, row in scores.items()} == {"size": 30, "same": 30, "oiadp": 29, "at": 29}
+    assert scores["size"]["ratio"] > 2 and scores["size"]["p_value"] == 1 / 200
+    assert scores["same"]["ratio"] is None and "same value" in scores["same"]["reason"]
+    assert (scores["size"]["known_at"].year, scores["oiadp"]["known_at"].year) == (2021, 2022)
+    nodes = chain.rows("safe_nodes", period="2021", variable="size")
+    assert sum(node["score"] for node in nodes) == pytest.approx(scores["size"]["total_score"])
+    assert all(node["p_high" if node["value"] >= 20 else "p_low"] < 0.05 for node in nodes if node["value"] // 10 != 1)
+
+
+def test_a_document_gets_its_own_firms_latest_comparable_value(spark):
+    documents = frame(
+        spark,
+        DOCUMENTS,
+        {"doc_id": "by cik", "cik": 1, **at(2021)},
+        {"doc_id": "by spelling", "ticker": "A-B", **at(2021)},
+        {"doc_id": "too late", "cik": 1, **at(2023)},
+        {"doc_id": "other firm", "cik": 3, "ticker": "C", **at(2021)},
+    )
+    firms = firms_of(documents, frame(spark, COMPANIES, {"cik": 1, "ticker": "A.B", "gvkey": "000007"}))
+    years = [(2019, 1.0, "FY"), (2020, 2.0, "FY")]
+    rows = [{"gvkey": "000007", "period_end": date(y, 12, 31), "value": v, "period_type": t} for y, v, t in years]
+    rows += [{"gvkey": "000007", "period_end": date(2021, 1, 31), "value": 9.0, "period_type": "Q1"}]
+    rows += [{"cik": 4, "ticker": "C", "period_end": date(2020, 12, 31), "value": 8.0, "period_type": "FY"}]
+    fundamentals = frame(spark, FUNDAMENTALS, *(row | {"variable": "sales"} for row in rows))
+    found = document_values(documents, firms, fundamentals, (), 455).collect()
+    assert {row.doc_id: row.value for row in found} == {"by cik": 2, "by spelling": 2}
+
+
+def test_monthly_returns_ignore_splits_gaps_and_the_time_after_the_cutoff(spark):
+    days = [(1, 30, 100, 10), (1, 31, 110, 11), (2, 3, 55, 11), (2, 4, 66, 13.2), (3, 20, 99, 20), (4, 1, 1, 1)]
+    rows = [{"date": date(2020, m, d), "close": float(c), "adj_close": float(a)} for m, d, c, a in days]
+    prices = frame(spark, PRICES, *(row | {"security_id": "A", "ticker": "A"} for row in rows))
+    [found] = monthly_returns(prices, 60, date(2020, 3, 31)).collect()
+    assert [(each.month % 12, each.value) for each in found.returns] == [(1, 0.1), (2, 0.2)]

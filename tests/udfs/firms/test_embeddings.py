@@ -1,0 +1,70 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from finlake.errors import UsageError
+from finlake.udfs.firms import nearest
+from finlake.udfs.firms.doc2vec import Doc2Vec, Doc2VecTrainer
+from finlake.udfs.firms.industries import informativeness
+from finlake.udfs.firms.lsa import Lsa, LsaTrainer
+from finlake.udfs.firms.ratios import terms_of, values_of
+from tests.trades import description, trade_of
+
+TEXTS = [description(number) for number in range(12)]
+ROWS = pa.table({"doc_id": list("abcdefghijkl"), "firm": list("ABCDEFGHIJKL"), "text": TEXTS, "risks": [None] * 12})
+
+
+def embedded(model):
+    return np.array([model.of_firm(firm, text, None) for firm, text in zip("ABCDEFGHIJKL", TEXTS, strict=True)])
+
+
+def test_lsa_of_full_rank_keeps_the_cosines_of_tf_idf(tmp_path):
+    LsaTrainer(is_blend=False, dimensions=800)(ROWS, tmp_path)
+    vectors, weights = embedded(Lsa(tmp_path)), TfidfVectorizer(min_df=2).fit_transform(TEXTS)
+    np.testing.assert_allclose(vectors @ vectors.T, (weights @ weights.T).toarray(), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("trainer", "kind"),
+    [(LsaTrainer(False, 3), Lsa), (LsaTrainer(True, 800), Lsa), (Doc2VecTrainer(16, 100, 0), Doc2Vec)],
+)
+def test_firms_and_themes_find_their_trade_whatever_the_order_of_the_rows(tmp_path, trainer, kind):
+    (other := tmp_path / "other").mkdir()
+    assert trainer(ROWS, tmp_path) == trainer(ROWS.take(list(range(11, -1, -1))), other)
+    model = kind(tmp_path)
+    vectors = embedded(model)
+    np.testing.assert_array_equal(vectors, embedded(kind(other)))
+    assert [trade_of(peer) for peer in nearest.nearest(vectors, 1)[0][:, 0]] == list(map(trade_of, range(12)))
+    assert trade_of((vectors @ model.of_theme("Deposits, loans")).argmax()) == "Banks"
+    assert model.of_theme("zebras") is None and model.of_firm("A", "zebras", None) is None
+    assert trainer(ROWS.slice(0, 2), other) is None
+
+
+@given(st.lists(st.sampled_from([(1, 0), (0, 1), (-1, 0), (3, 4)]), min_size=1, max_size=9), st.integers(1, 10))
+def test_blocks_give_the_neighbours_of_the_whole_matrix(points, count):
+    vectors = nearest.units(np.array(points, np.float32))
+    cosines = vectors @ vectors.T - 9 * np.eye(len(points))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(nearest, "_BLOCK_CELLS", 16)
+        numbers, _ = nearest.nearest(vectors, count)
+    assert numbers.tolist() == np.argsort(-cosines, kind="stable")[:, : min(count, len(points) - 1)].tolist()
+
+
+def test_informativeness_on_a_worked_example():
+    found = informativeness(np.array([1.0, 3, 5, 7, 10]), np.array([4, 4, 9, 9, 2]), 0)
+    assert (found.industries, found.across_std) == (3, 4)  # of the means 2, 6 and 10
+    assert found.adjusted_r2 == pytest.approx(1 - (4 / 2) / 12.2)
+    assert found.shuffled_std < 3.5
+    assert informativeness(np.ones(3), np.zeros(3, int), 0) is None
+
+
+def test_ratios_take_one_spelling_and_need_a_positive_denominator():
+    given = {"a": {"oiadp": 2, "at": 8}, "b": {"oiadp": 1, "at": 0}, "c": {"oiadp": 1, "Assets": 5}}
+    cells = [{"firm": f, "doc_id": f, "variable": k, "value": v} for f, own in given.items() for k, v in own.items()]
+    assert values_of("operating_income/assets", cells, with_spellings=True) == {"a": 0.25}
+    assert values_of("assets", cells, with_spellings=False) == {"c": 5}
+    with pytest.raises(UsageError, match="one over another"):
+        terms_of("a/b/c")

@@ -1,0 +1,1 @@
+"""Vectors of firms, and their neighbours and industries."""

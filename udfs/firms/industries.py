@@ -1,0 +1,66 @@
+"""Industries as clusters of firms' vectors, and the test of how much they say about a variable."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from finlake.udfs.drift.groups import Floats, Ints
+
+_MOST_FITTED = 30_000
+_SHUFFLES = 200
+
+
+class Informativeness(NamedTuple):
+    industries: int
+    across_std: float
+    shuffled_std: float
+    adjusted_r2: float | None
+
+
+def centres_of(vectors: Floats, count: int, seed: int) -> Floats:
+    """By k-means, the largest cluster's first. There are fewer if the distinct vectors are."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    if len(vectors) > _MOST_FITTED:
+        vectors = np.random.default_rng(seed).choice(vectors, _MOST_FITTED, replace=False)
+    count = min(count, len(vectors))
+    starts = int(np.clip(2_000_000 // (count * len(vectors)), 1, 10))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = KMeans(count, n_init=starts, random_state=seed).fit(vectors)
+    sizes = np.bincount(model.labels_)
+    centres: Floats = model.cluster_centers_[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
+    return centres
+
+
+def assigned(vectors: Floats, centres: Floats) -> tuple[Ints, Floats]:
+    """Each vector's nearest centre, and its distance from that."""
+    from sklearn.metrics import pairwise_distances_argmin_min
+
+    labels, distances = pairwise_distances_argmin_min(vectors, centres.astype(vectors.dtype))
+    return labels, distances
+
+
+def means_of(vectors: Floats, labels: Ints) -> Floats:
+    """A row for each label from 0 on, all of which must occur."""
+    sums = np.zeros((labels.max() + 1, vectors.shape[1]))
+    np.add.at(sums, labels, vectors)
+    means: Floats = sums / np.bincount(labels)[:, None]
+    return means
+
+
+def informativeness(values: Floats, industries: Ints, seed: int) -> Informativeness | None:
+    """Hoberg and Phillips's variation across industries. None for a single industry.
+
+    Lone firms raise it whatever their industry means, hence the same figure for shuffled values.
+    """
+    _, labels, sizes = np.unique(industries, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return None
+    random, means = np.random.default_rng(seed), np.bincount(labels, values) / sizes
+    shuffled = [(np.bincount(labels, random.permutation(values)) / sizes).std(ddof=1) for _ in range(_SHUFFLES)]
+    spare, adjusted = len(values) - len(sizes), None
+    if spare and np.ptp(values):
+        adjusted = float(1 - ((values - means[labels]) ** 2).sum() / spare / values.var(ddof=1))
+    return Informativeness(len(sizes), float(means.std(ddof=1)), float(np.mean(shuffled)), adjusted)

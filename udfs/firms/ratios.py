@@ -1,0 +1,51 @@
+"""Ratios of firms' variables."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from finlake.errors import UsageError
+
+PAPER_RATIOS = (
+    *("operating_income/assets", "operating_income/sales"),
+    *("market_value/assets", "market_value/sales", "operating_income/market_value"),
+)
+_SPELLINGS = {
+    "operating_income": ("operating_income", "oiadp", "oiadpq", "operatingincomeloss"),
+    "assets": ("assets", "total_assets", "at", "atq"),
+    "sales": ("sales", "total_revenue", "revenue", "revenues", "sale", "revt", "saleq", "revtq"),
+    "market_value": ("market_value", "market_cap", "marketcap", "mkvalt", "mkvaltq"),
+}
+"""As users, Compustat and XBRL name them, the preferred first."""
+
+
+def terms_of(ratio: str) -> list[str]:
+    terms = [term.strip() for term in re.split("(?<!_)/(?!_)", ratio)]  # a heading's own slash has become _/_
+    if len(terms) > 2 or not all(terms):
+        raise UsageError(f"firms.ratios has {ratio}; write a variable, or one over another as in ni/at")
+    return terms
+
+
+def spellings_in(ratios: Iterable[str]) -> set[str]:
+    return {name for ratio in ratios for term in terms_of(ratio) for name in _SPELLINGS[term]}
+
+
+def values_of(ratio: str, cells: Sequence[Mapping[str, Any]], with_spellings: bool) -> dict[str, float]:
+    """By firm, the mean over its documents. A denominator of zero or less gives no value.
+
+    One spelling serves all firms, the one that most have, since two may differ in scale.
+    """
+    by_name: defaultdict[str, dict[tuple[str, str], float]] = defaultdict(dict)
+    for cell in cells:
+        by_name[cell["variable"].lower()][cell["firm"], cell["doc_id"]] = cell["value"]
+    above, *below = (
+        max((by_name[name] for name in (_SPELLINGS[term] if with_spellings else [term])), key=len)
+        for term in terms_of(ratio)
+    )
+    by_firm = defaultdict(list)
+    for place, value in above.items():
+        if (denominator := below[0].get(place, 0) if below else 1) > 0:
+            by_firm[place[0]].append(value / denominator)
+    return {firm: fmean(values) for firm, values in by_firm.items()}

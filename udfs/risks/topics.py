@@ -1,0 +1,105 @@
+"""Topics of risk sentences (Masson and Montariol, 2020), by k-means or by latent Dirichlet allocation.
+
+A sentence is taken together with its neighbours, each weighted by 1 / (distance + 1).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from finlake.udfs.drift.groups import Floats, Ints
+from finlake.udfs.firms.industries import centres_of
+from finlake.udfs.firms.nearest import units
+from finlake.udfs.risks.description import described, word_counts
+
+_FILE = "topics.npz"
+_SENTENCES_A_TOPIC = 10
+_PASSAGE = 5
+
+
+@dataclass(frozen=True)
+class Sentences:
+    texts: Sequence[str]
+    numbers: Ints
+    """Rising. Their differences are distances, so those of two reports must lie far apart."""
+    vectors: Floats | None
+    """Only k-means needs them."""
+
+
+@dataclass(frozen=True)
+class Topics:
+    centres: Floats
+    """A row a topic: its mean vector, or for LDA its probability given each word."""
+    words: Any
+    """For LDA."""
+    window: int
+
+    def assign(self, sentences: Sentences) -> tuple[Ints, Floats]:
+        """Each sentence's topic, and how well it fits that alone. The topic is -1 if LDA knows no word near it."""
+        context = _context(sentences.numbers, self.window)
+        if sentences.vectors is not None:
+            own = units(sentences.vectors)
+            labels = (units(context @ own) @ self.centres.T - (self.centres**2).sum(1) / 2).argmax(1)
+            return labels, np.einsum("ij,ij->i", own, units(self.centres)[labels])
+        counts = word_counts(sentences.texts, self.words.tolist())[0]
+        votes = counts @ self.centres.T
+        labels = np.where((pooled := context @ votes).any(1), pooled.argmax(1), -1)
+        # As if each sentence had a few more words, lest one of a single word be the most typical.
+        return labels, votes[np.arange(len(votes)), labels] / (votes.sum(1) + 5)
+
+
+def fit_topics(sentences: Sentences, count: int, window: int, seed: int, folder: Path) -> list[dict[str, Any]]:
+    """Saves the model, and describes each topic. A small corpus gets fewer topics, and a tiny one none."""
+    if (count := min(count, len(set(sentences.texts)) // _SENTENCES_A_TOPIC)) < 2:
+        return []
+    if sentences.vectors is None:
+        centres, words = _lda(sentences, count, seed)
+    else:
+        in_context = units(_context(sentences.numbers, window) @ units(sentences.vectors))
+        centres, words = centres_of(in_context, count, seed), []
+    if not centres.size:
+        return []
+    labels, fits = Topics(centres, np.array(words), window).assign(sentences)
+    sizes = np.bincount(labels[labels >= 0])
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    np.savez(folder / _FILE, centres=centres[order], words=np.array(words, str), window=window)
+    members = [np.flatnonzero(labels == label) for label in order]
+    descriptions = described([[sentences.texts[n] for n in own.tolist()] for own in members])
+    return [
+        about | {"topic": number, "sentences": len(own), "example": sentences.texts[own[fits[own].argmax()]]}
+        for number, (own, about) in enumerate(zip(members, descriptions, strict=True), 1)
+    ]
+
+
+@lru_cache(maxsize=1)
+def load_topics(folder: Path) -> Topics:
+    with np.load(folder / _FILE) as saved:
+        return Topics(saved["centres"], saved["words"], int(saved["window"]))
+
+
+def _context(numbers: Ints, window: int) -> Any:
+    """The sparse matrix that adds each sentence's neighbours to it."""
+    from scipy.sparse import diags_array
+
+    steps = [step for step in range(-window, window + 1) if abs(step) < len(numbers)]
+    gaps = (numbers[abs(step) :] - numbers[: len(numbers) - abs(step)] for step in steps)
+    return diags_array([(gap <= window) / (gap + 1) for gap in gaps], offsets=steps, format="csr", dtype=np.float32)
+
+
+def _lda(sentences: Sentences, count: int, seed: int) -> tuple[Floats, list[str]]:
+    """Fitted on passages. On whole reports, as in the paper, its topics are industries and not risks."""
+    from scipy.sparse import csr_array
+    from sklearn.decomposition import LatentDirichletAllocation
+
+    counts, words = word_counts(sentences.texts)
+    if not words:
+        return np.empty((0, 0)), []
+    _, passage = np.unique(sentences.numbers // _PASSAGE, return_inverse=True)
+    passages = csr_array((np.ones(len(passage)), (passage, np.arange(len(passage))))) @ counts
+    passes = int(np.clip(60_000 // passages.shape[0], 3, 30))
+    model = LatentDirichletAllocation(count, learning_method="online", max_iter=passes, random_state=seed).fit(passages)
+    return (model.components_ / model.components_.sum(0)).astype(np.float32), words

@@ -1,0 +1,1 @@
+"""Spatial analysis of functional enrichment."""

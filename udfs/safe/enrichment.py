@@ -1,0 +1,100 @@
+"""Whether a variable's high or low values gather in neighbourhoods, against the same values shuffled.
+
+The real values are one more column beside the shuffles, and each column's sums are ranked among all columns. So
+every shuffle gets a total by the same rule as the real values, and the test of the total is exact. Equal sums
+count wholly in both tails.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from finlake.udfs.drift.groups import Floats, Ints
+
+_BLOCK_CELLS = 1 << 16
+"""Small enough for the processor's cache."""
+_MANTISSA = 53
+_DENSE_SHARE = 0.08
+"""From this share of edges on, a dense product is quicker."""
+
+
+@dataclass(frozen=True)
+class Enrichment:
+    p_high: Floats
+    """For each node, the share of columns whose sum is at least the real one, which is among them."""
+    p_low: Floats
+    totals: Floats
+    """Of the real values, and then of each shuffle."""
+
+    @property
+    def scores(self) -> Floats:
+        return score(self.p_high, self.p_low)
+
+    @property
+    def baseline(self) -> float:
+        return float(self.totals[1:].mean())
+
+    @property
+    def p_value(self) -> float:
+        return float(np.mean(self.totals >= self.totals[0] - 1e-6))
+
+
+def score(p_high: Floats, p_low: Floats) -> Floats:
+    """Minus log10 of the two-sided p-value."""
+    scores: Floats = np.log10(1 / np.minimum(1, 2 * np.minimum(p_high, p_low)))
+    return scores
+
+
+@lru_cache(maxsize=1)
+def shuffles(nodes: int, count: int, seed: int) -> Ints:
+    """A column each, after one that leaves the nodes in place. Every variable of a graph gets the same."""
+    orders = np.tile(np.arange(nodes, dtype=np.int32), (count + 1, 1))
+    np.random.default_rng(seed).permuted(orders[1:], axis=1, out=orders[1:])
+    return np.ascontiguousarray(orders.T)
+
+
+def enrichment(neighbours: Any, values: Floats, permutations: int, seed: int) -> Enrichment:
+    nodes, columns, bits = len(values), permutations + 1, permutations.bit_length()
+    whole = _whole(values, _MANTISSA - bits - int(np.diff(neighbours.indptr).max()).bit_length())
+    shuffled, is_dense = whole.take(shuffles(nodes, permutations, seed)), neighbours.nnz > _DENSE_SHARE * nodes**2
+    places, size = np.arange(columns), max(1, _BLOCK_CELLS // columns)
+    by_tail = score(np.arange(1, columns + 1) / columns, np.ones(1))
+    untied = np.tile(np.maximum(by_tail, by_tail[::-1]), size)
+    at_least, at_most, totals = np.empty(nodes), np.empty(nodes), np.zeros(columns)
+    for first in range(0, nodes, size):
+        rows = slice(first, first + size)
+        sums = (neighbours[rows].toarray() if is_dense else neighbours[rows]) @ shuffled
+        # A sum leaves its lowest bits free. With its column there, a plain sort will do, which is far quicker than
+        # argsort; and floats that are not negative sort like the integers of the same bits.
+        keys = sums.view(np.int64)
+        keys |= places
+        keys.sort(axis=1)
+        column = keys.ravel() & ((1 << bits) - 1)
+        real = np.flatnonzero(column == 0)
+        at_least[rows], at_most[rows] = columns - real % columns, real % columns + 1
+        totals += np.bincount(column, untied[: len(column)], columns)
+        keys >>= bits
+        if len(tied := np.flatnonzero(keys.ravel()[1:] == keys.ravel()[:-1])):
+            cells, below, lengths = _runs(tied[tied % columns != permutations], columns)
+            with_ties = np.maximum(by_tail[below + lengths - 1], by_tail[columns - below - 1])
+            totals += np.bincount(column[cells], with_ties - untied[cells], columns)
+            is_real = column[cells] == 0  # it sorts first in its run, so only this count lacks the rest
+            at_most[first + cells[is_real] // columns] = (below + lengths)[is_real]
+    return Enrichment(at_least / columns, at_most / columns, np.round(totals, 9))
+
+
+def _whole(values: Floats, bits: int) -> Floats:
+    """From 0, on a grid where every sum is exact, so that equal neighbourhoods tie in whatever order they add up."""
+    shifted = values.astype(np.float64) - values.min()
+    whole: Floats = np.rint(np.ldexp(shifted, bits - int(np.frexp(shifted.max())[1])))
+    return whole
+
+
+def _runs(tied: Ints, columns: int) -> tuple[Ints, Ints, Ints]:
+    """From the cells that equal the next: each cell of a run, the cells below that run in its row, and its length."""
+    starts = np.flatnonzero(np.diff(tied, prepend=-2) > 1)
+    lengths = np.diff(starts, append=len(tied)) + 1
+    cells = np.arange(lengths.sum()) + np.repeat(tied[starts] - (np.cumsum(lengths) - lengths), lengths)
+    return cells, np.repeat(tied[starts] % columns, lengths), np.repeat(lengths, lengths)

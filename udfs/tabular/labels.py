@@ -1,0 +1,42 @@
+"""Users' labels of risk sentences."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePosixPath
+
+from finlake.errors import BadInput
+from finlake.udfs.document import Rejected
+from finlake.udfs.market.table import Names, Options, Record, UserTable, read_sheets
+from finlake.udfs.tabular.cells import known, plain
+from finlake.udfs.tabular.rows import Row, Sheet
+
+NAMES: Names = {"text": ("text", "sentence"), "label": ("label", "is_risk", "risk", "class", "target")}
+_ANSWERS = {
+    **dict.fromkeys(["1", "true", "yes", "y", "risk"], True),
+    **dict.fromkeys(["0", "false", "no", "n", "other", "norisk", "notrisk", "nonrisk"], False),
+}
+_LONGEST = 20_000
+
+
+def read_risk_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
+    return read_sheets(data, NAMES, options, partial(_read_sheet, options))
+
+
+def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
+    table = UserTable(sheet, NAMES, options, dates=[], past=False)
+    for name in NAMES:
+        table.need([name])
+    return table.records(partial(_label, table))
+
+
+def _label(table: UserTable, row: Row) -> Iterator[Record]:
+    """A row without a label is one that the user has not come to yet."""
+    text, written = plain(table.cell(row, "text")), known(table.cell(row, "label"))
+    if written is None:
+        return
+    if (answer := _ANSWERS.get(re.sub(r"(?<=^[01])[.,]0+$|(?<=[a-z])[\s_-]", "", written.lower()))) is None:
+        raise BadInput(f"the label {written[:40]!r} is neither 1, yes, true or risk nor 0, no, false or other")
+    if not text or len(text) > _LONGEST:
+        raise BadInput(f"its text is {f'over {_LONGEST:,} characters, and so no sentence' if text else 'empty'}")
+    yield {"text": " ".join(re.sub(r"^'(?=[=+@-])", "", text).split()), "is_risk": answer}
