@@ -28,7 +28,7 @@ def sentences_of(rows: pa.Table) -> Sentences:
     """From `risk_texts` in order, without rejects."""
     _, report = np.unique(rows["doc_id"].to_pylist(), return_inverse=True)
     vectors = matrix(rows["vector"]) if "vector" in rows.column_names else None
-    return Sentences(rows["text"].to_pylist(), (report << 32) + rows["sentence_no"].to_numpy(), vectors)
+    return Sentences(rows["text"].to_pylist(), report, rows["sentence_no"].to_numpy(), vectors)
 
 
 def with_evidence(rows: DataFrame, risk_topics: DataFrame, sentences: DataFrame) -> DataFrame:

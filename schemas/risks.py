@@ -143,14 +143,19 @@ RISK_COVERAGE = Table(
 
 RISK_OMISSIONS = Table(
     name="risk_omissions",
-    row="A topic that most peers of the same sector and year report, and this report does not.",
+    row="A topic that most peers of the same sector and year report, and this report omits or has cut down.",
     key=("doc_id", "topic"),
     columns=(
         DOC_ID,
         RISK_TOPIC,
         KEYWORDS,
         Column("peer_share", "double", "The share of its peers that report the topic: over a half.", False),
-        Column("score", "double", "How surprising the omission is, from 0 to 1. It is no probability.", False),
+        Column(
+            "score",
+            "double",
+            "How far it falls short of its peers and its last report: about in standard deviations.",
+            False,
+        ),
         Column("peers", "integer", "The other firms of its sector, year and origin.", False),
         _SENTENCES,
         Column("peer_sentences", "double", "The median of its peers'.", False),

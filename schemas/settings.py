@@ -243,14 +243,16 @@ class RisksSettings(Section):
         default="both", description="What the classifier learns from: membership of risk sections, or your labels."
     )
     method: Literal["kmeans", "lda"] = Field(default="kmeans", description="How topics are found.")
-    topics: int = Field(default=100, ge=2, le=1000, description="Their number, at most.")
+    topics: int = Field(default=50, ge=2, le=1000, description="Their number, at most.")
     window: int = Field(default=2, ge=0, le=20, description="The neighbours on each side that colour a sentence.")
     cutoff: date | None = _CUTOFF
     sector: Literal["sic2", "sic3", "sic4", "sector"] = Field(
         default="sic2", description="Digits of the SIC code, or `companies.sector`, which also stands in for a code."
     )
     min_peers: int = Field(default=3, ge=2, description="A report with fewer gets no verdict.")
-    min_score: float = Field(default=0.5, ge=0, le=1, description="An omission that scores less is not listed.")
+    min_score: float = Field(
+        default=1.3, allow_inf_nan=False, description="An omission that scores less is not listed."
+    )
     seed: int = Field(default=0, ge=0, lt=2**31, description="Of samples, training, topics and the committee.")
 
 

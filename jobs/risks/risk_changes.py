@@ -8,9 +8,8 @@ from finlake.jobs.job import Job
 from finlake.jobs.risk_texts import with_evidence
 from finlake.schemas.risks import RISK_CHANGES, RISK_COVERAGE, RISK_PROFILES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
-from finlake.udfs.risks.omissions import PASSING_SHARE
 
-_LEAST_SENTENCES = 4
+_LEAST_SENTENCES, _PASSING_SHARE = 4, 0.25
 """Rewording alone moves a sentence or two between kindred topics."""
 
 
@@ -24,7 +23,7 @@ def risk_changes(
         pairs.join(earlier, "previous_id", "inner"), ["doc_id", "previous_id", "topic"], "full"
     )
     counts, is_new = ("sentences", "previous_sentences"), F.col("sentences") > F.col("previous_sentences")
-    is_changed = (F.greatest(*counts) >= _LEAST_SENTENCES) & (F.least(*counts) <= PASSING_SHARE * F.greatest(*counts))
+    is_changed = (F.greatest(*counts) >= _LEAST_SENTENCES) & (F.least(*counts) <= _PASSING_SHARE * F.greatest(*counts))
     changes = (
         both.fillna(0, counts)
         .where(is_changed)

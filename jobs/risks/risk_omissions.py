@@ -45,30 +45,21 @@ def _of_year(min_score: float, year: pa.Table) -> Iterator[Row]:
     before = _spread(year["previous_topics"], "sentences", width)
     reports = year.drop_columns(["topics", "previous_topics"]).to_pylist()
     firms, sectors, is_peer = (np.array([each[name] for each in reports]) for name in ("firm", "sector", "is_peer"))
-    year_shares = (counts[is_peer] >= LEAST_SENTENCES).mean(0)
-    for number, report in enumerate(reports):
-        if report["reason"]:
-            continue
-        peers = np.flatnonzero(is_peer & (sectors == report["sector"]) & (firms != report["firm"]))
-        previous = before[number] if report["previous_id"] else None
-        for topic, share, usual, score in zip(
-            *omissions(counts[number], counts[peers], year_shares, previous), strict=True
-        ):
-            if score < min_score:
-                continue
-            witnesses = peers[counts[peers, topic] >= LEAST_SENTENCES]
+    peers = {
+        number: np.flatnonzero(is_peer & (sectors == report["sector"]) & (firms != report["firm"]))
+        for number, report in enumerate(reports)
+        if not report["reason"]
+    }
+    previous = {number: before[number] for number in peers if reports[number]["previous_id"]}
+    for found in omissions(counts, np.flatnonzero(is_peer), peers, previous):
+        number, topic = found.report, found.topic
+        if found.score >= min_score:
+            witnesses = peers[number][counts[peers[number], topic] >= LEAST_SENTENCES]
             witness = witnesses[typicality[witnesses, topic].argmax()]
-            yield report | {
-                "topic": topic,
-                "peer_share": share,
-                "score": score,
-                "sentences": int(counts[number, topic]),
-                "peer_sentences": usual,
-                "previous_sentences": None if previous is None else int(previous[topic]),
-                "evidence_id": reports[witness]["doc_id"],
-                "evidence_offset": int(offsets[witness, topic]),
-                "known_at": known_at,
-            }
+            evidence = {"evidence_id": reports[witness]["doc_id"], "evidence_offset": int(offsets[witness, topic])}
+            earlier = int(before[number, topic]) if number in previous else None
+            own = {"sentences": int(counts[number, topic]), "previous_sentences": earlier, "known_at": known_at}
+            yield reports[number] | found._asdict() | evidence | own
 
 
 def _field(profiles: pa.ChunkedArray, name: str) -> Any:

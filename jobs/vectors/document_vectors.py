@@ -46,7 +46,9 @@ def document_vectors(documents: DataFrame, sections: DataFrame, params: Params, 
 
 def _params(settings: Settings) -> Params:
     chosen = settings.document_vectors
-    models: dict[str, Model] = {method: document_encoder(settings, method) for method in ("sifi", "long") if method in chosen.methods}
+    models: dict[str, Model] = {
+        method: document_encoder(settings, method) for method in ("sifi", "long") if method in chosen.methods
+    }
     return Params(models, chosen.items)
 
 

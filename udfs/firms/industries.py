@@ -7,7 +7,7 @@ import numpy as np
 
 from finlake.udfs.drift.groups import Floats, Ints
 
-_MOST_FITTED = 30_000
+_MOST_FITTED = 50_000
 _SHUFFLES = 200
 
 

@@ -1,6 +1,7 @@
 """Topics of risk sentences (Masson and Montariol, 2020), by k-means or by latent Dirichlet allocation.
 
-A sentence is taken together with its neighbours, each weighted by 1 / (distance + 1).
+A sentence is taken together with its neighbours, each weighted by 1 / (distance + 1). Its report's mean vector
+is taken away first, or topics would follow companies' names and industries.
 """
 
 from collections.abc import Sequence
@@ -24,10 +25,17 @@ _PASSAGE = 5
 @dataclass(frozen=True)
 class Sentences:
     texts: Sequence[str]
-    numbers: Ints
-    """Rising. Their differences are distances, so those of two reports must lie far apart."""
+    reports: Ints
+    """Rising from 0."""
+    places: Ints
+    """Each sentence's number in its report."""
     vectors: Floats | None
     """Only k-means needs them."""
+
+    @property
+    def numbers(self) -> Ints:
+        """Their differences are distances, and two reports lie far apart."""
+        return (self.reports.astype(np.int64) << 32) + self.places
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ class Topics:
         """Each sentence's topic, and how well it fits that alone. The topic is -1 if LDA knows no word near it."""
         context = _context(sentences.numbers, self.window)
         if sentences.vectors is not None:
-            own = units(sentences.vectors)
+            own = _centred(sentences.vectors, sentences.reports)
             labels = (units(context @ own) @ self.centres.T - (self.centres**2).sum(1) / 2).argmax(1)
             return labels, np.einsum("ij,ij->i", own, units(self.centres)[labels])
         counts = word_counts(sentences.texts, self.words.tolist())[0]
@@ -59,7 +67,7 @@ def fit_topics(sentences: Sentences, count: int, window: int, seed: int, folder:
     if sentences.vectors is None:
         centres, words = _lda(sentences, count, seed)
     else:
-        in_context = units(_context(sentences.numbers, window) @ units(sentences.vectors))
+        in_context = units(_context(sentences.numbers, window) @ _centred(sentences.vectors, sentences.reports))
         centres, words = centres_of(in_context, count, seed), []
     if not centres.size:
         return []
@@ -79,6 +87,12 @@ def fit_topics(sentences: Sentences, count: int, window: int, seed: int, folder:
 def load_topics(folder: Path) -> Topics:
     with np.load(folder / _FILE) as saved:
         return Topics(saved["centres"], saved["words"], int(saved["window"]))
+
+
+def _centred(vectors: Floats, reports: Ints) -> Floats:
+    scaled = units(vectors)
+    sums = np.add.reduceat(scaled, np.flatnonzero(np.diff(reports, prepend=-1)))
+    return units(scaled - (sums / np.bincount(reports)[:, None]).astype(np.float32)[reports])
 
 
 def _context(numbers: Ints, window: int) -> Any:

@@ -50,7 +50,7 @@ def score(p_high: Floats, p_low: Floats) -> Floats:
 @lru_cache(maxsize=1)
 def shuffles(nodes: int, count: int, seed: int) -> Ints:
     """A column each, after one that leaves the nodes in place. Every variable of a graph gets the same."""
-    orders = np.tile(np.arange(nodes, dtype=np.int32), (count + 1, 1))
+    orders = np.tile(np.arange(nodes), (count + 1, 1))
     np.random.default_rng(seed).permuted(orders[1:], axis=1, out=orders[1:])
     return np.ascontiguousarray(orders.T)
 
