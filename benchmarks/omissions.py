@@ -13,10 +13,9 @@ from benchmarks.measure import report
 from benchmarks.panel import panel_rows
 from benchmarks.risk_factors import Span, removals
 from finlake.config import load_settings
-from finlake.models.encoder import Encoder
-from finlake.models.roles import sentence_encoder
+from finlake.engines.query import with_duckdb
+from finlake.store import Store
 from finlake.udfs.risks.topics import Sentences, load_topics
-from finlake.udfs.text.sentences import loose_sentences
 
 YEAR, ALTERED = 2024, 40
 
@@ -27,10 +26,16 @@ def without(row: dict, span: Span | None) -> dict:
     )
 
 
-def sentences_of(row: dict, encoder: Encoder) -> tuple[np.ndarray, Sentences]:
-    spans = list(loose_sentences(row["text"], 0, len(row["text"])))
-    texts, places = [row["text"][start:end] for start, end in spans], np.arange(len(spans))
-    return np.array(spans)[:, 0], Sentences(texts, np.zeros_like(places), places, encoder.encode(texts).vectors)
+def whole_filings(lake: Lake, rows: Rows) -> dict[int, tuple[np.ndarray, Sentences]]:
+    """By CIK, where each sentence starts, and the sentences with their vectors."""
+    lake.ingest(rows)
+    lake.command("--profile=demo", "run", "sentence_vectors")
+    query = """SELECT cik, list(start_offset ORDER BY start_offset), list(vector ORDER BY start_offset)
+        FROM sentence_vectors JOIN documents USING (doc_id) GROUP BY cik"""
+    return {
+        cik: (np.array(starts), Sentences([], np.zeros(len(starts), int), np.arange(len(starts)), np.array(vectors)))
+        for cik, starts, vectors in with_duckdb(Store(str(lake.path)), query).rows
+    }
 
 
 def measure(lake: Lake, rows: Rows, cut: dict[int, Span], whole: dict[int, tuple]) -> tuple[float, float]:
@@ -63,12 +68,11 @@ def main() -> None:
     kept, results = parser.parse_args().lake, []
     sections = [row for row in panel_rows() if row["item"] == "1A"]
     last = [row for row in sections if row["filing_year"] == YEAR]
-    encoder = Encoder(sentence_encoder(load_settings().sentence_vectors.model))
+    cuts = {kind: removals(last, ALTERED, is_common=kind == "common") for kind in ("any", "common")}
     with tempfile.TemporaryDirectory() as folder:
         lake = Lake(Path(kept or f"{folder}/lake"))
-        for kind in ("any", "common"):
-            cut = removals(last, ALTERED, is_common=kind == "common")
-            whole = {row["cik"]: sentences_of(row, encoder) for row in last if row["cik"] in cut}
+        whole = whole_filings(lake, [row for row in last if any(row["cik"] in cut for cut in cuts.values())])
+        for kind, cut in cuts.items():
             for first in (YEAR - 1, YEAR):
                 print(f"A factor of {kind} kind, with the filings from {first} on", flush=True)
                 share, flags = measure(lake, [row for row in sections if row["filing_year"] >= first], cut, whole)
