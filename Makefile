@@ -38,7 +38,8 @@ check-system: setup
 
 # A missed target fails this, but only after the others have run.
 benchmarks: setup
-	status=0; for name in scoring "parity --hub" lake_rate startup items parsing scale pdfs splitting calls drift; do \
+	status=0; for name in scoring "parity --hub" lake_rate startup items parsing scale pdfs splitting calls drift \
+		peers safe omissions; do \
 		$(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 docs: setup

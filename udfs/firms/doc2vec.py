@@ -89,6 +89,8 @@ def _learn(network: Any, texts: Sequence[list[str]], epochs: int, seed: int, is_
     vectors: Floats = (random.random((len(texts), network.vector_size), np.float32) - 0.5) / network.vector_size
     step = train_document_dm if network.dm else train_document_dbow
     options = {"learn_words": not is_frozen, "learn_hidden": not is_frozen, "doctags_lockf": np.ones(1, np.float32)}
+    # Left to itself, gensim makes these buffers, frees them, and goes on writing to them.
+    options |= {name: np.zeros(network.layer1_size, np.float32) for name in ("work", "neu1")[: 1 + network.dm]}
     order = np.concatenate([random.permutation(len(texts)) for _ in range(epochs)])
     for number, rate in zip(order.tolist(), np.linspace(*_RATES, len(order)).tolist(), strict=True):
         for first in range(0, len(texts[number]), _LONGEST):

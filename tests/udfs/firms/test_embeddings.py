@@ -43,6 +43,14 @@ def test_firms_and_themes_find_their_trade_whatever_the_order_of_the_rows(tmp_pa
     assert trainer(ROWS.slice(0, 2), other) is None
 
 
+def test_doc2vec_at_its_real_size_gives_the_same_vectors_twice(tmp_path):
+    """NumPy keeps small freed buffers to itself, which would hide a write to one."""
+    Doc2VecTrainer(800, 5, 0)(ROWS, tmp_path)
+    vectors = embedded(Doc2Vec(tmp_path))
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+    np.testing.assert_array_equal(vectors, embedded(Doc2Vec(tmp_path)))
+
+
 @given(st.lists(st.sampled_from([(1, 0), (0, 1), (-1, 0), (3, 4)]), min_size=1, max_size=9), st.integers(1, 10))
 def test_blocks_give_the_neighbours_of_the_whole_matrix(points, count):
     vectors = nearest.units(np.array(points, np.float32))
