@@ -49,6 +49,7 @@ def firms_of(documents: DataFrame, companies: DataFrame) -> DataFrame:
         F.col("listed_sector").alias("sector"),
         F.col("filing_year").alias("year"),
         _day(),
+        "filed_on",
         "available_at",
         F.array_union(_keys(documents), F.coalesce("listed_keys", F.array())).alias("keys"),
     )

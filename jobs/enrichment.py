@@ -1,5 +1,6 @@
 """SAFE over a lake: a graph for each embedding, period and set of firms, and a task for a few variables on it."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -15,12 +16,13 @@ from finlake.jobs.companies import agreed, firms_of
 from finlake.jobs.firm_means import firm_means
 from finlake.jobs.fitting import last_known, last_known_of
 from finlake.jobs.samples import matrix
-from finlake.jobs.variables import check_present, document_values
+from finlake.jobs.variables import check_present, document_values, no_values
 from finlake.schemas.settings import SafeSettings, Settings
 from finlake.schemas.table import Table
 from finlake.udfs.safe.enrichment import Enrichment, enrichment
 from finlake.udfs.safe.graph import Graph, graph_of
 
+log = logging.getLogger(__name__)
 _VARIABLES_AT_ONCE = 16
 _CASE = ["corpus", "method", "period"]
 _TASK = [*_CASE, "coverage", "batch"]
@@ -60,6 +62,8 @@ def per_variable(
     firms = firms_of(documents, companies).join(firm_embeddings, "doc_id", "left_semi")
     embedded = firm_embeddings.join(firms.withColumn("period", _period(params.safe.period)), "doc_id", "inner")
     by_document = document_values(documents, firms, fundamentals, params.safe.variables, params.max_age_days)
+    if by_document.isEmpty() and not firm_embeddings.isEmpty():
+        log.warning("%s is empty: %s", table.name, no_values("a variable", params.max_age_days))
     in_order = F.sort_array(F.collect_list("value"))  # a sum varies with its order
     mean = F.aggregate(in_order, F.lit(0.0), lambda total, each: total + each) / F.count("*")
     values = (
@@ -81,7 +85,7 @@ def _period(length: str) -> Column:
     periods = {
         "all": F.lit("all"),
         "year": year,
-        "quarter": F.concat(year, F.lit("Q"), F.quarter("day").cast("string")),
+        "quarter": F.concat(year, F.lit("Q"), F.quarter("filed_on").cast("string")),
     }
     return F.coalesce(periods[length], F.lit(_UNDATED))
 

@@ -10,6 +10,9 @@ from finlake.jobs.attributes import stated_attributes
 from finlake.jobs.companies import rows_of_firms
 from finlake.jobs.fitting import later
 
+_YEARS = ("4.0", "FY", "A", "Y", "ANNUAL", "YEAR")
+"""Four quarters, or a label for them."""
+
 
 def document_values(
     documents: DataFrame, firms: DataFrame, fundamentals: DataFrame, names: Collection[str], max_age_days: int
@@ -32,19 +35,36 @@ def check_present(names: Collection[str], documents: DataFrame, fundamentals: Da
         )
 
 
+def no_values(wanted: str, max_age_days: int) -> str:
+    return (
+        f"no firm has {wanted} from within firms.max_age_days, {max_age_days}, of its text. If texts have CIKs and "
+        "fundamentals have tickers, or the reverse, `finlake ingest companies` links them"
+    )
+
+
 def _comparable(fundamentals: DataFrame) -> DataFrame:
-    """Of each variable, the commonest unit and length of period: a quarter's sales are not a year's."""
+    """Of each variable, one unit and length of period: a quarter's sales are not a year's.
+
+    It is the one that most firms have. Years count double, so that they win where firms report both.
+    """
     quarters = F.round(F.datediff("period_end", "period_start") / 91).cast("string")
     label = F.regexp_replace(F.upper("period_type"), r"[\d\s]", "")
     kind = F.struct(F.coalesce(quarters, label).alias("span"), "unit", "taxonomy")
     marked = fundamentals.withColumn("kind", kind)
-    counted = marked.groupBy("variable", "kind").count()
-    usual = counted.groupBy("variable").agg(F.max(F.struct("count", "kind"))["kind"].alias("kind"))
+    is_year = F.coalesce(F.col("kind.span").isin(*_YEARS), F.lit(False))
+    firms = F.count_distinct(F.struct("cik", "ticker", "gvkey")).alias("firms")
+    counted = marked.groupBy("variable", "kind").agg(firms)
+    best = F.max(F.struct(F.col("firms") * (1 + is_year.cast("int")), is_year, "kind"))
+    usual = counted.groupBy("variable").agg(best["kind"].alias("kind"))
     return marked.join(usual, ["variable", "kind"], "left_semi")
 
 
 def _reported(firms: DataFrame, fundamentals: DataFrame, max_age_days: int) -> DataFrame:
-    """Of the last period that ended by the document's day, or else of the next that ends in the same year."""
+    """Of the last period that ended by the document's day, or else of the next that ends in the same year.
+
+    A document with only a year counts as of its first day, lest it get figures that came after it.
+    """
+    firms = firms.withColumn("day", F.coalesce("filed_on", F.trunc("day", "year")))
     age = F.datediff("day", "period_end")
     is_near = age.between(0, max_age_days) | ((age < 0) & (F.year("day") == F.year("period_end")))
     near = rows_of_firms(firms, fundamentals).where(is_near)

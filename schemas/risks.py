@@ -80,8 +80,10 @@ RISK_LABEL_QUEUE = Table(
         Column("rank", "integer", "Of its passage: 1 for the most uncertain.", False),
         DOC_ID,
         START,
-        Column("uncertainty", "double", "Of its passage: 0 if the committee agrees, 1 if it is split evenly.", False),
-        Column("risk_votes", "double", "The share of the committee that takes the sentence for a risk.", False),
+        Column(
+            "uncertainty", "double", "Of its passage: 0 if the committee agrees, 1 if evenly split. NULL without one."
+        ),
+        Column("risk_votes", "double", "The share of the committee that takes the sentence for a risk."),
         _TEXT,
         Column("label", "boolean", "Empty, for you to fill in on an exported copy."),
     ),

@@ -1,5 +1,6 @@
 """A row is one model fitted to a corpus, on a sample of its texts that is spread evenly over the firms."""
 
+import logging
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -26,8 +27,10 @@ from finlake.udfs.edgar.sic import DIVISIONS
 from finlake.udfs.firms.doc2vec import Doc2VecTrainer
 from finlake.udfs.firms.lsa import LsaTrainer
 
+log = logging.getLogger(__name__)
 _MOST_TEXTS = 5000
 _MONTHS = 60
+_TUNING_NEEDS = "8 firms, in two sectors or with a year of prices: see `finlake ingest companies` and `ingest prices`"
 
 
 @dataclass(frozen=True)
@@ -51,30 +54,31 @@ class Tuner:
             for row in rows.sort_by("doc_id").to_pylist()
         ]
         useful = [firm for firm in firms if firm.sector or firm.returns]
-        if summary := tune(self.model, useful, self.epochs, self.seed, folder):
-            return summary
-        raise UsageError(
-            f"the method tuned has too little to learn from: {len(useful)} firms have a sector or prices. It needs 8, "
-            "in two sectors or with a year of prices: run `finlake ingest companies` or `finlake ingest prices`"
-        )
+        return tune(self.model, useful, self.epochs, self.seed, folder)
 
 
 def firm_models(
     documents: DataFrame, sections: DataFrame, companies: DataFrame, prices: DataFrame, params: Params, fit: Fit
 ) -> DataFrame:
-    texts = firm_texts(documents, sections, companies).where(is_available_by(params.cutoff))
-    corpora = sorted(row.corpus for row in texts.select("corpus").distinct().collect()) if params.trainers else []
-    if params.trainers and params.cutoff and not corpora and not documents.isEmpty():
+    texts, is_early = firm_texts(documents, sections, companies), is_available_by(params.cutoff)
+    corpora = {row[0]: row[1] for row in texts.groupBy("corpus").agg(F.bool_or(is_early)).collect()}
+    if not corpora:
+        log.warning("there is nothing to embed: the lake has no business section, such as Item 1, and no call")
+    elif params.trainers and not any(corpora.values()):
         raise UsageError(f"no business section or call was available by firms.cutoff, {params.cutoff}; move it")
     models = []
-    for corpus in corpora:
-        own = texts.where(F.col("corpus") == corpus)
+    for corpus in sorted(corpora):
+        own = texts.where(is_early & (F.col("corpus") == corpus))
         sample = spread_over_firms(own, _MOST_TEXTS, params.seed)
         plain = sample.select("doc_id", "firm", "text", "risks", F.col("available_at").alias("known_at"))
         for method, trainer in params.trainers.items():
             rows = _with_targets(own, companies, prices, params) if method == "tuned" else plain
-            models.append((fit(trainer, rows), {"corpus": corpus, "method": method, "cutoff": params.cutoff}))
-    return model_rows(documents, FIRM_MODELS, [(fitted, [row]) for fitted, row in models])
+            if not (fitted := fit(trainer, rows)):
+                needs = _TUNING_NEEDS if method == "tuned" else "three texts that share words"
+                early = " by firms.cutoff" if params.cutoff else ""
+                log.warning("%s texts get no %s vectors, as fitting%s needs %s", corpus, method, early, needs)
+            models.append((fitted, [{"corpus": corpus, "method": method, "cutoff": params.cutoff}]))
+    return model_rows(documents, FIRM_MODELS, models)
 
 
 def _with_targets(texts: DataFrame, companies: DataFrame, prices: DataFrame, params: Params) -> DataFrame:

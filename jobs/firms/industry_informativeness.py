@@ -18,7 +18,7 @@ from finlake.jobs.companies import firms_of
 from finlake.jobs.fitting import last_known_of
 from finlake.jobs.job import Job
 from finlake.jobs.samples import matrix
-from finlake.jobs.variables import check_present, document_values
+from finlake.jobs.variables import check_present, document_values, no_values
 from finlake.schemas.firms import FIRM_VECTORS, INDUSTRY_INFORMATIVENESS
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS
 from finlake.schemas.sources import DOCUMENTS
@@ -45,11 +45,10 @@ def industry_informativeness(
     tested = partial(_tested, params)
     columns = INDUSTRY_INFORMATIVENESS.columns
     rows = per_group(["method", "year"], tested, columns, coded, members.join(values, "doc_id", "inner"))
-    if not named and not firm_vectors.isEmpty() and values.isEmpty():
-        raise UsageError(
-            "no firm with a SIC code has operating income, assets, sales or market value from within "
-            f"{params.max_age_days} days of its text. Name your variables in firms.ratios, or raise firms.max_age_days"
-        )
+    if not firm_vectors.isEmpty() and values.isEmpty():
+        wanted = ", ".join(sorted(named)) or "operating income, assets, sales or market value"
+        advice = no_values(f"both a SIC code and {wanted}", params.max_age_days)
+        raise UsageError(f"{advice}. firms.ratios names the variables")
     return rows
 
 

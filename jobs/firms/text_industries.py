@@ -30,9 +30,12 @@ class Params:
 
 
 def text_industries(firm_vectors: DataFrame, params: Params) -> DataFrame:
-    marked = firm_vectors.withColumn("is_fitted", F.coalesce(is_available_by(params.cutoff, "known_at"), F.lit(False)))
+    # A year that is under way at the cut-off is left out, as each later call would change its vectors.
+    has_ended = F.make_date("year", F.lit(12), F.lit(31)) <= params.cutoff if params.cutoff else F.lit(True)
+    is_fitted = has_ended & is_available_by(params.cutoff, "known_at")
+    marked = firm_vectors.withColumn("is_fitted", F.coalesce(is_fitted, F.lit(False)))
     if params.cutoff and marked.where("is_fitted").isEmpty() and not marked.isEmpty():
-        raise UsageError(f"no firm's year was complete by firms.cutoff, {params.cutoff}; move it")
+        raise UsageError(f"no year with texts had ended by firms.cutoff, {params.cutoff}; move it")
     rows = per_group(["method"], partial(_industries, params), (*TEXT_INDUSTRIES.columns, _FITTED_AT), marked)
     return rows.withColumn("known_at", later("known_at", "fitted_at")).drop("fitted_at")
 

@@ -82,9 +82,11 @@ def risk_classifier(
     marked = known.select("*", wording()).join(labels.drop("text"), "wording", "left")
     marked = marked.withColumn("target", F.coalesce("label", F.when(is_taught, F.col("is_in_section"))))
     # A label trains once, on the passage where its sentence first stands, or alone if the lake lacks that.
+    # One whose sentence stands only in reports after the cut-off must not train at all.
     first = F.min(F.struct(*PASSAGE)).alias("first")
     found = marked.where(F.col("label").isNotNull()).groupBy("wording").agg(first)
-    alone = labels.join(found, "wording", "left_anti").select(
+    written = sentences.select(wording()) if params.cutoff else found.select("wording")
+    alone = labels.join(written, "wording", "left_anti").select(
         F.col("wording").cast("string").alias("doc_id"),
         *(F.lit(0).alias(name) for name in ("passage_no", "start_offset")),
         *("text", "label", F.col("label").alias("target"), F.timestamp_seconds(F.lit(0)).alias("available_at")),

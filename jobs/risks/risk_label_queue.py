@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.encoding import Encode
+from finlake.jobs.fitting import is_available_by
 from finlake.jobs.job import Job
 from finlake.jobs.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
 from finlake.jobs.samples import in_order, matrix
@@ -28,6 +30,7 @@ _FURTHER = (Column("passage_no", "integer", ""), Column("margin", "double", ""))
 @dataclass(frozen=True)
 class Params:
     model: Model
+    cutoff: date | None
     seed: int
 
 
@@ -42,9 +45,15 @@ def risk_label_queue(
     models: Path,
 ) -> DataFrame:
     """From a sample of the passages without a label, those of reports without a risk section first."""
-    every = report_sentences(documents, sections, sentences)
+    every = report_sentences(documents.where(is_available_by(params.cutoff)), sections, sentences)
     labelled = every.select(*PASSAGE, wording()).join(risk_labels.select(wording()), "wording", "left_semi")
-    pool = drawn(every.join(labelled, PASSAGE, "left_anti"), _POOL, params.seed, "has_section")
+    unlabelled = every.join(labelled, PASSAGE, "left_anti")
+    if risk_classifier.isEmpty():  # the first round of a lake without risk sections has no committee yet
+        some = every.join(drawn(unlabelled, _LISTED, params.seed, "has_section"), PASSAGE, "left_semi")
+        unknown = {name: F.lit(None).cast("double") for name in ("uncertainty", "risk_votes")}
+        filled = unknown | {"rank": F.dense_rank().over(Window.orderBy(*PASSAGE)), "label": F.lit(None).cast("boolean")}
+        return some.withColumns(filled).select(*RISK_LABEL_QUEUE.names)
+    pool = drawn(unlabelled, _POOL, params.seed, "has_section")
     rows = every.join(pool, PASSAGE, "left_semi").crossJoin(F.broadcast(risk_classifier.select("fingerprint")))
     columns = (*RISK_LABEL_QUEUE.columns, *_FURTHER)
     voted = per_group(PASSAGE, partial(_voted, models, params.seed), columns, with_vectors(encode, params.model, rows))
@@ -70,7 +79,7 @@ JOB = Job(
     unit="table",
     version=1,
     build=risk_label_queue,
-    params=lambda settings: Params(risk_encoder(settings), settings.risks.seed),
+    params=lambda settings: Params(risk_encoder(settings), settings.risks.cutoff, settings.risks.seed),
     optional=(RISK_LABELS,),
     is_on_request=lambda settings: True,
 )

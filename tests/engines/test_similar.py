@@ -6,6 +6,7 @@ import pytest
 from finlake.engines.similar import Firms
 from finlake.errors import FinlakeError, UsageError
 from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
+from finlake.schemas.market import COMPANIES
 from finlake.store import Store
 from finlake.udfs.firms.lsa import Lsa, LsaTrainer
 from tests.lakes import finlake
@@ -18,6 +19,7 @@ FIRMS = [
     (2, "MILL", "Marrow Mills", 2021, [0.6, 0.8]),
     (3, None, "O'Tin", 2021, [0, 1]),
     (3, None, "O'Tin", 2020, [0.6, 0.8]),
+    (1, "MAR.B", "Marrow Glass", 2022, [1, 0]),  # a year that has only begun
 ]
 
 
@@ -30,10 +32,12 @@ def store_of(folder, firms):
 
 @pytest.fixture
 def store(tmp_path):
-    return store_of(tmp_path, FIRMS)
+    store = store_of(tmp_path, FIRMS)
+    store.overwrite_small(COMPANIES, [{"cik": 1, "ticker": "MAR.A", "source": "s", "source_stamp": ""}])
+    return store
 
 
-@pytest.mark.parametrize("name", ["1", "0000000001", "mar-b", " MARROW GLASS", "gla"])
+@pytest.mark.parametrize("name", ["1", "0000000001", "mar-b", " MARROW GLASS", "glass", "MAR.A"])
 def test_a_company_by_any_of_its_names(store, name):
     found = Firms(store, None, None, 5).near_company(name).rows
     assert [(row[0], row[1], row[4]) for row in found] == [(1, 2, 2021), (2, 3, 2021)]
@@ -42,7 +46,12 @@ def test_a_company_by_any_of_its_names(store, name):
 
 @pytest.mark.parametrize(
     ("name", "year", "message"),
-    [("marrow", None, r"Marrow Glass \(1\); Marrow Mills"), ("x' OR 1 --", None, "no firm"), ("2", 2020, "from 2021")],
+    [
+        ("marrow", None, r"Marrow Glass \(1\); Marrow Mills"),
+        ("x' OR 1 --", None, "no firm"),
+        ("GLA", None, "no firm"),
+        ("2", 2020, "from 2021"),
+    ],
 )
 def test_an_unclear_company_is_not_guessed(store, name, year, message):
     with pytest.raises(UsageError, match=message):

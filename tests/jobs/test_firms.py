@@ -5,6 +5,7 @@ import pytest
 
 from finlake.config import load_settings
 from finlake.jobs.companies import firms_of
+from finlake.jobs.firms.text_industries import Params, text_industries
 from finlake.jobs.returns import monthly_returns
 from finlake.jobs.variables import document_values
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
@@ -66,6 +67,15 @@ def test_industries(chain):
     assert tested["sic3"]["adjusted_r2"] < 0.99
 
 
+def test_a_year_under_way_at_the_cutoff_does_not_move_the_industries(chain):
+    def industries(vectors):
+        rows = text_industries(vectors, Params(3, date(2021, 6, 30), 0)).where("year = 2020")
+        return sorted(rows.select("firm", "industry", "distance").collect())
+
+    vectors = chain.table("firm_vectors")
+    assert industries(vectors) == industries(vectors.where("year = 2020"))
+
+
 def test_safe(chain):
     scores = {row["variable"]: row for row in chain.rows("safe_scores", period="2021")}
     assert {name: row["firms"] for name, row in scores.items()} == {"size": 30, "same": 30, "oiadp": 29, "at": 29}
@@ -83,17 +93,20 @@ def test_a_document_gets_its_own_firms_latest_comparable_value(spark):
         DOCUMENTS,
         {"doc_id": "by cik", "cik": 1, **at(2021)},
         {"doc_id": "by spelling", "ticker": "A-B", **at(2021)},
+        {"doc_id": "by year", "cik": 1, "filing_year": 2020},
         {"doc_id": "too late", "cik": 1, **at(2023)},
         {"doc_id": "other firm", "cik": 3, "ticker": "C", **at(2021)},
     )
     firms = firms_of(documents, frame(spark, COMPANIES, {"cik": 1, "ticker": "A.B", "gvkey": "000007"}))
     years = [(2019, 1.0, "FY"), (2020, 2.0, "FY")]
     rows = [{"gvkey": "000007", "period_end": date(y, 12, 31), "value": v, "period_type": t} for y, v, t in years]
-    rows += [{"gvkey": "000007", "period_end": date(2021, 1, 31), "value": 9.0, "period_type": "Q1"}]
+    rows += [
+        {"gvkey": "000007", "period_end": date(2021, 1, day), "value": 9.0, "period_type": "Q1"} for day in range(1, 9)
+    ]
     rows += [{"cik": 4, "ticker": "C", "period_end": date(2020, 12, 31), "value": 8.0, "period_type": "FY"}]
     fundamentals = frame(spark, FUNDAMENTALS, *(row | {"variable": "sales"} for row in rows))
     found = document_values(documents, firms, fundamentals, (), 455).collect()
-    assert {row.doc_id: row.value for row in found} == {"by cik": 2, "by spelling": 2}
+    assert {row.doc_id: row.value for row in found} == {"by cik": 2, "by spelling": 2, "by year": 1}
 
 
 def test_monthly_returns_ignore_splits_gaps_and_the_time_after_the_cutoff(spark):

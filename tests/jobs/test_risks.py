@@ -43,6 +43,18 @@ def test_the_classifier_finds_the_risks_of_a_report_without_a_section(chain):
     assert [row["uncertainty"] for row in queue] == sorted((row["uncertainty"] for row in queue), reverse=True)
 
 
+def test_without_a_classifier_the_queue_is_random_and_no_label_comes_from_after_the_cutoff(chain, tiny_model, tmp_path):
+    late, early = (risk_factor("tax", name)[0] for name in ("2-2021", "2-2020"))
+    settings = tiny_settings(tiny_model, **{"risks.train_on": "labels", "risks.cutoff": "2020-12-31"})
+    first = Chain(
+        chain.spark, tmp_path, settings, risk_labels=[{"text": text, "is_risk": True} for text in (late, early)]
+    )
+    first.tables |= {name: chain.table(name) for name in ("documents", "sections", "sentences")}
+    queue = first.rows("risk_label_queue", uncertainty=None)
+    assert len(queue) == 10 * 50 - 10 - 5 and {row["doc_id"][-4:] for row in queue} == {"2020"}
+    assert {late, early} & set(first.fitted_on[0]["text"].to_pylist()) == {early}
+
+
 def test_omissions_have_a_peers_sentence_and_too_few_peers_give_no_verdict(chain):
     assert {risk_of(row["keywords"]) for row in chain.rows("risk_topics", uniqueness=1)} == set(RISKS)
     found = chain.rows("risk_omissions")

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from statistics import fmean
 from typing import Any
 
@@ -12,10 +13,13 @@ PAPER_RATIOS = (
     *("operating_income/assets", "operating_income/sales"),
     *("market_value/assets", "market_value/sales", "operating_income/market_value"),
 )
+_XBRL_SALES = ("revenues", "revenuefromcontractwithcustomerexcludingassessedtax", "salesrevenuenet")
+"""Each firm uses one or another, and all are in dollars."""
+_QUARTERLY_FLOWS = {"oiadpq", "saleq", "revtq"}
 _SPELLINGS = {
     "operating_income": ("operating_income", "oiadp", "oiadpq", "operatingincomeloss"),
     "assets": ("assets", "total_assets", "at", "atq"),
-    "sales": ("sales", "total_revenue", "revenue", "revenues", "sale", "revt", "saleq", "revtq"),
+    "sales": ("sales", "total_revenue", "revenue", *_XBRL_SALES, "sale", "revt", "saleq", "revtq"),
     "market_value": ("market_value", "market_cap", "marketcap", "mkvalt", "mkvaltq"),
 }
 """As users, Compustat and XBRL name them, the preferred first."""
@@ -35,15 +39,21 @@ def spellings_in(ratios: Iterable[str]) -> set[str]:
 def values_of(ratio: str, cells: Sequence[Mapping[str, Any]], with_spellings: bool) -> dict[str, float]:
     """By firm, the mean over its documents. A denominator of zero or less gives no value.
 
-    One spelling serves all firms, the one that most have, since two may differ in scale.
+    One spelling serves all firms, the one that gives most values, since two may differ in scale.
     """
     by_name: defaultdict[str, dict[tuple[str, str], float]] = defaultdict(dict)
     for cell in cells:
         by_name[cell["variable"].lower()][cell["firm"], cell["doc_id"]] = cell["value"]
-    above, *below = (
-        max((by_name[name] for name in (_SPELLINGS[term] if with_spellings else [term])), key=len)
-        for term in terms_of(ratio)
-    )
+    if not with_spellings:
+        return _quotients(*(by_name[term] for term in terms_of(ratio)))
+    by_name[_XBRL_SALES[0]] = {place: value for name in _XBRL_SALES[::-1] for place, value in by_name[name].items()}
+    spelled: Iterable[tuple[str, ...]] = product(*(_SPELLINGS[term] for term in terms_of(ratio)))
+    if ratio == "operating_income/sales":
+        spelled = (names for names in spelled if len(_QUARTERLY_FLOWS.intersection(names)) != 1)
+    return max((_quotients(*(by_name[name] for name in names)) for names in spelled), key=len)
+
+
+def _quotients(above: Mapping[tuple[str, str], float], *below: Mapping[tuple[str, str], float]) -> dict[str, float]:
     by_firm = defaultdict(list)
     for place, value in above.items():
         if (denominator := below[0].get(place, 0) if below else 1) > 0:

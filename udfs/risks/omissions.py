@@ -30,10 +30,12 @@ def omissions(
     counts: Floats, year: Ints, peers: Mapping[int, Ints], previous: Mapping[int, Floats]
 ) -> Iterator[Omission]:
     """`counts` has a row a report and a column a topic. `year` and `peers` name rows. Those in `peers` are judged."""
+    if not peers:
+        return
     roots = np.sqrt(counts)
     overall = _YEAR_WEIGHT * roots[year].mean(0)
     gaps = [(roots[own].sum(0) + overall) / (len(own) + _YEAR_WEIGHT) - roots[report] for report, own in peers.items()]
-    spread = np.std(gaps or 0, axis=0) + _LEAST_SPREAD
+    spread = np.std(gaps, axis=0) + _LEAST_SPREAD
     for (report, own), gap in zip(peers.items(), gaps, strict=True):
         shares, usual = (counts[own] >= LEAST_SENTENCES).mean(0), np.median(counts[own], 0)
         scores, most = gap / spread, usual

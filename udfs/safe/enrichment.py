@@ -86,9 +86,9 @@ def enrichment(neighbours: Any, values: Floats, permutations: int, seed: int) ->
 
 
 def _whole(values: Floats, bits: int) -> Floats:
-    """From 0, on a grid where every sum is exact, so that equal neighbourhoods tie in whatever order they add up."""
+    """From 0, on a decimal grid where every sum is exact, so that 0.1 + 0.3 ties with 0.2 + 0.2."""
     shifted = values.astype(np.float64) - values.min()
-    whole: Floats = np.rint(np.ldexp(shifted, bits - int(np.frexp(shifted.max())[1])))
+    whole: Floats = np.rint(shifted / 10 ** np.ceil(np.log10((shifted.max() or 1) / 2**bits)))
     return whole
 
 

@@ -12,13 +12,15 @@ from finlake.errors import FinlakeError, UsageError
 def similar(
     context: typer.Context,
     company: Annotated[
-        list[str] | None, typer.Argument(metavar="[COMPANY]", help="A CIK, a ticker or the start of a name.")
+        list[str] | None, typer.Argument(metavar="[COMPANY]", help="A CIK, a ticker or words of a name.")
     ] = None,
     theme: Annotated[str | None, typer.Option(metavar="WORDS", help="Find firms by words instead.")] = None,
     between: Annotated[
         tuple[str, str] | None, typer.Option(metavar="A B", help="Place firms on the axis from A, at 0, to B, at 1.")
     ] = None,
-    year: Annotated[int | None, typer.Option(min=1900, max=2999, help="Default: the latest.")] = None,
+    year: Annotated[
+        int | None, typer.Option(min=1900, max=2999, help="Default: the latest that is well under way.")
+    ] = None,
     method: Annotated[
         str | None, typer.Option(metavar="NAME", help="One of firms.methods. Default: the first.")
     ] = None,

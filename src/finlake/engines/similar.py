@@ -10,7 +10,9 @@ from finlake.engines.query import Result, duckdb_views
 from finlake.errors import FinlakeError, UsageError
 from finlake.models.model import Model
 from finlake.models.roles import sifi_encoder
+from finlake.progress import log
 from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
+from finlake.schemas.market import COMPANIES
 from finlake.store import Store
 from finlake.udfs.drift.groups import Floats
 from finlake.udfs.firms.fitted import CLASSIC_METHODS, embedder
@@ -39,7 +41,7 @@ class Firms:
         if not store.exists(FIRM_VECTORS):
             raise FinlakeError(f"the lake {store.root} has no firm_vectors yet: run finlake run firm_vectors")
         self._store, self._year, self._limit = store, year, limit
-        self._connection = duckdb_views(store, "", also=(FIRM_VECTORS, FIRM_EMBEDDINGS))
+        self._connection = duckdb_views(store, "", also=(FIRM_VECTORS, FIRM_EMBEDDINGS, COMPANIES))
         present = self._rows("SELECT DISTINCT is_default, method FROM firm_vectors ORDER BY 1 DESC, 2")
         if not present:
             raise FinlakeError("the lake has too few business sections or calls to embed: ingest three or more")
@@ -55,7 +57,10 @@ class Firms:
             SELECT {_NAMES}, list_inner_product(vector, $vector::FLOAT[]) AS similarity FROM firm_vectors
             WHERE method = $method AND year IS NOT DISTINCT FROM $year AND firm != $firm
             ORDER BY similarity DESC, firm LIMIT $limit"""
-        return self._ranked(query, vector=firm.vectors[year], year=year, firm=firm.name)
+        result = self._ranked(query, vector=firm.vectors[year], year=year, firm=firm.name)
+        if not result.rows:
+            raise FinlakeError(f"no other firm has a vector for {year}")
+        return result
 
     def near_theme(self, theme: str) -> Result:
         """Without a year, each firm's latest of the last two: the newest year may have only begun."""
@@ -91,12 +96,15 @@ class Firms:
         return self._result(query, span=span, year=year, **geometry)
 
     def _find(self, written: str) -> _Firm:
-        """By CIK or ticker, or else by the whole name, or else by the start of a word in it."""
-        query = """
+        """By CIK or ticker, or else by the whole name, or else by whole words of it: COST must not find CoStar."""
+        words = r"' ' || trim(regexp_replace(lower({}), '[^\pL\pN]+', ' ', 'g')) || ' '".format
+        is_ticker = "translate($name, '-/', '..') = translate(lower(ticker), '-/', '..')"
+        query = f"""
             SELECT firm, arg_max(company, coalesce(year, 0)), min(CASE
-                WHEN TRY_CAST($name AS BIGINT) = cik OR $name = lower(firm)
-                    OR translate($name, '-/', '..') = translate(lower(ticker), '-/', '..') THEN 0
-                WHEN $name = lower(company) THEN 1 WHEN contains(' ' || lower(company), ' ' || $name) THEN 2 END) AS fit
+                WHEN TRY_CAST($name AS BIGINT) = cik OR $name = lower(firm) OR {is_ticker} THEN 0
+                WHEN cik IN (SELECT cik FROM companies WHERE {is_ticker}) THEN 1
+                WHEN {words("company")} = {words("$name")} THEN 2
+                WHEN contains({words("company")}, {words("$name")}) THEN 3 END) AS fit
             FROM firm_vectors WHERE method = $method GROUP BY firm HAVING fit IS NOT NULL
             QUALIFY fit = min(fit) OVER () ORDER BY firm LIMIT 9"""
         found = self._rows(query, name=written.strip().lower(), method=self.method)
@@ -107,16 +115,21 @@ class Firms:
         if len(found) > 1:
             listed = "; ".join(f"{company} ({firm})" for firm, company, _ in found)
             raise UsageError(f"{written} may be several firms, such as {listed}. Give the one in brackets")
+        log.info("%s is %s (%s)", written, found[0][1] or "the firm", found[0][0])
         query = "SELECT year, vector FROM firm_vectors WHERE method = $method AND firm = $firm"
         return _Firm(found[0][0], dict(self._rows(query, method=self.method, firm=found[0][0])))
 
     def _shared_year(self, *firms: _Firm) -> int | None:
+        """By default the latest, unless it has only begun: it has under half of the firms of the year before."""
         years = sorted(set.intersection(*(set(firm.vectors) for firm in firms)), key=lambda year: year or 0)
         if not years:
             raise UsageError("the two firms have no year in common")
         if self._year not in (None, *years):
             raise UsageError(f"there is no vector for {self._year}; choose from {', '.join(map(str, years))}")
-        return self._year or years[-1]
+        query = "SELECT year, count(*) FROM firm_vectors WHERE method = $method GROUP BY year"
+        sizes = dict(self._rows(query, method=self.method))
+        full = [year for year in years if year and 2 * sizes[year] >= max(4, sizes.get(year - 1, 0))]
+        return self._year or (full or years)[-1]
 
     def _embedded(self, theme: str) -> Floats:
         query = """

@@ -71,8 +71,24 @@ def test_informativeness_on_a_worked_example():
 
 def test_ratios_take_one_spelling_and_need_a_positive_denominator():
     given = {"a": {"oiadp": 2, "at": 8}, "b": {"oiadp": 1, "at": 0}, "c": {"oiadp": 1, "Assets": 5}}
+    given["d"] = {"oiadp": 1, "at": 2}
     cells = [{"firm": f, "doc_id": f, "variable": k, "value": v} for f, own in given.items() for k, v in own.items()]
-    assert values_of("operating_income/assets", cells, with_spellings=True) == {"a": 0.25}
+    assert values_of("operating_income/assets", cells, with_spellings=True) == {"a": 0.25, "d": 0.5}
     assert values_of("assets", cells, with_spellings=False) == {"c": 5}
     with pytest.raises(UsageError, match="one over another"):
         terms_of("a/b/c")
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"a": {"oiadp": 2, "sale": 10, "saleq": 2.5}, "b": {"saleq": 1}}, {"a": 0.2}),
+        (
+            {"a": {"OperatingIncomeLoss": 1, "Revenues": 4}, "b": {"OperatingIncomeLoss": 1, "SalesRevenueNet": 2}},
+            {"a": 0.25, "b": 0.5},
+        ),
+    ],
+)
+def test_a_margin_mixes_no_year_with_a_quarter_and_takes_any_xbrl_name_for_sales(given, expected):
+    cells = [{"firm": f, "doc_id": f, "variable": k, "value": v} for f, own in given.items() for k, v in own.items()]
+    assert values_of("operating_income/sales", cells, with_spellings=True) == expected

@@ -39,3 +39,4 @@ def test_a_new_gap_outranks_an_old_one_and_a_minoritys_topic_is_no_gap():
     new, old = omissions(counts, np.arange(6), peers, {0: np.array([9.0, 0]), 1: np.zeros(2)})
     assert (new[:4], old[:4]) == ((0, 0, 0.8, 9), (1, 0, 0.8, 9))
     assert new.score - old.score == pytest.approx(3 * 3)
+    assert list(omissions(counts, np.arange(6), {}, {})) == []

@@ -27,7 +27,7 @@ def by_loop(neighbours, values, orders):
 def test_it_agrees_with_a_plain_loop_with_and_without_ties(top, seed, count):
     values = np.random.default_rng(seed).integers(-top, top, 24, endpoint=True)
     neighbours = graph_of(clustered(3, 8), "knn", count).neighbours
-    found = enrichment(neighbours, values / 4, 30, seed=1)
+    found = enrichment(neighbours, values / 10, 30, seed=1)
     high, low, totals = by_loop(neighbours.toarray(), values, shuffles(24, 30, 1))
     np.testing.assert_allclose([found.p_high, found.p_low], [high, low])
     np.testing.assert_allclose(found.totals, totals, atol=1e-9)
