@@ -13,7 +13,7 @@ import numpy as np
 
 from finlake.udfs.drift.groups import Floats, Ints
 
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS, _STRIP = 1 << 16, 64
 """Small enough for the processor's cache."""
 _MANTISSA = 53
 _DENSE_SHARE = 0.08
@@ -58,17 +58,16 @@ def shuffles(nodes: int, count: int, seed: int) -> Ints:
 def enrichment(neighbours: Any, values: Floats, permutations: int, seed: int) -> Enrichment:
     nodes, columns, bits = len(values), permutations + 1, permutations.bit_length()
     whole = _whole(values, _MANTISSA - bits - int(np.diff(neighbours.indptr).max()).bit_length())
-    shuffled, is_dense = whole.take(shuffles(nodes, permutations, seed)), neighbours.nnz > _DENSE_SHARE * nodes**2
+    sums = _sums(neighbours, whole, shuffles(nodes, permutations, seed))
     places, size = np.arange(columns), max(1, _BLOCK_CELLS // columns)
     by_tail = score(np.arange(1, columns + 1) / columns, np.ones(1))
     untied = np.tile(np.maximum(by_tail, by_tail[::-1]), size)
     at_least, at_most, totals = np.empty(nodes), np.empty(nodes), np.zeros(columns)
     for first in range(0, nodes, size):
         rows = slice(first, first + size)
-        sums = (neighbours[rows].toarray() if is_dense else neighbours[rows]) @ shuffled
         # A sum leaves its lowest bits free. With its column there, a plain sort will do, which is far quicker than
         # argsort; and floats that are not negative sort like the integers of the same bits.
-        keys = sums.view(np.int64)
+        keys = sums[rows].view(np.int64)
         keys |= places
         keys.sort(axis=1)
         column = keys.ravel() & ((1 << bits) - 1)
@@ -83,6 +82,18 @@ def enrichment(neighbours: Any, values: Floats, permutations: int, seed: int) ->
             is_real = column[cells] == 0  # it sorts first in its run, so only this count lacks the rest
             at_most[first + cells[is_real] // columns] = (below + lengths)[is_real]
     return Enrichment(at_least / columns, at_most / columns, np.round(totals, 9))
+
+
+def _sums(neighbours: Any, values: Floats, orders: Ints) -> Floats:
+    sums = np.empty(orders.shape)
+    if neighbours.nnz > _DENSE_SHARE * len(values) ** 2:
+        shuffled = values.take(orders)
+        for first in range(0, len(values), _STRIP):
+            sums[first : first + _STRIP] = neighbours[first : first + _STRIP].toarray() @ shuffled
+    else:
+        for first in range(0, orders.shape[1], _STRIP):
+            sums[:, first : first + _STRIP] = neighbours @ values.take(orders[:, first : first + _STRIP])
+    return sums
 
 
 def _whole(values: Floats, bits: int) -> Floats:

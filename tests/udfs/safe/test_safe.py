@@ -34,6 +34,13 @@ def test_it_agrees_with_a_plain_loop_with_and_without_ties(top, seed, count):
     assert found.scores.sum() == pytest.approx(totals[0], abs=1e-9)
 
 
+@pytest.mark.parametrize("count", [3, 20])
+def test_sparse_and_dense_graphs_larger_than_a_block(count):
+    neighbours, values = graph_of(clustered(3, 30), "knn", count).neighbours, np.arange(90) % 7
+    sums = neighbours.toarray() @ values[shuffles(90, 1000, 0)]
+    np.testing.assert_allclose(enrichment(neighbours, values, 1000, 0).p_high, (sums >= sums[:, :1]).mean(1))
+
+
 @pytest.mark.parametrize("kind", ["knn", "radius"])
 def test_a_variable_planted_on_a_cluster_stands_out(kind):
     values = np.random.default_rng(1).normal(size=200) + 3 * (np.arange(200) < 50)
