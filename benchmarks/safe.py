@@ -17,15 +17,15 @@ from finlake.udfs.safe.graph import graph_of
 
 NODES, VARIABLES, PERMUTATIONS = 1408, 11, 1000
 PAPER_VARIABLES = (
-    *(
-        "total_current_assets",
-        "other_assets",
-        "cash_and_cash_equivalents",
-        "short_term_debt_/_current_portion_of_long_term_debt",
-    ),
-    *("long_term_debt", "earnings_per_share", "net_cash_flows_financing", "short_term_investments", "total_revenue"),
+    "total_current_assets,other_assets,cash_and_cash_equivalents,short_term_debt_current_portion_of_long_term_debt,"
+    "long_term_debt,earnings_per_share,net_cash_flows_financing,short_term_investments,total_revenue"
 )
 """The nearest in the shared fundamentals to nine of the paper's eleven."""
+TABLES = (
+    "SELECT embedding, avg(total_score) total, avg(baseline) baseline, avg(total_score) / avg(baseline) ratio, "
+    "count(*) FILTER (p_value <= 0.05) significant, max(firms) firms, max(reason) reason FROM safe_scores GROUP BY 1",
+    "PIVOT safe_scores ON embedding USING round(avg(ratio), 2) GROUP BY variable ORDER BY variable",
+)
 
 
 def firms(count: int) -> np.ndarray:
@@ -74,11 +74,11 @@ def paper_table(lake: Lake, methods: str) -> None:
     lake.command("ingest", "texts", str(FINANCE / "volatility" / "call_texts_2017_2018.parquet"))
     lake.command("ingest", "fundamentals", str(FINANCE / "prices" / "fundamentals_2012_2016.csv.xz"))
     options = {"firms.methods": methods, "firms.max_age_days": 1100, "safe.period": "all"}
-    options["safe.variables"] = ",".join(PAPER_VARIABLES)
+    options["safe.variables"] = PAPER_VARIABLES
     for further in ({}, {"safe.rank": True}, {"safe.graph": "radius"}):
-        lake.command(*(f"--set={key}={value}" for key, value in (options | further).items()), "run", "safe_scores")
-        columns = "embedding, variable, firms, total_score, baseline, ratio, p_value, reason"
-        print(further, lake.command("sql", f"SELECT {columns} FROM safe_scores ORDER BY variable, embedding"), sep="\n")
+        settings = (f"--set={key}={value}" for key, value in (options | further).items())
+        lake.command("--profile=demo", *settings, "run", "safe_scores")
+        print(further, *(lake.command("sql", query, "--format=csv") for query in TABLES), sep="\n")
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """One vector for a firm that has several documents in a period."""
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.fitting import last_known
@@ -20,7 +20,15 @@ def firm_means(embedded: DataFrame, period: str) -> DataFrame:
     total = F.aggregate(
         F.slice(vectors, 2, F.size(vectors)), vectors[0], lambda sums, each: F.zip_with(sums, each, lambda a, b: a + b)
     )
-    length = F.sqrt(F.aggregate("total", F.lit(0.0), lambda squares, each: squares + each * each))
-    scaled = F.transform("total", lambda each: (each / F.col("length")).cast("float"))
-    summed = grouped.withColumn("total", total).withColumn("length", length).where(F.col("length") > 0)
-    return summed.withColumns({"vector": scaled, "doc_ids": F.col("parts.doc_id")}).drop("parts", "total", "length")
+    summed = grouped.withColumn("total", total).where(F.exists("total", lambda each: each != 0))
+    return summed.withColumns({"vector": unit("total"), "doc_ids": F.col("parts.doc_id")}).drop("parts", "total")
+
+
+def unit(vector: str) -> Column:
+    """Scaled to length 1. If the length were a column, Spark would inline it and sum again for every element."""
+    return F.aggregate(
+        vector,
+        F.lit(0.0),
+        lambda squares, each: squares + each * each,
+        lambda squares: F.transform(vector, lambda each: F.try_divide(each, F.sqrt(squares)).cast("float")),
+    )

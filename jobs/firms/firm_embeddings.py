@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.arrow import Row, flat_map
 from finlake.jobs.encoding import Encode, encoded
+from finlake.jobs.firm_means import unit
 from finlake.jobs.firm_texts import firm_texts, opening
 from finlake.jobs.fitting import later
 from finlake.jobs.job import Job
@@ -64,9 +65,7 @@ def _embedded(models: Path, row: Row) -> Iterator[Row]:
 
 
 def _scaled(rows: DataFrame) -> DataFrame:
-    length = F.sqrt(F.aggregate("vector", F.lit(0.0), lambda total, each: total + each * each))
-    scaled = F.transform("vector", lambda each: F.try_divide(each, F.col("length")).cast("float"))
-    return rows.withColumn("length", length).withColumn("vector", scaled)
+    return rows.withColumn("vector", unit("vector"))
 
 
 def _params(settings: Settings) -> dict[str, Model]:

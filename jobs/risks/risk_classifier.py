@@ -75,6 +75,8 @@ def risk_classifier(
     encode: Encode,
     fit: Fit,
 ) -> DataFrame:
+    if risk_labels.isEmpty() and sentences.where(~F.col("topic").eqNullSafe("risk_factors")).isEmpty():
+        return model_rows(documents, RISK_CLASSIFIER, [])  # nothing to tell risks from, and nothing to classify
     labels = risk_labels.groupBy(wording()).agg(agreed(F.col("is_risk")).alias("label"), F.min("text").alias("text"))
     labels = labels.where(F.col("label").isNotNull())
     known = report_sentences(documents.where(is_available_by(params.cutoff)), sections, sentences)

@@ -1,7 +1,7 @@
-"""Latent semantic analysis: tf-idf, and an exact truncated SVD through the matrix of the texts' products.
+"""Latent semantic analysis: tf-idf of damped counts, and an exact SVD through the matrix of the texts' products.
 
 `lsa` is the textbook form, on single words. `blend` adds what brings firms of one industry closer: stems and pairs
-of them, damped counts, the risk factors, the mean text taken away, and a pull towards the nearest other firms.
+of them, the risk factors, the mean text taken away, and a pull towards the nearest other firms.
 """
 
 import re
@@ -45,7 +45,7 @@ class LsaTrainer:
         terms, idf = terms[kept], 1 + np.log((1 + len(rows)) / (1 + spread[kept]))
         if len(rows) < 3 or not len(terms):
             return None
-        weights = _weighted(counts, terms, idf, self.is_blend)
+        weights = _weighted(counts, terms, idf)
         products = _products(weights)
         means = products.mean(0) * self.is_blend
         squares, axes = np.linalg.eigh(_centred(products, means) if self.is_blend else products)
@@ -91,7 +91,7 @@ class Lsa:
 
     def _products(self, text: str, risks: str | None) -> Floats:
         counts = _counts([text], [risks], self._is_blend)
-        weights = _weighted(counts, self._saved["terms"], self._saved["idf"], self._is_blend)
+        weights = _weighted(counts, self._saved["terms"], self._saved["idf"])
         products: Floats = (weights @ self._postings).toarray()[0].astype(np.float64)
         return products
 
@@ -109,7 +109,7 @@ def _counts(texts: list[str], risks: list[str | None], is_blend: bool) -> Any:
     return hasher.transform(map(terms, texts, risks))
 
 
-def _weighted(counts: Any, terms: Floats, idf: Floats, is_damped: bool) -> Any:
+def _weighted(counts: Any, terms: Floats, idf: Floats) -> Any:
     """Rows of length 1, with a column for each of the terms."""
     from scipy.sparse import csr_array
     from sklearn.preprocessing import normalize
@@ -117,7 +117,7 @@ def _weighted(counts: Any, terms: Floats, idf: Floats, is_damped: bool) -> Any:
     cells = counts.tocoo()
     place = np.minimum(np.searchsorted(terms, cells.col), len(terms) - 1)
     is_known = terms[place] == cells.col
-    values = ((1 + np.log(cells.data) if is_damped else cells.data) * idf[place]).astype(np.float32)
+    values = ((1 + np.log(cells.data)) * idf[place]).astype(np.float32)
     return normalize(
         csr_array((values[is_known], (cells.row[is_known], place[is_known])), (cells.shape[0], len(terms)))
     )

@@ -1,6 +1,5 @@
 """Ratios of firms' variables."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
@@ -26,7 +25,7 @@ _SPELLINGS = {
 
 
 def terms_of(ratio: str) -> list[str]:
-    terms = [term.strip() for term in re.split("(?<!_)/(?!_)", ratio)]  # a heading's own slash has become _/_
+    terms = [term.strip() for term in ratio.split("/")]
     if len(terms) > 2 or not all(terms):
         raise UsageError(f"firms.ratios has {ratio}; write a variable, or one over another as in ni/at")
     return terms

@@ -23,7 +23,7 @@ def embedded(model):
 
 def test_lsa_of_full_rank_keeps_the_cosines_of_tf_idf(tmp_path):
     LsaTrainer(is_blend=False, dimensions=800)(ROWS, tmp_path)
-    vectors, weights = embedded(Lsa(tmp_path)), TfidfVectorizer(min_df=2).fit_transform(TEXTS)
+    vectors, weights = embedded(Lsa(tmp_path)), TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(TEXTS)
     np.testing.assert_allclose(vectors @ vectors.T, (weights @ weights.T).toarray(), atol=1e-5)
 
 
