@@ -89,7 +89,7 @@ def main() -> None:
         lake.command("--profile=demo", f"--set=firms.methods={arguments.methods}", "run", "firm_peers")
         scores = peer_scores(lake, rows)
         for method in methods:
-            held_out, theme = fmean(scores[method][cik] for cik in unseen), theme_score(lake, method, rows)
+            held_out, theme = fmean(scores[method].get(cik, 0) for cik in unseen), theme_score(lake, method, rows)
             print(f"{method}: MAP@5 {held_out:.3f} on {len(unseen)} firms; themes {theme:.3f}", flush=True)
     if "blend" in methods and not arguments.words:
         raise SystemExit(not report("the default's MAP@5", fmean(scores["blend"].values()), at_least=0.5))

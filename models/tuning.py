@@ -46,18 +46,17 @@ def tune(model: Model, firms: list[Firm], epochs: int, seed: int, folder: Path) 
     if not learner.losses:
         return None
     held, trained = np.split(order, [max(2, round(_HELD_OUT * len(firms)))])
+    learner.network.eval()  # no dropout: with it, a CPU cannot fuse attention, and takes far more time and memory
     learner.start_from_means(trained)
     groups = [{"params": learner.network.parameters()}, {"params": [learner.sectors], "lr": 20 * _RATE}]
     optimizer, least, best, weights = torch.optim.AdamW(groups, _RATE), math.inf, 0, {}
     for epoch in range(1, epochs + 1):
-        learner.network.train()
         for batch in _batches(random.permutation(trained)):
             if (loss := learner.loss(batch)).requires_grad:
                 optimizer.zero_grad()
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(learner.network.parameters(), 1)
                 optimizer.step()
-        learner.network.eval()
         with torch.no_grad():
             held_loss = sum(float(learner.loss(batch)) for batch in _batches(held))
         if held_loss < least:
