@@ -96,7 +96,7 @@ class Store:
             raise FinlakeError(f"{table.name} was given Delta features that DuckDB would misread; use --engine spark")
         return _paths(delta)
 
-    def read(self, spark: SparkSession, table: Table) -> DataFrame:
+    def read(self, spark: SparkSession, table: Table, through_log: bool = False) -> DataFrame:
         """The table's rows, or none if it was never built."""
         from pyspark.sql.types import StructType
 
@@ -104,14 +104,11 @@ class Store:
             return self.empty(spark, table)
         delta = self._open(table)
         is_plain = delta.protocol().min_reader_version == 1 and not delta.metadata().partition_columns
-        if not is_plain or len(paths := _paths(delta)) > _FEW_FILES:
-            return self.read_through_log(spark, table)
+        if through_log or not is_plain or len(paths := _paths(delta)) > _FEW_FILES:
+            return spark.read.format("delta").option("versionAsOf", delta.version()).load(self._path(table))
         # Spark takes seconds to replay a log, which pays only if that lets it skip many files.
         plain = spark.read.schema(StructType.fromJson(json.loads(delta.schema().to_json())))
         return plain.parquet(*(spark_path(Path(path)) for path in paths)) if paths else self.empty(spark, table)
-
-    def read_through_log(self, spark: SparkSession, table: Table) -> DataFrame:
-        return spark.read.format("delta").option("versionAsOf", self._open(table).version()).load(self._path(table))
 
     def empty(self, spark: SparkSession, table: Table) -> DataFrame:
         from pyspark.sql.types import StructType

@@ -67,7 +67,7 @@ def with_spark(session: Session, query: str) -> Result:
     from pyspark.errors import PySparkException
 
     for table in _tables_to_open(session.store, query):
-        rows = session.store.read_through_log(session.spark, table)  # on plain Parquet, DELETE is an internal error
+        rows = session.store.read(session.spark, table, through_log=True)  # DELETE on Parquet is an internal error
         # Delta carries DELETE and UPDATE through a plain view to its table, but not through a union.
         rows.union(rows.limit(0)).createOrReplaceTempView(table.name)
     try:
