@@ -19,6 +19,7 @@ from finlake.jobs.firms import (
     industry_informativeness,
     text_industries,
 )
+from finlake.jobs.numerals import numeral_attachments, numeral_model, numeral_vectors, numerals
 from finlake.jobs.risks import (
     risk_changes,
     risk_classifier,
@@ -85,4 +86,8 @@ JOBS = (
     risk_coverage.JOB,
     risk_omissions.JOB,
     risk_changes.JOB,
+    numerals.JOB,
+    numeral_model.JOB,
+    numeral_attachments.JOB,
+    numeral_vectors.JOB,
 )

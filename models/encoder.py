@@ -32,18 +32,29 @@ class Encoded:
     """By row, why it has no vector."""
 
 
+def chosen_device(name: str | None = None) -> torch.device:
+    device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    if device.type == "cuda" and not torch.cuda.is_available():
+        raise FinlakeError("torch cannot use the GPU; install its CUDA build, or set CUDA_VISIBLE_DEVICES to nothing")
+    if device.type == "cuda":  # cuDNN's attention builds a plan for each new shape, and here most are new
+        torch.backends.cuda.enable_cudnn_sdp(False)
+    return device
+
+
+def batch_budget(tokens: int | None, device: torch.device) -> int:
+    return tokens or (GPU_BATCH_TOKENS if device.type == "cuda" else CPU_BATCH_TOKENS)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return _NO_MEMORY.search(repr(error)) is not None
+
+
 class Encoder:
     """`prepare` needs only the processor, so one thread may call it while another is in `compute`."""
 
     def __init__(self, model: Model, batch_tokens: int | None = None, device: str | None = None) -> None:
-        self._model, self._device = model, torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        self.batch_tokens = batch_tokens or (GPU_BATCH_TOKENS if self._device.type == "cuda" else CPU_BATCH_TOKENS)
-        if self._device.type == "cuda" and not torch.cuda.is_available():
-            raise FinlakeError(
-                "torch cannot use the GPU; install its CUDA build, or set CUDA_VISIBLE_DEVICES to nothing"
-            )
-        if self._device.type == "cuda":  # cuDNN's attention builds a plan for each new shape, and here most are new
-            torch.backends.cuda.enable_cudnn_sdp(False)
+        self._model, self._device = model, chosen_device(device)
+        self.batch_tokens = batch_budget(batch_tokens, self._device)
         self._tokenizer, network = load_tokenizer(model), load_network(model).to(self._device)
         self._vocabulary = network.get_input_embeddings().num_embeddings
         self._forward = bert_pass(network, model.pooling) or plain_pass(network, model.pooling)
@@ -94,7 +105,7 @@ class Encoder:
                     sums.index_add_(0, owners[rows], self._rows(batch) * weights[rows, None])
             except Exception as error:
                 if count > 1:
-                    cap, budget = -(-count // 2), sum(lengths) // 2 if _NO_MEMORY.search(repr(error)) else budget
+                    cap, budget = -(-count // 2), sum(lengths) // 2 if is_out_of_memory(error) else budget
                     continue
                 self._blame_only_the_text(error, lengths[0])
                 faults |= dict.fromkeys(work.owners[rows].tolist(), f"{type(error).__name__}: {error!s:.200}")
@@ -102,7 +113,7 @@ class Encoder:
         return sums, faults
 
     def _blame_only_the_text(self, error: Exception, tokens: int) -> None:
-        if _NO_MEMORY.search(repr(error)):
+        if is_out_of_memory(error):
             raise FinlakeError(
                 f"one window of {tokens} tokens does not fit in memory; use fewer ray.actors or a larger device"
             ) from error

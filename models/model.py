@@ -5,9 +5,10 @@ from typing import Literal
 
 CLASSES = ("positive", "negative", "neutral")
 
-Pooling = Literal["classes", "mean", "first", "words"]
+Pooling = Literal["classes", "mean", "first", "words", "numeral"]
 """`classes`: a classifier's probabilities. `mean`: the last layer's mean over all tokens. `first`: its first token.
-`words`: for a span of characters, the mean over its word pieces of the top four layers joined."""
+`words`: for a span of characters, the mean over its word pieces of the top four layers joined.
+`numeral`: for a text with one numeral masked, what `NumeralEncoder` gives."""
 
 WORD_LAYERS = 4
 

@@ -77,6 +77,11 @@ def long_encoder(
     return replace(model, window=window, overlap=overlap)
 
 
+def numeral_encoder(name: str, revision: str = "main", precision: str = "float32") -> Model:
+    model = _model(locate(name, revision, _advice("numerals.model")), precision, "numeral")
+    return replace(model, window=min(model.window, _BERT_WINDOW))
+
+
 def _advice(setting: str) -> str:
     return f"Set {setting} to the folder of a saved copy, or to another model"
 

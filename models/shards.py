@@ -5,6 +5,7 @@ import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ import torch
 
 from finlake.models.encoder import Encoded, Encoder
 from finlake.models.model import Model
+from finlake.models.numerals import NumeralEncoder
 from finlake.models.packing import Packed, Spans
 
 _CAREFUL_TRY = 2
@@ -25,7 +27,8 @@ class ShardEncoder:
 
     def __init__(self, model: Model, batch_tokens: int | None, threads: int, device: str | None = None) -> None:
         self._device = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(threads,))
-        self._encoder: Encoder = self._device.submit(Encoder, model, batch_tokens, device).result()
+        kind: Any = NumeralEncoder if model.pooling == "numeral" else Encoder
+        self._encoder: Encoder = self._device.submit(kind, model, batch_tokens, device).result()
         self._has_words = model.pooling == "words"
 
     def encode(self, shard: Path, results: Path, faults: Path) -> int:

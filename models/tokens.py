@@ -40,7 +40,7 @@ class Tokenizer:
         self.specials = len(self.prefix) + len(self.suffix)
         self.room = model.window - self.specials
         self.overlap = model.overlap
-        self._has_offsets = model.pooling == "words"
+        self._has_offsets = model.pooling in ("words", "numeral")
         # The Rust tokenizer itself spares a Python object a text.
         self._fast = getattr(tokenizer, "backend_tokenizer", None)
         self._slow: Any = None if self._fast else tokenizer

@@ -24,6 +24,7 @@ from finlake.schemas.firms import (
 )
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS, NON_GAAP_MIX, NON_GAAP_TESTS
+from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_LABELS, NUMERAL_MODEL, NUMERAL_VECTORS, NUMERALS
 from finlake.schemas.risks import (
     RISK_CHANGES,
     RISK_CLASSIFIER,
@@ -50,6 +51,7 @@ TABLES = {
         COMPANIES,
         FUNDAMENTALS,
         RISK_LABELS,
+        NUMERAL_LABELS,
         AMENDMENTS,
         CALL_TURNS,
         LIST_ITEMS,
@@ -92,5 +94,9 @@ TABLES = {
         RISK_COVERAGE,
         RISK_OMISSIONS,
         RISK_CHANGES,
+        NUMERALS,
+        NUMERAL_MODEL,
+        NUMERAL_ATTACHMENTS,
+        NUMERAL_VECTORS,
     )
 }

@@ -256,6 +256,13 @@ class RisksSettings(Section):
     seed: int = Field(default=0, ge=0, lt=2**31, description="Of samples, training, topics and the committee.")
 
 
+class NumeralsSettings(ModelSettings):
+    model: str = _model("FacebookAI/roberta-base")
+    epochs: PositiveInt = Field(default=5, description="Passes over the labels. The best on `valid` labels is kept.")
+    items: Names = Field(default=(), description="The Items or topics whose numerals the model reads. Unset: all.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Of training.")
+
+
 class Settings(Section):
     lake: str = Field(default="lake", min_length=1, description="The lake's folder. `--lake` sets it too.")
     verbose: bool = Field(default=False, description="Show Spark's and Ray's own output. `--verbose` sets it too.")
@@ -276,6 +283,7 @@ class Settings(Section):
     firms: FirmsSettings = Field(default_factory=FirmsSettings)
     safe: SafeSettings = Field(default_factory=SafeSettings)
     risks: RisksSettings = Field(default_factory=RisksSettings)
+    numerals: NumeralsSettings = Field(default_factory=NumeralsSettings)
 
     @property
     def uses_spark_nlp(self) -> bool:

@@ -12,13 +12,14 @@ from finlake.errors import DOCUMENT_FAULTS, reason_for
 from finlake.jobs.arrow import Row, flat_map
 from finlake.schemas.columns import MEMBER, REJECT_REASON
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
+from finlake.schemas.numerals import NUMERAL_LABELS
 from finlake.schemas.risks import RISK_LABELS
 from finlake.schemas.table import Column, Table
 from finlake.udfs import files
 from finlake.udfs.document import Rejected
 from finlake.udfs.market import companies, fundamentals, prices
 from finlake.udfs.market.table import Options, Record
-from finlake.udfs.tabular import labels
+from finlake.udfs.tabular import labels, numeral_labels
 
 Read = Callable[[bytes, PurePosixPath, Options], Iterator[Record | Rejected]]
 
@@ -27,6 +28,7 @@ READERS: dict[Table, Read] = {
     COMPANIES: companies.read_companies,
     FUNDAMENTALS: fundamentals.read_fundamentals,
     RISK_LABELS: labels.read_risk_labels,
+    NUMERAL_LABELS: numeral_labels.read_numeral_labels,
 }
 _FURTHER = [MEMBER, Column("place", "string", ""), Column("is_refused", "boolean", ""), REJECT_REASON]
 _FILE = ["source", "member"]

@@ -11,6 +11,7 @@ from finlake.cli.options import Append, Order, Paths, day, end_with_rejects
 from finlake.errors import UsageError
 from finlake.progress import log
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
+from finlake.schemas.numerals import NUMERAL_LABELS
 from finlake.schemas.risks import RISK_LABELS
 from finlake.schemas.table import Table
 
@@ -80,17 +81,19 @@ def fundamentals(
 
 def labels(
     context: typer.Context,
-    task: Annotated[str, typer.Argument(help="What the labels teach: risks.")],
+    task: Annotated[str, typer.Argument(help="What the labels teach: risks or numerals.")],
     paths: Paths,
     columns: Map = None,
     append: Append = False,
 ) -> None:
-    """Training labels. For risks, a table with a sentence's `text` and a `label` of 1 or 0."""
-    from finlake.udfs.tabular.labels import NAMES
+    """Training labels. For risks, a `text` and a `label` of 1 or 0. For numerals, a `text`, `numeral` and `entity`."""
+    from finlake.udfs.tabular import labels, numeral_labels
 
-    if task.lower().replace("-", "_") not in ("risks", "risk", "risk_sentences"):
-        raise UsageError(f"there is no task {task}; the one that takes labels is risks")
-    _ingest(context, RISK_LABELS, paths, _mapped(columns, NAMES), {}, None, None, append)
+    tasks = dict.fromkeys(("risks", "risk", "risk_sentences"), (RISK_LABELS, labels.NAMES))
+    tasks |= dict.fromkeys(("numerals", "numeral"), (NUMERAL_LABELS, numeral_labels.NAMES))
+    if not (chosen := tasks.get(task.lower().replace("-", "_"))):
+        raise UsageError(f"there is no task {task}; those that take labels are risks and numerals")
+    _ingest(context, chosen[0], paths, _mapped(columns, chosen[1]), {}, None, None, append)
 
 
 def _mapped(assignments: list[str] | None, names: Collection[str]) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Jobs on event time, volatility and features."""

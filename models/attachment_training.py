@@ -1,0 +1,80 @@
+"""Fine-tuning the span model on labelled numerals."""
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from finlake.models.model import Model
+from finlake.models.numerals import HEAD, NumeralEncoder, Window
+
+Span = tuple[int, int]
+Attach = Callable[[Sequence[str]], list[Span]]
+"""Gives the entity of each masked text."""
+
+_BATCH = 8
+_RATE = 4e-5
+_WIDTH = 768
+"""That of the encoders which the rate suits. A narrower one needs a higher rate."""
+_WARM_UP = 0.1
+
+
+def train(
+    model: Model,
+    examples: Sequence[tuple[str, Span]],
+    judge: Callable[[Attach], float],
+    epochs: int,
+    seed: int,
+    folder: Path,
+) -> tuple[int, Attach] | None:
+    """Saves the epoch that `judge` scores highest, and gives its number. None if no entity is within the window."""
+    torch.manual_seed(seed)
+    random, encoder = np.random.default_rng(seed), NumeralEncoder(replace(model, precision="float32"))
+    windows = encoder.prepare([text for text, _ in examples]).windows
+    lessons = [(each, ends) for each, (_, span) in zip(windows, examples, strict=True) if (ends := _ends(each, span))]
+    if not lessons:
+        return None
+    encoder.is_tuned, whole = True, nn.ModuleList([encoder.network, encoder.head])
+    encoder.network.get_input_embeddings().requires_grad_(False)  # a third of the weights, of which few would move
+    trained = [each for each in whole.parameters() if each.requires_grad]
+    optimizer = torch.optim.AdamW(trained, _RATE * min(4, (_WIDTH / encoder.head.in_features) ** 2), fused=True)
+    steps = epochs * math.ceil(len(lessons) / _BATCH)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / _WARM_UP, steps - n) / steps)
+
+    def attach(texts: Sequence[str]) -> list[Span]:
+        whole.eval()
+        return [(int(start), int(end)) for start, end in encoder.encode(texts).vectors[:, :2]]
+
+    highest, best, weights = -1.0, 0, {}
+    for epoch in range(1, epochs + 1):
+        whole.train()
+        # Texts of about one length share a batch, so that little of it is padding.
+        order = np.argsort([len(each.ids) for each, _ in lessons] * random.uniform(0.9, 1.1, len(lessons)))
+        batches = np.array_split(order, steps // epochs)
+        for number in random.permutation(len(batches)):
+            chosen, targets = zip(*(lessons[each] for each in batches[number]), strict=True)
+            scores = encoder.forward(chosen)[1]
+            optimizer.zero_grad()
+            nn.functional.cross_entropy(scores, torch.tensor(targets, device=scores.device)).backward()
+            nn.utils.clip_grad_norm_(trained, 1)
+            optimizer.step()
+            schedule.step()
+        if (score := judge(attach)) >= highest:
+            highest, best, weights = score, epoch, copy.deepcopy(whole.state_dict())
+    whole.load_state_dict(weights)
+    encoder.network.save_pretrained(folder)
+    encoder.tokenizer.save_pretrained(folder)
+    np.savez(folder / HEAD, weight=encoder.head.weight.detach().cpu().numpy())
+    return best, attach
+
+
+def _ends(window: Window, span: Span) -> Span | None:
+    """The entity's first and last token."""
+    is_inside = (window.offsets[:, 0] < span[1]) & (span[0] < window.offsets[:, 1])
+    firsts, lasts = (np.flatnonzero(is_inside & each) for each in window.edges.T)
+    return (int(firsts[0]), int(lasts[-1])) if len(firsts) and len(lasts) else None

@@ -1,0 +1,138 @@
+"""The span model of Shi and others (2023): an encoder reads a text with one numeral masked, and points at its entity.
+
+The paper scores a token by its state joined with the mask's. The mask's half is the same for every token and cancels
+in the softmax, so the head here reads the token's state alone.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from finlake.errors import FinlakeError
+from finlake.models.encoder import Encoded, batch_budget, chosen_device, is_out_of_memory
+from finlake.models.loading import load_network, load_raw_tokenizer
+from finlake.models.model import Model
+from finlake.models.tokens import Ints, Tokenizer
+from finlake.schemas.numerals import MASK
+
+HEAD = "span_head.npz"
+_CANDIDATES = 20
+
+
+@dataclass(frozen=True)
+class Window:
+    """The tokens around one masked numeral."""
+
+    ids: Ints
+    mask: int
+    offsets: Ints
+    """Each token's characters. They are none for a special token."""
+    edges: NDArray[np.bool_]
+    """Whether an entity may start at each token, and whether it may end there."""
+
+
+@dataclass(frozen=True)
+class Work:
+    windows: list[Window]
+    texts: Ints
+    costs: Ints
+
+
+class NumeralEncoder:
+    """Like `Encoder`, for texts that hold `MASK` once.
+
+    A result is the entity's start, end and probability, all 0 for a model that was never tuned, and then the vector.
+    """
+
+    def __init__(self, model: Model, batch_tokens: int | None = None, device: str | None = None) -> None:
+        self.device, self.tokenizer = chosen_device(device), load_raw_tokenizer(model)
+        self.batch_tokens = batch_budget(batch_tokens, self.device)
+        if self.tokenizer.mask_token_id is None:
+            raise FinlakeError(f"the model {model.name} has no mask token; choose an encoder such as RoBERTa")
+        self._tokens, self.network = Tokenizer(self.tokenizer, model), load_network(model).to(self.device)
+        self.head = nn.Linear(self.network.config.hidden_size, 2, bias=False, device=self.device)
+        self.width, self.is_tuned = 3 + self.head.in_features, (saved := Path(model.name, HEAD)).is_file()
+        if self.is_tuned:
+            with np.load(saved) as weights:
+                self.head.load_state_dict({"weight": torch.from_numpy(weights["weight"])})
+
+    def encode(self, texts: Sequence[str], spans: Any = None) -> Encoded:
+        return self.compute(self.prepare(texts))
+
+    def prepare(self, texts: Sequence[str], spans: Any = None) -> Work:
+        windows = list(map(self._window, texts))
+        return Work(windows, np.arange(len(texts)), np.array([len(each.ids) for each in windows], np.int64))
+
+    @torch.inference_mode()
+    def compute(self, work: Work) -> Encoded:
+        vectors, waiting = np.zeros((len(work.windows), self.width), np.float32), list(self._batches(work.costs))
+        while waiting:
+            windows = [work.windows[number] for number in waiting[-1]]
+            try:
+                states, scores = self.forward(windows)
+            except RuntimeError as error:
+                if len(windows) == 1 or not is_out_of_memory(error):
+                    raise
+                waiting += np.array_split(waiting.pop(), 2)
+                continue
+            batch = waiting.pop()
+            vectors[batch, 3:] = states.cpu().numpy()
+            if self.is_tuned:
+                vectors[batch, :3] = list(map(_likeliest, windows, scores.softmax(1).cpu().numpy()))
+        broken = np.flatnonzero(~np.isfinite(vectors).all(axis=1)).tolist()
+        return Encoded(vectors, work.costs, dict.fromkeys(broken, "its result is not a finite number"))
+
+    def forward(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
+        """Each mask's state, and each token's logits of being the entity's first and last."""
+        padding = self.tokenizer.pad_token_id or 0
+        ids = pad_sequence([torch.from_numpy(each.ids) for each in windows], True, padding).to(self.device)
+        edges = pad_sequence([torch.from_numpy(each.edges) for each in windows], True).to(self.device)
+        is_real = torch.arange(ids.shape[1]) < torch.tensor([len(each.ids) for each in windows])[:, None]
+        states = self.network(input_ids=ids, attention_mask=is_real.long().to(self.device)).last_hidden_state.float()
+        masks = states[range(len(windows)), [each.mask for each in windows]]
+        return masks, self.head(states).masked_fill(~edges, -1e4)
+
+    def _batches(self, lengths: Ints) -> Iterator[Ints]:
+        order = np.argsort(-lengths, kind="stable")
+        while len(order):
+            batch, order = np.split(order, [max(1, self.batch_tokens // lengths[order[0]])])
+            yield batch
+
+    def _window(self, text: str) -> Window:
+        """A longer text is cut to the tokens nearest to the numeral."""
+        left, _, right = text.partition(MASK)
+        sides, prefix, suffix = self._tokens.encode([left.rstrip(), right]), self._tokens.prefix, self._tokens.suffix
+        assert sides.offsets is not None
+        mask, room = int(sides.lengths[0]), self._tokens.room
+        ids = np.insert(sides.ids, mask, self.tokenizer.mask_token_id)
+        offsets = np.concatenate([sides.offsets[:mask], [[len(left)] * 2], sides.offsets[mask:] + len(left) + 1])
+        first = max(0, min(mask - room // 2, len(ids) - room))
+        kept, specials = slice(first, first + room), (len(prefix), len(suffix))
+        offsets = np.pad(offsets[kept], (specials, (0, 0)))
+        spaced = f" {text} "
+        edges = [
+            [bool(text[start:end].strip()) and not spaced[at : at + 2].isalnum() for at in (start, end)]
+            for start, end in offsets.tolist()
+        ]
+        ids = np.concatenate([prefix, ids[kept], suffix]).astype(np.int64)
+        return Window(ids, mask - first + len(prefix), offsets, np.array(edges))
+
+
+def _likeliest(window: Window, chances: NDArray[np.float32]) -> tuple[int, int, float]:
+    """Of the most probable spans, the one with the best expected overlap with them all."""
+    starts, ends = (chances[: len(window.ids)] * window.edges).T
+    spans = np.triu(np.outer(starts, ends))
+    if not spans.sum() > 0:
+        return 0, 0, 0
+    first, last = np.unravel_index(np.argsort(-spans, None, "stable")[:_CANDIDATES], spans.shape)
+    weights, sizes = spans[first, last] / spans.sum(), np.maximum(last - first + 1, 1)
+    shared = np.maximum(np.minimum.outer(last, last) - np.maximum.outer(first, first) + 1, 0)
+    best = np.argmax((shared / np.add.outer(sizes, sizes)) @ weights * (weights > 0))
+    return window.offsets[first[best], 0], window.offsets[last[best], 1], weights[best]

@@ -1,0 +1,1 @@
+"""Numerals in prose, and what they are figures of."""

@@ -1,0 +1,153 @@
+"""What a numeral is a figure of, by rules: "$5 million of debt", "debt of $5 million" or "debt rose $5 million"."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from finlake.udfs.numerals.extraction import QUANTITIES, Numeral
+
+Span = tuple[int, int]
+
+_WORD = re.compile(r"['’]s\b|\w+(?:[-/&.]\w+|['’](?!s\b)\w+)*|[^\w\s]")
+_DATE = re.compile(r"(?:[QH]|[FC]Y)?\d+(?:[QH]\d*|st|nd|rd|th)?")
+_REACH = 60
+"""Words that a rule looks at on either side."""
+_LONGEST = 12
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_VERBS = _words(
+    "is are was were be been being totaled totalled totals totaling amounted amounts equaled aggregated approximated "
+    "increased increases increase decreased decreases decrease rose rises fell falls grew grow grows declined decline "
+    "declines dropped improved expanded contracted climbed reached came ranged range remained stood represented "
+    "averaged averaging ranging up down ended finished exceeded"
+)
+_REPORTING = _words(
+    "had has have recorded recognized reported incurred includes included include including paid received held issued "
+    "repaid generated delivered expect expects expected anticipate made posted pledged reflects reflecting saw "
+    "consisted consists consisting resulted resulting achieved returned raised reduced lowered will would should we "
+    "it they i said spent invested representing reduce what there we're we've we'll it's that's let me highlight"
+)
+_DETERMINERS = _words("the a an our its their this these those that such any all 's ’s ’ ' company corporation firm")
+_PREPOSITIONS = _words("of in for at on to from with by as during under over through into than within versus compared")
+_JOINERS = _words("and or but which that while when where because if so who however also respectively")
+_HEDGES = _words(
+    "approximately about nearly roughly around over almost only just between from to by at of a an some more less "
+    "than additional total estimated another top"
+)
+_TIMES = _words(
+    "fiscal year years quarter quarters period periods month months date end first second third fourth last prior "
+    "next january february march april may june july august september october november december each both ago "
+    "year-over-year sequentially annually today now"
+)
+_NUMBER = "#"
+_CLAUSE_ENDS = _words(", ; : . ( ) • — –") | _words("but which while when where because if so however")
+_STOPS = _VERBS | _REPORTING | _JOINERS | _CLAUSE_ENDS | _PREPOSITIONS | _TIMES | {_NUMBER, "@"}
+
+
+class _Word(NamedTuple):
+    text: str
+    """In lower case. `#` is a quantity, and `@` part of a date."""
+    start: int
+    end: int
+
+
+def entities(text: str, found: Sequence[Numeral]) -> list[Span | None]:
+    """For each numeral. One that no rule places takes the entity of the one before, as in "$5, against $4"."""
+    words, places, done = list[_Word](), dict[int, int](), 0
+    for numeral in (each for each in found if each.kind in QUANTITIES):
+        words += _split(text, done, numeral.start)
+        places[numeral.start], done = len(words), numeral.end
+        words.append(_Word(_NUMBER, numeral.start, numeral.end))
+    words += _split(text, done, len(text)) if places else []
+    spans: list[Span | None] = []
+    last: Span | None = None
+    for numeral in found:
+        if (place := places.get(numeral.start)) is not None:
+            before, after = words[max(0, place - _REACH) : place], words[place + 1 : place + _REACH]
+            phrase = _entity(before, after, numeral.kind, is_first=last is None)
+            last = (phrase[0].start, phrase[-1].end) if phrase else last
+        spans.append(last if numeral.kind in QUANTITIES else None)
+    return spans
+
+
+def token_f1(text: str, said: Span | None, truth: Span | None) -> float:
+    """Over the words that each span touches, by their place. Words are parted by white space."""
+    counts = Counter(
+        tuple(span is not None and span[0] < word.end() and word.start() < span[1] for span in (said, truth))
+        for word in re.finditer(r"\S+", text)
+    )
+    both, one = counts[True, True], counts[True, False] + counts[False, True]
+    return 2 * both / (2 * both + one) if both or one else 1.0
+
+
+def _split(text: str, start: int, end: int) -> list[_Word]:
+    matches = _WORD.finditer(text, start, end)
+    return [_Word("@" if _DATE.fullmatch(each[0]) else each[0].lower(), *each.span()) for each in matches]
+
+
+def _entity(before: list[_Word], after: list[_Word], kind: str, is_first: bool) -> list[_Word]:
+    in_list = {_NUMBER, ",", "and", "to", "respectively"}
+    while after and after[0].text in in_list and any(word.text in (_NUMBER, "respectively") for word in after[:3]):
+        after = after[1:]
+    after = after[1:] if [word.text for word in after[:2]] in ([",", "of"], [",", "in"]) else after
+    link = ""
+    while before and before[-1].text in _HEDGES | {_NUMBER, ",", "and", "or"}:
+        link, before = before[-1].text, before[:-1]
+    if link == "of" and (phrase := _phrase_before(before)) and phrase[-1].text not in _VERBS:
+        return phrase
+    if before and before[-1].text in _VERBS and (phrase := _subject(before)):
+        return phrase
+    if phrase := _phrase_after(after, kind):
+        return phrase
+    return (_subject(before) or _phrase_before(before)) if is_first else []
+
+
+def _phrase_after(words: list[_Word], kind: str) -> list[_Word]:
+    """As in "$5 million of debt", "a 5% rise in sales" and "500 stores"."""
+    if len(words) > 1 and words[0].text in _VERBS | {"growth", "rise", "related", "reduction", "improvement"}:
+        words = words[1:] if words[1].text in ("in", "of", "to") else words
+    if words and words[0].text in (("of", "in", "to", "for") if kind == "money" else ("of", "in")):
+        words = words[1:]
+    words = _without_lead(words)
+    ends = (n for n, word in enumerate(words) if word.text in _STOPS - {"and", "of"} or word.text.endswith("ly"))
+    return _without_tail(words[: min(_LONGEST, next(ends, len(words)))])
+
+
+def _phrase_before(words: list[_Word]) -> list[_Word]:
+    starts = (n + 1 for n in reversed(range(len(words))) if words[n].text in (_STOPS | _DETERMINERS) - {"of"})
+    return _without_lead(words[max(len(words) - _LONGEST, next(starts, 0)) :])
+
+
+def _subject(words: list[_Word]) -> list[_Word]:
+    """The opening of the last clause that has one. "In 2019," and "we" are none."""
+    clauses: list[list[_Word]] = [[]]
+    for word, previous in zip(words, ["", *(each.text for each in words)], strict=False):
+        if word.text in _CLAUSE_ENDS or (word.text == "and" and previous in (_NUMBER, "@", "respectively")):
+            clauses.append([])
+        else:
+            clauses[-1].append(word)
+    for clause in reversed(clauses):
+        reporting = [n + 1 for n, word in enumerate(clause[:4]) if word.text in _REPORTING]
+        is_reported = reporting and not _without_lead(clause[: reporting[0] - 1])
+        clause = _without_lead(clause[reporting[-1] :] if is_reported else clause, _JOINERS | _TIMES | {"@"})
+        ends = (n for n, word in enumerate(clause) if word.text in _VERBS | _REPORTING | _TIMES | {_NUMBER, "@"})
+        phrase = _without_tail(clause[: min(_LONGEST, next(ends, len(clause)))])
+        if phrase and clause[0].text not in _PREPOSITIONS:
+            return phrase
+    return []
+
+
+def _without_lead(words: list[_Word], also: frozenset[str] = frozenset()) -> list[_Word]:
+    firsts = (n for n, word in enumerate(words) if word.text not in _DETERMINERS and word.text not in also)
+    return words[next(firsts, len(words)) :]
+
+
+def _without_tail(words: list[_Word]) -> list[_Word]:
+    while words and (words[-1].text in _STOPS or words[-1].text in _DETERMINERS or not words[-1].text[0].isalnum()):
+        words = words[:-1]
+    return words

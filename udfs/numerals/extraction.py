@@ -1,0 +1,165 @@
+"""The numerals of an English sentence, each with its value, unit, scale and kind."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+QUANTITIES = ("money", "per_share", "percent", "points", "multiple", "quantity")
+"""The kinds that are a figure of something. The others are `duration`, `date` and `reference`."""
+
+_ONES = "one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: n for n, word in enumerate(f"{_ONES} {_TEENS}".split(), 1)}
+_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+_SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mm": 6, "mn": 6, "mil": 6, "billion": 9, "b": 9, "bn": 9}
+_SCALES |= {"trillion": 12, "tn": 12}
+_CURRENCIES = {"$": "USD", "US$": "USD", "U.S.$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "RMB": "CNY"}
+_CURRENCIES |= {"C$": "CAD", "CA$": "CAD", "CDN$": "CAD", "A$": "AUD", "AU$": "AUD", "HK$": "HKD", "R$": "BRL"}
+_CURRENCIES |= {"NZ$": "NZD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN"}
+_CURRENCIES |= {code: code for code in _CURRENCIES.values()} | {code: code for code in ("CHF", "SEK", "NOK", "DKK")}
+_UNITS = (
+    (r"(?:percentage|percent|%)[\s-]points?|ppts?|pp", "points", "pp"),
+    (r"basis[\s-]points?|bps?", "points", "bp"),
+    (r"%|percent|per\scent|pct", "percent", "%"),
+    (r"x|times", "multiple", "x"),
+    (r"cents?|¢", "money", "cent"),
+    (r"(?:U\.?S\.?\s)?dollars?|USD", "money", "USD"),
+    (r"euros?|EUR|€(?!\s?\d)", "money", "EUR"),
+    (r"yen", "money", "JPY"),
+    (r"shares", "quantity", "share"),
+    *((f"{name}s?", "duration", name) for name in ("year", "quarter", "month", "week", "day", "hour")),
+)
+_SYMBOL = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
+_SPELLED = rf"(?:{_TENS.replace(' ', '|')})[\s-](?:{_ONES.replace(' ', '|')})|{'|'.join(_WORDS)}"
+_DIGITS = r"(?:[0-9]+|(?<![\w.])(?=\.[0-9]))(?:[.,/:][0-9]+|[\xa0\u202f][0-9]{3}(?![0-9]))*"
+_FIGURE = re.compile(_DIGITS)
+_NUMERAL = re.compile(
+    rf"""(?P<sign>(?<![^\s(])[-−]|(?i:\b(?:negative|minus)\s))?
+    (?P<before>\((?=(?:{_SYMBOL})?\s?[0-9.,]+\s?\)))?
+    (?:(?P<currency>(?<![A-Z])(?:{_SYMBOL}))\s?(?P<inside>\(\s?(?=[0-9.,]+[a-z\s]{{0,9}}\))|[-−])?)?
+    (?:(?P<digits>{_DIGITS})|(?i:\b(?P<spelled>{_SPELLED})\b))
+    (?(before)\s?\)|(?(inside)(?:\s?\))?))
+    (?i:[\s-]?(?P<scale>{"|".join(_SCALES)})(?![\w&-])(?(inside)\)?))?
+    (?i:[\s-]?(?P<unit>{"|".join(each[0] for each in _UNITS)})(?![a-z]))?
+    (?P<share>(?i:\s(?:per|a)\s(?:(?:basic|diluted|common|fully|and)\s){{0,3}}share\b|/share\b))?""",
+    re.X,
+)
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_AFTER_DATE_WORD = re.compile(
+    rf"\b(?:{_MONTH}\.?\s|[QH]|[FC]Y\s?'?|[1-4]Q|(?i:fiscal|calendar)\s(?:year\s)?'?)$|\s['’]$"
+)
+_BEFORE_DATE_WORD = re.compile(rf"(?:st|nd|rd|th)?\s(?:of\s)?{_MONTH}\b|[QH](?![a-z])|\s?[ap]\.?m\b")
+_AFTER_LABEL = re.compile(
+    r"(?i:\b(?:note|item|section|rule|form|page|slide|table|exhibit|part|topic|level|tier|phase|series|class|chapter|"
+    r"article|no\s?\.|asc|asu|sfas|ifrs|ias|s&p)s?\s(?:number\s)?|#)$|[^\W\d]-?$"
+)
+_LABEL_SUFFIX = re.compile(r"[^\W\d]|-[A-Z]\b|\s?\([a-z]\)")
+_LINK = re.compile(r"\b(?:of|was|were|is|are|to|from|at|and|with)\s$")
+_LONGER_IN_WORDS = re.compile(r"(?i)\b(?:hundred|thousand|point)[\s-](?:and\s)?$")
+_MOST_DIGITS = 30
+
+
+@dataclass(frozen=True)
+class Numeral:
+    start: int
+    end: int
+    """Of all that belongs to it, as in `$1.2 billion`."""
+    figure_start: int
+    figure_end: int
+    """Of the figure alone, as in `1.2`."""
+    figure: Decimal | None
+    exponent: int
+    unit: str | None
+    kind: str
+
+    @property
+    def value(self) -> float | None:
+        return None if self.figure is None else float(self.figure.scaleb(self.exponent))
+
+
+def numerals(text: str) -> list[Numeral]:
+    found = [each for match in _NUMERAL.finditer(text) if (each := _numeral(text, match))]
+    for number in range(1, len(found)):  # the rest of `ASU 2016-02`, `2019-20` or `10b5-1`
+        first, second = found[number - 1 : number + 1]
+        if first.kind in ("date", "reference") and text[first.end : second.start] == "-" and second.unit is None:
+            found[number] = replace(second, kind=first.kind)
+    for number in range(len(found) - 1):
+        found[number : number + 2] = _as_range(text, *found[number : number + 2])
+    return found
+
+
+def figure_in(text: str, start: int, end: int) -> tuple[int, int]:
+    """Of a numeral that was marked with its currency and scale, the figure alone."""
+    match = _FIGURE.search(text, start, end)
+    return match.span() if match else (start, end)
+
+
+def _numeral(text: str, match: re.Match[str]) -> Numeral | None:
+    start, end = match.span("digits" if match["digits"] else "spelled")
+    before, scale = text[max(0, match.start() - 20) : match.start()], (match["scale"] or "").lower()
+    units = (each[1:] for each in _UNITS if re.fullmatch(each[0], match["unit"] or "", re.I))
+    kind, unit = next(units, ("quantity", None))
+    if match["spelled"] and (_LONGER_IN_WORDS.search(before) or not (scale or unit)):
+        return None  # "one of our", or the tail of "two hundred fifty million"
+    figure = _figure(match)
+    if not (match["currency"] or unit or len(scale) > 2):  # without a currency, 10-K and 3M are names
+        kind = _kind_of_bare(match, before, text[end : end + 20])
+        if kind != "quantity" or match["before"]:
+            return Numeral(start, end, start, end, figure, 0, None, "reference" if kind == "quantity" else kind)
+    is_dated = _AFTER_DATE_WORD.search(before) or re.fullmatch(r"(?:19|20)\d\d", match["digits"] or "")
+    if is_dated and not match["currency"] and (kind == "duration" or unit == "share") and not scale:
+        return Numeral(start, end, start, end, figure, 0, None, "date")  # "the March 31 quarter", "2019 shares issued"
+    if is_dated and before[-1:].isalpha() and not match["currency"]:
+        return Numeral(start, end, start, end, figure, 0, None, "date")  # "Q4 dollar sales"
+    exponent = -2 if unit == "cent" else _SCALES.get(scale, 0)
+    if match["currency"] or kind == "money":
+        unit = _CURRENCIES.get(match["currency"]) or ("USD" if unit == "cent" else unit)
+        kind = "per_share" if match["share"] else "money"
+    # Accountants bracket a loss, and writers an aside, as in "€5 ($6)".
+    is_loss = match["before"] and (scale or match["unit"] or match["share"] or _LINK.search(before))
+    is_dash = match["sign"] in ("-", "−") and re.search(r"(?:[\d%]|illion)\s$", before)  # "5% -7%"
+    if figure and ((match["sign"] and not is_dash) or match["inside"] or is_loss):
+        figure = -figure
+    return Numeral(match.start() + bool(is_dash), match.end(), start, end, figure, exponent, unit, kind)
+
+
+def _figure(match: re.Match[str]) -> Decimal | None:
+    """None for what is no single number, such as 2.1.3, 1/2 or 8:30."""
+    if match["spelled"]:
+        return Decimal(sum(_WORDS.get(word, 0) for word in re.split(r"[\s-]", match["spelled"].lower())))
+    digits = re.sub("[\xa0\u202f]", "", match["digits"])
+    if len(digits) > _MOST_DIGITS:
+        return None
+    if re.fullmatch(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?", digits):
+        return Decimal(digits.replace(",", ""))
+    is_decimal_comma = re.fullmatch(r"\d+,\d{1,2}", digits) and (match["unit"] or match["scale"] or match["currency"])
+    return Decimal(digits.replace(",", ".")) if is_decimal_comma else None
+
+
+def _kind_of_bare(match: re.Match[str], before: str, after: str) -> str:
+    if _AFTER_DATE_WORD.search(before) or _BEFORE_DATE_WORD.match(after):
+        return "date"
+    if _AFTER_LABEL.search(before) or _LABEL_SUFFIX.match(after):
+        return "reference"
+    is_date = re.fullmatch(r"(?:19|20)\d\d|\d+/\d+/\d+|\d\d?:\d\d", match["digits"] or "")
+    return "date" if is_date else "quantity"
+
+
+def _as_range(text: str, first: Numeral, second: Numeral) -> tuple[Numeral, Numeral]:
+    """In "$30 to $50 million" and "5-7%", each end lends the other what it lacks."""
+    link, before = text[first.end : second.start].strip(), text[max(0, first.start - 30) : first.start]
+    is_range = link in ("to", "-", "–", "or") or (link == "and" and re.search(r"(?i)between\s(?:\w+\s)?$", before))
+    if not is_range or first.kind not in QUANTITIES or second.kind in ("date", "reference"):
+        return first, second
+    is_lent = first.unit is not None and second.unit is None and first.kind == "money" and first.exponent == 0
+    if first.unit not in (None, second.unit) and not is_lent:
+        return first, second
+    if is_lent:
+        second = replace(second, unit=first.unit, kind=first.kind)
+    # "$500 to $2 million" and "from 1,200 to 5%" are no ranges of one scale.
+    low, high = sorted(abs(each.figure or Decimal()) for each in (first, second))
+    if (low and high > 10 * low) or (first.unit and second.exponent < 0):
+        return first, second
+    exponent = first.exponent or second.exponent
+    return replace(first, exponent=exponent, unit=second.unit, kind=second.kind), second

@@ -1,0 +1,81 @@
+"""Users' labels of the entities that numerals belong to."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePosixPath
+
+from finlake.errors import BadInput
+from finlake.udfs.document import Rejected
+from finlake.udfs.market.table import Names, Options, Record, UserTable, read_sheets
+from finlake.udfs.tabular.cells import known, plain, whole_number
+from finlake.udfs.tabular.rows import Row, Sheet
+
+NAMES: Names = {
+    "text": ("text", "sentence", "paragraph"),
+    "numeral": ("numeral", "target_numeral", "target_num", "number"),
+    "numeral_start": ("numeral_start", "offset_start"),
+    "numeral_end": ("numeral_end", "offset_end"),
+    "entity": ("entity", "attached_entity", "label"),
+    "entity_start": ("entity_start",),
+    "entity_end": ("entity_end",),
+    "split": ("split",),
+}
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SPLITS |= dict.fromkeys(["valid", "validation", "val", "dev"], "valid")
+_LONGEST = 20_000
+
+
+def read_numeral_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
+    return read_sheets(data, NAMES, options, partial(_read_sheet, options))
+
+
+def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
+    table = UserTable(sheet, NAMES, options, dates=[], past=False)
+    for names in (["text"], ["numeral", "numeral_start"], ["entity", "entity_start"]):
+        table.need(names)
+    return table.records(partial(_label, table))
+
+
+def _label(table: UserTable, row: Row) -> Iterator[Record]:
+    """A row without an entity is one that the user has not come to yet."""
+    text = table.cell(row, "text")
+    if not isinstance(text, str) or len(text) > _LONGEST:
+        raise BadInput(f"its text is {f'over {_LONGEST:,} characters' if isinstance(text, str) else 'empty'}")
+    if not (entity := _span(table, row, text, "entity")):
+        return
+    if not (numeral := _span(table, row, text, "numeral")):
+        raise BadInput("it names no numeral")
+    split = known(table.cell(row, "split"))
+    if split and split.lower() not in _SPLITS:
+        raise BadInput(f"the split {split[:40]!r} is none of train, valid and test")
+    spans = dict(zip(("numeral_start", "numeral_end", "entity_start", "entity_end"), (*numeral, *entity), strict=True))
+    yield {"text": text, **spans, "split": split and _SPLITS[split.lower()]}
+
+
+def _span(table: UserTable, row: Row, text: str, name: str) -> tuple[int, int] | None:
+    """From its offsets, its words, or both, which must then agree."""
+    written = plain(table.cell(row, name))
+    start, end = (whole_number(each, table.cell(row, each), 0, len(text)) for each in (f"{name}_start", f"{name}_end"))
+    if start is None:
+        return _only_place(text, written, name) if written else None
+    end = start + len(written or "") if end is None else end
+    there = text[start:end]
+    if not there.strip() or (written and _bare(there) != _bare(written)):
+        raise BadInput(
+            f"from {start} to {end} the text has {there[:60]!r}, which is not the {name}; count from 0, and end after "
+            "the last character"
+        )
+    return start, min(end, len(text))
+
+
+def _only_place(text: str, written: str, name: str) -> tuple[int, int]:
+    places = [each.span() for each in re.finditer(rf"(?i)(?<!\w)(?<!\d[.,]){re.escape(written)}(?![.,]?\d)", text)]
+    if len(places) != 1:
+        raise BadInput(f"the {name} {written[:60]!r} stands {len(places)} times in the text; give `{name}_start`")
+    return places[0]
+
+
+def _bare(text: str) -> str:
+    """A spreadsheet saves 1,250.50 as 1250.5, or as 1250,5."""
+    return re.sub(r"\W", "", text.lower()).strip("0")

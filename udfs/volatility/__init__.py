@@ -1,0 +1,1 @@
+"""Trading days, realised volatility and its forecasts."""
