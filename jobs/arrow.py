@@ -37,7 +37,7 @@ def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns
 
 def per_group(
     keys: Sequence[str],
-    function: Callable[..., Iterable[Row]],
+    function: Callable[..., Iterable[Row] | pa.Table],
     columns: Sequence[Column],
     frame: DataFrame,
     other: DataFrame | None = None,
@@ -59,8 +59,13 @@ def per_group(
     return both.applyInArrow(lambda rows, others: made(rows, others), schema)
 
 
-def _table_of(function: Callable[..., Iterable[Row]], schema: pa.Schema, *tables: pa.Table) -> pa.Table:
-    return pa.Table.from_pylist(list(function(*tables)), schema)
+def _table_of(function: Callable[..., Iterable[Row] | pa.Table], schema: pa.Schema, *tables: pa.Table) -> pa.Table:
+    rows = function(*tables)
+    return (
+        rows.select(schema.names).cast(schema)
+        if isinstance(rows, pa.Table)
+        else pa.Table.from_pylist(list(rows), schema)
+    )
 
 
 def _rejecting(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[Row]:

@@ -19,7 +19,7 @@ from finlake.jobs.firms import (
     industry_informativeness,
     text_industries,
 )
-from finlake.jobs.numerals import numeral_attachments, numeral_model, numeral_vectors, numerals
+from finlake.jobs.numerals import document_cues, numeral_attachments, numeral_model, numeral_vectors, numerals
 from finlake.jobs.risks import (
     risk_changes,
     risk_classifier,
@@ -42,6 +42,15 @@ from finlake.jobs.tone import (
     section_changes,
 )
 from finlake.jobs.vectors import document_vectors, sentence_vectors, word_vectors
+from finlake.jobs.volatility import (
+    events,
+    features,
+    price_features,
+    volatility_errors,
+    volatility_forecasts,
+    volatility_labels,
+    volatility_paths,
+)
 
 JOBS = (
     amendments.JOB,
@@ -90,4 +99,12 @@ JOBS = (
     numeral_model.JOB,
     numeral_attachments.JOB,
     numeral_vectors.JOB,
+    document_cues.JOB,
+    events.JOB,
+    price_features.JOB,
+    volatility_labels.JOB,
+    volatility_paths.JOB,
+    features.JOB,
+    volatility_forecasts.JOB,
+    volatility_errors.JOB,
 )

@@ -36,7 +36,7 @@ def firms_of(documents: DataFrame, companies: DataFrame) -> DataFrame:
             *(agreed(F.col(name)).alias(f"listed_{name}") for name in ("cik", "sic", "sector")),
             *(F.min(name).alias(f"listed_{name}") for name in ("ticker", "company")),  # of several classes of shares
             (F.min("cik") != F.max("cik")).alias("is_disputed"),
-            F.flatten(F.collect_list(_keys(companies))).alias("listed_keys"),
+            F.flatten(F.collect_list(identifier_keys(companies))).alias("listed_keys"),
         )
         .where(~F.col("is_disputed").eqNullSafe(True))
     )
@@ -51,7 +51,7 @@ def firms_of(documents: DataFrame, companies: DataFrame) -> DataFrame:
         _day(),
         "filed_on",
         "available_at",
-        F.array_union(_keys(documents), F.coalesce("listed_keys", F.array())).alias("keys"),
+        F.array_union(identifier_keys(documents), F.coalesce("listed_keys", F.array())).alias("keys"),
     )
 
 
@@ -61,7 +61,7 @@ def rows_of_firms(firms: DataFrame, rows: DataFrame) -> DataFrame:
     A row comes once for each identifier shared. One with another CIK is another firm's, whatever its ticker.
     """
     own = firms.select("doc_id", "day", F.col("cik").alias("own_cik"), F.explode("keys").alias("key"))
-    matched = rows.withColumn("key", F.explode(_keys(rows))).join(own, "key", "inner")
+    matched = rows.withColumn("key", F.explode(identifier_keys(rows))).join(own, "key", "inner")
     return matched.where(F.coalesce(F.col("cik") == F.col("own_cik"), F.lit(True))).drop("key", "own_cik")
 
 
@@ -74,7 +74,7 @@ def _spelled() -> Column:
     return F.translate("ticker", "-/ ", "...")
 
 
-def _keys(rows: DataFrame) -> Column:
+def identifier_keys(rows: DataFrame) -> Column:
     present = {name: _spelled() if name == "ticker" else F.col(name) for name in _IDENTIFIERS if name in rows.columns}
     return F.array_compact(
         F.array(*(F.concat(F.lit(f"{name}:"), each.cast("string")) for name, each in present.items()))

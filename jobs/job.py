@@ -32,6 +32,8 @@ class Job:
     """Inputs that arrive empty if the lake does not have them."""
     ignores: Callable[[Settings], tuple[Table, ...]] = lambda settings: ()
     """Inputs that these settings make needless. They arrive empty, and are not built for this job."""
+    if_built: Callable[[Settings], tuple[Table, ...]] = lambda settings: ()
+    """Optional inputs that are too costly to begin for this job. They count once the lake or the same run has them."""
     lacks: Callable[[Settings], str | None] = lambda settings: None
     """A setting that the job cannot do without, if it is unset. The job is then skipped."""
     is_on_request: Callable[[Settings], bool] = lambda settings: False

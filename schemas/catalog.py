@@ -10,6 +10,7 @@ from finlake.schemas.drift import (
     WORD_SENSES,
     WORD_USES,
 )
+from finlake.schemas.features import DOCUMENT_CUES, FEATURES
 from finlake.schemas.firms import (
     FIRM_EMBEDDINGS,
     FIRM_MODELS,
@@ -40,6 +41,14 @@ from finlake.schemas.sources import AMENDMENTS, DOCUMENTS, LEXICONS, REJECTS
 from finlake.schemas.text import ANNOTATIONS, LIST_ITEMS, SECTIONS, SENTENCE_SENTIMENT, SENTENCES
 from finlake.schemas.tone import DOCUMENT_TONE, SECTION_CHANGES
 from finlake.schemas.vectors import DOCUMENT_VECTORS, SENTENCE_VECTORS, WORD_VECTORS
+from finlake.schemas.volatility import (
+    EVENTS,
+    PRICE_FEATURES,
+    VOLATILITY_ERRORS,
+    VOLATILITY_FORECASTS,
+    VOLATILITY_LABELS,
+    VOLATILITY_PATHS,
+)
 
 TABLES = {
     table.name: table
@@ -98,5 +107,13 @@ TABLES = {
         NUMERAL_MODEL,
         NUMERAL_ATTACHMENTS,
         NUMERAL_VECTORS,
+        DOCUMENT_CUES,
+        EVENTS,
+        PRICE_FEATURES,
+        VOLATILITY_LABELS,
+        VOLATILITY_PATHS,
+        FEATURES,
+        VOLATILITY_FORECASTS,
+        VOLATILITY_ERRORS,
     )
 }

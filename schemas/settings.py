@@ -263,6 +263,30 @@ class NumeralsSettings(ModelSettings):
     seed: int = Field(default=0, ge=0, lt=2**31, description="Of training.")
 
 
+Period = Literal["month", "quarter", "year"]
+ForecastMethod = Literal[
+    "past",
+    "price_only",
+    "ridge_prices",
+    "ridge",
+    "gna_discrete",
+    "gna_continuous",
+    "gna_discrete_base",
+    "gna_continuous_base",
+]
+
+
+class VolatilitySettings(Section):
+    refit: Period = Field(default="month", description="How often regressions are fitted and the default is chosen.")
+    transformer_refit: Period = Field(default="quarter", description="How often the transformers are fitted.")
+    years: int = Field(default=5, ge=1, le=60, description="A model learns from the labels of so many years.")
+    min_documents: int = Field(default=30, ge=20, le=500, description="The labels that a model, or a record, needs.")
+    default: ForecastMethod | None = Field(default=None, description="Unset: the method with the best record so far.")
+    test_from: date | None = Field(default=None, description="The first `event_day` that `volatility_errors` covers.")
+    test_to: date | None = Field(default=None, description="The last.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Of samples and training.")
+
+
 class Settings(Section):
     lake: str = Field(default="lake", min_length=1, description="The lake's folder. `--lake` sets it too.")
     verbose: bool = Field(default=False, description="Show Spark's and Ray's own output. `--verbose` sets it too.")
@@ -284,6 +308,7 @@ class Settings(Section):
     safe: SafeSettings = Field(default_factory=SafeSettings)
     risks: RisksSettings = Field(default_factory=RisksSettings)
     numerals: NumeralsSettings = Field(default_factory=NumeralsSettings)
+    volatility: VolatilitySettings = Field(default_factory=VolatilitySettings)
 
     @property
     def uses_spark_nlp(self) -> bool:

@@ -6,6 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.encoding import Encode, encoded
+from finlake.jobs.fitting import model_rows
 from finlake.jobs.job import Job
 from finlake.jobs.masked_numerals import Params, encoder_params, masked_quantities
 from finlake.models.firm_encoders import tuned_encoder
@@ -17,7 +18,9 @@ from finlake.schemas.text import SENTENCES
 def numeral_attachments(
     numerals: DataFrame, sentences: DataFrame, numeral_model: DataFrame, params: Params, encode: Encode, models: Path
 ) -> DataFrame:
-    [[fingerprint]] = numeral_model.select("fingerprint").collect()
+    if not (fitted := numeral_model.first()):
+        return model_rows(numerals, NUMERAL_ATTACHMENTS, [])
+    fingerprint = fitted["fingerprint"]
     model = tuned_encoder(params.model, models / fingerprint)
     rows = encoded(encode, model, masked_quantities(numerals, sentences, params.items))
     start, end, is_found = _in_sentence(0), _in_sentence(1), F.col("vector")[2] > 0

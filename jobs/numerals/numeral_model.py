@@ -1,5 +1,6 @@
 """The row describes the span model of Shi and others (2023), fine-tuned on users' labels."""
 
+import logging
 import zlib
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,6 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.errors import FinlakeError
 from finlake.jobs.arrow import Row
 from finlake.jobs.fitting import Fit, model_rows
 from finlake.jobs.job import Job
@@ -25,6 +25,8 @@ from finlake.udfs.numerals.masking import in_masked, in_sentence, masked
 
 if TYPE_CHECKING:
     from finlake.models.attachment_training import Attach
+
+log = logging.getLogger(__name__)
 
 _MOST_LABELS = 100_000
 _LEAST_LABELS = 10
@@ -60,9 +62,7 @@ def numeral_model(numeral_labels: DataFrame, params: Trainer, fit: Fit) -> DataF
     key = NUMERAL_LABELS.key
     labels = numeral_labels.select(*key).orderBy(F.xxhash64("text"), *key).limit(_MOST_LABELS)
     if not (fitted := fit(params, labels.withColumn("known_at", F.lit(None).cast("timestamp")))):
-        raise FinlakeError(
-            f"numeral_labels has too few rows: it takes {_LEAST_LABELS} to train on, and one more text to validate on"
-        )
+        log.warning("no span model: it takes %s labels to train on, and one more text to validate on", _LEAST_LABELS)
     row = {"model": params.model.name, "model_revision": params.model.revision}
     return model_rows(numeral_labels, NUMERAL_MODEL, [(fitted, [row])])
 

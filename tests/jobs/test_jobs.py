@@ -30,7 +30,9 @@ DATED = [
 
 def tiny_settings(folder, **options):
     long = {"model": folder, "window": 32, "overlap": 4}
-    named = {name: {"model": folder} for name in ("sentiment", "sentence_vectors", "word_vectors", "word_drift")}
+    named = {
+        name: {"model": folder} for name in ("sentiment", "sentence_vectors", "word_vectors", "word_drift", "numerals")
+    }
     named["document_vectors"] = {"sifi": {"model": folder}, "long": long}
     return load_settings(None, {**named, "non_gaap.scorers": "model", **options})
 

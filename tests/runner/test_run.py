@@ -84,3 +84,13 @@ def test_a_lake_of_a_newer_format_is_refused(new_session):
     table.alter.set_table_properties({"finlake.formatVersion": "99"}, raise_if_not_exists=False)
     with pytest.raises(FinlakeError, match="newer finlake"):
         results(session)
+
+
+def test_a_costly_input_counts_once_the_lake_or_the_run_has_it(new_session):
+    session, (words, _, totals) = new_session(), toy_jobs(1)
+    jobs = [words, replace(totals, optional=(WORDS,), if_built=lambda settings: (WORDS,))]
+    set_documents(session, {"a": "x yy"})
+    assert [each.result for each in run(session, jobs, ["totals"])] == ["wrote 0 rows"]
+    assert [each.result for each in run(session, jobs, ["totals", "words"])][1:] == ["wrote 2 rows"]
+    set_documents(session, {"a": "x"})
+    assert [each.result for each in run(session, jobs, ["totals"])][1:] == ["wrote 1 rows"]

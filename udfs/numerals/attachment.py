@@ -91,6 +91,9 @@ def _split(text: str, start: int, end: int) -> list[_Word]:
 
 
 def _entity(before: list[_Word], after: list[_Word], kind: str, is_first: bool) -> list[_Word]:
+    is_next = [word.text for word in (*before[-1:], *after[:1])] in (["and", "of"], [",", "of"])
+    if is_next and (phrase := _phrase_after(after, kind)):
+        return phrase
     in_list = {_NUMBER, ",", "and", "to", "respectively"}
     while after and after[0].text in in_list and any(word.text in (_NUMBER, "respectively") for word in after[:3]):
         after = after[1:]

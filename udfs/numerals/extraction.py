@@ -84,8 +84,9 @@ def numerals(text: str) -> list[Numeral]:
         first, second = found[number - 1 : number + 1]
         if first.kind in ("date", "reference") and text[first.end : second.start] == "-" and second.unit is None:
             found[number] = replace(second, kind=first.kind)
-    for number in range(len(found) - 1):
-        found[number : number + 2] = _as_range(text, *found[number : number + 2])
+    is_list = "respectively" in text
+    for number in reversed(range(len(found) - 1)):
+        found[number : number + 2] = _as_range(text, found[number], found[number + 1], is_list)
     return found
 
 
@@ -146,11 +147,16 @@ def _kind_of_bare(match: re.Match[str], before: str, after: str) -> str:
     return "date" if is_date else "quantity"
 
 
-def _as_range(text: str, first: Numeral, second: Numeral) -> tuple[Numeral, Numeral]:
-    """In "$30 to $50 million" and "5-7%", each end lends the other what it lacks."""
+def _as_range(text: str, first: Numeral, second: Numeral, is_list: bool) -> tuple[Numeral, Numeral]:
+    """In "$30 to $50 million" and "5-7%", each end lends the other what it lacks. So do a list's figures."""
     link, before = text[first.end : second.start].strip(), text[max(0, first.start - 30) : first.start]
     is_range = link in ("to", "-", "–", "or") or (link == "and" and re.search(r"(?i)between\s(?:\w+\s)?$", before))
-    if not is_range or first.kind not in QUANTITIES or second.kind in ("date", "reference"):
+    is_range = is_range or (is_list and link in (",", "and", ", and") and first.unit == second.unit and first.unit)
+    # "$5 million or $0.10 a share" restates an amount.
+    is_whole = (
+        first.kind not in QUANTITIES or first.kind == "per_share" or (first.exponent and first.unit and second.unit)
+    )
+    if not is_range or is_whole or second.kind in ("date", "reference"):
         return first, second
     is_lent = first.unit is not None and second.unit is None and first.kind == "money" and first.exponent == 0
     if first.unit not in (None, second.unit) and not is_lent:

@@ -59,7 +59,9 @@ class Planner:
         steps: dict[str, Step] = {}
         costly = [job for job in self._jobs.values() if job.is_on_request(self._settings)]
         unasked = [job for job in costly if not self._store.exists(job.output)]
-        for name in names or [name for name, job in self._jobs.items() if job not in unasked]:
+        places = {name: place for place, name in enumerate(self._jobs)}
+        in_order = sorted(names, key=lambda name: places.get(name, -1))  # so that `if_built` sees the others
+        for name in in_order or [name for name, job in self._jobs.items() if job not in unasked]:
             step = self._add(name, steps)
             if names and step and step.action == "skip":
                 raise FinlakeError(f"{name} cannot be built: it {step.reason}")
@@ -80,7 +82,10 @@ class Planner:
             )
         if name not in steps:
             job = self._jobs[name]
-            inputs = tuple(table for table in job.inputs if table not in job.ignores(self._settings))
+            unbuilt = [
+                each for each in job.if_built(self._settings) if not (each.name in steps or self._store.exists(each))
+            ]
+            inputs = tuple(table for table in job.inputs if table not in (*job.ignores(self._settings), *unbuilt))
             upstream = {table: self._add(table.name, steps) for table in inputs}
             steps[name] = self._step(job, upstream)
         return steps[name]

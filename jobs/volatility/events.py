@@ -1,0 +1,74 @@
+"""A row is one document's place among trading days, and the security that its company had then."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.companies import firms_of, identifier_keys
+from finlake.jobs.event_windows import calendar_release
+from finlake.jobs.job import Job
+from finlake.schemas.market import COMPANIES, PRICES
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.volatility import EVENTS
+from finlake.udfs.volatility.sessions import Event, Sessions, new_york
+
+
+def events(documents: DataFrame, companies: DataFrame, prices: DataFrame) -> DataFrame:
+    dated = documents.where(F.col("available_at").isNotNull() & (F.col("available_basis") != "year_end"))
+    times = dated.select("doc_id", "available_at", "available_basis")
+    placed = flat_map(times, partial(_placed, new_york()), EVENTS.pick("doc_id", *Event._fields))
+    own = documents.select("doc_id", identifier_keys(documents.select("ticker")).alias("own_keys"))
+    firms = firms_of(documents, companies).select("doc_id", "cik", "keys").join(own, "doc_id", "inner")
+    rows = firms.join(placed, "doc_id", "left")
+    reason = (
+        F.when(F.col("event_day").isNull(), "no_date")
+        .when(F.size("keys") == 0, "no_company")
+        .when(F.col("security_id").isNull(), "no_prices")
+    )
+    return rows.join(_securities(rows, prices), "doc_id", "left").withColumn("reason", reason).select(*EVENTS.names)
+
+
+def _placed(sessions: Sessions, document: Row) -> Iterator[Row]:
+    if event := sessions.event(document["available_at"], document["available_basis"] == "next_open"):
+        yield document | event._asdict()
+
+
+def _securities(events: DataFrame, prices: DataFrame) -> DataFrame:
+    """Among those with a price in the month of the last close or the one before, so that no later price has a say."""
+    months = (
+        prices.groupBy("security_id", "cik", "ticker", "gvkey", "permno", _month("date").alias("month"))
+        .agg(F.min("date").alias("priced_from"))
+        .withColumn("key", F.explode(identifier_keys(prices)))
+        .select("key", "month", "priced_from", "security_id", F.col("cik").alias("priced_cik"))
+    )
+    month = _month("last_close")
+    wanted = events.withColumn("key", F.explode("keys")).withColumn("month", F.explode(F.array(month, month - 1)))
+    is_own = F.coalesce(F.col("cik") == F.col("priced_cik"), F.lit(True))
+    found = wanted.join(months, ["key", "month"], "inner").where(is_own & (F.col("priced_from") <= F.col("last_close")))
+    # Of several classes of shares: the document's own ticker, or else the shortest, as preferred shares add letters.
+    preference = F.struct(
+        (~F.array_contains("own_keys", F.col("key"))).alias("is_other"),
+        (-F.col("month")).alias("age"),
+        (~F.col("security_id").startswith("permno:")).alias("is_reusable"),
+        F.length("security_id").alias("length"),
+        "security_id",
+    )
+    return found.groupBy("doc_id").agg(F.min(preference)["security_id"].alias("security_id"))
+
+
+def _month(name: str) -> Column:
+    return F.year(name) * 12 + F.month(name)
+
+
+JOB = Job(
+    EVENTS,
+    inputs=(DOCUMENTS, COMPANIES, PRICES),
+    unit="table",
+    version=1,
+    build=events,
+    params=calendar_release,
+    optional=(COMPANIES, PRICES),
+)

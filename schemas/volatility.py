@@ -1,0 +1,133 @@
+"""Documents in trading time, the volatility around them, and its forecasts."""
+
+from dataclasses import replace
+
+from finlake.schemas.columns import DOC_ID, KIND
+from finlake.schemas.table import Column, Table, array_of
+
+HORIZONS = (3, 7, 15, 30)
+
+_HORIZON = Column("horizon", "integer", "Trading days: 3, 7, 15 or 30.", False)
+_KNOWN_AT = Column("known_at", "timestamp", "The close of the window's last day, in UTC. NULL without a value.")
+_IS_ADJUSTED = Column(
+    "is_adjusted", "boolean", "False if a return came from unadjusted closes, in which a split looks like a crash."
+)
+_METHOD = Column(
+    "method",
+    "string",
+    "`past`, `price_only`, `ridge_prices`, `ridge`, `gna_discrete`, `gna_continuous`, or those two with `_base`.",
+    False,
+)
+
+EVENTS = Table(
+    name="events",
+    row="One document, placed among New York's trading days and linked to a security.",
+    key=("doc_id",),
+    columns=(
+        DOC_ID,
+        Column(
+            "timing",
+            "string",
+            "Of `available_at`: `before_open`, `in_session`, `after_close`, `closed` on a weekend or holiday, or "
+            "`date_only`, which counts as after the close.",
+        ),
+        Column("trading_day", "date", "The first session that closes after the document is available."),
+        Column("event_day", "date", "Day 0: the last session that had opened by then. Its return is in no window."),
+        Column("last_close", "date", "The last session that had closed by then."),
+        Column("security_id", "string", "Whose `prices` describe the document's company."),
+        Column("reason", "string", "Why it has no security: `no_date`, `no_company` or `no_prices`."),
+    ),
+)
+
+PRICE_FEATURES = Table(
+    name="price_features",
+    row="What prices said of one document's security by the time that the document was available.",
+    key=("doc_id",),
+    columns=(
+        DOC_ID,
+        *(
+            Column(f"past_volatility_{n}", "double", f"Log standard deviation of the returns of days -{n} to -1.")
+            for n in (*HORIZONS, 60)
+        ),
+        Column("typical_move", "double", "Mean absolute return of days -250 to -1, if half of them have one."),
+        Column("past_return_30", "double", "The return over days -30 to -1: 0.01 is 1%."),
+        Column("event_return", "double", "The return of day 0. NULL if that session had not closed yet."),
+        _IS_ADJUSTED,
+        Column(
+            "price_reason",
+            "string",
+            "Why a past volatility of up to 30 days is NULL: `short_history`, `gap`, `zero_variance`, or the reason "
+            "in `events`.",
+        ),
+    ),
+)
+
+VOLATILITY_LABELS = Table(
+    name="volatility_labels",
+    row="The volatility that followed one document. It looks ahead: use it only from `known_at` on.",
+    key=("doc_id", "horizon"),
+    columns=(
+        DOC_ID,
+        _HORIZON,
+        Column("log_volatility", "double", "Log of the population standard deviation of the returns of days 1 to n."),
+        Column("first_day", "date", "Day 1."),
+        Column("last_day", "date", "Day n."),
+        _KNOWN_AT,
+        _IS_ADJUSTED,
+        Column(
+            "reason",
+            "string",
+            "Why it is NULL: `not_yet`, `delisted` if its prices end while others go on, `gap`, `zero_variance`, or "
+            "the reason in `events`.",
+        ),
+    ),
+)
+
+VOLATILITY_PATHS = Table(
+    name="volatility_paths",
+    row="The 30 trading days that followed one document with a security. It looks ahead.",
+    key=("doc_id",),
+    columns=(
+        DOC_ID,
+        Column("days", array_of("date"), "Days 1 to 30. Each value is known from the close of its day.", False),
+        Column("returns", array_of("double"), "Each day's return.", False),
+        Column("log_volatilities", array_of("double"), "The label for each horizon. The first is always NULL.", False),
+        replace(_KNOWN_AT, description="The close of day 30, in UTC. NULL if the last label is."),
+    ),
+)
+
+VOLATILITY_FORECASTS = Table(
+    name="volatility_forecasts",
+    row="One method's forecast of one label, from what was known when the document was available.",
+    key=("doc_id", "horizon", "method"),
+    columns=(
+        DOC_ID,
+        _HORIZON,
+        _METHOD,
+        Column("is_default", "boolean", "Of this label's forecasts, its method had the best record by then.", False),
+        Column("forecast", "double", "Of `log_volatility`.", False),
+        Column("trained_until", "timestamp", "The model saw only labels known before this. NULL for `past`."),
+        Column("trained_on", "integer", "The documents that it was fitted on. NULL for `past`."),
+    ),
+)
+
+VOLATILITY_ERRORS = Table(
+    name="volatility_errors",
+    row="One method's error against that of a model on prices alone, over the labels that both forecast.",
+    key=("kind", "horizon", "method", "baseline"),
+    columns=(
+        KIND,
+        replace(_HORIZON, description="NULL for the mean over documents that have all four.", nullable=True),
+        replace(_METHOD, description="As in `volatility_forecasts`, or `default`."),
+        Column(
+            "baseline", "string", "`price_only`; or `ridge_prices`, against which `ridge` shows what text adds.", False
+        ),
+        Column("documents", "long", "Those compared.", False),
+        Column("mse", "double", "The method's mean squared error.", False),
+        Column("baseline_mse", "double", "The baseline's.", False),
+        Column("difference", "double", "`mse - baseline_mse`.", False),
+        Column("difference_low", "double", "Its 95% interval, clustered by week. NULL with fewer than five weeks."),
+        Column("difference_high", "double", "The interval's upper end."),
+        Column("is_better", "boolean", "The whole interval is below 0."),
+    ),
+)

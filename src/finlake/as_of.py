@@ -1,0 +1,110 @@
+"""Joining a panel of companies and dates to what was known of them then."""
+
+from __future__ import annotations
+
+from datetime import time, timedelta
+from typing import TYPE_CHECKING, Any
+
+from finlake.errors import UsageError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from pyspark.sql import Column, DataFrame
+
+_IDENTIFIERS = ("cik", "ticker", "security_id")
+_ISO_DATE = r"^(\d{4})-?(\d\d)-?(\d\d)$"
+
+
+def join_as_of(
+    panel: DataFrame | pd.DataFrame,
+    features: DataFrame,
+    *,
+    max_age: timedelta | int | None = 365,
+    on: str | None = None,
+    when: str = "date",
+    time_of_day: time = time(9, 30),
+) -> DataFrame:
+    """Each row of the panel, once, with the columns of its company's latest row of `features` that was available.
+
+    `max_age`, in days or as a timedelta, is how old that row may be. Otherwise its columns are NULL.
+    `on` is the column that both have, by default the panel's first of `cik`, `ticker` and `security_id`.
+    `when` is the panel's column of dates or of timestamps. A date means `time_of_day` in New York: the open.
+    A column of `features` whose name the panel has too gets the prefix `document_`.
+    """
+    from pyspark.sql import DataFrame, Window
+    from pyspark.sql import functions as F
+
+    names = {str(name).lower(): str(name) for name in panel.columns}
+    on = on.lower() if on else next(filter(names.__contains__, _IDENTIFIERS), " or ".join(_IDENTIFIERS))
+    for table, needed, present in (
+        ("the panel", (on, when.lower()), list(names)),
+        ("features", (on, "doc_id", "available_at"), features.columns),
+    ):
+        if missing := [name for name in needed if name not in present]:
+            raise UsageError(f"{table} has no column {missing[0]}; it has {', '.join(present)[:300]}")
+    age = max_age if max_age is None or isinstance(max_age, timedelta) else timedelta(days=max_age)
+    if age is not None and age < timedelta():
+        raise UsageError("max_age must not be negative")
+    rows = panel if isinstance(panel, DataFrame) else _from_pandas(panel, names[when.lower()], features)
+    company, moment = _company(_column(names[on]), on), _moment(rows, names[when.lower()], time_of_day)
+    asked = rows.select(company.alias("company"), moment.alias("moment"), F.struct("*").alias("row"))
+    document = F.struct("available_at", "doc_id").alias("document")
+    offered = features.select(_company(F.col(on), on).alias("company"), F.col("available_at").alias("moment"), document)
+    # One sort of both sides, in place of a join of each date with all of its company's documents.
+    in_time = Window.partitionBy("company").orderBy("moment", F.asc_nulls_last("document"))
+    latest = F.last("document", ignorenulls=True).over(in_time.rowsBetween(Window.unboundedPreceding, 0))
+    merged = asked.unionByName(offered.dropna(), allowMissingColumns=True).withColumn("latest", latest)
+    waited = F.unix_micros("moment") - F.unix_micros("latest.available_at")
+    is_fresh = F.lit(True) if age is None else waited <= age // timedelta(microseconds=1)
+    matched = merged.where(F.col("row").isNotNull()).select("row", F.when(is_fresh, F.col("latest.doc_id")).alias("id"))
+    kept = [name for name in features.columns if name != on]
+    renamed = F.struct(*(_column(name).alias(f"document_{name}" if name.lower() in names else name) for name in kept))
+    found = features.select(F.col("doc_id").alias("id"), renamed.alias("found"))
+    return matched.join(found, "id", "left").select("row.*", "found.*")
+
+
+def _column(name: str) -> Column:
+    from pyspark.sql import functions as F
+
+    return F.col(f"`{name.replace('`', '``')}`")
+
+
+def _company(column: Column, name: str) -> Column:
+    """CIKs come with zeros in front or as floats, and tickers as BRK.B, brk-b and BRK/B."""
+    from pyspark.sql import functions as F
+
+    text = F.nullif(F.trim(column.cast("string")), F.lit(""))
+    if name != "cik":
+        return F.translate(F.upper(text), "-/ ", "...") if name == "ticker" else text
+    refusal = F.raise_error(F.concat(F.lit("this is no CIK: "), text))
+    return F.when(text.isNotNull(), F.coalesce(text.try_cast("double").try_cast("long"), refusal))
+
+
+def _moment(rows: DataFrame, name: str, time_of_day: time) -> Column:
+    from pyspark.sql import functions as F
+
+    column, kind = _column(name), rows.schema[name].dataType.typeName()
+    if kind == "timestamp":
+        return column
+    if kind not in ("date", "string", "integer", "long", "timestamp_ntz"):
+        raise UsageError(f"the panel's {name} is of the type {kind}, and must hold dates or timestamps")
+    text = F.regexp_replace(F.trim(column.cast("string")), " 00:00:00$", "")
+    day = F.when(text.rlike(_ISO_DATE), F.regexp_replace(text, _ISO_DATE, "$1-$2-$3").try_cast("date"))
+    advice = f"the panel's {name} must hold dates such as 2024-01-31, or timestamps with a zone, and has "
+    day = F.when(text != "", F.coalesce(day, F.raise_error(F.concat(F.lit(advice), text))))
+    clock = (F.lit(each) for each in (time_of_day.hour, time_of_day.minute, time_of_day.second))
+    zone = F.lit(str(time_of_day.tzinfo or "America/New_York"))
+    return F.make_timestamp(F.year(day), F.month(day), F.day(day), *clock, zone)
+
+
+def _from_pandas(panel: Any, name: str, like: DataFrame) -> DataFrame:
+    """pandas keeps dates as midnights without a zone, which Spark would take for moments in its own."""
+    import pyarrow as pa
+
+    rows = pa.Table.from_pandas(panel, preserve_index=False)
+    kind = rows[name].type
+    if pa.types.is_timestamp(kind) and kind.tz is None:
+        if not (days := rows[name].cast(pa.date32())).cast(kind).equals(rows[name]):
+            raise UsageError(f"the panel's {name} has times of day without a zone; give it one with tz_localize")
+        rows = rows.set_column(rows.column_names.index(name), name, days)
+    return like.sparkSession.createDataFrame(rows)

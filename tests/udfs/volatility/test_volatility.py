@@ -1,0 +1,101 @@
+import math
+from datetime import date, datetime
+from statistics import pstdev
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from scipy import stats
+
+from finlake.udfs import availability
+from finlake.udfs.volatility.intervals import clustered_interval
+from finlake.udfs.volatility.realised import label_reasons, past_features, returns_of
+from finlake.udfs.volatility.regressions import NEEDED, forecasts
+from finlake.udfs.volatility.sessions import new_york
+
+
+@pytest.mark.parametrize(
+    ("moment", "timing", "days"),
+    [
+        ("2023-11-21 08:00", "before_open", (20, 21, 20)),
+        ("2023-11-21 09:30", "before_open", (20, 21, 20)),
+        ("2023-11-21 09:30:00.5", "in_session", (21, 21, 20)),
+        ("2023-11-21 16:00", "after_close", (21, 22, 21)),
+        ("2023-11-22 23:30", "after_close", (22, 24, 22)),
+        ("2023-11-23 11:00", "closed", (22, 24, 22)),  # Thanksgiving
+        ("2023-11-24 12:59", "in_session", (24, 24, 22)),
+        ("2023-11-24 14:00", "after_close", (24, 27, 24)),  # a half day
+    ],
+)
+def test_event_time(moment, timing, days):
+    event = new_york().event(datetime.fromisoformat(moment).replace(tzinfo=availability.NEW_YORK), False)
+    assert event == (timing, *(date(2023, 11, day) for day in days))
+
+
+@pytest.mark.parametrize(("day", "event_day", "trading_day"), [(26, 26, 31), (27, 26, 31), (29, 26, 31)])
+def test_a_date_alone_is_after_the_close(day, event_day, trading_day):
+    """The exchange was shut for a hurricane on 29 and 30 October 2012."""
+    event = new_york().event(availability.of_date(date(2012, 10, day))[0], True)
+    assert event[:3] == ("date_only", date(2012, 10, event_day), date(2012, 10, trading_day))
+
+
+FIRST = 9000
+CLOSES = 100 * np.cumprod(1 + np.random.default_rng(0).normal(0, 0.02, 100))
+
+
+def returns(without=(), **columns):
+    kept = [n for n in range(100) if n not in without]
+    values = {
+        name: np.array(columns.get(name, [np.nan] * 100))[kept] for name in ("close", "adj_close", "daily_return")
+    }
+    return returns_of(pa.table({"date": new_york().days[FIRST + np.array(kept)], **values}), new_york())
+
+
+def formula(first, last):
+    return math.log(pstdev([CLOSES[n] / CLOSES[n - 1] - 1 for n in range(first, last + 1)]))
+
+
+def test_day_0_is_in_neither_window():
+    own, days = returns(adj_close=CLOSES, close=CLOSES[::-1]), np.array([FIRST + 40] * 2)
+    assert own.log_volatility(days + 1, 7)[0] == pytest.approx(formula(41, 47))
+    past = past_features(own, days, days - [0, 1], (3, 30))
+    assert [past[f"past_volatility_{n}"][0] for n in (3, 30)] == pytest.approx([formula(37, 39), formula(10, 39)])
+    assert past["event_return"] == pytest.approx([CLOSES[40] / CLOSES[39] - 1, np.nan], nan_ok=True)
+    assert past["is_adjusted"].all() and not returns(close=CLOSES).is_adjusted(days, 3).any()
+
+
+def test_why_a_value_is_missing():
+    flat = np.r_[CLOSES[:60], CLOSES[59] * 1.01 ** np.arange(1, 41)]
+    own = returns([20, *range(90, 100)], adj_close=flat)
+    days = FIRST + np.array([10, 17, 20, 21, 70, 87, 98])
+    assert label_reasons(own, days, 3, FIRST + 99) == [None, "gap", "gap", None, "zero_variance", "delisted", "not_yet"]
+    days = FIRST + np.array([3, 4, 22, 70])
+    assert past_features(own, days, days, (3,))["price_reason"] == ["short_history", None, "gap", "zero_variance"]
+
+
+def test_a_vendors_return_over_a_gap_is_no_daily_return():
+    values = returns([5], daily_return=np.full(100, 0.01)).values[FIRST : FIRST + 8]
+    assert np.isnan(values).nonzero()[0].tolist() == [5, 6]
+
+
+def test_price_only_is_least_squares_on_the_inputs_that_a_document_has():
+    random, past = np.random.default_rng(0), NEEDED[:4]
+    x, late = random.normal(-4, 0.5, (204, 4)), random.choice([-1.0, 1.0], 204)
+    x[202, 3], x[203] = np.nan, np.nan
+    y = x[:200].mean(1) + late[:200] / 2 + random.normal(0, 0.1, 200)
+    columns = dict.fromkeys(NEEDED, np.full(204, np.nan)) | dict(zip(past, x.T, strict=True))
+    rows = pa.table(columns | {"timing": ["date_only"] * 204, "late_in_day": late})
+    found = forecasts(rows[:200], y, rows[200:])
+    for row, width in ((200, 4), (202, 3)):
+        slopes = np.linalg.lstsq(np.c_[np.ones(200), x[:200, :width]], y)[0]
+        assert found["price_only"][row - 200] == pytest.approx(slopes @ np.r_[1, x[row, :width]])
+    assert np.isnan(found["price_only"][3]) and found["ridge"][3] == pytest.approx(-4 + late[203] / 2, abs=0.1)
+    assert found["ridge"][:2] == pytest.approx(x[200:202].mean(1) + late[200:202] / 2, abs=0.1)
+
+
+def test_clusters_of_one_give_students_interval_and_copies_do_not_narrow_it():
+    differences = np.array([0.3, -0.1, 0.2, 0.5, 0.1, 0.4])
+    expected = tuple(stats.ttest_1samp(differences, 0).confidence_interval())
+    assert clustered_interval(differences, [1] * 6) == pytest.approx(expected)
+    assert clustered_interval(9 * differences, [9] * 6) == pytest.approx(expected)
+    assert clustered_interval(differences[:4], [1] * 4) is None

@@ -1,0 +1,101 @@
+"""One security's returns, and their log standard deviation over windows of trading days."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from finlake.udfs.volatility.sessions import Ints, Sessions
+
+Floats = NDArray[np.float64]
+
+_NO_VARIANCE = 1e-12
+"""Equal returns leave a standard deviation of rounding errors."""
+
+
+@dataclass(frozen=True)
+class Returns:
+    """An element a session of the calendar. A window is given by its first session and its length."""
+
+    values: Floats
+    """NaN unless the security has a row on that session and on the one before."""
+    is_raw: NDArray[np.bool_]
+    """It comes from closes that were not adjusted for splits and dividends."""
+    first: int
+    last: int
+    """The sessions of its first and last row."""
+
+    def windows(self, firsts: Ints, length: int) -> Floats:
+        return self.values[firsts[:, None] + np.arange(length)]
+
+    def log_volatility(self, firsts: Ints, length: int) -> Floats:
+        """By the population's standard deviation. NaN if a return is missing or all are equal."""
+        deviations = self.windows(firsts, length).std(axis=1)
+        return np.log(np.where(deviations > _NO_VARIANCE, deviations, np.nan))
+
+    def is_whole(self, firsts: Ints, length: int) -> NDArray[np.bool_]:
+        return np.asarray(np.isfinite(self.windows(firsts, length)).all(axis=1))
+
+    def is_adjusted(self, firsts: Ints, length: int) -> NDArray[np.bool_]:
+        return ~np.asarray(self.is_raw[firsts[:, None] + np.arange(length)].any(axis=1))
+
+
+def returns_of(prices: pa.Table, sessions: Sessions) -> Returns:
+    """The vendor's return, or else that of adjusted closes, or else that of closes. Each rests on two days alone."""
+    days = prices["date"].to_numpy()
+    numbers = sessions.number(days)
+    is_session = sessions.days[numbers] == days
+    has_row, size = np.zeros(len(sessions.days), bool), len(sessions.days)
+    has_row[numbers[is_session]] = True
+    vendors, adjusted, plain = series = np.full((3, size), np.nan)
+    for row, name in zip(series, ("daily_return", "adj_close", "close"), strict=True):
+        row[numbers[is_session]] = prices[name].to_numpy()[is_session]
+    # After a gap, a vendor's return covers several days. After a day that New York was shut, it covers too little.
+    vendors[~np.roll(has_row, 1) & (has_row.cumsum() > 1)] = np.nan
+    vendors[(numbers[~is_session & (np.abs(prices["daily_return"].to_numpy()) > 0)] + 1) % size] = np.nan
+    lacks_adjusted = np.isnan(adjusted) & np.isnan(np.roll(adjusted, 1))
+    with np.errstate(all="ignore"):
+        derived = np.where(lacks_adjusted, plain / np.roll(plain, 1), adjusted / np.roll(adjusted, 1)) - 1
+    values = np.where(np.isnan(vendors), derived, vendors)
+    is_known, priced = np.isfinite(values), np.flatnonzero(has_row)
+    first, last = (int(priced[0]), int(priced[-1])) if len(priced) else (size, -1)
+    return Returns(np.where(is_known, values, np.nan), is_known & np.isnan(vendors) & lacks_adjusted, first, last)
+
+
+def past_features(
+    returns: Returns, event_days: Ints, last_closes: Ints, horizons: tuple[int, ...]
+) -> dict[str, object]:
+    """Columns of `price_features`, with NaN for NULL. Day 0 is in no window."""
+    past = {n: returns.log_volatility(event_days - n, n) for n in (*horizons, 60)}
+    year, longest = np.abs(returns.windows(event_days - 250, 250)), max(horizons)
+    days = np.isfinite(year).sum(axis=1)
+    reasons = {
+        "short_history": event_days - longest <= returns.first,
+        "gap": ~returns.is_whole(event_days - longest, longest),
+    }
+    is_lacking = np.isnan([past[n] for n in horizons]).any(axis=0)
+    return {
+        **{f"past_volatility_{n}": values for n, values in past.items()},
+        "typical_move": np.where(days >= 125, np.nansum(year, axis=1) / np.maximum(days, 1), np.nan),
+        "past_return_30": (1 + returns.windows(event_days - 30, 30)).prod(axis=1) - 1,
+        "event_return": np.where(last_closes == event_days, returns.values[event_days], np.nan),
+        "is_adjusted": returns.is_adjusted(event_days - 250, 250),
+        "price_reason": _first_of(reasons, is_lacking),
+    }
+
+
+def label_reasons(returns: Returns, event_days: Ints, length: int, last_priced: int) -> list[str | None]:
+    """Why a label is NULL. `last_priced` is the last session with a price of any security."""
+    ends = event_days + length
+    reasons = {
+        "not_yet": ends > last_priced,
+        "delisted": ends > returns.last,
+        "gap": ~returns.is_whole(event_days + 1, length),
+    }
+    return _first_of(reasons, np.isnan(returns.log_volatility(event_days + 1, length)))
+
+
+def _first_of(reasons: dict[str, NDArray[np.bool_]], is_lacking: NDArray[np.bool_]) -> list[str | None]:
+    named = np.select(list(reasons.values()), list(reasons), "zero_variance")
+    return [reason if lacks else None for reason, lacks in zip(named.tolist(), is_lacking, strict=True)]
