@@ -34,7 +34,7 @@ check-data: setup
 	$(PYTEST) -m realdata
 
 check-system: setup
-	$(BIN)/pytest -q -m system
+	$(PYTEST) -m system
 
 # A missed target fails this, but only after the others have run.
 benchmarks: setup

@@ -92,9 +92,9 @@ def _moment(rows: DataFrame, name: str, time_of_day: time) -> Column:
     day = F.when(text.rlike(_ISO_DATE), F.regexp_replace(text, _ISO_DATE, "$1-$2-$3").try_cast("date"))
     advice = f"the panel's {name} must hold dates such as 2024-01-31, or timestamps with a zone, and has "
     day = F.when(text != "", F.coalesce(day, F.raise_error(F.concat(F.lit(advice), text))))
-    clock = (F.lit(each) for each in (time_of_day.hour, time_of_day.minute, time_of_day.second))
+    hour, minute, second = (F.lit(each) for each in (time_of_day.hour, time_of_day.minute, time_of_day.second))
     zone = F.lit(str(time_of_day.tzinfo or "America/New_York"))
-    return F.make_timestamp(F.year(day), F.month(day), F.day(day), *clock, zone)
+    return F.make_timestamp(F.year(day), F.month(day), F.day(day), hour, minute, second, zone)
 
 
 def _from_pandas(panel: Any, name: str, like: DataFrame) -> DataFrame:

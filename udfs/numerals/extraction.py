@@ -151,12 +151,12 @@ def _as_range(text: str, first: Numeral, second: Numeral, is_list: bool) -> tupl
     """In "$30 to $50 million" and "5-7%", each end lends the other what it lacks. So do a list's figures."""
     link, before = text[first.end : second.start].strip(), text[max(0, first.start - 30) : first.start]
     is_range = link in ("to", "-", "–", "or") or (link == "and" and re.search(r"(?i)between\s(?:\w+\s)?$", before))
-    is_range = is_range or (is_list and link in (",", "and", ", and") and first.unit == second.unit and first.unit)
+    is_listed = is_list and link in (",", "and", ", and") and first.unit and first.unit == second.unit
     # "$5 million or $0.10 a share" restates an amount.
     is_whole = (
         first.kind not in QUANTITIES or first.kind == "per_share" or (first.exponent and first.unit and second.unit)
     )
-    if not is_range or is_whole or second.kind in ("date", "reference"):
+    if not (is_range or is_listed) or is_whole or second.kind in ("date", "reference"):
         return first, second
     is_lent = first.unit is not None and second.unit is None and first.kind == "money" and first.exponent == 0
     if first.unit not in (None, second.unit) and not is_lent:

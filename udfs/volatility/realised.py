@@ -27,7 +27,7 @@ class Returns:
     """The sessions of its first and last row."""
 
     def windows(self, firsts: Ints, length: int) -> Floats:
-        return self.values[firsts[:, None] + np.arange(length)]
+        return np.asarray(self.values[firsts[:, None] + np.arange(length)])
 
     def log_volatility(self, firsts: Ints, length: int) -> Floats:
         """By the population's standard deviation. NaN if a return is missing or all are equal."""
@@ -74,7 +74,7 @@ def past_features(
         "short_history": event_days - longest <= returns.first,
         "gap": ~returns.is_whole(event_days - longest, longest),
     }
-    is_lacking = np.isnan([past[n] for n in horizons]).any(axis=0)
+    is_lacking = np.logical_or.reduce([np.isnan(past[n]) for n in horizons])
     return {
         **{f"past_volatility_{n}": values for n, values in past.items()},
         "typical_move": np.where(days >= 125, np.nansum(year, axis=1) / np.maximum(days, 1), np.nan),
