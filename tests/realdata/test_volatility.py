@@ -13,8 +13,8 @@ def lake(tmp_path_factory):
     lake = Lake(tmp_path_factory.mktemp("calls") / "lake")
     lake.ingest(volatility.calls() + volatility.textless_calls())
     prices = str(volatility.DAILY), volatility.prices(lake.path.with_suffix(".csv"))
-    lake.command("--profile=demo", "ingest", "prices", *prices)
-    lake.command("--profile=demo", "run", "volatility_forecasts")
+    lake.command("ingest", "prices", *prices)
+    lake.command("run", "volatility_forecasts")
     return lake
 
 
