@@ -16,7 +16,8 @@ class Job:
     """A function from tables to a table. It never reads, writes or looks at a clock: the runner does.
 
     `build` takes a DataFrame for each input, by the table's name. It may also take `params`, `encode` to
-    apply a model, `fit` to train one if its unit is the table, and `models`, the folder of the fitted ones.
+    apply a model, `fit` to train one if its unit is the table, `models`, the folder of the fitted ones, and `absent`,
+    the names of the inputs that are empty only because the lake lacks them.
     """
 
     output: Table

@@ -39,7 +39,7 @@ FEATURES = Table(
     columns=(
         *DOCUMENTS.pick("doc_id", "kind", "form"),
         Column("cik", "long", "The document's own, or else that of its ticker in `companies` on its day."),
-        Column("ticker", "string", "The document's own, or else that of its CIK in `companies` on its day."),
+        Column("ticker", "string", "The document's own, or else its security's, or else one of its CIK's on its day."),
         *DOCUMENTS.pick("company", "filed_on", "available_at", "available_basis"),
         *EVENTS.pick("timing", "trading_day", "security_id"),
         *PRICE_FEATURES.columns[1:],

@@ -35,6 +35,7 @@ EVENTS = Table(
         Column("event_day", "date", "Day 0: the last session that had opened by then. Its return is in no window."),
         Column("last_close", "date", "The last session that had closed by then."),
         Column("security_id", "string", "Whose `prices` describe the document's company."),
+        Column("priced_ticker", "string", "That security's ticker at the time."),
         Column("reason", "string", "Why it has no security: `no_date`, `no_company` or `no_prices`."),
     ),
 )

@@ -10,6 +10,7 @@ from finlake.jobs.arrow import Row, flat_map
 from finlake.jobs.companies import firms_of, identifier_keys
 from finlake.jobs.event_windows import calendar_release
 from finlake.jobs.job import Job
+from finlake.jobs.sums import exact_sum
 from finlake.schemas.market import COMPANIES, PRICES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import EVENTS
@@ -40,23 +41,32 @@ def _securities(events: DataFrame, prices: DataFrame) -> DataFrame:
     """Among those with a price in the month of the last close or the one before, so that no later price has a say."""
     months = (
         prices.groupBy("security_id", "cik", "ticker", "gvkey", "permno", _month("date").alias("month"))
-        .agg(F.min("date").alias("priced_from"))
+        .agg(F.min("date").alias("priced_from"), exact_sum(F.col("volume") * F.col("close") / 1e6).alias("traded"))
         .withColumn("key", F.explode(identifier_keys(prices)))
-        .select("key", "month", "priced_from", "security_id", F.col("cik").alias("priced_cik"))
+        .select("key", "month", "priced_from", "traded", "security_id", "ticker", F.col("cik").alias("priced_cik"))
     )
     month = _month("last_close")
     wanted = events.withColumn("key", F.explode("keys")).withColumn("month", F.explode(F.array(month, month - 1)))
     is_own = F.coalesce(F.col("cik") == F.col("priced_cik"), F.lit(True))
     found = wanted.join(months, ["key", "month"], "inner").where(is_own & (F.col("priced_from") <= F.col("last_close")))
-    # Of several classes of shares: the document's own ticker, or else the shortest, as preferred shares add letters.
+    candidates = found.groupBy("doc_id", "security_id").agg(
+        F.min(~F.array_contains("own_keys", F.col("key"))).alias("is_other"),
+        F.min(month - F.col("month")).alias("age"),
+        F.max(F.when(F.col("month") < month, F.col("traded"))).alias("traded"),  # this month's is not known yet
+        F.max(F.struct("priced_from", "ticker"))["ticker"].alias("priced_ticker"),
+    )
+    # Of several: the document's own ticker, or the most traded, or the shortest, as preferred shares add letters.
     preference = F.struct(
-        (~F.array_contains("own_keys", F.col("key"))).alias("is_other"),
-        (-F.col("month")).alias("age"),
+        "is_other",
+        "age",
+        (-F.coalesce("traded", F.lit(0))).alias("idleness"),
         (~F.col("security_id").startswith("permno:")).alias("is_reusable"),
         F.length("security_id").alias("length"),
         "security_id",
+        "priced_ticker",
     )
-    return found.groupBy("doc_id").agg(F.min(preference)["security_id"].alias("security_id"))
+    chosen = candidates.groupBy("doc_id").agg(F.min(preference).alias("chosen"))
+    return chosen.select("doc_id", "chosen.security_id", "chosen.priced_ticker")
 
 
 def _month(name: str) -> Column:

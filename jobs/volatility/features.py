@@ -3,6 +3,7 @@
 Omissions, peers, text industries and SAFE rest on all filings of a year, later ones included, and so are left out.
 """
 
+import logging
 from functools import reduce
 
 from pyspark.sql import Column, DataFrame, Window
@@ -12,6 +13,7 @@ from finlake.jobs.companies import firms_of
 from finlake.jobs.job import Job
 from finlake.jobs.scorers import needless_inputs
 from finlake.jobs.section_tone import needless_for_tone
+from finlake.jobs.sums import exact_sum
 from finlake.schemas.features import CATEGORIES, DOCUMENT_CUES, FEATURES, PARTS, SCORERS, SIMILARITIES, TOPICS
 from finlake.schemas.firms import FIRM_EMBEDDINGS
 from finlake.schemas.market import COMPANIES
@@ -24,15 +26,24 @@ from finlake.schemas.text import SENTENCE_SENTIMENT
 from finlake.schemas.tone import DOCUMENT_TONE, SECTION_CHANGES
 from finlake.schemas.volatility import EVENTS, PRICE_FEATURES
 
+log = logging.getLogger(__name__)
+
+_TONES = (DOCUMENT_TONE, NON_GAAP_DELTAS, SECTION_CHANGES)
 _FITTED = (RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE, RISK_CHANGES, FIRM_EMBEDDINGS)
-_MEASURES = (PRICE_FEATURES, DOCUMENT_CUES, DOCUMENT_TONE, NON_GAAP_DELTAS, SECTION_CHANGES, *_FITTED)
+_MEASURES = (PRICE_FEATURES, DOCUMENT_CUES, *_TONES, *_FITTED)
 
 
-def features(documents: DataFrame, companies: DataFrame, params: str, **tables: DataFrame) -> DataFrame:
+def features(
+    documents: DataFrame, companies: DataFrame, params: str, absent: frozenset[str] = frozenset(), **tables: DataFrame
+) -> DataFrame:
+    if lacking := [table.name for table in _TONES if table.name in absent]:
+        log.info("features has no tone or change until you build %s", ", ".join(lacking))
+    if RISK_CHANGES.name in absent:  # or no change would pass for none found
+        tables[RISK_COVERAGE.name] = tables[RISK_COVERAGE.name].limit(0)
     firms = firms_of(documents, companies).select("doc_id", "firm", "cik", "ticker", "company", "available_at")
     parts = [
-        firms.drop("firm", "available_at"),
-        tables["events"].select("doc_id", "timing", "trading_day", "security_id"),
+        firms.select("doc_id", "cik", F.col("ticker").alias("listed_ticker"), "company"),
+        tables["events"].select("doc_id", "timing", "trading_day", "security_id", "priced_ticker"),
         tables["price_features"],
         tables["document_cues"],
         _tone(tables["document_tone"]),
@@ -41,8 +52,9 @@ def features(documents: DataFrame, companies: DataFrame, params: str, **tables: 
         _risks(firms, *(tables[table.name] for table in _FITTED[:4])),
         _embedding_similarity(firms, tables["firm_embeddings"].where(F.col("method") == params)),
     ]
-    rows = documents.select("doc_id", "kind", "form", "filed_on", "available_at", "available_basis")
-    return reduce(lambda left, right: left.join(right, "doc_id", "left"), parts, rows).select(*FEATURES.names)
+    rows = documents.select("doc_id", "kind", "form", "filed_on", "available_at", "available_basis", "ticker")
+    rows = reduce(lambda left, right: left.join(right, "doc_id", "left"), parts, rows)
+    return rows.withColumn("ticker", F.coalesce("ticker", "priced_ticker", "listed_ticker")).select(*FEATURES.names)
 
 
 def _of(value: Column | str, where: Column) -> Column:
@@ -76,7 +88,7 @@ def _changes(section_changes: DataFrame) -> DataFrame:
     compared = section_changes.where(F.col("cosine").isNotNull())
     return compared.groupBy("doc_id").agg(
         *(
-            F.try_divide(_total(F.col(name) * F.col("words")), F.sum("words")).alias(f"change_{name}")
+            F.try_divide(exact_sum(F.col(name) * F.col("words")), F.sum("words")).alias(f"change_{name}")
             for name in SIMILARITIES
         ),
         *(
@@ -85,11 +97,6 @@ def _changes(section_changes: DataFrame) -> DataFrame:
             for name in (*SIMILARITIES, "added_tone", "removed_tone")
         ),
     )
-
-
-def _total(value: Column) -> Column:
-    """As a decimal, so that the order of the rows does not show in its last digits."""
-    return F.sum(value.cast("decimal(28, 14)")).cast("double")
 
 
 def _is_after_cutoff() -> Column:
@@ -102,7 +109,7 @@ def _risks(
 ) -> DataFrame:
     later = firms.crossJoin(topics.agg(F.max("cutoff").alias("cutoff"))).where(_is_after_cutoff()).select("doc_id")
     reported = profiles.groupBy("doc_id").agg(
-        F.count("*").alias("risk_topics"), _total(F.col("share") ** 2).alias("risk_concentration")
+        F.count("*").alias("risk_topics"), exact_sum(F.col("share") ** 2).alias("risk_concentration")
     )
     counts = {f"{each}_risk_topics": F.count_if(F.col("change") == each) for each in ("new", "dropped")}
     compared = coverage.where(F.col("previous_id").isNotNull()).select("doc_id").join(changes, "doc_id", "left")

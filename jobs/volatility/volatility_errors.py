@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.arrow import Row, flat_map
 from finlake.jobs.job import Job
+from finlake.jobs.sums import exact_sum
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_ERRORS, VOLATILITY_FORECASTS, VOLATILITY_LABELS
 from finlake.udfs.volatility.intervals import clustered_interval
@@ -27,7 +28,9 @@ def volatility_errors(
     scored = volatility_forecasts.union(defaults).join(volatility_labels, key, "inner")
     error = ((F.col("forecast") - F.col("log_volatility")) ** 2).alias("error")
     errors = scored.where(F.col("log_volatility").isNotNull()).select(*key, "method", error)
-    means = errors.groupBy("doc_id", "method").agg(F.avg("error").alias("error"), F.count("*").alias("horizons"))
+    means = errors.groupBy("doc_id", "method").agg(
+        (exact_sum(F.col("error")) / len(HORIZONS)).alias("error"), F.count("*").alias("horizons")
+    )
     errors = errors.union(means.where(F.col("horizons") == len(HORIZONS)).select("doc_id", F.lit(0), "method", "error"))
     baselines = errors.where(F.col("method").isin(*_BASELINES)).toDF(*key, "baseline", "baseline_error")
     # The documents of one week share the market's shocks.
@@ -39,7 +42,7 @@ def volatility_errors(
         .join(tested, "doc_id", "inner")
         .join(documents.select("doc_id", "kind"), "doc_id", "inner")
         .groupBy(*VOLATILITY_ERRORS.key, "week")
-        .agg(F.count("*").alias("count"), *(F.sum(name).alias(name) for name in ("error", "baseline_error")))
+        .agg(F.count("*").alias("count"), *(exact_sum(F.col(name)).alias(name) for name in ("error", "baseline_error")))
         .groupBy(*VOLATILITY_ERRORS.key)
         .agg(F.array_sort(F.collect_list(F.struct("week", "count", "error", "baseline_error"))).alias("weeks"))
     )

@@ -14,6 +14,7 @@ from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.fitting import Fit
 from finlake.jobs.job import Job
 from finlake.jobs.numeral_forecasts import numeral_forecasts
+from finlake.jobs.sums import exact_sum
 from finlake.jobs.walk_forward import period_of, training_rows
 from finlake.schemas.features import FEATURES
 from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_VECTORS
@@ -103,14 +104,14 @@ def _with_default(rows: DataFrame, labels: DataFrame, chosen: VolatilitySettings
     months = (
         scored.join(baseline, key, "inner")
         .groupBy("kind", "method", period_of("month", "known_at").alias("month"))
-        .agg(F.sum(F.col("error") - F.col("baseline")).alias("loss"), F.count("*").alias("labels"))
+        .agg(exact_sum(F.col("error") - F.col("baseline")).alias("loss"), F.count("*").alias("labels"))
     )
     rows = rows.withColumn("period", period_of(chosen.refit))
     records = (
         months.join(rows.select("kind", "period").distinct(), "kind", "inner")
         .where(F.col("month") < F.col("period"))
         .groupBy("kind", "method", "period")
-        .agg((F.sum("loss") / F.sum("labels")).alias("record"), F.sum("labels").alias("labels"))
+        .agg((exact_sum(F.col("loss")) / F.sum("labels")).alias("record"), F.sum("labels").alias("labels"))
         .where(F.col("labels") >= chosen.min_documents * len(HORIZONS))
     )
     untried = F.nullif(F.array_position(F.lit(_UNTRIED), F.col("method")), F.lit(0))

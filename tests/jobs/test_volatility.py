@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import pytest
 
+from finlake.jobs.volatility import features
 from finlake.udfs import availability
 from finlake.udfs.volatility.sessions import new_york
 from tests.jobs.chain import Chain, at
@@ -103,11 +104,12 @@ def test_prices_are_joined_through_the_links_of_the_day(spark, tiny_model, tmp_p
         "unlisted": {"cik": 2, **winter},
         "class": {"cik": 3, "ticker": "BB-B", **summer},
         "classes": {"cik": 3, **summer},
+        "traded": {"cik": 4, **summer},
         "nobody": summer,
         "yearly": {"cik": 1, **summer, "available_basis": "year_end"},
     }
     links = [(1, "AA", None, date(2022, 3, 1)), (1, "NEW", date(2022, 3, 2), None), (2, "AA", date(2022, 5, 1), None)]
-    links += [(3, "BB", None, None), (3, "BB.B", None, None)]
+    links += [(3, "BB", None, None), (3, "BB.B", None, None), (4, "CZ", None, None), (4, "CCC", None, None)]
     chain = Chain(
         spark,
         tmp_path,
@@ -115,7 +117,9 @@ def test_prices_are_joined_through_the_links_of_the_day(spark, tiny_model, tmp_p
         documents=[{"doc_id": name, **facts} for name, facts in documents.items()],
         companies=[dict(zip(("cik", "ticker", "valid_from", "valid_to"), link, strict=True)) for link in links],
         prices=[
-            {"security_id": each, "ticker": each, "date": day} for each in ("AA", "NEW", "BB", "BB.B") for day in DAYS
+            {"security_id": each, "ticker": each, "date": day, "close": 1.0, "volume": float(each == "CCC")}
+            for each in ("AA", "NEW", "BB", "BB.B", "CZ", "CCC")
+            for day in DAYS
         ],
     )
     found = {row["doc_id"]: row["security_id"] or row["reason"] for row in chain.rows("events")}
@@ -126,6 +130,7 @@ def test_prices_are_joined_through_the_links_of_the_day(spark, tiny_model, tmp_p
         "no_prices",
         "BB.B",
         "BB",
+        "CCC",
         "no_company",
         "no_date",
     ]
@@ -158,13 +163,17 @@ def test_measures_are_gathered_and_fitted_ones_wait_for_their_cutoff(spark, tiny
             {"doc_id": str(year), "vector": [1.0, 0.0] if year % 2 else [0.5, 0.75**0.5], **embedding} for year in years
         ],
     }
-    rows = Chain(spark, tmp_path, tiny_settings(tiny_model), documents=documents, **sources).rows("features")
+    chain = Chain(spark, tmp_path, tiny_settings(tiny_model), documents=documents, **sources)
+    rows = chain.rows("features")
     first, second, third = sorted(rows, key=lambda row: row["doc_id"])
     expected = {"tone": -0.02, "mdna_tone": -0.08, "negative_share": 0.02, "non_gaap_share": 0.25}
     expected |= {"non_gaap_delta_henry": 0.1, "change_cosine": 0.6, "business_cosine": 0.9, "qa_tone": None}
     assert {name: first[name] for name in expected} == expected
     fitted = ("risk_topics", "risk_concentration", "new_risk_topics", "dropped_risk_topics", "embedding_similarity")
     assert [[row[name] for name in fitted] for row in (second, third)] == [[None] * 5, [2, 0.5, 1, 0, 0.5]]
+    inputs = {table.name: chain.table(table.name) for table in features.JOB.inputs}
+    unbuilt = features.features(**inputs, params="blend", absent={"risk_changes"})
+    assert unbuilt.where("dropped_risk_topics IS NOT NULL").isEmpty()
 
 
 def test_the_span_models_offsets_lead_back_into_the_document(spark, tiny_model, tmp_path, monkeypatch):

@@ -13,17 +13,22 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: n for n, word in enumerate(f"{_ONES} {_TEENS}".split(), 1)}
 _WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mm": 6, "mn": 6, "mil": 6, "billion": 9, "b": 9, "bn": 9}
-_SCALES |= {"trillion": 12, "tn": 12}
+_SCALES |= {"millions": 6, "mln": 6, "billions": 9, "bln": 9, "bil": 9, "trillion": 12, "tn": 12}
 _CURRENCIES = {"$": "USD", "US$": "USD", "U.S.$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "RMB": "CNY"}
 _CURRENCIES |= {"C$": "CAD", "CA$": "CAD", "CDN$": "CAD", "A$": "AUD", "AU$": "AUD", "HK$": "HKD", "R$": "BRL"}
 _CURRENCIES |= {"NZ$": "NZD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN"}
 _CURRENCIES |= {code: code for code in _CURRENCIES.values()} | {code: code for code in ("CHF", "SEK", "NOK", "DKK")}
+_DOLLARS = {code: code for code in ("USD", "CAD", "AUD", "HKD", "NZD", "SGD", "MXN")} | {"US": "USD", "HK": "HKD"}
+_CURRENCIES |= {f"{name}{gap}$": code for name, code in (_DOLLARS | {"Cdn": "CAD"}).items() for gap in ("", " ")}
 _UNITS = (
     (r"(?:percentage|percent|%)[\s-]points?|ppts?|pp", "points", "pp"),
     (r"basis[\s-]points?|bps?", "points", "bp"),
     (r"%|percent|per\scent|pct", "percent", "%"),
     (r"x|times", "multiple", "x"),
-    (r"cents?|¢", "money", "cent"),
+    (r"cents?|¢", "money", "USD cent"),
+    (r"euro\s?cents?", "money", "EUR cent"),
+    (r"Canadian\sdollars?|CAD", "money", "CAD"),
+    (r"Australian\sdollars?|AUD", "money", "AUD"),
     (r"(?:U\.?S\.?\s)?dollars?|USD", "money", "USD"),
     (r"euros?|EUR|€(?!\s?\d)", "money", "EUR"),
     (r"yen", "money", "JPY"),
@@ -32,15 +37,18 @@ _UNITS = (
 )
 _SYMBOL = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
 _SPELLED = rf"(?:{_TENS.replace(' ', '|')})[\s-](?:{_ONES.replace(' ', '|')})|{'|'.join(_WORDS)}"
-_DIGITS = r"(?:[0-9]+|(?<![\w.])(?=\.[0-9]))(?:[.,/:][0-9]+|[\xa0\u202f][0-9]{3}(?![0-9]))*"
+_MIXED = r"([0-9]{1,3})[\s-]([1-9][0-9]?)/([1-9][0-9]?)(?=\s?%)"
+_DIGITS = (
+    _MIXED.replace("([", "(?:[") + r"|(?:[0-9]+|(?<![\w.])(?=\.[0-9]))(?:[.,/:][0-9]+|[\xa0\u202f][0-9]{3}(?![0-9]))*"
+)
 _FIGURE = re.compile(_DIGITS)
 _NUMERAL = re.compile(
-    rf"""(?P<sign>(?<![^\s(])[-−]|(?i:\b(?:negative|minus)\s))?
+    rf"""(?P<sign>(?<![^\s(])[-−–]|(?i:(?<!\bor\s)(?<!plus\s)(?<!/)\b(?:negative|minus)\s))?
     (?P<before>\((?=(?:{_SYMBOL})?\s?[0-9.,]+\s?\)))?
     (?:(?P<currency>(?<![A-Z])(?:{_SYMBOL}))\s?(?P<inside>\(\s?(?=[0-9.,]+[a-z\s]{{0,9}}\))|[-−])?)?
     (?:(?P<digits>{_DIGITS})|(?i:\b(?P<spelled>{_SPELLED})\b))
     (?(before)\s?\)|(?(inside)(?:\s?\))?))
-    (?i:[\s-]?(?P<scale>{"|".join(_SCALES)})(?![\w&-])(?(inside)\)?))?
+    (?i:[\s-]?(?P<scale>{"|".join(_SCALES)})(?![\w&]|(?<![a-z]{{2}})-[a-z])(?(inside)\)?))?
     (?i:[\s-]?(?P<unit>{"|".join(each[0] for each in _UNITS)})(?![a-z]))?
     (?P<share>(?i:\s(?:per|a)\s(?:(?:basic|diluted|common|fully|and)\s){{0,3}}share\b|/share\b))?""",
     re.X,
@@ -55,7 +63,7 @@ _AFTER_LABEL = re.compile(
     r"article|no\s?\.|asc|asu|sfas|ifrs|ias|s&p)s?\s(?:number\s)?|#)$|[^\W\d]-?$"
 )
 _LABEL_SUFFIX = re.compile(r"[^\W\d]|-[A-Z]\b|\s?\([a-z]\)")
-_LINK = re.compile(r"\b(?:of|was|were|is|are|to|from|at|and|with)\s$")
+_LINK = re.compile(r"(?:\b(?:of|was|were|is|are|to|from|at|and|with|by)|(?:\d|%|illion)\)?,)\s$")
 _LONGER_IN_WORDS = re.compile(r"(?i)\b(?:hundred|thousand|point)[\s-](?:and\s)?$")
 _MOST_DIGITS = 30
 
@@ -113,22 +121,35 @@ def _numeral(text: str, match: re.Match[str]) -> Numeral | None:
         return Numeral(start, end, start, end, figure, 0, None, "date")  # "the March 31 quarter", "2019 shares issued"
     if is_dated and before[-1:].isalpha() and not match["currency"]:
         return Numeral(start, end, start, end, figure, 0, None, "date")  # "Q4 dollar sales"
-    exponent = -2 if unit == "cent" else _SCALES.get(scale, 0)
+    is_in_cents = (unit or "").endswith("cent") and not (match["currency"] and figure and figure < 1)  # "$0.16 cents"
+    exponent = -2 if is_in_cents else _SCALES.get(scale, 0)
     if match["currency"] or kind == "money":
-        unit = _CURRENCIES.get(match["currency"]) or ("USD" if unit == "cent" else unit)
+        named = unit[:3] if unit and kind == "money" else None
+        unit = named if named and match["currency"] in (None, "$") else _CURRENCIES[match["currency"]]
         kind = "per_share" if match["share"] else "money"
-    # Accountants bracket a loss, and writers an aside, as in "€5 ($6)".
-    is_loss = match["before"] and (scale or match["unit"] or match["share"] or _LINK.search(before))
-    is_dash = match["sign"] in ("-", "−") and re.search(r"(?:[\d%]|illion)\s$", before)  # "5% -7%"
+    # As in "5% -7%".
+    is_dash = match["sign"] in ("-", "−", "–") and re.search(r"(?:\d(?<!\b(?:19|20)\d\d)|%|illion)\s$", before)
+    is_loss = kind != "duration" and unit != "share" and _is_bracketed_loss(match, before)
     if figure and ((match["sign"] and not is_dash) or match["inside"] or is_loss):
         figure = -figure
     return Numeral(match.start() + bool(is_dash), match.end(), start, end, figure, exponent, unit, kind)
+
+
+def _is_bracketed_loss(match: re.Match[str], before: str) -> bool:
+    """Accountants bracket a loss. Writers bracket an aside, as in "Japan ($7 million)", or restate: "ten (10)%"."""
+    if not match["before"]:
+        is_enclosed = before.endswith("(") and match.string.startswith(")", match.end())
+        return is_enclosed and _LINK.search(before[:-1]) is not None
+    is_restated = re.search(rf"(?i)\b(?:{_SPELLED}|hundred)\s$", before)
+    return not is_restated and bool(match["scale"] or match["unit"] or match["share"] or _LINK.search(before))
 
 
 def _figure(match: re.Match[str]) -> Decimal | None:
     """None for what is no single number, such as 2.1.3, 1/2 or 8:30."""
     if match["spelled"]:
         return Decimal(sum(_WORDS.get(word, 0) for word in re.split(r"[\s-]", match["spelled"].lower())))
+    if mixed := re.match(_MIXED, f"{match['digits']}%"):
+        return Decimal(mixed[1]) + Decimal(mixed[2]) / Decimal(mixed[3])
     digits = re.sub("[\xa0\u202f]", "", match["digits"])
     if len(digits) > _MOST_DIGITS:
         return None
@@ -147,11 +168,17 @@ def _kind_of_bare(match: re.Match[str], before: str, after: str) -> str:
     return "date" if is_date else "quantity"
 
 
+def _has_cents(numeral: Numeral) -> bool:
+    return numeral.figure is not None and numeral.figure.as_tuple().exponent == -2
+
+
 def _as_range(text: str, first: Numeral, second: Numeral, is_list: bool) -> tuple[Numeral, Numeral]:
     """In "$30 to $50 million" and "5-7%", each end lends the other what it lacks. So do a list's figures."""
     link, before = text[first.end : second.start].strip(), text[max(0, first.start - 30) : first.start]
     is_range = link in ("to", "-", "–", "or") or (link == "and" and re.search(r"(?i)between\s(?:\w+\s)?$", before))
     is_listed = is_list and link in (",", "and", ", and") and first.unit and first.unit == second.unit
+    # In "$0.50 and $1.2 million, respectively", the first is an amount a share.
+    is_listed = is_listed and _has_cents(first) <= _has_cents(second)
     # "$5 million or $0.10 a share" restates an amount.
     is_whole = (
         first.kind not in QUANTITIES or first.kind == "per_share" or (first.exponent and first.unit and second.unit)

@@ -46,11 +46,11 @@ def returns_of(prices: pa.Table, sessions: Sessions) -> Returns:
     days = prices["date"].to_numpy()
     numbers = sessions.number(days)
     is_session = sessions.days[numbers] == days
-    has_row, size = np.zeros(len(sessions.days), bool), len(sessions.days)
-    has_row[numbers[is_session]] = True
+    size = len(sessions.days)
     vendors, adjusted, plain = series = np.full((3, size), np.nan)
     for row, name in zip(series, ("daily_return", "adj_close", "close"), strict=True):
         row[numbers[is_session]] = prices[name].to_numpy()[is_session]
+    has_row = np.isfinite(series).any(axis=0)  # a day of a halt may have a row without a price
     # After a gap, a vendor's return covers several days. After a day that New York was shut, it covers too little.
     vendors[~np.roll(has_row, 1) & (has_row.cumsum() > 1)] = np.nan
     vendors[(numbers[~is_session & (np.abs(prices["daily_return"].to_numpy()) > 0)] + 1) % size] = np.nan

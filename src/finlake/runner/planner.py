@@ -44,6 +44,7 @@ class Step:
             for table in self.job.inputs
         }
         further = {"params": self.params, "encode": encode, "fit": fit, "models": session.store.models}
+        further["absent"] = frozenset(table.name for table in self.job.inputs if not self.stamps.get(table.name))
         return self.job.build(**inputs, **{name: value for name, value in further.items() if self.job.takes(name)})
 
 

@@ -75,7 +75,8 @@ def test_why_a_value_is_missing():
 
 def test_a_vendors_return_over_a_gap_is_no_daily_return():
     values = returns([5], daily_return=np.full(100, 0.01)).values[FIRST : FIRST + 8]
-    assert np.isnan(values).nonzero()[0].tolist() == [5, 6]
+    halted = returns(daily_return=np.where(np.arange(100) == 5, np.nan, 0.01)).values[FIRST : FIRST + 8]
+    assert np.isnan(values).nonzero()[0].tolist() == np.isnan(halted).nonzero()[0].tolist() == [5, 6]
 
 
 def test_price_only_is_least_squares_on_the_inputs_that_a_document_has():

@@ -1,0 +1,9 @@
+"""Sums that come out the same in every run."""
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+
+def exact_sum(value: Column) -> Column:
+    """As a decimal, so that the order of the rows does not show in its last digits."""
+    return F.sum(value.cast("decimal(28, 14)")).cast("double")
