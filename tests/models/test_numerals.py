@@ -18,7 +18,7 @@ def test_the_vector_is_the_masks_state_alone_in_a_batch_or_in_a_long_text(tiny_m
     network, tokenizer = (
         each.from_pretrained(tiny_model) for each in (transformers.AutoModel, transformers.AutoTokenizer)
     )
-    windows = ["revenue fell [MASK] sharply", "[MASK]", "good " * 14 + "ebitda [MASK]" + " bad" * 14]
+    windows = ["revenue fell [MASK] sharply", "[MASK]", "good " * 15 + "ebitda [MASK]" + " bad" * 15]
     for vector, text in zip(found, windows, strict=True):
         ids = tokenizer(text, return_tensors="pt")["input_ids"]
         with torch.no_grad():
