@@ -31,10 +31,10 @@ lint: setup
 	$(BIN)/lint-imports
 
 check-data: setup
-	$(PYTEST) -m realdata
+	$(PYTEST) -m realdata --dist loadgroup
 
 check-system: setup
-	$(PYTEST) -m system
+	$(PYTEST) -m system --dist loadgroup
 
 # A missed target fails this, but only after the others have run.
 benchmarks: setup

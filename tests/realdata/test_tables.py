@@ -45,8 +45,8 @@ def test_fundamentals(tmp_path):
 
 
 def test_two_lists_of_companies(tmp_path):
-    for year in (2016, 2023):
-        finlake("--lake", tmp_path, "ingest", "companies", FILES / f"sp500_cik_sector_{year}.csv.xz")
+    paths = [FILES / f"sp500_cik_sector_{year}.csv.xz" for year in (2016, 2023)]
+    finlake("--lake", tmp_path, "ingest", "companies", *paths)
     found = {(row["ticker"], row["cik"]) for row in sql(tmp_path, "FROM companies WHERE sector IS NOT NULL")}
-    lists = [pd.read_csv(path) for path in FILES.glob("sp500_cik_sector_*")]
+    lists = [pd.read_csv(path) for path in paths]
     assert found == {pair for each in lists for pair in zip(each.iloc[:, 0], each["CIK"], strict=True)}

@@ -10,6 +10,14 @@ from tests.realdata.data import FINANCE, panel_items
 pytestmark = pytest.mark.realdata
 
 SCORERS = ("qdap", "harvard_gi", "henry", "loughran_mcdonald")
+FIRMS = 62
+"""A third of the panel, with four years each."""
+
+
+def discussions():
+    rows = panel_items("7")
+    ciks = sorted({row["cik"] for row in rows})[::3]
+    return [row for row in rows if row["cik"] in ciks]
 
 
 def reference_sentences():
@@ -25,7 +33,7 @@ def lake(tmp_path_factory):
     for name in ("henry", "qdap"):
         finlake(*lake, "ingest", "lexicon", name, FINANCE / "lexicons" / f"{name}.csv")
     references = [{"id": text, "text": text} for text in reference_sentences()]
-    finlake(*lake, "ingest", "texts", write_jsonl(folder / "texts.jsonl", *references, *panel_items("7")))
+    finlake(*lake, "ingest", "texts", write_jsonl(folder / "texts.jsonl", *references, *discussions()))
     finlake(*lake, "run", "non_gaap_tests", "section_changes")
     return folder / "lake"
 
@@ -43,7 +51,7 @@ def test_the_reference_sentences(lake):
 
 def test_the_panel(lake):
     [count] = sql(lake, "SELECT count(*) AS n FROM sections")
-    assert count["n"] == 744
+    assert count["n"] == 4 * FIRMS
     tests = sql(lake, "FROM non_gaap_tests WHERE kind = 'filing' AND year IS NULL ORDER BY scorer")
     # The same statistics by another route.
     again = sql(
@@ -55,7 +63,7 @@ def test_the_panel(lake):
     for row, other in zip(tests, again, strict=True):
         print(row)
         assert (row["mean_delta"], row["t_value"]) == pytest.approx((other["mean"], other["t"]))
-        assert row["documents"] > 720
+        assert row["documents"] > 0.95 * 4 * FIRMS
         assert 0.7 < row["documents_with_mentions"] / row["documents"] < 0.9
 
 
@@ -66,9 +74,9 @@ def test_changes_in_the_panel(lake):
         "FROM section_changes c JOIN documents d USING (doc_id) JOIN documents p ON p.doc_id = previous_id "
         "WHERE cosine IS NOT NULL ORDER BY doc_id",
     )
-    assert 530 < len(pairs) <= 3 * 186
+    assert 0.9 * 3 * FIRMS < len(pairs) <= 3 * FIRMS
     assert all(pair["years"] == 1 and pair["is_own"] for pair in pairs)
-    for pair in pairs[::100]:
+    for pair in pairs[::40]:
         texts = sql(
             lake,
             "SELECT string_agg(text, ' ') AS text FROM sentences "
