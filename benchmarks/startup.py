@@ -21,6 +21,7 @@ def main() -> bool:
         before = command_seconds(sys.executable, "-c", BARE_SPARK)
         demo = command_seconds(*finlake, "demo")
         bare = (before + command_seconds(sys.executable, "-c", BARE_SPARK)) / 2
+        command_seconds(*finlake, "run")  # the demo leaves the tables that it does not show
         idle = command_seconds(*finlake, "run")
         query = command_seconds(*finlake, "sql", "SELECT scorer, avg(delta) FROM non_gaap_deltas GROUP BY ALL")
     print(f"seconds: bare Spark {bare:.1f}, demo {demo:.0f}, idle run {idle:.1f}, query {query:.2f}")

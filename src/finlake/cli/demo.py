@@ -1,6 +1,7 @@
 """`finlake demo`."""
 
 import shlex
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -31,6 +32,8 @@ FROM non_gaap_deltas JOIN documents USING (doc_id) GROUP BY ALL ORDER BY company
 """
 _REAL = {DOCUMENTS: "NOT coalesce(company, '') LIKE '%(FICTIONAL)'", PRICES: "security_id != 'ZZORW'"}
 _FUND = Details(company="HARBOURWICK PORTS FUND (FICTIONAL)", day=date(2024, 3, 1))
+_NOT_SHOWN = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
+_JOBS = [replace(job, is_on_request=lambda _: True) if job.output.name in _NOT_SHOWN else job for job in JOBS]
 
 
 def ingest_sample(session: Session) -> None:
@@ -60,7 +63,7 @@ def run_demo(settings: Settings, profile: str) -> None:
                     f"the lake {session.store.root} holds your own {table.name}; give the demo another --lake"
                 )
         ingest_sample(session)
-        run(session, JOBS)
+        run(session, _JOBS)
     result = with_duckdb(session.store, _RESULTS)
     rows = list(result.rows)
     filled = [n for n in range(len(result.columns)) if any(row[n] is not None for row in rows)]
@@ -78,6 +81,7 @@ Next:
   {command} sql "SELECT part, role, avg(tone) FROM call_tone WHERE scorer = 'model' GROUP BY ALL ORDER BY ALL"
   {command} sql "SELECT page, depth, marker, text FROM list_items"
   {command} sql "SELECT date, close FROM prices ORDER BY date DESC LIMIT 5"
+  {command} run features
 With your own filings, and FinBERT, in ./lake:
   finlake ingest filings PATH
   finlake run""")
