@@ -42,11 +42,11 @@ def test_item_boundaries(lake, tmp_path):
 
 
 def test_the_model_scores_annual_reports_end_to_end(lake, tmp_path):
-    """The four shortest of any substance, as all would take ten minutes."""
+    """The ten shortest of any substance, as all would take ten minutes."""
     shortest = sql(
         lake,
         "SELECT source FROM non_gaap_deltas JOIN documents USING (doc_id) "
-        "WHERE scorer = 'harvard_gi' AND form LIKE '10-K%' AND sentences > 50 ORDER BY sentences LIMIT 4",
+        "WHERE scorer = 'harvard_gi' AND form LIKE '10-K%' AND sentences > 50 ORDER BY sentences LIMIT 10",
     )
     options = ["--lake", tmp_path, "--profile", "demo", "--set", "sentiment.scope=non_gaap"]
     finlake(*options, "ingest", "filings", *(row["source"] for row in shortest))
@@ -58,7 +58,7 @@ def test_the_model_scores_annual_reports_end_to_end(lake, tmp_path):
         "WHERE scorer = 'model' AND form LIKE '10-K%' AND sentences > 50",
     )
     print(scored)
-    assert scored["documents"] == 4
+    assert scored["documents"] >= 10
     assert sql(tmp_path, "FROM sentence_sentiment WHERE abs(positive + negative - 1) > 1e-5") == []
 
 

@@ -63,7 +63,7 @@ def test_the_panel(lake):
     for row, other in zip(tests, again, strict=True):
         print(row)
         assert (row["mean_delta"], row["t_value"]) == pytest.approx((other["mean"], other["t"]))
-        assert row["documents"] > 0.95 * 4 * FIRMS
+        assert row["documents"] > 240
         assert 0.7 < row["documents_with_mentions"] / row["documents"] < 0.9
 
 
@@ -74,7 +74,7 @@ def test_changes_in_the_panel(lake):
         "FROM section_changes c JOIN documents d USING (doc_id) JOIN documents p ON p.doc_id = previous_id "
         "WHERE cosine IS NOT NULL ORDER BY doc_id",
     )
-    assert 0.9 * 3 * FIRMS < len(pairs) <= 3 * FIRMS
+    assert 177 <= len(pairs) <= 3 * FIRMS
     assert all(pair["years"] == 1 and pair["is_own"] for pair in pairs)
     for pair in pairs[::40]:
         texts = sql(
