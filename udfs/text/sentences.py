@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 
 from finlake.udfs.calls.notices import DIRECTION
 from finlake.udfs.document import Span
@@ -60,8 +61,12 @@ def laid_out_sentences(text: str, start: int, end: int, tables: list[Span], spli
 
 def loose_sentences(text: str, start: int, end: int, split: Splitter = split) -> list[Span]:
     """For ready text, which may be wrapped, and may still hold tables and page numbers."""
-    paragraphs = list(_paragraphs(text, start, end))
-    prose = [span for span in paragraphs if not is_heading(text[slice(*span)])]
+    lines = list(_LINE.finditer(text, start, end))
+    is_unstopped = _has_a_sentence_a_line([line[0] for line in lines])
+    paragraphs = list(_paragraphs(text, lines, is_unstopped))
+    titles = (span for span in paragraphs if is_heading(text[slice(*span)]))
+    headings = {span for span in titles if not is_unstopped or is_title_case(text[slice(*span)])}
+    prose = [span for span in paragraphs if span not in headings]
     # A text that is nothing but a headline is still to be read.
     spans = (sentence for span in prose or paragraphs for sentence in split(text, *span))
     return [span for span in spans if not _is_tabular(text[slice(*span)])]
@@ -79,10 +84,19 @@ def _is_run_in_heading(first: str, has_more: bool) -> bool:
     return (words <= 2 and not _VERB.search(first)) or (words <= 8 and is_title_case(first))
 
 
-def _paragraphs(text: str, start: int, end: int) -> Iterator[Span]:
+def _has_a_sentence_a_line(lines: list[str]) -> bool:
+    """Some corpora give each sentence a line and drop its full stop. After a wrapped line, few words are capitals."""
+    bare = [
+        len(line)
+        for line, following in pairwise(lines)
+        if following[0].isupper() and not is_closed(line) and not is_heading(line) and not is_list_entry(line)
+    ]
+    return len(bare) >= 5 and sum(bare) > 0.4 * sum(map(len, lines))
+
+
+def _paragraphs(text: str, lines: list[re.Match[str]], is_unstopped: bool) -> Iterator[Span]:
     span: Span | None = None
     previous = ""
-    lines = list(_LINE.finditer(text, start, end))
     for match, following in zip(lines, [*lines[1:], None], strict=False):
         line = match[0]
         if span and following and _is_page_turn(previous, line, following[0]):
@@ -93,7 +107,8 @@ def _paragraphs(text: str, start: int, end: int) -> Iterator[Span]:
         )
         is_prose = is_prose and not _is_row(line)
         is_ending = span and not is_prose and line.endswith(".") and not previous.endswith(".")  # "... in\n2023."
-        if span and (is_ending or (is_prose and _same_paragraph(previous, line, text[span[1] : match.start()]))):
+        may_go_on = is_prose and (not is_unstopped or line[0].islower())
+        if span and (is_ending or (may_go_on and _same_paragraph(previous, line, text[span[1] : match.start()]))):
             span = (span[0], match.end())
         else:
             if span:

@@ -33,6 +33,15 @@ def test_ready_text_loses_headings_page_numbers_and_tables():
     assert loose(text) == ["Sales rose because of\nhigher prices.", "Costs fell;", "Margins rose."]
 
 
+def test_lines_without_full_stops_are_sentences_only_where_the_text_is_not_wrapped():
+    spoken = [f"In week {n} we sold more tin to our oldest customers than we had planned to" for n in range(5)]
+    spoken += ["Let me turn to costs", "They are paid in U.S\ndollars", "I will stop there"]
+    assert loose("\n".join(["Prepared Remarks", *spoken])) == spoken
+    wrapped = "We sold more tin than we had planned, and most of it went to\nMarrow, which is our oldest\ncustomer, "
+    wrapped += "for the plant that it has been building since the spring near the\nriver that bounds its land."
+    assert loose("\n".join([wrapped] * 6)) == [wrapped] * 6
+
+
 @pytest.mark.parametrize(
     "sentence",
     [
