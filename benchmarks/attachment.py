@@ -12,7 +12,7 @@ def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         lake = Lake(Path(folder))
         lake.command("ingest", "labels", "numerals", str(KPI_EDGAR))
-        lake.command("run", "numeral_model")
+        lake.command("--set=numerals.precision=bfloat16", "run", "numeral_model")
         [model] = lake.rows("FROM numeral_model")
     print(model)
     return report("token F1 on the test split", model["test_f1"], at_least=0.85)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from finlake.models.model import Model
 from finlake.models.numerals import HEAD, NumeralEncoder, Window
@@ -22,6 +22,7 @@ _RATE = 4e-5
 _WIDTH = 768
 """That of the encoders which the rate suits. A narrower one needs a higher rate."""
 _WARM_UP = 0.1
+_INSIDE_WEIGHT = 0.2
 
 
 def train(
@@ -41,6 +42,11 @@ def train(
         return None
     encoder.is_tuned, whole = True, nn.ModuleList([encoder.network, encoder.head])
     encoder.network.get_input_embeddings().requires_grad_(False)  # a third of the weights, of which few would move
+    for name, module in whole.named_modules():  # with dropout in it, a CPU cannot fuse attention
+        if isinstance(module, nn.Dropout) and name.endswith("self.dropout"):
+            module.p = 0
+    # The weights stay in single precision, or small steps would be rounded away.
+    precision = torch.autocast(encoder.device.type, torch.bfloat16, enabled=model.precision == "bfloat16")
     trained = [each for each in whole.parameters() if each.requires_grad]
     optimizer = torch.optim.AdamW(trained, _RATE * min(4, (_WIDTH / encoder.head.in_features) ** 2), fused=True)
     steps = epochs * math.ceil(len(lessons) / _BATCH)
@@ -48,7 +54,8 @@ def train(
 
     def attach(texts: Sequence[str]) -> list[Span]:
         whole.eval()
-        return [(int(start), int(end)) for start, end in encoder.encode(texts).vectors[:, :2]]
+        with precision:
+            return [(int(start), int(end)) for start, end in encoder.encode(texts).vectors[:, :2]]
 
     highest, best, weights = -1.0, 0, {}
     for epoch in range(1, epochs + 1):
@@ -58,9 +65,10 @@ def train(
         batches = np.array_split(order, steps // epochs)
         for number in random.permutation(len(batches)):
             chosen, targets = zip(*(lessons[each] for each in batches[number]), strict=True)
-            scores = encoder.forward(chosen)[1]
+            with precision:
+                scores = encoder.forward(chosen)[1:]
             optimizer.zero_grad()
-            nn.functional.cross_entropy(scores, torch.tensor(targets, device=scores.device)).backward()
+            _loss(*scores, torch.tensor(targets, device=encoder.device)).backward()
             nn.utils.clip_grad_norm_(trained, 1)
             optimizer.step()
             schedule.step()
@@ -71,6 +79,13 @@ def train(
     encoder.tokenizer.save_pretrained(folder)
     np.savez(folder / HEAD, weight=encoder.head.weight.detach().cpu().numpy())
     return best, attach
+
+
+def _loss(ends: Tensor, inside: Tensor, targets: Tensor) -> Tensor:
+    places = torch.arange(inside.shape[1], device=inside.device)
+    is_inside = (targets[:, :1] <= places) & (places <= targets[:, 1:])
+    covering = nn.functional.binary_cross_entropy_with_logits(inside, is_inside.float(), reduction="sum")
+    return nn.functional.cross_entropy(ends, targets) + _INSIDE_WEIGHT * covering / len(targets)
 
 
 def _ends(window: Window, span: Span) -> Span | None:

@@ -1,7 +1,8 @@
 """The span model of Shi and others (2023): an encoder reads a text with one numeral masked, and points at its entity.
 
 The paper scores a token by its state joined with the mask's. The mask's half is the same for every token and cancels
-in the softmax, so the head here reads the token's state alone.
+in the softmax, so the head here reads the token's state alone. It also scores each token's being inside the entity,
+which teaches more from each label than its two ends do.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,6 @@ from finlake.models.tokens import Ints, Tokenizer
 from finlake.schemas.numerals import MASK
 
 HEAD = "span_head.npz"
-_CANDIDATES = 20
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class NumeralEncoder:
         if self.tokenizer.mask_token_id is None:
             raise FinlakeError(f"the model {model.name} has no mask token; choose an encoder such as RoBERTa")
         self._tokens, self.network = Tokenizer(self.tokenizer, model), load_network(model).to(self.device)
-        self.head = nn.Linear(self.network.config.hidden_size, 2, bias=False, device=self.device)
+        self.head = nn.Linear(self.network.config.hidden_size, 3, bias=False, device=self.device)
         self.width, self.is_tuned = 3 + self.head.in_features, (saved := Path(model.name, HEAD)).is_file()
         if self.is_tuned:
             with np.load(saved) as weights:
@@ -76,7 +76,7 @@ class NumeralEncoder:
         while waiting:
             windows = [work.windows[number] for number in waiting[-1]]
             try:
-                states, scores = self.forward(windows)
+                states, ends, inside = self.forward(windows)
             except RuntimeError as error:
                 if len(windows) == 1 or not is_out_of_memory(error):
                     raise
@@ -85,19 +85,21 @@ class NumeralEncoder:
             batch = waiting.pop()
             vectors[batch, 3:] = states.cpu().numpy()
             if self.is_tuned:
-                vectors[batch, :3] = list(map(_likeliest, windows, scores.softmax(1).cpu().numpy()))
+                chances = ends.softmax(1).cpu().numpy(), inside.sigmoid().cpu().numpy()
+                vectors[batch, :3] = list(map(_likeliest, windows, *chances))
         broken = np.flatnonzero(~np.isfinite(vectors).all(axis=1)).tolist()
         return Encoded(vectors, work.costs, dict.fromkeys(broken, "its result is not a finite number"))
 
-    def forward(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
-        """Each mask's state, and each token's logits of being the entity's first and last."""
+    def forward(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor, Tensor]:
+        """Each mask's state, each token's logits of being the entity's first and last, and of being inside it."""
         padding = self.tokenizer.pad_token_id or 0
         ids = pad_sequence([torch.from_numpy(each.ids) for each in windows], True, padding).to(self.device)
         edges = pad_sequence([torch.from_numpy(each.edges) for each in windows], True).to(self.device)
         is_real = torch.arange(ids.shape[1]) < torch.tensor([len(each.ids) for each in windows])[:, None]
-        states = self.network(input_ids=ids, attention_mask=is_real.long().to(self.device)).last_hidden_state.float()
-        masks = states[range(len(windows)), [each.mask for each in windows]]
-        return masks, self.head(states).masked_fill(~edges, -1e4)
+        is_real = is_real.to(self.device)
+        states = self.network(input_ids=ids, attention_mask=is_real.long()).last_hidden_state.float()
+        masks, scores = states[range(len(windows)), [each.mask for each in windows]], self.head(states).float()
+        return masks, scores[..., :2].masked_fill(~edges, -1e4), scores[..., 2].masked_fill(~is_real, -1e4)
 
     def _batches(self, lengths: Ints) -> Iterator[Ints]:
         order = np.argsort(-lengths, kind="stable")
@@ -125,14 +127,16 @@ class NumeralEncoder:
         return Window(ids, mask - first + len(prefix), offsets, np.array(edges))
 
 
-def _likeliest(window: Window, chances: NDArray[np.float32]) -> tuple[int, int, float]:
-    """Of the most probable spans, the one with the best expected overlap with them all."""
-    starts, ends = (chances[: len(window.ids)] * window.edges).T
-    spans = np.triu(np.outer(starts, ends))
+def _likeliest(window: Window, ends: NDArray[np.float32], inside: NDArray[np.float32]) -> tuple[int, int, float]:
+    """The span with the best expected F1, by both opinions of which tokens the entity covers."""
+    count = len(window.ids)
+    spans = np.triu(np.outer(*(ends[:count] * window.edges).T.astype(float)))
+    spans[: window.mask + 1, window.mask :] = 0  # or doubt between a phrase on either side would give both
     if not spans.sum() > 0:
         return 0, 0, 0
-    first, last = np.unravel_index(np.argsort(-spans, None, "stable")[:_CANDIDATES], spans.shape)
-    weights, sizes = spans[first, last] / spans.sum(), np.maximum(last - first + 1, 1)
-    shared = np.maximum(np.minimum.outer(last, last) - np.maximum.outer(first, first) + 1, 0)
-    best = np.argmax((shared / np.add.outer(sizes, sizes)) @ weights * (weights > 0))
-    return window.offsets[first[best], 0], window.offsets[last[best], 1], weights[best]
+    spans /= spans.sum()
+    covered = spans.sum(1).cumsum() - spans.sum(0).cumsum() + spans.sum(0)  # begun, less ended before
+    totals = np.r_[0, np.cumsum((covered + inside[:count]) / 2)]
+    firsts, lasts = np.nonzero(spans)
+    best = np.argmax((totals[lasts + 1] - totals[firsts]) / (lasts - firsts + 1 + totals[-1]))
+    return window.offsets[firsts[best], 0], window.offsets[lasts[best], 1], spans[firsts[best], lasts[best]]
