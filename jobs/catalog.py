@@ -31,7 +31,17 @@ from finlake.jobs.risks import (
     risk_topics,
 )
 from finlake.jobs.safe import safe_nodes, safe_scores
-from finlake.jobs.text import amendments, annotations, call_turns, list_items, sections, sentence_sentiment, sentences
+from finlake.jobs.terms import prospectus_instruments, term_classes, term_mentions, term_methods
+from finlake.jobs.text import (
+    amendments,
+    annotations,
+    boundary_model,
+    call_turns,
+    list_items,
+    sections,
+    sentence_sentiment,
+    sentences,
+)
 from finlake.jobs.tone import (
     call_tone,
     document_tone,
@@ -41,6 +51,7 @@ from finlake.jobs.tone import (
     non_gaap_tests,
     section_changes,
 )
+from finlake.jobs.topics import topic_correlations, topic_model, topic_tags
 from finlake.jobs.vectors import document_vectors, sentence_vectors, word_vectors
 from finlake.jobs.volatility import (
     events,
@@ -55,6 +66,7 @@ from finlake.jobs.volatility import (
 JOBS = (
     amendments.JOB,
     call_turns.JOB,
+    boundary_model.JOB,
     list_items.JOB,
     sections.JOB,
     sentences.JOB,
@@ -107,4 +119,11 @@ JOBS = (
     features.JOB,
     volatility_forecasts.JOB,
     volatility_errors.JOB,
+    term_mentions.JOB,
+    term_methods.JOB,
+    term_classes.JOB,
+    prospectus_instruments.JOB,
+    topic_model.JOB,
+    topic_tags.JOB,
+    topic_correlations.JOB,
 )

@@ -1,5 +1,6 @@
 """Every table, in the order that data flows through them."""
 
+from finlake.schemas.boundaries import BOUNDARY_LABELS, BOUNDARY_MODEL
 from finlake.schemas.calls import CALL_TONE, CALL_TURNS
 from finlake.schemas.drift import (
     VOCABULARY,
@@ -38,8 +39,17 @@ from finlake.schemas.risks import (
     RISK_TOPICS,
 )
 from finlake.schemas.sources import AMENDMENTS, DOCUMENTS, LEXICONS, REJECTS
+from finlake.schemas.terms import (
+    GLOSSARY,
+    PROSPECTUS_INSTRUMENTS,
+    TERM_CLASSES,
+    TERM_LABELS,
+    TERM_MENTIONS,
+    TERM_METHODS,
+)
 from finlake.schemas.text import ANNOTATIONS, LIST_ITEMS, SECTIONS, SENTENCE_SENTIMENT, SENTENCES
 from finlake.schemas.tone import DOCUMENT_TONE, SECTION_CHANGES
+from finlake.schemas.topics import TOPIC_CORRELATIONS, TOPIC_LABELS, TOPIC_MODEL, TOPIC_TAGS
 from finlake.schemas.vectors import DOCUMENT_VECTORS, SENTENCE_VECTORS, WORD_VECTORS
 from finlake.schemas.volatility import (
     EVENTS,
@@ -61,6 +71,11 @@ TABLES = {
         FUNDAMENTALS,
         RISK_LABELS,
         NUMERAL_LABELS,
+        TERM_LABELS,
+        GLOSSARY,
+        TOPIC_LABELS,
+        BOUNDARY_LABELS,
+        BOUNDARY_MODEL,
         AMENDMENTS,
         CALL_TURNS,
         LIST_ITEMS,
@@ -115,5 +130,12 @@ TABLES = {
         FEATURES,
         VOLATILITY_FORECASTS,
         VOLATILITY_ERRORS,
+        TERM_MENTIONS,
+        TERM_METHODS,
+        TERM_CLASSES,
+        PROSPECTUS_INSTRUMENTS,
+        TOPIC_MODEL,
+        TOPIC_TAGS,
+        TOPIC_CORRELATIONS,
     )
 }

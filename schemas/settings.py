@@ -72,9 +72,23 @@ class SectionsSettings(Section):
 
 
 class SentencesSettings(Section):
-    splitter: Literal["finlake", "spark_nlp"] = Field(
-        default="finlake", description="`spark_nlp` is Spark NLP's SentenceDetector, and needs the `spark-nlp` extra."
+    splitter: Literal["finlake", "spark_nlp", "learned"] = Field(
+        default="finlake",
+        description="`spark_nlp` is Spark NLP's SentenceDetector, and needs the `spark-nlp` extra. `learned` is "
+        "`boundary_model`.",
     )
+
+
+class ListItemsSettings(Section):
+    finder: Literal["finlake", "learned"] = Field(default="finlake", description="`learned` is `boundary_model`.")
+
+
+class BoundariesSettings(Section):
+    method: Literal["tagger", "window"] = Field(
+        default="tagger", description="A BiLSTM-CRF, or attention over a window with a second stage."
+    )
+    epochs: PositiveInt = Field(default=10, description="Passes over the labels. The best on held-out text is kept.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Of training.")
 
 
 class SparkNlpSettings(Section):
@@ -258,9 +272,38 @@ class RisksSettings(Section):
 
 class NumeralsSettings(ModelSettings):
     model: str = _model("FacebookAI/roberta-base")
-    epochs: PositiveInt = Field(default=5, description="Passes over the labels. The best on `valid` labels is kept.")
+    epochs: PositiveInt = Field(default=3, description="Passes over the labels. The best on `valid` labels is kept.")
     items: Names = Field(default=(), description="The Items or topics whose numerals the model reads. Unset: all.")
     seed: int = Field(default=0, ge=0, lt=2**31, description="Of training.")
+
+
+TermMethod = Literal[
+    "ensemble", "inclusion_word2vec", "inclusion_bert", "definitions", "sparse", "neighbours", "sentence", "tuned"
+]
+
+
+class TermsSettings(ModelSettings):
+    model: str = _model("sentence-transformers/all-MiniLM-L6-v2")
+    bert: SifiSettings = Field(default_factory=SifiSettings)
+    default: TermMethod = Field(default="ensemble", description="The method that `is_default` marks.")
+    cutoff: date | None = _CUTOFF
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Of training and of the folds.")
+
+
+class TopicsSettings(ModelSettings):
+    model: str = _model("sentence-transformers/all-MiniLM-L6-v2")
+    seeding: Literal["sentences", "words"] = Field(
+        default="sentences", description="Begin from sentence vectors, or from word vectors and pseudo-documents."
+    )
+    kinds: Names = Field(default=("news",), description="The kinds of document that are tagged whole.")
+    items: Names = Field(default=(), description="The Items or topics whose sections are tagged, such as `1a,mdna`.")
+    headline: Names = Field(default=("title", "headline"), description="The attributes that may hold a headline.")
+    metadata: Names = Field(
+        default=("source", "publisher", "author", "editor", "column", "section"),
+        description="The attributes that word vectors also learn from.",
+    )
+    cutoff: date | None = _CUTOFF
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Of the sample and of training.")
 
 
 Period = Literal["month", "quarter", "year"]
@@ -309,6 +352,10 @@ class Settings(Section):
     risks: RisksSettings = Field(default_factory=RisksSettings)
     numerals: NumeralsSettings = Field(default_factory=NumeralsSettings)
     volatility: VolatilitySettings = Field(default_factory=VolatilitySettings)
+    terms: TermsSettings = Field(default_factory=TermsSettings)
+    topics: TopicsSettings = Field(default_factory=TopicsSettings)
+    boundaries: BoundariesSettings = Field(default_factory=BoundariesSettings)
+    list_items: ListItemsSettings = Field(default_factory=ListItemsSettings)
 
     @property
     def uses_spark_nlp(self) -> bool:

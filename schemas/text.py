@@ -58,7 +58,7 @@ SENTENCES = Table(
 
 LIST_ITEMS = Table(
     name="list_items",
-    row="One item of a list in a PDF, from after its bullet or number to the end of its last sub-item.",
+    row="One item of a list, from after its bullet or number to the end of its last sub-item.",
     key=("doc_id", "start_offset", "depth"),
     columns=(
         DOC_ID,

@@ -10,16 +10,19 @@ from pyspark.sql import functions as F
 
 from finlake.errors import DOCUMENT_FAULTS, reason_for
 from finlake.jobs.arrow import Row, flat_map
+from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.columns import MEMBER, REJECT_REASON
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.numerals import NUMERAL_LABELS
 from finlake.schemas.risks import RISK_LABELS
 from finlake.schemas.table import Column, Table
+from finlake.schemas.terms import GLOSSARY, TERM_LABELS
+from finlake.schemas.topics import TOPIC_LABELS
 from finlake.udfs import files
 from finlake.udfs.document import Rejected
 from finlake.udfs.market import companies, fundamentals, prices
 from finlake.udfs.market.table import Options, Record
-from finlake.udfs.tabular import labels, numeral_labels
+from finlake.udfs.tabular import boundary_labels, glossaries, labels, numeral_labels, term_labels, topic_labels
 
 Read = Callable[[bytes, PurePosixPath, Options], Iterator[Record | Rejected]]
 
@@ -29,6 +32,10 @@ READERS: dict[Table, Read] = {
     FUNDAMENTALS: fundamentals.read_fundamentals,
     RISK_LABELS: labels.read_risk_labels,
     NUMERAL_LABELS: numeral_labels.read_numeral_labels,
+    TERM_LABELS: term_labels.read_term_labels,
+    GLOSSARY: glossaries.read_glossary,
+    TOPIC_LABELS: topic_labels.read_topic_labels,
+    BOUNDARY_LABELS: boundary_labels.read_boundary_labels,
 }
 _FURTHER = [MEMBER, Column("place", "string", ""), Column("is_refused", "boolean", ""), REJECT_REASON]
 _FILE = ["source", "member"]

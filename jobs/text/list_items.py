@@ -1,17 +1,51 @@
-"""A row is one item of a list in a PDF, bounded as in the FinSBD-2 task (Au, Ait-Azzi and Kang, 2020)."""
+"""A row is one item of a list, bounded as in the FinSBD-2 task (Au, Ait-Azzi and Kang, 2020)."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.boundaries import fitted_folder, learned_spans
 from finlake.jobs.job import Job
 from finlake.jobs.spans import rows_of_spans
+from finlake.schemas.boundaries import BOUNDARY_MODEL
+from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import LIST_ITEMS
+from finlake.udfs.boundaries.nesting import nested
+from finlake.udfs.document import Layout
+from finlake.udfs.text.sentences import outside
 
 
-def list_items(documents: DataFrame) -> DataFrame:
+def list_items(
+    documents: DataFrame, boundary_model: DataFrame | None = None, params: str = "finlake", models: Path = Path()
+) -> DataFrame:
+    if params == "learned":
+        written = documents.where(F.col("kind") != "call").select(
+            "doc_id", "text", "pages", "prose_spans", "table_spans"
+        )
+        find = partial(_learned, fitted_folder(boundary_model, models, "items"))
+        return flat_map(written, find, [*LIST_ITEMS.columns, REJECT_REASON])
     items = documents.select("doc_id", "text", "pages", "prose_spans", F.col("list_spans").alias("spans"))
     return rows_of_spans(items, LIST_ITEMS)
 
 
-JOB = Job(LIST_ITEMS, inputs=(DOCUMENTS,), unit="document", version=1, build=list_items)
+def _learned(folder: Path, document: Row) -> Iterator[Row]:
+    text, layout = document["text"], Layout.of_row(document)
+    for item in nested(text, learned_spans(folder, text, outside(layout.tables, 0, len(text)))):
+        place = {"start_offset": item.start, "end_offset": item.end, "page": layout.page_at(item.start)}
+        yield item._asdict() | place | {"doc_id": document["doc_id"], "text": text[item.start : item.end]}
+
+
+JOB = Job(
+    LIST_ITEMS,
+    inputs=(DOCUMENTS, BOUNDARY_MODEL),
+    unit="document",
+    version=1,
+    build=list_items,
+    params=lambda settings: settings.list_items.finder,
+    ignores=lambda settings: () if settings.list_items.finder == "learned" else (BOUNDARY_MODEL,),
+)

@@ -1,15 +1,18 @@
 """A row is one sentence of prose, with its place in the document's text."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs import spark_nlp
 from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.boundaries import fitted_folder, learned_spans
 from finlake.jobs.job import Job
+from finlake.schemas.boundaries import BOUNDARY_MODEL
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
@@ -20,14 +23,25 @@ from finlake.udfs.text.sentences import (
     Splitter,
     laid_out_sentences,
     loose_sentences,
+    outside,
     prose_sentences,
+    spoken_lines,
     spoken_sentences,
     unsplit,
 )
 from finlake.udfs.text.splitter import split
 
+Finder = Callable[[Row, Layout, int, int], Iterable[Span]]
+"""Gives the sentences of a document between two offsets."""
 
-def sentences(documents: DataFrame, sections: DataFrame, params: str = "finlake") -> DataFrame:
+
+def sentences(
+    documents: DataFrame,
+    sections: DataFrame,
+    params: str = "finlake",
+    boundary_model: DataFrame | None = None,
+    models: Path = Path(),
+) -> DataFrame:
     spans = (
         sections.where(F.col("is_preferred") & F.col("start_offset").isNotNull())
         .groupBy("doc_id")
@@ -39,8 +53,11 @@ def sentences(documents: DataFrame, sections: DataFrame, params: str = "finlake"
     )
     columns = [*SENTENCES.columns, REJECT_REASON]
     if params == "finlake":
-        return flat_map(texts, partial(_sentences_of, split), columns)
-    paragraphs = flat_map(texts, partial(_sentences_of, unsplit), columns)
+        return flat_map(texts, partial(_sentences_of, partial(_spans, split)), columns)
+    if params == "learned":
+        find = partial(_learned, fitted_folder(boundary_model, models, "sentences"))
+        return flat_map(texts, partial(_sentences_of, find), columns)
+    paragraphs = flat_map(texts, partial(_sentences_of, partial(_spans, unsplit)), columns)
     detected = spark_nlp.detect_sentences(paragraphs.fillna({"text": ""}))
     # A paragraph may run over a page, so each sentence's page is looked up again.
     pages = F.broadcast(documents.where(F.col("prose_spans").isNotNull()).select("doc_id", "pages"))
@@ -51,7 +68,7 @@ def sentences(documents: DataFrame, sections: DataFrame, params: str = "finlake"
     )
 
 
-def _sentences_of(splitter: Splitter, document: Row) -> Iterator[Row]:
+def _sentences_of(find: Finder, document: Row) -> Iterator[Row]:
     text, layout = document["text"], Layout.of_row(document)
     turn_starts = [turn["start_offset"] for turn in document["turns"] or []]
     whole: Row = {"item": None, "topic": None, "start_offset": 0, "end_offset": len(text)}
@@ -59,7 +76,7 @@ def _sentences_of(splitter: Splitter, document: Row) -> Iterator[Row]:
     for section in sorted(document["sections"] or [whole], key=_precedence):
         first, last = section["start_offset"], section["end_offset"]
         others = [span for span in taken if span[0] < last and first < span[1]]
-        for start, end in _spans(document, layout, first, last, splitter):
+        for start, end in find(document, layout, first, last):
             if not any(start < other_end and other_start < end for other_start, other_end in others):
                 yield section | {
                     "doc_id": document["doc_id"],
@@ -72,7 +89,7 @@ def _sentences_of(splitter: Splitter, document: Row) -> Iterator[Row]:
         taken.append((first, last))
 
 
-def _spans(document: Row, layout: Layout, start: int, end: int, splitter: Splitter) -> Iterable[Span]:
+def _spans(splitter: Splitter, document: Row, layout: Layout, start: int, end: int) -> Iterable[Span]:
     text = document["text"]
     if document["turns"]:
         return spoken_sentences(text, start, end, splitter)
@@ -81,6 +98,14 @@ def _spans(document: Row, layout: Layout, start: int, end: int, splitter: Splitt
     if document["table_spans"] is None:
         return loose_sentences(text, start, end, splitter)
     return laid_out_sentences(text, start, end, layout.tables, splitter)
+
+
+def _learned(folder: Path, document: Row, layout: Layout, start: int, end: int) -> Iterable[Span]:
+    """FinSBD-2 marks no sentences inside list items, so the rules cut those."""
+    text = document["text"]
+    regions = spoken_lines(text, start, end) if document["turns"] else outside(layout.tables, start, end)
+    for first, last, is_item in learned_spans(folder, text, regions):
+        yield from split(text, first, last) if is_item else [(first, last)]
 
 
 def _detected_in(paragraph: Row) -> Iterator[Row]:
@@ -98,7 +123,15 @@ def _precedence(section: Row) -> tuple[bool, int, str]:
 
 def _params(settings: Settings) -> str:
     name = settings.sentences.splitter
-    return name if name == "finlake" else f"{name} {spark_nlp.installed_version()}"
+    return f"{name} {spark_nlp.installed_version()}" if name == "spark_nlp" else name
 
 
-JOB = Job(SENTENCES, inputs=(DOCUMENTS, SECTIONS), unit="document", version=1, build=sentences, params=_params)
+JOB = Job(
+    SENTENCES,
+    inputs=(DOCUMENTS, SECTIONS, BOUNDARY_MODEL),
+    unit="document",
+    version=1,
+    build=sentences,
+    params=_params,
+    ignores=lambda settings: () if settings.sentences.splitter == "learned" else (BOUNDARY_MODEL,),
+)

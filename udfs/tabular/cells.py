@@ -9,6 +9,8 @@ from finlake.errors import BadInput
 _MISSING = frozenset(
     ["na", "n/a", "n.a.", "nan", "nat", "null", "none", "#n/a", "<na>", "\\n", ".", "-", "--", "–", "—"]
 )
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SPLITS |= dict.fromkeys(["valid", "validation", "val", "dev"], "valid")
 
 
 def plain(value: object) -> str | None:
@@ -37,6 +39,13 @@ def whole_number(name: str, value: object, least: int, most: int) -> int | None:
     if not re.fullmatch("[0-9]{1,12}", digits) or not least <= int(digits) <= most:
         raise BadInput(f"`{name}` is {text[:60]!r}, but must be a whole number from {least} to {most}")
     return int(digits)
+
+
+def read_split(value: object) -> str | None:
+    split = known(value)
+    if split and split.lower() not in _SPLITS:
+        raise BadInput(f"the split {split[:40]!r} is none of train, valid and test")
+    return split and _SPLITS[split.lower()]
 
 
 def read_cik(value: object) -> int | None:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from finlake.errors import BadInput
 from finlake.udfs.document import Rejected
 from finlake.udfs.market.table import Names, Options, Record, UserTable, read_sheets
-from finlake.udfs.tabular.cells import known, plain, whole_number
+from finlake.udfs.tabular.cells import plain, read_split, whole_number
 from finlake.udfs.tabular.rows import Row, Sheet
 
 NAMES: Names = {
@@ -21,8 +21,6 @@ NAMES: Names = {
     "entity_end": ("entity_end",),
     "split": ("split",),
 }
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-_SPLITS |= dict.fromkeys(["valid", "validation", "val", "dev"], "valid")
 _LONGEST = 20_000
 
 
@@ -46,11 +44,8 @@ def _label(table: UserTable, row: Row) -> Iterator[Record]:
         return
     if not (numeral := _span(table, row, text, "numeral")):
         raise BadInput("it names no numeral")
-    split = known(table.cell(row, "split"))
-    if split and split.lower() not in _SPLITS:
-        raise BadInput(f"the split {split[:40]!r} is none of train, valid and test")
     spans = dict(zip(("numeral_start", "numeral_end", "entity_start", "entity_end"), (*numeral, *entity), strict=True))
-    yield {"text": text, **spans, "split": split and _SPLITS[split.lower()]}
+    yield {"text": text, **spans, "split": read_split(table.cell(row, "split"))}
 
 
 def _span(table: UserTable, row: Row, text: str, name: str) -> tuple[int, int] | None:

@@ -34,10 +34,14 @@ def unsplit(text: str, start: int, end: int) -> list[Span]:
 
 def spoken_sentences(text: str, start: int, end: int, split: Splitter = split) -> Iterator[Span]:
     """For a turn of a call. Speech has no headings or tables, so all of it counts."""
+    for line in spoken_lines(text, start, end):
+        yield from split(text, *line)
+
+
+def spoken_lines(text: str, start: int, end: int) -> list[Span]:
+    """Without notes such as "(inaudible)"."""
     notes = [note.span() for note in DIRECTION.finditer(text, start, end)]
-    for first, last in _between(notes, start, end):
-        for line in _LINE.finditer(text, first, last):
-            yield from split(text, *line.span())
+    return [line.span() for first, last in outside(notes, start, end) for line in _LINE.finditer(text, first, last)]
 
 
 def prose_sentences(text: str, start: int, end: int, prose: list[Span], split: Splitter = split) -> Iterator[Span]:
@@ -48,9 +52,8 @@ def prose_sentences(text: str, start: int, end: int, prose: list[Span], split: S
 
 def laid_out_sentences(text: str, start: int, end: int, tables: list[Span], split: Splitter = split) -> Iterator[Span]:
     """For a filing's text, where a line is a whole paragraph and the tables are known."""
-    inside = [(first, last) for first, last in tables if first < end and last > start]
-    for first, last in _between(inside, start, end):
-        for line in _LINE.finditer(text, first, max(first, last)):
+    for first, last in outside(tables, start, end):
+        for line in _LINE.finditer(text, first, last):
             if is_heading(line[0]):
                 continue
             spans = list(split(text, *line.span()))
@@ -72,8 +75,10 @@ def loose_sentences(text: str, start: int, end: int, split: Splitter = split) ->
     return [span for span in spans if not _is_tabular(text[slice(*span)])]
 
 
-def _between(spans: list[Span], start: int, end: int) -> Iterator[Span]:
-    return zip([start, *(span[1] for span in spans)], [*(span[0] for span in spans), end], strict=True)
+def outside(spans: list[Span], start: int, end: int) -> list[Span]:
+    """What the spans, which are in order, leave of the text between two offsets."""
+    bounds = [start, *(bound for span in spans if span[0] < end and span[1] > start for bound in span), end]
+    return [(first, last) for first, last in zip(bounds[::2], bounds[1::2], strict=True) if first < last]
 
 
 def _is_run_in_heading(first: str, has_more: bool) -> bool:

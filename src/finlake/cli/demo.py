@@ -33,6 +33,7 @@ FROM non_gaap_deltas JOIN documents USING (doc_id) GROUP BY ALL ORDER BY company
 _REAL = {DOCUMENTS: "NOT coalesce(company, '') LIKE '%(FICTIONAL)'", PRICES: "security_id != 'ZZORW'"}
 _FUND = Details(company="HARBOURWICK PORTS FUND (FICTIONAL)", day=date(2024, 3, 1))
 _NOT_SHOWN = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
+_NOT_SHOWN |= {"term_mentions", "term_methods", "term_classes", "prospectus_instruments"}
 _JOBS = [replace(job, is_on_request=lambda _: True) if job.output.name in _NOT_SHOWN else job for job in JOBS]
 
 

@@ -1,4 +1,4 @@
-"""`finlake ingest`, for prices, companies, fundamentals and labels."""
+"""`finlake ingest`, for prices, companies, fundamentals, labels and glossaries."""
 
 from collections.abc import Collection, Mapping
 from datetime import date as Date
@@ -10,10 +10,13 @@ import typer
 from finlake.cli.options import Append, Order, Paths, day, end_with_rejects
 from finlake.errors import UsageError
 from finlake.progress import log
+from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.numerals import NUMERAL_LABELS
 from finlake.schemas.risks import RISK_LABELS
 from finlake.schemas.table import Table
+from finlake.schemas.terms import GLOSSARY, TERM_LABELS
+from finlake.schemas.topics import TOPIC_LABELS
 
 Map = Annotated[
     list[str] | None,
@@ -81,19 +84,35 @@ def fundamentals(
 
 def labels(
     context: typer.Context,
-    task: Annotated[str, typer.Argument(help="What the labels teach: risks or numerals.")],
+    task: Annotated[str, typer.Argument(help="risks, numerals, terms, topics or boundaries.")],
     paths: Paths,
     columns: Map = None,
     append: Append = False,
 ) -> None:
-    """Training labels. For risks, a `text` and a `label` of 1 or 0. For numerals, a `text`, `numeral` and `entity`."""
-    from finlake.udfs.tabular import labels, numeral_labels
+    """Training labels. Models are then fitted by `run`.
 
-    tasks = dict.fromkeys(("risks", "risk", "risk_sentences"), (RISK_LABELS, labels.NAMES))
-    tasks |= dict.fromkeys(("numerals", "numeral"), (NUMERAL_LABELS, numeral_labels.NAMES))
-    if not (chosen := tasks.get(task.lower().replace("-", "_"))):
-        raise UsageError(f"there is no task {task}; those that take labels are risks and numerals")
+    risks: `text`, and a `label` of 1 or 0. numerals: `text`, `numeral` and `entity`. terms: `term` and `label`.
+    topics: `label`, `parent` and `keyword`. boundaries: FinSBD's JSON, or `text`, `start` and `end`.
+    """
+    from finlake.udfs.tabular import boundary_labels, labels, numeral_labels, term_labels, topic_labels
+
+    tasks = {
+        ("risks", "risk", "risk_sentences"): (RISK_LABELS, labels.NAMES),
+        ("numerals", "numeral"): (NUMERAL_LABELS, numeral_labels.NAMES),
+        ("terms", "term"): (TERM_LABELS, term_labels.NAMES),
+        ("topics", "topic", "news"): (TOPIC_LABELS, topic_labels.NAMES),
+        ("boundaries", "boundary", "sentences"): (BOUNDARY_LABELS, boundary_labels.NAMES),
+    }
+    if not (chosen := next((each for names, each in tasks.items() if task.lower().replace("-", "_") in names), None)):
+        raise UsageError(f"there is no task {task}; those that take labels are {', '.join(n[0] for n in tasks)}")
     _ingest(context, chosen[0], paths, _mapped(columns, chosen[1]), {}, None, None, append)
+
+
+def glossary(context: typer.Context, paths: Paths, columns: Map = None, append: Append = False) -> None:
+    """An ontology in RDF, such as FIBO, or a table of `term`, `definition`, `synonyms` and `parent`."""
+    from finlake.udfs.tabular.glossaries import NAMES
+
+    _ingest(context, GLOSSARY, paths, _mapped(columns, NAMES), {}, None, None, append)
 
 
 def _mapped(assignments: list[str] | None, names: Collection[str]) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Jobs on financial terms and their classes."""

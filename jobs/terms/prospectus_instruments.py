@@ -1,0 +1,27 @@
+"""A row is one instrument that a prospectus mentions, with its class."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.job import Job
+from finlake.schemas.terms import PROSPECTUS_INSTRUMENTS, TERM_CLASSES, TERM_MENTIONS
+
+
+def prospectus_instruments(term_mentions: DataFrame, term_classes: DataFrame) -> DataFrame:
+    instruments = term_mentions.groupBy("doc_id", "term").agg(
+        F.count("*").cast("int").alias("mentions"),
+        F.min("start_offset").alias("start_offset"),
+        F.min("page").alias("page"),
+    )
+    first = term_classes.where(F.col("is_default") & (F.col("rank") == 1))
+    return instruments.join(first, "term", "left").select(*PROSPECTUS_INSTRUMENTS.names)
+
+
+JOB = Job(
+    PROSPECTUS_INSTRUMENTS,
+    inputs=(TERM_MENTIONS, TERM_CLASSES),
+    unit="table",
+    version=1,
+    build=prospectus_instruments,
+    optional=(TERM_CLASSES,),
+)

@@ -1,0 +1,85 @@
+"""A row is one class of a term, at the rank that one method gives it, as in the FinSim tasks."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.arrow import Row, flat_map, per_group
+from finlake.jobs.encoding import Encode
+from finlake.jobs.fitting import model_rows
+from finlake.jobs.job import Job
+from finlake.jobs.samples import matrix
+from finlake.jobs.term_inputs import Params, term_params
+from finlake.jobs.term_training import WEIGHTS, encoders
+from finlake.schemas.table import Column
+from finlake.schemas.terms import TERM_CLASSES, TERM_LABELS, TERM_MENTIONS, TERM_METHODS
+from finlake.udfs.terms.methods import Weights, member_scores, method_scores
+from finlake.udfs.terms.names import expanded
+from finlake.udfs.terms.views import Viewer
+
+_TERMS = (*TERM_CLASSES.pick("term", "is_labelled"), Column("is_users", "boolean", ""), Column("text", "string", ""))
+_GROUP = 2000
+"""Terms that are scored at a time."""
+
+
+def term_classes(
+    term_labels: DataFrame,
+    term_mentions: DataFrame,
+    term_methods: DataFrame,
+    params: Params,
+    encode: Encode,
+    models: Path,
+) -> DataFrame:
+    if not (fitted := term_methods.first()):
+        return model_rows(term_labels, TERM_CLASSES, [])
+    folder = models / fitted["fingerprint"]
+    users = term_labels.select("term", "label", F.lit(True).alias("is_users"))
+    terms = users.unionByName(term_mentions.select("term").distinct(), allowMissingColumns=True).groupBy("term")
+    rows = terms.agg((F.count("label") > 0).alias("is_labelled"), (F.count("is_users") > 0).alias("is_users"))
+    groups, rows = rows.count() // _GROUP + 1, flat_map(rows, partial(_with_text, folder), _TERMS)
+    roles = encoders(params.sentence, params.bert, folder)
+    for model in dict.fromkeys(roles.values()):
+        fault = F.raise_error(F.format_string("%s failed on the term %s: %s", F.lit(model.name), "term", "fault"))
+        vectors = {name: F.coalesce("vector", fault) for name in roles if roles[name] == model}
+        rows = encode(model, rows).withColumns(vectors).drop("vector", "fault")
+    grouped = rows.withColumn("group", F.pmod(F.xxhash64("term"), F.lit(groups)))
+    return per_group(["group"], partial(_classes, folder, params.default), TERM_CLASSES.columns, grouped)
+
+
+@lru_cache(maxsize=1)
+def _load(folder: Path) -> tuple[Viewer, Weights]:
+    with np.load(folder / WEIGHTS) as saved:
+        return Viewer(folder), dict(saved)
+
+
+def _with_text(folder: Path, row: Row) -> Iterator[Row]:
+    yield row | {"text": expanded(row["term"], _load(folder)[0].acronyms)}
+
+
+def _classes(folder: Path, default: str, rows: pa.Table) -> Iterator[Row]:
+    from scipy.special import softmax
+
+    (viewer, weights), terms = _load(folder), rows.select(["term", "is_labelled", "is_users"]).to_pylist()
+    encoded = {name: matrix(rows[name]) for name in ("sentence", "tuned", "bert")}
+    members = member_scores(weights, viewer.views([each["term"] for each in terms], encoded))
+    for method, scores in method_scores(members, weights["blend"]).items():
+        for term, order, shares in zip(terms, np.argsort(-scores, kind="stable"), softmax(scores, 1), strict=True):
+            shared = term | {"method": method, "is_default": method == default}
+            for rank, number in enumerate(order if term["is_users"] or method == default else [], 1):
+                yield shared | {"rank": rank, "label": viewer.labels[number], "score": shares[number]}
+
+
+JOB = Job(
+    TERM_CLASSES,
+    inputs=(TERM_LABELS, TERM_MENTIONS, TERM_METHODS),
+    unit="table",
+    version=1,
+    build=term_classes,
+    params=term_params,
+    optional=(TERM_MENTIONS,),
+)

@@ -1,0 +1,1 @@
+"""Jobs that tag news and sections with users' topics."""

@@ -1,0 +1,76 @@
+"""A row is one label of the user's tree, learnt without labelled documents (Jiang and others, 2020)."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.errors import FinlakeError
+from finlake.jobs.encoding import Encode
+from finlake.jobs.fitting import Fit, is_available_by, model_rows
+from finlake.jobs.job import Job
+from finlake.jobs.samples import matrix
+from finlake.jobs.topic_texts import Params, needless_sections, topic_params, topic_texts, with_openings
+from finlake.models.model import Model
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import SECTIONS
+from finlake.schemas.topics import TOPIC_LABELS, TOPIC_MODEL
+from finlake.udfs.topics.tagger import Corpus, fit_topics
+from finlake.udfs.topics.tree import MOST_LABELS, Tree
+
+log = logging.getLogger(__name__)
+
+_LEAST_TEXTS, _MOST_TEXTS = 10, 20_000
+
+
+@dataclass(frozen=True)
+class Trainer:
+    tree: Tree
+    model: Model | None
+    seed: int
+
+    def __call__(self, rows: pa.Table, folder: Path) -> dict[str, Any] | None:
+        from finlake.models.encoder import Encoder
+
+        if len(rows) < _LEAST_TEXTS:
+            return None
+        rows = rows.sort_by([("doc_id", "ascending"), ("item", "ascending")])
+        texts, headlines, metadata = (rows[name].to_pylist() for name in ("body", "headline", "metadata"))
+        corpus = Corpus(texts, headlines, metadata, matrix(rows["vector"]) if self.model else None)
+        keywords = Encoder(self.model).encode(list(self.tree.keywords.values())).vectors if self.model else None
+        labels = fit_topics(self.tree, corpus, keywords, self.seed, folder)
+        return {"labels": labels, "texts": len(rows)} if labels else None
+
+
+def topic_model(
+    topic_labels: DataFrame, documents: DataFrame, sections: DataFrame, params: Params, encode: Encode, fit: Fit
+) -> DataFrame:
+    chosen, given = params.topics, topic_labels.select("label", "parent", "keyword").take(MOST_LABELS + 1)
+    if len(given) > MOST_LABELS or len((tree := Tree.of(given)).keywords) < 2:
+        raise FinlakeError(f"topic_labels must have two leaves or more, and {MOST_LABELS} labels at most")
+    texts = topic_texts(documents.where(is_available_by(chosen.cutoff)), sections, chosen)
+    key = F.concat_ws(" ", "doc_id", "item").alias("key")
+    drawn = texts.select(key).orderBy(F.xxhash64("key", F.lit(chosen.seed)), "key").limit(_MOST_TEXTS)
+    rows = with_openings(encode, params.model, texts.select("*", key).join(drawn, "key", "left_semi"))
+    rows = rows.where(F.col("reject_reason").isNull()).withColumnRenamed("available_at", "known_at")
+    if not (fitted := fit(Trainer(tree, params.model, chosen.seed), rows)):
+        log.warning("no topics: they take %s texts of the kinds in topics.kinds, or topics.items", _LEAST_TEXTS)
+    shared: dict[str, Any] = {"seeding": chosen.seeding, "cutoff": chosen.cutoff}
+    shared |= {"model": params.model.name, "model_revision": params.model.revision} if params.model else {}
+    labels = [each | shared for each in fitted.summary["labels"]] if fitted else []
+    return model_rows(documents, TOPIC_MODEL, [(fitted, labels)])
+
+
+JOB = Job(
+    TOPIC_MODEL,
+    inputs=(TOPIC_LABELS, DOCUMENTS, SECTIONS),
+    unit="table",
+    version=1,
+    build=topic_model,
+    params=topic_params,
+    ignores=needless_sections,
+)

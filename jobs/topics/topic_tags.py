@@ -1,0 +1,60 @@
+"""A row is the probability of one topic for one text: the product of the classifiers on its path down the tree."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from pathlib import Path
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.arrow import Row, per_group
+from finlake.jobs.encoding import Encode
+from finlake.jobs.fitting import model_rows
+from finlake.jobs.job import Job
+from finlake.jobs.samples import matrix
+from finlake.jobs.topic_texts import Params, needless_sections, topic_params, topic_texts, with_openings
+from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import SECTIONS
+from finlake.schemas.topics import TOPIC_MODEL, TOPIC_TAGS
+from finlake.udfs.topics.tagger import Tagger
+
+_GROUPS = 16
+_load = lru_cache(maxsize=1)(Tagger.load)
+
+
+def topic_tags(
+    documents: DataFrame, sections: DataFrame, topic_model: DataFrame, params: Params, encode: Encode, models: Path
+) -> DataFrame:
+    if not (fitted := topic_model.first()):
+        return model_rows(documents, TOPIC_TAGS, [])
+    texts = with_openings(encode, params.model, topic_texts(documents, sections, params.topics))
+    grouped = texts.withColumn("group", F.pmod(F.xxhash64("doc_id"), F.lit(_GROUPS)))
+    return per_group(
+        ["group"], partial(_tags, models / fitted["fingerprint"]), [*TOPIC_TAGS.columns, REJECT_REASON], grouped
+    )
+
+
+def _tags(folder: Path, rows: pa.Table) -> Iterator[Row]:
+    reasons = rows[REJECT_REASON.name]
+    yield from rows.filter(reasons.is_valid()).select(["doc_id", "item", REJECT_REASON.name]).to_pylist()
+    if not len(rows := rows.filter(reasons.is_null())):
+        return
+    tagger, vectors = _load(folder), matrix(rows["vector"]) if "vector" in rows.column_names else None
+    labels = [{"label": label, "level": tagger.tree.level(node)} for node, label in enumerate(tagger.tree.labels)]
+    found = tagger.probabilities(rows["body"].to_pylist(), vectors).tolist()
+    for text, chances in zip(rows.select(["doc_id", "item"]).to_pylist(), found, strict=True):
+        for label, chance in zip(labels, chances, strict=True):
+            yield text | label | {"probability": chance, "is_tagged": chance > 0.5, "fingerprint": folder.name}
+
+
+JOB = Job(
+    TOPIC_TAGS,
+    inputs=(DOCUMENTS, SECTIONS, TOPIC_MODEL),
+    unit="document",
+    version=1,
+    build=topic_tags,
+    params=topic_params,
+    ignores=needless_sections,
+)

@@ -1,0 +1,83 @@
+"""Training and applying the networks that find sentences and list items. They are small, and stay on the CPU."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from finlake.models.boundary_networks import Attention, Tagger
+from finlake.schemas.boundaries import TAGS
+
+Array = NDArray[Any]
+Lessons = Callable[[np.random.Generator], tuple[Array, Array]]
+"""Draws an epoch's rows of cues, and their tags or classes."""
+
+_FILE = "boundaries.npz"
+_BATCH_TOKENS, _LEAST_STEPS, _RATE = 2048, 40, 6e-3
+
+
+def _networks(method: str) -> nn.ModuleDict:
+    if method == "tagger":
+        return nn.ModuleDict({"tags": Tagger()})
+    return nn.ModuleDict({"tags": Attention(TAGS), "segments": Attention(3)})
+
+
+class Networks:
+    def __init__(self, method: str, seed: int = 0) -> None:
+        torch.manual_seed(seed)
+        self.method, self._modules, self._seed = method, _networks(method).eval(), seed
+
+    @torch.no_grad()
+    def apply(self, name: str, cues: Array) -> Array:
+        """The tagger gives tags, and the others logits."""
+        size = max(1, 8 * _BATCH_TOKENS // cues.shape[1])
+        return torch.cat([self._modules[name](each) for each in torch.from_numpy(cues).split(size)]).numpy()
+
+    def train(self, name: str, lessons: Lessons, epochs: int, judge: Callable[[], float]) -> int:
+        """Keeps the epoch that `judge` scores highest, and gives its number."""
+        random, network = np.random.default_rng(self._seed), self._modules[name]
+        optimizer = torch.optim.AdamW(network.parameters(), _RATE, fused=True)
+        highest, best, weights = -1.0, 0, {}
+        for epoch in range(1, epochs + 1):
+            network.train()
+            optimizer.param_groups[0]["lr"] = _RATE * (1 + epochs - epoch) / epochs
+            for cues, targets in _batches(lessons, random):
+                optimizer.zero_grad()
+                network.loss(torch.from_numpy(cues), torch.from_numpy(targets)).backward()  # type: ignore[operator]
+                nn.utils.clip_grad_norm_(network.parameters(), 1)
+                optimizer.step()
+            network.eval()
+            if (score := judge()) >= highest:
+                highest, best, weights = score, epoch, copy.deepcopy(network.state_dict())
+        network.load_state_dict(weights)
+        return best
+
+    def save(self, folder: Path) -> None:
+        weights = {name: each.numpy() for name, each in self._modules.state_dict().items()}
+        np.savez_compressed(folder / _FILE, method=self.method, **weights)
+
+    @staticmethod
+    @lru_cache(maxsize=1)
+    def load(folder: Path) -> "Networks":
+        with np.load(folder / _FILE) as saved:
+            weights = dict(saved)
+        networks = Networks(str(weights.pop("method")))
+        networks._modules.load_state_dict({name: torch.from_numpy(each) for name, each in weights.items()})
+        return networks
+
+
+def _batches(lessons: Lessons, random: np.random.Generator) -> Iterator[Sequence[Array]]:
+    """Few labels are gone through more than once."""
+    steps = 0
+    while steps < _LEAST_STEPS:
+        cues, targets = lessons(random)
+        for batch in np.array_split(random.permutation(len(cues)), math.ceil(cues[..., 0].size / _BATCH_TOKENS)):
+            steps += 1
+            yield cues[batch], targets[batch]

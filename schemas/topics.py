@@ -1,0 +1,65 @@
+"""Users' topics, and the news and sections that are tagged with them."""
+
+from dataclasses import replace
+
+from finlake.schemas.columns import CUTOFF, DOC_ID, FINGERPRINT, ITEM, KNOWN_AT, SOURCE
+from finlake.schemas.table import Column, Table, array_of
+
+_LABEL = Column("label", "string", "The topic.", False)
+_PARENT = Column("parent", "string", "The topic above it. NULL at the top.")
+_LEVEL = Column("level", "integer", "1 at the top.", False)
+
+TOPIC_LABELS = Table(
+    name="topic_labels",
+    row="One topic of your tree. A parent needs no row of its own.",
+    key=("label",),
+    filled_by="finlake ingest labels topics FILE",
+    columns=(_LABEL, _PARENT, Column("keyword", "string", "A word or phrase that marks a leaf."), SOURCE),
+)
+
+TOPIC_MODEL = Table(
+    name="topic_model",
+    row="One topic, and what its classifier has learnt.",
+    key=("label",),
+    columns=(
+        _LABEL,
+        _PARENT,
+        _LEVEL,
+        Column("words", array_of("string"), "The stems that most set its texts apart.", False),
+        Column("share", "double", "The share of the training texts that it tags.", False),
+        Column("texts", "integer", "The documents and sections that the model learnt from.", False),
+        Column("seeding", "string", "`sentences` or `words`.", False),
+        Column("model", "string", "The sentence encoder. NULL for `words`."),
+        Column("model_revision", "string", "The hub's commit, or a hash of the folder's files."),
+        FINGERPRINT,
+        CUTOFF,
+        KNOWN_AT,
+    ),
+)
+
+TOPIC_TAGS = Table(
+    name="topic_tags",
+    row="The probability that a document, or one of its sections, is about one topic.",
+    key=("doc_id", "item", "label"),
+    columns=(
+        DOC_ID,
+        replace(ITEM, description="The section. NULL for a whole document."),
+        _LABEL,
+        _LEVEL,
+        Column("probability", "double", "Never above its parent's. It was fitted to no person's labels.", False),
+        Column("is_tagged", "boolean", "Whether the probability is over a half.", False),
+        FINGERPRINT,
+    ),
+)
+
+TOPIC_CORRELATIONS = Table(
+    name="topic_correlations",
+    row="How much two topics go together. Each pair stands both ways.",
+    key=("label", "other_label"),
+    columns=(
+        _LABEL,
+        replace(_LABEL, name="other_label", description="The other."),
+        Column("correlation", "double", "Pearson's, of their tags. NULL if one tags every text or none."),
+        Column("texts", "long", "The texts that have both tags.", False),
+    ),
+)

@@ -1,0 +1,46 @@
+"""Users' terms, with or without their classes."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePosixPath
+
+from finlake.errors import BadInput
+from finlake.udfs.document import Rejected
+from finlake.udfs.market.table import Names, Options, Record, UserTable, read_sheets
+from finlake.udfs.tabular.cells import is_gap, plain
+from finlake.udfs.tabular.rows import Row, Sheet
+
+NAMES: Names = {"term": ("term", "terms", "hyponym"), "label": ("label", "labels", "hypernym", "class", "category")}
+_LONGEST = 200
+
+
+def read_term_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
+    return read_sheets(data, NAMES, options, partial(_read_sheet, options))
+
+
+def name_in(table: UserTable, row: Row, column: str) -> str | None:
+    """A cell that holds one short name."""
+    value = table.cell(row, column)
+    if isinstance(value, list | dict):
+        raise BadInput(f"its {column} is a list or an object; give one {column} a row")
+    name = " ".join((plain(value) or "").split())
+    if len(name) > _LONGEST:
+        raise BadInput(f"its {column} is over {_LONGEST} characters")
+    if is_gap(name) or not name:
+        return None
+    if not re.search(r"[^\W_]", name):
+        raise BadInput(f"its {column} {name[:40]!r} has no letter or digit")
+    return name
+
+
+def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
+    table = UserTable(sheet, NAMES, options, dates=[], past=False)
+    table.need(["term"])
+    return table.records(partial(_label, table))
+
+
+def _label(table: UserTable, row: Row) -> Iterator[Record]:
+    if not (term := name_in(table, row, "term")):
+        raise BadInput("its term is empty")
+    yield {"term": term, "label": name_in(table, row, "label")}

@@ -1,0 +1,1 @@
+"""Financial terms: finding them, and ranking their classes."""
