@@ -5,6 +5,7 @@ The later test split is only tagged.
 """
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +37,8 @@ def news() -> pd.DataFrame:
     return rows.assign(text=rows.body.where(rows.body.str.strip() != "", rows.title)).query("text != ''")
 
 
-def ingest(lake: Lake, rows: pd.DataFrame) -> None:
-    lake.ingest(rows[["id", "date", "title", "text"]].assign(kind="news").to_dict("records"))
+def ingest(lake: Lake, rows: pd.DataFrame, others: Sequence[dict] = ()) -> None:
+    lake.ingest([*rows[["id", "date", "title", "text"]].assign(kind="news").to_dict("records"), *others])
     tree = pd.DataFrame({"parent": PARENTS, "keyword": KEYWORDS})
     tree.to_csv(path := lake.path.with_suffix(".csv"), index_label="label")
     lake.command("ingest", "labels", "topics", str(path))

@@ -5,8 +5,14 @@ import deltalake
 import pytest
 
 from finlake.errors import FinlakeError, UsageError
+from finlake.jobs.catalog import JOBS
+from finlake.runner.estimate import estimates
+from finlake.runner.planner import Planner
 from finlake.runner.run import run
+from finlake.runner.state import State, save_state, staleness
+from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.terms import TERM_METHODS
 from tests.runner.toys import WORDS, contents, expected, set_documents, toy_jobs
 
 TEXTS = {"a": "x yy", "b": "bad"}
@@ -94,3 +100,19 @@ def test_a_costly_input_counts_once_the_lake_or_the_run_has_it(new_session):
     assert [each.result for each in run(session, jobs, ["totals", "words"])][1:] == ["wrote 2 rows"]
     set_documents(session, {"a": "x"})
     assert [each.result for each in run(session, jobs, ["totals"])][1:] == ["wrote 1 rows"]
+
+
+def test_an_absent_optional_input_leaves_a_table_current(new_session):
+    store = new_session().store
+    with store.writing():
+        store.create(TERM_METHODS)
+        save_state(store, TERM_METHODS, State("", {"sentences": None}, store.stamp(TERM_METHODS), is_complete=True))
+    assert staleness(store, TERM_METHODS) is None
+
+
+def test_a_plan_counts_no_tokens_of_sentences_that_await_their_model(new_session, tiny_model):
+    session = new_session(sentences__splitter="learned", sentiment__model=tiny_model)
+    set_documents(session, TEXTS)
+    session.store.create(BOUNDARY_LABELS)
+    steps = Planner(session.store, session.settings, JOBS).plan(["sentence_sentiment"])
+    assert [step.action for step in steps] == ["build"] * 4 and estimates(session, steps) == {}

@@ -108,7 +108,9 @@ def _span(text: str, given: Any) -> Span:
     if not isinstance(bounds, list) or len(bounds) != 2:
         raise BadInput(f"{given!r:.60} is not a start and an end")
     start, end = (whole_number(name, each, 0, len(text)) for name, each in zip(("start", "end"), bounds, strict=True))
-    if start is None or end is None or not text[start:end].strip():
+    if start is None or end is None:
+        raise BadInput("a span lacks its start or its end")
+    if not text[start:end].strip():
         raise BadInput(f"from {start} to {end} the text has no word; count from 0, and end after the last character")
     return start, end
 

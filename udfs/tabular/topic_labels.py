@@ -14,7 +14,7 @@ from finlake.udfs.topics.words import stems
 
 NAMES: Names = {
     "label": ("label", "topic", "leaf", "name"),
-    "parent": ("parent", "parent_label", "group"),
+    "parent": ("parent", "parent_label", "parent_topic", "group", "category"),
     "keyword": ("keyword", "keywords", "seed"),
 }
 

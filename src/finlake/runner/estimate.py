@@ -47,11 +47,13 @@ def estimates(session: Session, steps: Sequence[Step]) -> dict[Table, Estimate]:
     Nothing is fitted, so the tokens of a model that is yet to be tuned are left out.
     """
     due, found, unknown = {step.job.output: step for step in steps if step.is_due}, {}, set[Table]()
+    unfitted = {table.name for table, step in due.items() if step.job.takes("fit")}
     for table, step in due.items():
         is_countable = step.job.takes("encode") and unknown.isdisjoint(step.job.inputs)
         if is_countable:
             found[table] = _estimate(session, step, due)
-        if is_countable or not unknown.isdisjoint(step.job.inputs):
+        awaits_fit = step.job.takes("models") and not unfitted.isdisjoint(step.stamps)  # as learned sentences do
+        if is_countable or awaits_fit or not unknown.isdisjoint(step.job.inputs):
             unknown.add(table)
     return found
 

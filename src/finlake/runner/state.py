@@ -65,7 +65,8 @@ def staleness(store: Store, table: Table) -> str | None:
     if not state.is_complete:
         return "is unfinished"
     for name, stamp in state.inputs.items():
-        if name in TABLES and (store.stamp(TABLES[name]) != stamp or staleness(store, TABLES[name])):
+        # An optional input that is still absent has no stamp, and cannot be behind.
+        if name in TABLES and (store.stamp(TABLES[name]) != stamp or (stamp and staleness(store, TABLES[name]))):
             return f"is behind {name}"
     return None
 
