@@ -35,7 +35,7 @@ def train(
 ) -> tuple[int, Attach] | None:
     """Saves the epoch that `judge` scores highest, and gives its number. None if no entity is within the window."""
     torch.manual_seed(seed)
-    random, encoder = np.random.default_rng(seed), NumeralEncoder(replace(model, precision="float32"))
+    random, encoder = np.random.default_rng(seed), NumeralEncoder(replace(model, precision="float32"), is_to_train=True)
     windows = encoder.prepare([text for text, _ in examples]).windows
     lessons = [(each, ends) for each, (_, span) in zip(windows, examples, strict=True) if (ends := _ends(each, span))]
     if not lessons:

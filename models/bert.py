@@ -55,6 +55,13 @@ def bert_pass(network: Any, pooling: Pooling) -> Forward | None:
     return forward
 
 
+def quicken(network: nn.Module) -> None:
+    """Gives any architecture the matrix products of this pass. It can then no longer be trained."""
+    for module in network.modules():
+        if type(module) is nn.Linear and module.bias is not None:
+            module.forward = _linear(module)  # type: ignore[method-assign, assignment]
+
+
 def _is_known(config: Any) -> bool:
     activation = {"bert": "hidden_act", "distilbert": "activation"}.get(config.model_type, "")
     is_absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from finlake.errors import FinlakeError
+from finlake.models.bert import quicken
 from finlake.models.encoder import Encoded, batch_budget, chosen_device, is_out_of_memory
 from finlake.models.loading import load_network, load_raw_tokenizer
 from finlake.models.model import Model
@@ -51,12 +52,16 @@ class NumeralEncoder:
     A result is the entity's start, end and probability, all 0 for a model that was never tuned, and then the vector.
     """
 
-    def __init__(self, model: Model, batch_tokens: int | None = None, device: str | None = None) -> None:
+    def __init__(
+        self, model: Model, batch_tokens: int | None = None, device: str | None = None, is_to_train: bool = False
+    ) -> None:
         self.device, self.tokenizer = chosen_device(device), load_raw_tokenizer(model)
         self.batch_tokens = batch_budget(batch_tokens, self.device)
         if self.tokenizer.mask_token_id is None:
             raise FinlakeError(f"the model {model.name} has no mask token; choose an encoder such as RoBERTa")
         self._tokens, self.network = Tokenizer(self.tokenizer, model), load_network(model).to(self.device)
+        if not is_to_train:
+            quicken(self.network)
         self.head = nn.Linear(self.network.config.hidden_size, 3, bias=False, device=self.device)
         self.width, self.is_tuned = 3 + self.head.in_features, (saved := Path(model.name, HEAD)).is_file()
         if self.is_tuned:
