@@ -40,8 +40,10 @@ class Tagger:
         return np.hstack(parts) / np.float32(len(parts) ** 0.5)
 
     def probabilities(self, texts: Sequence[str], vectors: Floats | None) -> Floats:
-        features = self.features(self.words.counts(list(map(stems, texts))), vectors)
-        return probabilities(self.tree, features, self.arrays["weights"])
+        """A text without one known word has no topic, wherever its empty features would fall."""
+        counts = self.words.counts(list(map(stems, texts)))
+        found = probabilities(self.tree, self.features(counts, vectors), self.arrays["weights"])
+        return np.where(counts.sum(1)[:, None] > 0, found, 0)
 
     def save(self, folder: Path) -> None:
         described = [self.tree.labels, self.tree.parents, list(self.tree.keywords.items()), self.words.numbers]

@@ -22,8 +22,8 @@ def test_pseudo_documents_teach_texts_without_the_keyword_and_repeat_with_a_seed
     found = []
     for _ in range(2):
         fit_topics(TREE, Corpus(TEXTS, [""] * 200, [[]] * 200, None), None, 0, tmp_path)
-        found.append(Tagger.load(tmp_path).probabilities(["malware on servers", "a drought", "pensions"], None))
-    assert (found[0] > 0.5).tolist() == [[0, 1, 1, 0], [1, 0, 0, 0], [0, 1, 0, 1]]
+        found.append(Tagger.load(tmp_path).probabilities(["malware on servers", "a drought", "pensions", "12"], None))
+    assert (found[0] > 0.5).tolist() == [[0, 1, 1, 0], [1, 0, 0, 0], [0, 1, 0, 1], [0, 0, 0, 0]]
     assert found[0].tolist() == found[1].tolist()
 
 
