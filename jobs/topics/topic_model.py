@@ -50,8 +50,11 @@ def topic_model(
     topic_labels: DataFrame, documents: DataFrame, sections: DataFrame, params: Params, encode: Encode, fit: Fit
 ) -> DataFrame:
     chosen, given = params.topics, topic_labels.select("label", "parent", "keyword").take(MOST_LABELS + 1)
-    if len(given) > MOST_LABELS or len((tree := Tree.of(given)).keywords) < 2:
-        raise FinlakeError(f"topic_labels must have two leaves or more, and {MOST_LABELS} labels at most")
+    if len(given) > MOST_LABELS:
+        raise FinlakeError(f"topic_labels may have {MOST_LABELS} labels at most")
+    if len((tree := Tree.of(given)).keywords) < 2:
+        log.warning("no topics: the tree needs two leaves or more")
+        return model_rows(documents, TOPIC_MODEL, [])
     texts = topic_texts(documents.where(is_available_by(chosen.cutoff)), sections, chosen)
     key = F.concat_ws(" ", "doc_id", "item").alias("key")
     drawn = texts.select(key).orderBy(F.xxhash64("key", F.lit(chosen.seed)), "key").limit(_MOST_TEXTS)
