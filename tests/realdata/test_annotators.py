@@ -29,8 +29,9 @@ def lake(tmp_path_factory, news, unseen):
     topics.ingest(lake, news, [{"id": each["id"], "text": each["text"]} for each in unseen])
     boundaries.teach(lake, [each for each in labelled_texts() if "held out" not in each["groups"]])
     lake.command("ingest", "labels", "terms", str(terms.FINSIM / "finsim2020_train.json"))
-    options = "--set=sentences.splitter=learned", "--set=boundaries.epochs=3"
-    lake.command(*options, "run", "sentences", "term_classes", "topic_tags")
+    # Beside another test, two threads of a small network mostly wait for each other.
+    options = ["sentences.splitter=learned", "boundaries.epochs=3", "ray.threads=1", "ray.actors=1"]
+    lake.command(*(f"--set={each}" for each in options), "run", "sentences", "term_classes", "topic_tags")
     return lake
 
 
