@@ -1,5 +1,6 @@
 """Training the model of boundaries on a Ray worker, and applying it in Spark's executors."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,9 +16,9 @@ from pyspark.sql import DataFrame
 from finlake.errors import FinlakeError
 from finlake.jobs.arrow import Row
 from finlake.udfs.boundaries import finding
-from finlake.udfs.boundaries.cues import Tokens, tokens_of
+from finlake.udfs.boundaries.cues import tokens_of
 from finlake.udfs.boundaries.finding import Labelled
-from finlake.udfs.boundaries.tags import Segment, exact_f1, segments_of
+from finlake.udfs.boundaries.tags import exact_f1, segments_of
 from finlake.udfs.document import Span
 from finlake.udfs.text.sentences import loose_sentences
 
@@ -36,14 +37,11 @@ class Trainer:
         from finlake.models.boundaries import Networks
 
         taught, valid, test = _splits(rows.sort_by("digest").to_pylist())
-        kinds = [segment.is_item for _, segments in map(_labelled, taught) for segment in segments]
+        lessons, checks, tests = (list(map(_labelled, each)) for each in (taught, valid, test))
+        kinds = [segment.is_item for _, segments in lessons for segment in segments]
         if len(kinds) < _LEAST_SEGMENTS or not valid:
             return None
-        networks, lessons, checks = (
-            Networks(self.method, self.seed),
-            [*map(_labelled, taught)],
-            [*map(_labelled, valid)],
-        )
+        networks = Networks(self.method, self.seed)
 
         def f1(texts: list[Labelled], is_staged: bool = True) -> float:
             said = finding.segments_in([each for each, _ in texts], self.method, networks.apply, is_staged)
@@ -55,9 +53,9 @@ class Trainer:
             networks.train("segments", partial(finding.segment_lessons, lessons), self.epochs, partial(f1, checks))
         networks.save(folder)
         summary: dict[str, Any] = {"method": self.method, "epochs": epochs}
-        for name, texts in (("valid", valid), ("test", test)):
+        for name, texts, labelled in (("valid", valid, checks), ("test", test, tests)):
             if texts:
-                summary |= {f"{name}_f1": f1([*map(_labelled, texts)]), f"rules_{name}_f1": _rules_f1(texts)}
+                summary |= {f"{name}_f1": f1(labelled), f"rules_{name}_f1": _rules_f1(texts, labelled)}
         return summary | {"sentences": kinds.count(False), "items": kinds.count(True)}
 
 
@@ -89,7 +87,8 @@ def _splits(texts: list[Row]) -> tuple[list[Row], list[Row], list[Row]]:
     if not valid:
         pieces = train if len(train) >= 10 else [piece for each in train for piece in _pieces(each)]
         pieces.sort(key=lambda each: zlib.crc32(each["text"].encode()))
-        train, valid = pieces[-(-len(pieces) // 10) :], pieces[: -(-len(pieces) // 10)]
+        held = math.ceil(len(pieces) / 10)
+        train, valid = pieces[held:], pieces[:held]
     return train, valid, test
 
 
@@ -112,16 +111,14 @@ def _spans(spans: list[Row]) -> list[Span]:
     return [(each["start"], each["end"]) for each in spans]
 
 
-def _labelled(row: Row) -> tuple[Tokens, list[Segment]]:
-    if "labelled" not in row:
-        tokens = tokens_of(row["text"])
-        row["labelled"] = tokens, segments_of(tokens.spans, _spans(row["sentences"]), _spans(row["items"]))
-    labelled: Labelled = row["labelled"]
-    return labelled
+def _labelled(row: Row) -> Labelled:
+    tokens = tokens_of(row["text"])
+    return tokens, segments_of(tokens.spans, _spans(row["sentences"]), _spans(row["items"]))
 
 
-def _rules_f1(rows: list[Row]) -> float:
+def _rules_f1(rows: list[Row], labelled: list[Labelled]) -> float:
     """The rules for plain text cannot tell an item from a sentence, so only bounds count."""
-    said = (segments_of(_labelled(row)[0].spans, loose_sentences(row["text"], 0, len(row["text"])), []) for row in rows)
-    truth = (_labelled(row)[1] for row in rows)
+    ruled = (loose_sentences(row["text"], 0, len(row["text"])) for row in rows)
+    said = (segments_of(tokens.spans, spans, []) for (tokens, _), spans in zip(labelled, ruled, strict=True))
+    truth = (segments for _, segments in labelled)
     return exact_f1(*([[each[:2] for each in segments] for segments in side] for side in (said, truth)))

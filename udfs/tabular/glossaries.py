@@ -48,7 +48,8 @@ def _archive(data: bytes) -> Iterator[Record]:
             if not members:
                 raise BadInput(f"the archive holds no file that ends in {', '.join(_FORMATS)}")
             for member in members:
-                yield from _statements(data[member.offset_data :][: member.size], PurePosixPath(member.name))
+                content = data[member.offset_data : member.offset_data + member.size]
+                yield from _statements(content, PurePosixPath(member.name))
     except tarfile.TarError as error:
         raise BadInput(f"the archive is damaged or cut short ({error})") from error
 

@@ -28,10 +28,10 @@ def save_views(
     seed: int,
     folder: Path,
 ) -> None:
-    written = [expanded(term, acronyms) for term in (*labels, *terms)]
-    counts = _counts([*written, *glossary.texts()])
+    texts = [*glossary.texts(), *(expanded(term, acronyms) for term in (*labels, *terms))]
+    counts = _counts(texts)
     idf = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=_HASHES)))
-    np.savez(folder / "views.npz", idf=idf, **fit_word_vectors([*sentences, *glossary.texts(), *written], seed))
+    np.savez(folder / "views.npz", idf=idf, **fit_word_vectors([*sentences, *texts], seed))
     known = {"labels": labels, "acronyms": acronyms, "glossary": glossary.statements}
     (folder / "views.json").write_text(json.dumps(known), encoding="utf-8")
 

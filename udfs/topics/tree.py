@@ -25,7 +25,8 @@ class Tree:
         """From each label, its parent and its keyword."""
         given = {str(label): (parent, keyword) for label, parent, keyword in rows}
         given = {parent: (None, None) for parent, _ in given.values() if parent} | given
-        paths = sorted(path_to(label, {name: parent for name, (parent, _) in given.items()}) for label in given)
+        above = {label: parent for label, (parent, _) in given.items()}
+        paths = sorted(path_to(label, above) for label in given)
         labels = [path[-1] for path in paths]
         parents = [labels.index(path[-2]) if len(path) > 1 else -1 for path in paths]
         leaves = (number for number in range(len(labels)) if number not in parents)

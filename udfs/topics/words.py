@@ -1,6 +1,5 @@
 """The stems of a corpus, their weights, and vectors from what they occur with."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,17 +9,17 @@ import numpy as np
 import Stemmer
 
 from finlake.udfs.drift.groups import Floats
+from finlake.udfs.firms.lsa import words_of
 from finlake.udfs.firms.nearest import units
 from finlake.udfs.tone.lexicon import STOP_WORDS
 
-_WORD = re.compile(r"[^\W\d_]{2,}")
 _STEMMER = Stemmer.Stemmer("english")
 _MOST_STEMS, _WIDTH = 20_000, 100
 _HEADLINE_WEIGHT, _METADATA_WEIGHT = 0.5, 0.25
 
 
 def stems(text: str) -> list[str]:
-    return list(_STEMMER.stemWords([word for word in _WORD.findall(text.lower()) if word not in STOP_WORDS]))
+    return list(_STEMMER.stemWords([word for word in words_of(text) if word not in STOP_WORDS]))
 
 
 @dataclass(frozen=True)

@@ -91,8 +91,14 @@ def texts(context: typer.Context, paths: Paths, append: Append = False, date_ord
         _report(ingest(session, paths, texts_reader(date_order), append))
 
 
-for name in ("prices", "companies", "fundamentals", "labels", "glossary"):
-    app.command()(getattr(ingest_tables, name))
+for command in (
+    ingest_tables.prices,
+    ingest_tables.companies,
+    ingest_tables.fundamentals,
+    ingest_tables.labels,
+    ingest_tables.glossary,
+):
+    app.command()(command)
 
 
 @app.command()
