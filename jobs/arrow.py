@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
+from finlake.build import check_worker
 from finlake.errors import DOCUMENT_FAULTS, reason_for
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.table import Column, struct
@@ -60,6 +61,7 @@ def per_group(
 
 
 def _table_of(function: Callable[..., Iterable[Row] | pa.Table], schema: pa.Schema, *tables: pa.Table) -> pa.Table:
+    check_worker()
     rows = function(*tables)
     return (
         rows.select(schema.names).cast(schema)
@@ -78,6 +80,7 @@ def _rejecting(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[R
 def _map_batches(
     function: Callable[[Row], Iterable[Row]], schema: pa.Schema, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
+    check_worker()
     rows: list[Row] = []
     size = 0
     for batch in batches:

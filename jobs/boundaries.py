@@ -15,6 +15,7 @@ from pyspark.sql import DataFrame
 
 from finlake.errors import FinlakeError
 from finlake.jobs.arrow import Row
+from finlake.storage import AnyPath, local_copy
 from finlake.udfs.boundaries import finding
 from finlake.udfs.boundaries.cues import tokens_of
 from finlake.udfs.boundaries.finding import Labelled
@@ -59,18 +60,18 @@ class Trainer:
         return summary | {"sentences": kinds.count(False), "items": kinds.count(True)}
 
 
-def fitted_folder(boundary_model: DataFrame | None, models: Path, needs: str) -> Path:
+def fitted_folder(boundary_model: DataFrame | None, models: AnyPath, needs: str) -> AnyPath:
     """Of a model that has learnt `sentences` or `items`."""
     if boundary_model is None or not (fitted := boundary_model.first()) or not fitted[needs]:
         raise FinlakeError(f"boundary_labels has too few {needs} to learn from; add labels, or go back to the rules")
     return models / str(fitted["fingerprint"])
 
 
-def learned_spans(folder: Path, text: str, regions: Sequence[Span]) -> list[tuple[int, int, bool]]:
+def learned_spans(folder: AnyPath, text: str, regions: Sequence[Span]) -> list[tuple[int, int, bool]]:
     """Each one's offsets, and whether it is a list item. None leaves its region."""
     from finlake.models.boundaries import Networks
 
-    networks, texts = Networks.load(folder), [tokens_of(text[start:end]) for start, end in regions]
+    networks, texts = Networks.load(local_copy(folder)), [tokens_of(text[start:end]) for start, end in regions]
     found = zip(regions, texts, finding.segments_in(texts, networks.method, networks.apply), strict=True)
     return [
         (offset + int(tokens.spans[first, 0]), offset + int(tokens.spans[last, 1]), is_item)

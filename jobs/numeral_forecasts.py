@@ -16,6 +16,7 @@ from finlake.jobs.fitting import Fit
 from finlake.jobs.walk_forward import period_of, training_rows
 from finlake.schemas.settings import VolatilitySettings
 from finlake.schemas.volatility import VOLATILITY_FORECASTS
+from finlake.storage import AnyPath, local_copy
 
 _HEADS = ("discrete", "continuous")
 _MOST_NUMERALS = 200
@@ -47,7 +48,7 @@ def numeral_forecasts(
     suffix: str,
     params: VolatilitySettings,
     fit: Fit,
-    models: Path,
+    models: AnyPath,
 ) -> DataFrame:
     """`wanted` has each document's `kind`, `available_at` and `digest`. A vector's `encoder` says what made it."""
     wanted = wanted.withColumn("trained_until", period_of(params.transformer_refit))
@@ -91,10 +92,12 @@ def _with_vectors(rows: DataFrame, documents: DataFrame) -> DataFrame:
     return rows.join(documents, "doc_id", "left").withColumn("vector", F.coalesce("vector", F.array()))
 
 
-def _forecasts(models: Path, suffix: str, document: Row) -> Iterator[Row]:
+def _forecasts(models: AnyPath, suffix: str, document: Row) -> Iterator[Row]:
     from finlake.models.volatility import forecast
 
     shared = {name: document[name] for name in ("doc_id", "trained_until", "trained_on")}
     for head in _HEADS:
-        for horizon, value in forecast(models / document["fingerprint"], head, np.array(document["vector"])).items():
+        for horizon, value in forecast(
+            local_copy(models / document["fingerprint"]), head, np.array(document["vector"])
+        ).items():
             yield shared | {"horizon": horizon, "method": f"gna_{head}{suffix}", "forecast": value}

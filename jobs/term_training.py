@@ -13,6 +13,7 @@ import pyarrow as pa
 from finlake.errors import FinlakeError
 from finlake.models.firm_encoders import tuned_encoder
 from finlake.models.model import Model
+from finlake.storage import AnyPath
 from finlake.udfs.drift.groups import Floats
 from finlake.udfs.terms.glossary import Glossary
 from finlake.udfs.terms.names import expanded, inclusions, key_of, short_key
@@ -24,7 +25,7 @@ LEAST_TERMS, MOST_CLASSES = 4, 200
 _MOST_DEFINITIONS = 1000
 
 
-def encoders(sentence: Model, bert: Model, folder: Path) -> dict[str, Model]:
+def encoders(sentence: Model, bert: Model, folder: AnyPath) -> dict[str, Model]:
     """Without definitions of any class, nothing was tuned."""
     tuned = replace(tuned_encoder(sentence, folder / "tuned"), revision=folder.name)
     return {"sentence": sentence, "bert": bert, "tuned": tuned if (folder / "tuned").is_dir() else sentence}

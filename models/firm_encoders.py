@@ -1,11 +1,11 @@
 """The encoder behind each neural method of firm embeddings."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from finlake.models.model import Model
 from finlake.models.roles import long_encoder, sifi_encoder
 from finlake.schemas.settings import Settings
+from finlake.storage import AnyPath, local_copy, place
 
 
 def document_encoder(settings: Settings, method: str) -> Model:
@@ -24,5 +24,10 @@ def firm_encoder(settings: Settings, method: str) -> Model:
     return document_encoder(settings, method)
 
 
-def tuned_encoder(base: Model, folder: Path) -> Model:
+def tuned_encoder(base: Model, folder: AnyPath) -> Model:
     return replace(base, name=str(folder), revision=folder.name)
+
+
+def on_disk(model: Model) -> Model:
+    """A tuned model of a lake on S3 is fetched by the machine that runs it."""
+    return replace(model, name=str(local_copy(place(model.name)))) if model.name.startswith("s3://") else model

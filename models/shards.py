@@ -4,7 +4,6 @@ import hashlib
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,11 @@ import pyarrow.parquet as pq
 import torch
 
 from finlake.models.encoder import Encoded, Encoder
+from finlake.models.firm_encoders import on_disk
 from finlake.models.model import Model
 from finlake.models.numerals import NumeralEncoder
 from finlake.models.packing import Packed, Spans
+from finlake.storage import AnyPath, files_under, read_parquet, remove_files, write_whole
 
 _CAREFUL_TRY = 2
 """Counted from 0. One death may be chance, and a second the size of the batches. Then a text is suspected."""
@@ -28,12 +29,12 @@ class ShardEncoder:
     def __init__(self, model: Model, batch_tokens: int | None, threads: int, device: str | None = None) -> None:
         self._device = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(threads,))
         kind: Any = NumeralEncoder if model.pooling == "numeral" else Encoder
-        self._encoder: Encoder = self._device.submit(kind, model, batch_tokens, device).result()
+        self._encoder: Encoder = self._device.submit(kind, on_disk(model), batch_tokens, device).result()
         self._has_words = model.pooling == "words"
 
-    def encode(self, shard: Path, results: Path, faults: Path) -> int:
+    def encode(self, shard: AnyPath, results: AnyPath, faults: AnyPath) -> int:
         """Returns the tokens computed. A shard has `text_hash`, `text`, and `spans` of `word_start` and `word_end`."""
-        table = pa.concat_tables(pq.ParquetFile(path).read() for path in sorted(shard.glob("*.parquet")))
+        table = read_parquet(shard)
         texts, listed = table["text"].to_pylist(), table["spans"].combine_chunks()
         spans = [[tuple(span.values()) for span in each] for each in listed.to_pylist()] if self._has_words else None
         work = self._encoder.prepare(texts, spans)
@@ -49,11 +50,11 @@ class ShardEncoder:
         _write(keys.take(good), results, vector=column)
         return int(encoded.tokens.sum())
 
-    def _compute(self, shard: Path, work: Packed, texts: list[str], spans: Spans | None) -> Encoded:
+    def _compute(self, shard: AnyPath, work: Packed, texts: list[str], spans: Spans | None) -> Encoded:
         """A try leaves a file beside the shard until it ends, so that the next actor knows of those that died."""
-        tries = [path.read_text() for path in shard.glob(".try-*")]
+        tries = [each.path.read_text() for each in files_under(shard) if each.path.name.startswith(".try-")]
         mark = shard / f".try-{uuid.uuid4().hex}"
-        mark.touch()
+        mark.write_text("")
         if len(tries) == 1:
             self._encoder.batch_tokens = max(1, self._encoder.batch_tokens // 2)
         if len(tries) < _CAREFUL_TRY:
@@ -61,10 +62,12 @@ class ShardEncoder:
         else:
             deadly = {int(number) for number, deaths in Counter(tries).items() if number and deaths > 1}
             encoded = self._one_by_one(work, texts, spans, mark, deadly)
-        mark.unlink()
+        remove_files([mark])
         return encoded
 
-    def _one_by_one(self, work: Packed, texts: list[str], spans: Spans | None, mark: Path, deadly: set[int]) -> Encoded:
+    def _one_by_one(
+        self, work: Packed, texts: list[str], spans: Spans | None, mark: AnyPath, deadly: set[int]
+    ) -> Encoded:
         vectors = np.full((len(work.texts), self._encoder.width), np.nan, np.float32)
         faults: dict[int, str] = {}
         for number, text in enumerate(texts):
@@ -79,12 +82,12 @@ class ShardEncoder:
         return Encoded(vectors, work.costs, faults)
 
 
-def _write(keys: pa.Table, folder: Path, **columns: pa.Array) -> None:
+def _write(keys: pa.Table, folder: AnyPath, **columns: pa.Array) -> None:
     """The file is named after its keys and appears whole or not at all, so a retry is harmless."""
     name = hashlib.sha256(b"".join(keys["text_hash"].to_pylist()))
     for column in ("word_start", "word_end"):
         name.update(keys[column].to_numpy().tobytes())
-    draft = folder / f".{uuid.uuid4().hex}"
+    content = pa.BufferOutputStream()
     table = pa.table({**dict(zip(keys.column_names, keys.columns, strict=True)), **columns})
-    pq.write_table(table, draft, compression="none", use_dictionary=False)  # hashes and floats do not shrink
-    draft.replace(folder / f"{name.hexdigest()[:32]}.parquet")
+    pq.write_table(table, content, compression="none", use_dictionary=False)  # hashes and floats do not shrink
+    write_whole(folder / f"{name.hexdigest()[:32]}.parquet", memoryview(content.getvalue()))

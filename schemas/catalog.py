@@ -1,5 +1,6 @@
 """Every table, in the order that data flows through them."""
 
+from finlake.errors import UsageError
 from finlake.schemas.boundaries import BOUNDARY_LABELS, BOUNDARY_MODEL
 from finlake.schemas.calls import CALL_TONE, CALL_TURNS
 from finlake.schemas.drift import (
@@ -39,6 +40,7 @@ from finlake.schemas.risks import (
     RISK_TOPICS,
 )
 from finlake.schemas.sources import AMENDMENTS, DOCUMENTS, LEXICONS, REJECTS
+from finlake.schemas.table import Table
 from finlake.schemas.terms import (
     GLOSSARY,
     PROSPECTUS_INSTRUMENTS,
@@ -139,3 +141,9 @@ TABLES = {
         TOPIC_CORRELATIONS,
     )
 }
+
+
+def table_named(name: str) -> Table:
+    if name not in TABLES:
+        raise UsageError(f"there is no table {name}; choose from {', '.join(TABLES)}")
+    return TABLES[name]

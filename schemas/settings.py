@@ -63,6 +63,9 @@ class RunSettings(Section):
     file_seconds: PositiveFloat = Field(
         default=120, description="A filing or PDF that takes longer to parse is rejected."
     )
+    lock_seconds: float = Field(
+        default=60, ge=5, le=3600, description="On S3, how long a writer may be silent before another takes over."
+    )
 
 
 class SectionsSettings(Section):
@@ -331,7 +334,9 @@ class VolatilitySettings(Section):
 
 
 class Settings(Section):
-    lake: str = Field(default="lake", min_length=1, description="The lake's folder. `--lake` sets it too.")
+    lake: str = Field(
+        default="lake", min_length=1, description="The lake's folder or `s3://` URI. `--lake` sets it too."
+    )
     verbose: bool = Field(default=False, description="Show Spark's and Ray's own output. `--verbose` sets it too.")
     spark: SparkSettings = Field(default_factory=SparkSettings)
     ray: RaySettings = Field(default_factory=RaySettings)

@@ -14,7 +14,7 @@ from typing import IO, Any
 from bs4 import UnicodeDammit
 from fsspec.core import url_to_fs
 
-from finlake.errors import BadInput, UsageError
+from finlake.errors import BadInput, UsageError, refuse_secrets
 
 MAX_BYTES = 1 << 30
 """The most that one file may hold once unpacked. The largest EDGAR submissions are about half of it."""
@@ -36,19 +36,24 @@ class File:
         return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
 
 
+def storage_of(location: str) -> tuple[Any, str]:
+    """Its file system, and its path there. A worker outlives an ingest, so it must not remember what it has listed."""
+    return url_to_fs(location, **({"use_listings_cache": False} if location.startswith(("s3:", "s3a:")) else {}))  # type: ignore[no-any-return]
+
+
 def find(location: str) -> Iterator[tuple[str, str]]:
     """The absolute name and a stamp of size and time for each file that a path, folder, glob or URI names."""
-    storage, root = url_to_fs(location)
+    storage, root = storage_of(location)
     matches = [root] if storage.exists(root) else storage.glob(root)
-    pending, seen = list(matches), set()
+    pending, seen = list(map(storage.info, matches)), set()
     while pending:
-        path = pending.pop()
-        info = storage.info(path)
+        info = pending.pop()
+        path = info["name"]
         if info["type"] == "directory":
             identity = (info["ino"], info.get("mtime")) if "ino" in info else path  # links can form a circle
             if identity not in seen:
                 seen.add(identity)
-                pending += [name for name in storage.ls(path, detail=False) if _is_wanted(name, storage)]
+                pending += _entries(storage, path)
         else:
             changed = info.get("mtime") or info.get("ETag") or info.get("LastModified")
             yield _full_name(storage, path), f"{info['size']}:{changed}"
@@ -57,15 +62,16 @@ def find(location: str) -> Iterator[tuple[str, str]]:
 def locate(location: str) -> str:
     """The absolute form of a location that exists."""
     name = absolute(location)
-    storage, root = url_to_fs(name)
+    storage, root = storage_of(name)
     if not location or not (storage.exists(root) or storage.glob(root)):
         raise UsageError(f"{location!r} does not exist or matches no file")
     return name
 
 
 def absolute(location: str) -> str:
+    refuse_secrets(location)
     try:
-        storage, root = url_to_fs(location)
+        storage, root = storage_of(location)
     except (ImportError, ValueError) as error:
         raise UsageError(f"{location} cannot be opened: {error}") from error
     return _full_name(storage, root)
@@ -73,7 +79,7 @@ def absolute(location: str) -> str:
 
 def unpack(source: str) -> Iterator[File]:
     """The file itself, or each file of a zip archive. Read one before asking for the next."""
-    storage, path = url_to_fs(source)
+    storage, path = storage_of(source)
     if not path.lower().endswith(".zip"):
         yield File(source, None, partial(_read, path, partial(storage.open, path)))
         return
@@ -102,8 +108,12 @@ def _is_clutter(name: str) -> bool:
     return name.startswith(".") or name in _CLUTTER
 
 
-def _is_wanted(path: str, storage: Any) -> bool:
-    return not _is_clutter(PurePosixPath(path).name) and storage.exists(path)
+def _entries(storage: Any, folder: str) -> list[dict[str, Any]]:
+    if "file" in storage.protocol:  # one by one, since a link may be broken
+        entries = [storage.info(path) for path in storage.ls(folder) if storage.exists(path)]
+    else:  # a request for each file would take hours. A name that ends with a slash only marks a folder.
+        entries = [each for each in storage.ls(folder, detail=True) if not each["name"].endswith("/")]
+    return [each for each in entries if not _is_clutter(PurePosixPath(each["name"]).name)]
 
 
 def _read(name: str, opener: Callable[[], IO[bytes]]) -> bytes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial, reduce
-from pathlib import Path
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -21,6 +20,7 @@ from finlake.schemas.market import COMPANIES
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
+from finlake.storage import AnyPath, local_copy
 from finlake.udfs.firms.fitted import CLASSIC_METHODS, embedder
 
 
@@ -31,7 +31,7 @@ def firm_embeddings(
     firm_models: DataFrame,
     params: dict[str, Model],
     encode: Encode,
-    models: Path,
+    models: AnyPath,
 ) -> DataFrame:
     texts = firm_texts(documents, sections, companies).withColumn("start_offset", F.lit(0))
     fitted = firm_models.select("corpus", "method", "fingerprint", "cutoff", F.col("known_at").alias("fitted_at"))
@@ -55,8 +55,9 @@ def firm_embeddings(
     return rows.select(*FIRM_EMBEDDINGS.names, REJECT_REASON.name)
 
 
-def _embedded(models: Path, row: Row) -> Iterator[Row]:
-    vector = embedder(row["method"], models / row["fingerprint"]).of_firm(row["firm"], row["text"], row["risks"])
+def _embedded(models: AnyPath, row: Row) -> Iterator[Row]:
+    folder = local_copy(models / row["fingerprint"])
+    vector = embedder(row["method"], folder).of_firm(row["firm"], row["text"], row["risks"])
     if vector is None or not vector.any():
         reason = f"it has no {row['method']} vector, as none of its words tells the fitted texts apart"
         yield {"doc_id": row["doc_id"], REJECT_REASON.name: reason}

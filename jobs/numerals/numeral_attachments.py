@@ -1,7 +1,5 @@
 """A row is one quantity with the entity and the vector that the span model gives it."""
 
-from pathlib import Path
-
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -13,10 +11,11 @@ from finlake.models.firm_encoders import tuned_encoder
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_MODEL, NUMERALS
 from finlake.schemas.text import SENTENCES
+from finlake.storage import AnyPath
 
 
 def numeral_attachments(
-    numerals: DataFrame, sentences: DataFrame, numeral_model: DataFrame, params: Params, encode: Encode, models: Path
+    numerals: DataFrame, sentences: DataFrame, numeral_model: DataFrame, params: Params, encode: Encode, models: AnyPath
 ) -> DataFrame:
     if not (fitted := numeral_model.first()):
         return model_rows(numerals, NUMERAL_ATTACHMENTS, [])

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +21,7 @@ from finlake.schemas.risks import RISK_CLASSIFIER, RISK_LABEL_QUEUE, RISK_LABELS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Column
 from finlake.schemas.text import SECTIONS, SENTENCES
+from finlake.storage import AnyPath, local_copy
 
 _POOL, _LISTED = 2000, 100
 _FURTHER = (Column("passage_no", "integer", ""), Column("margin", "double", ""))
@@ -42,7 +42,7 @@ def risk_label_queue(
     risk_classifier: DataFrame,
     params: Params,
     encode: Encode,
-    models: Path,
+    models: AnyPath,
 ) -> DataFrame:
     """From a sample of the passages without a label, those of reports without a risk section first."""
     every = report_sentences(documents.where(is_available_by(params.cutoff)), sections, sentences)
@@ -61,11 +61,11 @@ def risk_label_queue(
     return voted.withColumn("rank", rank).where(F.col("rank") <= _LISTED).select(*RISK_LABEL_QUEUE.names)
 
 
-def _voted(models: Path, seed: int, passage: pa.Table) -> Iterator[Row]:
+def _voted(models: AnyPath, seed: int, passage: pa.Table) -> Iterator[Row]:
     """Votes often tie, so the probabilities' distance from a half decides then."""
     from finlake.models.risk_classifier import probabilities, votes
 
-    passage, folder = in_order(passage), models / passage["fingerprint"][0].as_py()
+    passage, folder = in_order(passage), local_copy(models / passage["fingerprint"][0].as_py())
     vectors = matrix(passage["vector"])
     shares, margin = votes(folder, vectors, seed), np.abs(probabilities(folder, [vectors]) - 0.5).mean()
     shared = {"uncertainty": round(float(1 - 2 * np.abs(shares - 0.5).mean()), 9), "margin": float(margin)}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +19,7 @@ from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.risks import RISK_PROFILES, RISK_SENTENCES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
+from finlake.storage import AnyPath, local_copy
 from finlake.udfs.risks.topics import load_topics
 
 
@@ -34,7 +34,7 @@ def risk_profiles(
     risk_topics: DataFrame,
     params: Params,
     encode: Encode,
-    models: Path,
+    models: AnyPath,
 ) -> DataFrame:
     fitted = risk_topics.select("fingerprint", F.col("known_at").alias("fitted_at")).distinct()
     dated = risk_sentences.crossJoin(F.broadcast(fitted)).withColumn("known_at", later("known_at", "fitted_at"))
@@ -42,11 +42,11 @@ def risk_profiles(
     return per_group(["doc_id"], partial(_profile, models), (*RISK_PROFILES.columns, REJECT_REASON), rows)
 
 
-def _profile(models: Path, report: pa.Table) -> Iterator[Row]:
+def _profile(models: AnyPath, report: pa.Table) -> Iterator[Row]:
     yield from rejects_among(report)
     if not len(report := in_order(report.filter(report[REJECT_REASON.name].is_null()))):
         return
-    labels, fits = load_topics(models / report["fingerprint"][0].as_py()).assign(sentences_of(report))
+    labels, fits = load_topics(local_copy(models / report["fingerprint"][0].as_py())).assign(sentences_of(report))
     shared = {name: report[name][0].as_py() for name in ("doc_id", "origin", "known_at")}
     for label in np.unique(labels[labels >= 0]).tolist():
         own = np.flatnonzero(labels == label)

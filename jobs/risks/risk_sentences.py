@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +19,7 @@ from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.risks import RISK_CLASSIFIER, RISK_SENTENCES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
+from finlake.storage import AnyPath, local_copy
 
 
 def risk_sentences(
@@ -29,7 +29,7 @@ def risk_sentences(
     risk_classifier: DataFrame,
     params: Model,
     encode: Encode,
-    models: Path,
+    models: AnyPath,
 ) -> DataFrame:
     every = report_sentences(documents, sections, sentences)
     stated = every.where(F.col("has_section") & F.col("is_in_section")).select(
@@ -44,14 +44,14 @@ def risk_sentences(
     return picked.unionByName(stated, allowMissingColumns=True)
 
 
-def _picked(models: Path, report: pa.Table) -> Iterator[Row]:
+def _picked(models: AnyPath, report: pa.Table) -> Iterator[Row]:
     from finlake.models.risk_classifier import probabilities
 
     yield from rejects_among(report)
     if not len(report := in_order(encoded_only(report))):
         return
     passages = np.split(matrix(report["vector"]), np.flatnonzero(np.diff(report["passage_no"].to_numpy())) + 1)
-    chances = probabilities(models / report["fingerprint"][0].as_py(), passages).tolist()
+    chances = probabilities(local_copy(models / report["fingerprint"][0].as_py()), passages).tolist()
     for row, chance in zip(report.drop_columns(["vector", "text"]).to_pylist(), chances, strict=True):
         if chance > 0.5:
             yield row | {"origin": "classifier", "probability": chance}

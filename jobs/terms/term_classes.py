@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +17,7 @@ from finlake.jobs.term_inputs import Params, term_params
 from finlake.jobs.term_training import WEIGHTS, encoders
 from finlake.schemas.table import Column
 from finlake.schemas.terms import TERM_CLASSES, TERM_LABELS, TERM_MENTIONS, TERM_METHODS
+from finlake.storage import AnyPath, local_copy
 from finlake.udfs.terms.methods import Weights, member_scores, method_scores
 from finlake.udfs.terms.names import expanded
 from finlake.udfs.terms.views import Viewer
@@ -33,7 +33,7 @@ def term_classes(
     term_methods: DataFrame,
     params: Params,
     encode: Encode,
-    models: Path,
+    models: AnyPath,
 ) -> DataFrame:
     if not (fitted := term_methods.first()):
         return model_rows(term_labels, TERM_CLASSES, [])
@@ -52,16 +52,16 @@ def term_classes(
 
 
 @lru_cache(maxsize=1)
-def _load(folder: Path) -> tuple[Viewer, Weights]:
-    with np.load(folder / WEIGHTS) as saved:
-        return Viewer(folder), dict(saved)
+def _load(folder: AnyPath) -> tuple[Viewer, Weights]:
+    with np.load(local_copy(folder) / WEIGHTS) as saved:
+        return Viewer(local_copy(folder)), dict(saved)
 
 
-def _with_text(folder: Path, row: Row) -> Iterator[Row]:
+def _with_text(folder: AnyPath, row: Row) -> Iterator[Row]:
     yield row | {"text": expanded(row["term"], _load(folder)[0].acronyms)}
 
 
-def _classes(folder: Path, default: str, rows: pa.Table) -> Iterator[Row]:
+def _classes(folder: AnyPath, default: str, rows: pa.Table) -> Iterator[Row]:
     from scipy.special import softmax
 
     (viewer, weights), terms = _load(folder), rows.select(["term", "is_labelled", "is_users"]).to_pylist()

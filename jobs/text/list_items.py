@@ -15,13 +15,14 @@ from finlake.schemas.boundaries import BOUNDARY_MODEL
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import LIST_ITEMS
+from finlake.storage import AnyPath
 from finlake.udfs.boundaries.nesting import nested
 from finlake.udfs.document import Layout
 from finlake.udfs.text.sentences import outside
 
 
 def list_items(
-    documents: DataFrame, boundary_model: DataFrame | None = None, params: str = "finlake", models: Path = Path()
+    documents: DataFrame, boundary_model: DataFrame | None = None, params: str = "finlake", models: AnyPath = Path()
 ) -> DataFrame:
     if params == "learned":
         written = documents.where(F.col("kind") != "call").select(
@@ -33,7 +34,7 @@ def list_items(
     return rows_of_spans(items, LIST_ITEMS)
 
 
-def _learned(folder: Path, document: Row) -> Iterator[Row]:
+def _learned(folder: AnyPath, document: Row) -> Iterator[Row]:
     text, layout = document["text"], Layout.of_row(document)
     for item in nested(text, learned_spans(folder, text, outside(layout.tables, 0, len(text)))):
         place = {"start_offset": item.start, "end_offset": item.end, "page": layout.page_at(item.start)}

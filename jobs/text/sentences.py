@@ -17,6 +17,7 @@ from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
+from finlake.storage import AnyPath
 from finlake.udfs.document import Layout, Span
 from finlake.udfs.text.annotations import spans_of
 from finlake.udfs.text.sentences import (
@@ -40,7 +41,7 @@ def sentences(
     sections: DataFrame,
     params: str = "finlake",
     boundary_model: DataFrame | None = None,
-    models: Path = Path(),
+    models: AnyPath = Path(),
 ) -> DataFrame:
     spans = (
         sections.where(F.col("is_preferred") & F.col("start_offset").isNotNull())
@@ -100,7 +101,7 @@ def _spans(splitter: Splitter, document: Row, layout: Layout, start: int, end: i
     return laid_out_sentences(text, start, end, layout.tables, splitter)
 
 
-def _learned(folder: Path, document: Row, layout: Layout, start: int, end: int) -> Iterable[Span]:
+def _learned(folder: AnyPath, document: Row, layout: Layout, start: int, end: int) -> Iterable[Span]:
     """FinSBD-2 marks no sentences inside list items, so the rules cut those."""
     text = document["text"]
     regions = spoken_lines(text, start, end) if document["turns"] else outside(layout.tables, start, end)

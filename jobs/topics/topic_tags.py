@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from pathlib import Path
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -18,6 +17,7 @@ from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
 from finlake.schemas.topics import TOPIC_MODEL, TOPIC_TAGS
+from finlake.storage import AnyPath, local_copy
 from finlake.udfs.topics.tagger import Tagger
 
 _GROUPS = 16
@@ -25,7 +25,7 @@ _load = lru_cache(maxsize=1)(Tagger.load)
 
 
 def topic_tags(
-    documents: DataFrame, sections: DataFrame, topic_model: DataFrame, params: Params, encode: Encode, models: Path
+    documents: DataFrame, sections: DataFrame, topic_model: DataFrame, params: Params, encode: Encode, models: AnyPath
 ) -> DataFrame:
     if not (fitted := topic_model.first()):
         return model_rows(documents, TOPIC_TAGS, [])
@@ -36,12 +36,12 @@ def topic_tags(
     )
 
 
-def _tags(folder: Path, rows: pa.Table) -> Iterator[Row]:
+def _tags(folder: AnyPath, rows: pa.Table) -> Iterator[Row]:
     reasons = rows[REJECT_REASON.name]
     yield from rows.filter(reasons.is_valid()).select(["doc_id", "item", REJECT_REASON.name]).to_pylist()
     if not len(rows := rows.filter(reasons.is_null())):
         return
-    tagger, vectors = _load(folder), matrix(rows["vector"]) if "vector" in rows.column_names else None
+    tagger, vectors = _load(local_copy(folder)), matrix(rows["vector"]) if "vector" in rows.column_names else None
     labels = [{"label": label, "level": tagger.tree.level(node)} for node, label in enumerate(tagger.tree.labels)]
     found = tagger.probabilities(rows["body"].to_pylist(), vectors).tolist()
     for text, chances in zip(rows.select(["doc_id", "item"]).to_pylist(), found, strict=True):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +20,7 @@ from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_VECTORS
 from finlake.schemas.settings import Settings, VolatilitySettings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import HORIZONS, VOLATILITY_FORECASTS, VOLATILITY_LABELS, VOLATILITY_PATHS
+from finlake.storage import AnyPath
 from finlake.udfs.volatility.regressions import NEEDED, forecasts
 
 _MOST_DOCUMENTS = 20_000
@@ -43,7 +43,7 @@ def volatility_forecasts(
     numeral_attachments: DataFrame,
     params: Params,
     fit: Fit,
-    models: Path,
+    models: AnyPath,
 ) -> DataFrame:
     chosen, placed = params.volatility, features.where(F.col("timing").isNotNull())
     wanted = placed.where(F.col("cik").isNotNull() | F.col("ticker").isNotNull())

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from finlake.errors import UsageError
+from finlake.errors import SECRET_NAME, UsageError, keep_secret
 from finlake.schemas.settings import Settings, setting_fields
 
 PROFILES = ("local", "demo", "gpu", "cluster")
@@ -35,6 +35,7 @@ def load_settings(
         for key, value in pairs:
             if key.startswith(_FREE_FORM):
                 path = ["spark", "conf", key.removeprefix(_FREE_FORM)]
+                keep_secret(str(value) if SECRET_NAME.search(key) else None)
             elif key in known:
                 path = key.split(".")
             else:

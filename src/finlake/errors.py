@@ -1,4 +1,14 @@
-"""Failures that carry a message for the user."""
+"""Failures that carry a message for the user, and never a secret."""
+
+import os
+import re
+
+SECRET_NAME = re.compile(r"(?:secret|password|passwd|token|(?:access|secret|account|api).?key).?(?:id)?$", re.I)
+"""Of a variable or a Spark option."""
+_IN_URI = re.compile(r"(?<=://)[^/\s:@]+:(?!\d+/)[^\s@]+(?=@)|(?<=[?&])(?:[\w-]*(?:signature|token)|sig)=[^&\s]+", re.I)
+_LEAST_SECRET = 6
+"""Characters. Hiding `true` or `1` would only garble messages."""
+_secrets: set[str] = set()
 
 
 class FinlakeError(Exception):
@@ -19,5 +29,37 @@ DOCUMENT_FAULTS = (BadInput, ArithmeticError, LookupError, RecursionError, Value
 
 def reason_for(error: Exception) -> str:
     if isinstance(error, BadInput):
-        return str(error)
-    return f"finlake failed on this input ({type(error).__name__}: {error!s:.200}); please report it with the file"
+        return redacted(str(error))
+    fault = f"{type(error).__name__}: {redacted(str(error)):.200}"
+    return f"finlake failed on this input ({fault}); please report it with the file"
+
+
+def described(error: BaseException) -> str:
+    """In a few lines. The engines wrap the cause in pages of stack trace."""
+    if isinstance(error, FinlakeError):
+        return redacted(str(error))
+    text = getattr(error, "_desc", None) or str(error)  # `str` fails on Spark's errors once it has stopped
+    if own := re.search(r"^\s*finlake\.errors\.\w+: (.+)", text, re.M):  # from one of Spark's workers
+        return redacted(own[1])
+    lines = [line for line in text.splitlines() if line.strip() and not line[0].isspace()]
+    return redacted(
+        "\n".join([f"{type(error).__name__}; --verbose shows more", *dict.fromkeys(lines[:2] + lines[-1:])])
+    )
+
+
+def keep_secret(*values: str | None) -> None:
+    """Those in the environment are known already."""
+    _secrets.update(filter(None, values))
+
+
+def redacted(text: str) -> str:
+    known = _secrets | {value for name, value in os.environ.items() if SECRET_NAME.search(name)}
+    for secret in sorted(known, key=len, reverse=True):
+        text = text.replace(secret, "***") if len(secret) >= _LEAST_SECRET else text
+    return _IN_URI.sub("***", text)
+
+
+def refuse_secrets(location: str) -> None:
+    """A file's location is stored in tables."""
+    if "://" in location and _IN_URI.search(location):
+        raise UsageError(f"{redacted(location)} holds a secret; give keys in the environment, as AWS_SECRET_ACCESS_KEY")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Self
 
-from finlake.errors import FinlakeError, UsageError
+from finlake.errors import FinlakeError
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -24,15 +24,24 @@ class Lake:
     def spark(self) -> SparkSession:
         return self._session.spark
 
-    def table(self, name: str) -> DataFrame:
-        """The table as it is now. Later runs do not change the DataFrame."""
-        from finlake.schemas.catalog import TABLES
+    def table(self, name: str, snapshot: str | None = None) -> DataFrame:
+        """The table as it is now, or as a snapshot has it. Later runs do not change the DataFrame."""
+        from finlake.runner.snapshots import open_snapshot
+        from finlake.schemas.catalog import table_named
 
-        if name not in TABLES:
-            raise UsageError(f"there is no table {name}; choose from {', '.join(TABLES)}")
-        if not self._session.store.exists(TABLES[name]):
-            raise FinlakeError(f"the lake {self._session.store.root} has no {name} yet")
-        return self._session.read(TABLES[name])
+        table, store = table_named(name), self._session.store
+        if snapshot is not None:
+            store = open_snapshot(store, snapshot)
+        if not store.exists(table):
+            holder = f"the snapshot {snapshot}" if snapshot else f"the lake {store.root}"
+            raise FinlakeError(f"{holder} has no {name}" + " yet" * (not snapshot))
+        return store.read(self.spark, table)
+
+    def register(self, database: str = "finlake") -> list[str]:
+        """Put the tables in this Spark session's catalog, for SQL. Returns their full names."""
+        from finlake.engines.catalog import register
+
+        return register(self.spark, self._session.store, database)
 
     def run(self, *tables: str) -> dict[str, str]:
         """Bring these tables, or all, up to date. Returns what happened to each."""

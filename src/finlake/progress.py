@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
+from finlake.errors import redacted
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -21,7 +23,7 @@ class _Lines(logging.Handler):
         prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
         clock = "" if sys.stderr.isatty() or prefix else time.strftime("%H:%M:%S ")
         # sys.stderr is looked up each time, because a live bar replaces it to keep lines above itself.
-        print(clock + prefix + printable(record.getMessage()), file=sys.stderr, flush=True)
+        print(clock + prefix + printable(redacted(record.getMessage())), file=sys.stderr, flush=True)
 
 
 def log_to_stderr(verbose: bool) -> None:

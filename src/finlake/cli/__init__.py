@@ -6,7 +6,7 @@ import sys
 import traceback
 from types import FrameType
 
-from finlake.errors import FinlakeError, UsageError
+from finlake.errors import FinlakeError, UsageError, described
 from finlake.progress import log, log_to_stderr
 
 
@@ -24,13 +24,7 @@ def main() -> None:
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
-        # The engines wrap the cause in pages of stack trace, and `str` fails on Spark's errors once it has stopped.
-        described = getattr(error, "_desc", None) or str(error)
-        lines = [line for line in described.splitlines() if line.strip() and not line[0].isspace()]
-        _fail(
-            "\n".join([f"{type(error).__name__}; --verbose shows more", *dict.fromkeys(lines[:2] + lines[-1:])]),
-            1,
-        )
+        _fail(described(error), 1)
 
 
 def _fail(message: str, status: int) -> None:

@@ -1,13 +1,14 @@
 """The commands and their arguments."""
 
 from functools import reduce
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import typer
 
-from finlake.cli import download, ingest, output, search, similar
-from finlake.cli.options import REJECTED_INPUTS, Options, warn_if_stale
-from finlake.errors import UsageError
+from finlake.cli import download, export, ingest, output, search, similar, upkeep
+from finlake.cli.options import REJECTED_INPUTS, Engine, Form, Options, Snapshot, warn_if_stale
+from finlake.cli.status import status
+from finlake.errors import SECRET_NAME, UsageError, redacted
 from finlake.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -15,9 +16,14 @@ app.add_typer(ingest.app, name="ingest")
 app.command()(download.download)
 app.command()(search.search)
 app.command()(similar.similar)
+app.command()(status)
+app.command()(export.export)
+app.command()(upkeep.maintain)
+app.add_typer(upkeep.snapshot, name="snapshot")
+app.command()(upkeep.catalog)
+app.command()(upkeep.jars)
 
 Tables = Annotated[list[str] | None, typer.Argument(metavar="[TABLE]...", help="All tables if none is named.")]
-Form = Annotated[output.Format, typer.Option("--format", help="`table` rounds numbers and shortens long text.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -31,7 +37,9 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def options(
     context: typer.Context,
-    lake: Annotated[str | None, typer.Option(metavar="URI", help="The lake's folder. Default: ./lake")] = None,
+    lake: Annotated[
+        str | None, typer.Option(metavar="URI", help="The lake's folder, or s3://BUCKET/PATH. Default: ./lake")
+    ] = None,
     profile: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="local, demo, gpu, cluster or a TOML file.")
     ] = None,
@@ -99,14 +107,15 @@ def sql(
     context: typer.Context,
     query: str,
     form: Form = "table",
-    engine: Annotated[Literal["duckdb", "spark"], typer.Option(help="DuckDB needs no JVM.")] = "duckdb",
+    engine: Engine = "duckdb",
+    snapshot: Snapshot = None,
 ) -> None:
     """Query the lake's tables."""
     from finlake.engines.query import tables_named, with_duckdb, with_spark
 
     if not query.strip():
         raise UsageError("the query is empty")
-    with context.obj.session() as session:
+    with context.obj.session(snapshot) as session:
         warn_if_stale(session.store, tables_named(query))
         if engine == "spark":
             result = with_spark(session, query)
@@ -118,40 +127,6 @@ def sql(
         else:
             result = with_duckdb(session.store, query)
         output.write(result.columns, result.rows, form)
-
-
-@app.command()
-def status(
-    context: typer.Context,
-    form: Form = "table",
-    days: Annotated[bool, typer.Option("--days", help="Account for each day's rows of EDGAR's index instead.")] = False,
-) -> None:
-    """List the tables, with their size and whether they match their inputs."""
-    from finlake.runner.state import load_state, staleness
-    from finlake.schemas.catalog import TABLES
-
-    session = context.obj.session()
-    store = session.store
-    if days:
-        from finlake.edgar import audit
-        from finlake.edgar.landing import Landing
-
-        result = audit.days(store, Landing(session.settings.edgar.landing))
-        output.write(result.columns, result.rows, form)
-        return
-    if not store.root.exists():
-        log.warning("there is no lake at %s yet; `finlake ingest` or `finlake demo` makes one", store.root)
-    rows: list[tuple[object, ...]] = []
-    for name, table in TABLES.items():
-        if store.exists(table):
-            summary = store.summary(table)
-            state = (staleness(store, table) or "current").removeprefix("is ")
-            last_run = load_state(store, table)
-            rate = last_run.tokens_per_second if last_run else None
-            rows.append((name, state, summary.rows, summary.version, summary.written_at, rate))
-        else:
-            rows.append((name, "not loaded" if table.filled_by else "not built", None, None, None, None))
-    output.write(["table", "state", "rows", "version", "written_at", "tokens_per_second"], rows, form)
 
 
 @app.command()
@@ -187,8 +162,14 @@ def settings(context: typer.Context, form: Form = "table") -> None:
     """List every setting with its present value."""
     from finlake.schemas.settings import setting_fields
 
-    values = context.obj.settings().model_dump(mode="json")
+    values = _without_secrets(context.obj.settings().model_dump(mode="json"))
     rows = [
         (key, reduce(dict.get, key.split("."), values), field.description) for key, field in setting_fields().items()
     ]
     output.write(["setting", "value", "meaning"], rows, form)
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: "***" if SECRET_NAME.search(key) else _without_secrets(each) for key, each in value.items()}
+    return redacted(value) if isinstance(value, str) else value

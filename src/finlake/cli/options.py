@@ -9,10 +9,13 @@ from typing import Annotated, Literal
 
 import typer
 
+from finlake.cli.output import Format
 from finlake.config import load_settings
 from finlake.engines.session import Session
 from finlake.errors import BadInput, UsageError
+from finlake.pinned import PinnedStore
 from finlake.progress import log, log_to_stderr
+from finlake.runner.snapshots import open_snapshot
 from finlake.runner.state import staleness
 from finlake.schemas.settings import Settings
 from finlake.schemas.table import Table
@@ -26,6 +29,9 @@ Paths = Annotated[
     typer.Argument(metavar="PATH...", help="Files, folders, globs or URIs; plain, .gz, .xz or .zip."),
 ]
 Append = Annotated[bool, typer.Option("--append", help="Keep what a changed file no longer holds.")]
+Form = Annotated[Format, typer.Option("--format", help="`table` rounds numbers and shortens long text.")]
+Engine = Annotated[Literal["duckdb", "spark"], typer.Option(help="DuckDB needs no JVM.")]
+Snapshot = Annotated[str | None, typer.Option(metavar="NAME", help="Read the tables as this snapshot has them.")]
 Order = Annotated[
     Literal["dmy", "mdy", "ymd"] | None,
     typer.Option(help="How to read 01/02/24, if no other date in the file tells."),
@@ -44,7 +50,7 @@ class Options:
         for assignment in self.assignments:
             key, equals, value = assignment.partition("=")
             if not equals:
-                raise UsageError(f"--set takes KEY=VALUE, not {assignment}")
+                raise UsageError(f"--set takes KEY=VALUE, not {re.split('[ :]', assignment)[0]}")
             overrides[key.strip()] = value
         if self.lake is not None:
             overrides["lake"] = self.lake
@@ -54,8 +60,11 @@ class Options:
         log_to_stderr(settings.verbose)
         return settings
 
-    def session(self) -> Session:
-        return Session(self.settings())
+    def session(self, snapshot: str | None = None) -> Session:
+        session = Session(self.settings())
+        if snapshot is not None:
+            session.store = open_snapshot(session.store, snapshot)
+        return session
 
 
 def commas(values: list[str] | None) -> list[str]:
@@ -92,4 +101,7 @@ def end_with_rejects(counts: Counter[str], things: str) -> None:
 def warn_if_stale(store: Store, tables: Iterable[Table]) -> None:
     for table in tables:
         if store.exists(table) and (reason := staleness(store, table)):
-            log.warning("%s %s; `finlake run %s` brings it up to date", table.name, reason, table.name)
+            advice = f"; `finlake run {table.name}` brings it up to date"
+            log.warning(
+                "%s %s%s", table.name, reason, f" in {store.label}" if isinstance(store, PinnedStore) else advice
+            )

@@ -11,12 +11,12 @@ from itertools import islice
 from typing import Any, Literal
 
 from finlake.progress import log, printable
+from finlake.spreadsheets import as_text
 
 Format = Literal["table", "csv", "jsonl"]
 
 _TABLE_ROWS = 10_000
 _CELL_WIDTH = 120
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write(columns: Sequence[str], rows: Iterable[Sequence[Any]], form: Format = "table") -> None:
@@ -55,9 +55,8 @@ def _table_cell(value: Any) -> str:
 
 
 def _csv_cell(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula, so such text gets a leading apostrophe."""
     if isinstance(value, str):
-        return "'" + value if value.startswith(_FORMULA_STARTS) else value
+        return as_text(value)
     return _json(value) if isinstance(value, dict | list | bool) else value
 
 

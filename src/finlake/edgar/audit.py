@@ -40,7 +40,8 @@ def with_index(store: Store, landing: Landing, query: str) -> Result:
         )
     connection = duckdb_views(store, query, also=(DOCUMENTS, REJECTS))
     if "file" not in landing.storage.protocol:
-        connection.register_filesystem(landing.storage)
+        if not connection.filesystem_is_registered(landing.storage.unstrip_protocol("").removesuffix("://")):
+            connection.register_filesystem(landing.storage)
         paths = list(map(landing.storage.unstrip_protocol, paths))
     connection.read_parquet(paths, hive_partitioning=False).create_view("edgar_index")
     return run_duckdb(store, connection, query)

@@ -13,15 +13,13 @@ from datetime import date
 from functools import lru_cache
 from typing import IO
 
-from fsspec.core import url_to_fs
-
-from finlake.udfs.files import absolute
+from finlake.udfs.files import absolute, storage_of
 
 
 class Landing:
     def __init__(self, location: str) -> None:
         self.location = absolute(location)
-        self.storage, self.root = url_to_fs(self.location)
+        self.storage, self.root = storage_of(self.location)
         self._is_local = "file" in self.storage.protocol
         self._landed_in = lru_cache(maxsize=4)(self._list_year)
 
@@ -37,6 +35,9 @@ class Landing:
 
     def put(self, name: str, content: IO[bytes]) -> None:
         """The file appears whole or not at all."""
+        if "s3" in self.storage.protocol:  # which shows no upload before its end
+            self.storage.pipe_file(self.path(name), content.read())
+            return
         draft = self.path(f".partial/{uuid.uuid4().hex}")
         if self._is_local:
             for path in (draft, self.path(name)):

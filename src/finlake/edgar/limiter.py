@@ -10,7 +10,7 @@ from typing import IO
 
 from finlake.errors import FinlakeError
 from finlake.progress import log
-from finlake.store import user_cache
+from finlake.storage import user_cache
 
 _MARGIN = 1.05
 """The network bunches requests, so they leave a little further apart than the rate asks."""

@@ -9,14 +9,16 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any
 
+from finlake import s3
+from finlake.build import DRIVER_BUILD, check_worker, this_build
 from finlake.engines.processes import children, ending, environment, set_environment, watchdog
 from finlake.errors import FinlakeError
 from finlake.models.model import Model
 from finlake.progress import log, task
 from finlake.schemas.settings import RaySettings
+from finlake.storage import AnyPath
 
 _RETRIES = 8
 """Of a shard. It takes four deaths to convict a text of them."""
@@ -36,7 +38,7 @@ class Pool:
         self._actors: list[Any] = []
         self._model: Model | None = None
 
-    def encode(self, model: Model, shards: Sequence[Path], results: Path, faults: Path) -> Iterator[int]:
+    def encode(self, model: Model, shards: Sequence[AnyPath], results: AnyPath, faults: AnyPath) -> Iterator[int]:
         """Write each shard's vectors into `results`, and yield its number of tokens when it is done."""
         import ray
 
@@ -75,7 +77,8 @@ class Pool:
         self.release()
         remote: Any = ray.remote(max_calls=1)(_call)  # a worker that stayed would keep the GPU's memory
         try:
-            ray.get(remote.options(max_retries=0, **self.resources).remote(self._environment, function, arguments))
+            # Ray tries again only if the worker or its node is lost.
+            ray.get(remote.options(max_retries=1, **self.resources).remote(self._environment, function, arguments))
         except ray.exceptions.RayError as error:
             cause = getattr(error, "cause", error)
             raise cause if isinstance(cause, FinlakeError) else FinlakeError(f"fitting failed: {cause!r}") from error
@@ -103,6 +106,7 @@ def placement(nodes: Sequence[Mapping[str, float]], settings: RaySettings) -> tu
 
 def _call(variables: Mapping[str, str | None], function: Callable[..., None], arguments: tuple[object, ...]) -> None:
     set_environment(variables)
+    check_worker()
     function(*arguments)
 
 
@@ -116,7 +120,8 @@ class _Worker:
     def ready(self) -> None:
         pass
 
-    def encode(self, shard: Path, results: Path, faults: Path) -> int:
+    def encode(self, shard: AnyPath, results: AnyPath, faults: AnyPath) -> int:
+        check_worker()
         # Loaded here, not in the constructor, so that a faulty model gives its own error and no restart.
         with self._loading:
             from finlake.models.shards import ShardEncoder
@@ -142,8 +147,9 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
     """Join the caller's Ray, or a cluster, or start one. Returns the variables that actors must set."""
     import ray
 
+    briefing: dict[str, str | None] = {**s3.worker_environment(), DRIVER_BUILD: this_build()}
     if ray.is_initialized():
-        return {}
+        return briefing
     options: dict[str, Any] = {
         "log_to_driver": verbose,
         "logging_level": logging.INFO if verbose else logging.CRITICAL,
@@ -154,7 +160,7 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
         except (ConnectionError, ValueError) as error:
             raise FinlakeError(f"no Ray cluster answers at {settings.address}: {error}") from error
         stack.callback(ray.shutdown)
-        return {}
+        return briefing
     # Ray's head asks the clouds' metadata addresses who hosts it, even with usage reports off. It honours
     # http_proxy, so that points to a loopback port that is held here and never listens.
     closed = stack.enter_context(socket.socket())

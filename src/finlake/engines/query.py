@@ -4,15 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
+from finlake.pinned import PinnedStore
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import DataType, Table
 from finlake.store import Store
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
 
 _DUCKDB_TYPES = {"long": "BIGINT", "timestamp": "TIMESTAMPTZ"}
 
@@ -36,6 +41,8 @@ def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb
     """A view for each table that the query names. Those in `also` get one even if they were never built."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    if not isinstance(store.root, Path):  # DuckDB's own reader of S3 is an extension that it would download
+        connection.register_filesystem(store.root.fs)
     for table in {*_tables_to_open(store, query), *also}:
         files = store.files(table) if store.exists(table) else []
         paths = ", ".join("'" + path.replace("'", "''") + "'" for path in files)
@@ -59,22 +66,26 @@ def run_duckdb(store: Store, connection: duckdb.DuckDBPyConnection, query: str) 
     try:
         connection.execute(query)
     except duckdb.Error as error:
-        raise _failure(store, query, str(error)) from error
+        raise query_failure(store, query, str(error)) from error
     return Result([column[0] for column in connection.description or []], rows())
 
 
 def with_spark(session: Session, query: str) -> Result:
+    frame = spark_query(session.spark, session.store, query)
+    return Result(frame.columns, ([_plain(value) for value in row] for row in frame.toLocalIterator()))
+
+
+def spark_query(spark: "SparkSession", store: Store, query: str) -> "DataFrame":
     from pyspark.errors import PySparkException
 
-    for table in _tables_to_open(session.store, query):
-        rows = session.store.read(session.spark, table, through_log=True)  # DELETE on Parquet is an internal error
+    for table in _tables_to_open(store, query):
+        rows = store.read(spark, table, through_log=True)  # DELETE on Parquet is an internal error
         # Delta carries DELETE and UPDATE through a plain view to its table, but not through a union.
         rows.union(rows.limit(0)).createOrReplaceTempView(table.name)
     try:
-        frame = session.spark.sql(query)
+        return spark.sql(query)
     except PySparkException as error:
-        raise _failure(session.store, query, str(error).split(";\n")[0].strip()) from error
-    return Result(frame.columns, ([_plain(value) for value in row] for row in frame.toLocalIterator()))
+        raise query_failure(store, query, str(error).split(";\n")[0].strip()) from error
 
 
 def _tables_to_open(store: Store, query: str) -> list[Table]:
@@ -82,9 +93,11 @@ def _tables_to_open(store: Store, query: str) -> list[Table]:
     return [table for table in (TABLES.values() if lists_tables else tables_named(query)) if store.exists(table)]
 
 
-def _failure(store: Store, query: str, message: str) -> FinlakeError:
+def query_failure(store: Store, query: str, message: str) -> FinlakeError:
     for table in tables_named(query):
         if not store.exists(table) and re.search(rf"(?:Table with name |table or view `){table.name}\b", message, re.I):
+            if isinstance(store, PinnedStore):
+                return FinlakeError(f"{store.label} has no {table.name}")
             return FinlakeError(
                 f"the lake {store.root} has no {table.name} yet: run {table.filled_by or f'finlake run {table.name}'}"
             )

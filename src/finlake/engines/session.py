@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from finlake.schemas.settings import Settings
@@ -17,9 +18,11 @@ if TYPE_CHECKING:
 
 
 class Session:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, with_s3: bool = False) -> None:
+        """`with_s3` readies Spark for S3 even if the lake is not there."""
         self.settings = settings
-        self.store = Store(settings.lake)
+        self.store = Store(settings.lake, settings.run.lock_seconds)
+        self._with_s3 = with_s3 or not isinstance(self.store.root, Path)
         self._engines = ExitStack()
 
     @cached_property
@@ -27,7 +30,8 @@ class Session:
         from finlake.engines.spark import spark_session
 
         settings = self.settings
-        return self._engines.enter_context(spark_session(settings.spark, settings.verbose, settings.uses_spark_nlp))
+        started = spark_session(settings.spark, settings.verbose, settings.uses_spark_nlp, self._with_s3)
+        return self._engines.enter_context(started)
 
     @cached_property
     def pool(self) -> Pool:

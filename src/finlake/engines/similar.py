@@ -13,6 +13,7 @@ from finlake.models.roles import sifi_encoder
 from finlake.progress import log
 from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
 from finlake.schemas.market import COMPANIES
+from finlake.storage import local_copy
 from finlake.store import Store
 from finlake.udfs.drift.groups import Floats
 from finlake.udfs.firms.fitted import CLASSIC_METHODS, embedder
@@ -137,11 +138,12 @@ class Firms:
             WHERE method = $method AND corpus = (SELECT any_value(corpus) FROM firm_vectors) LIMIT 1"""
         [(name, revision, fingerprint)] = self._rows(query, method=self.method)
         if self.method in CLASSIC_METHODS:
-            vector = embedder(self.method, self._store.models / fingerprint).of_theme(theme)
+            vector = embedder(self.method, local_copy(self._store.models / fingerprint)).of_theme(theme)
             if vector is None:
                 raise FinlakeError(f"the method {self.method} knows none of the theme's words; try others")
             return vector
-        model = sifi_encoder(str(self._store.models / fingerprint)) if fingerprint else sifi_encoder(name, revision)
+        tuned = fingerprint and str(local_copy(self._store.models / fingerprint))
+        model = sifi_encoder(tuned) if tuned else sifi_encoder(name, revision)
         if not fingerprint and model.revision != revision:
             raise FinlakeError(f"the model {name} has changed: run finlake run firm_vectors")
         encoded = _encoder(replace(model, pooling="first") if self.method == "long" else model).encode([theme])

@@ -1,6 +1,5 @@
 """A Spark session with Delta: the one that is already running, or an embedded one."""
 
-import fcntl
 import os
 import shutil
 import subprocess
@@ -8,7 +7,6 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,23 +16,32 @@ from pyspark.errors import PySparkRuntimeError
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
+from finlake import s3
+from finlake.build import DRIVER_BUILD, check_worker, this_build
+from finlake.engines.jars import DELTA_PACKAGE as DELTA_PACKAGE
+from finlake.engines.jars import (
+    jars_at_hand,
+    remember_jars,
+    resolver_environment,
+    resolver_options,
+    resolving,
+    s3_package,
+)
 from finlake.engines.java import find_java_home
 from finlake.engines.processes import ending, environment
-from finlake.errors import FinlakeError, UsageError
+from finlake.errors import SECRET_NAME, FinlakeError
 from finlake.jobs.spark_nlp import spark_nlp_package
 from finlake.progress import task
 from finlake.schemas.settings import SparkSettings
-from finlake.store import user_cache
 
-DELTA_PACKAGE = f"io.delta:delta-spark_4.1_2.13:{version('delta-spark')}"
 LOOPBACK = "127.0.0.1"
 
 _EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
-_SHARED = {
+_NEEDED = {"spark.sql.session.timeZone": "UTC", "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS"}
+"""A cluster's own defaults for these would change results."""
+_SHARED = _NEEDED | {
     "spark.sql.extensions": _EXTENSION,
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-    "spark.sql.session.timeZone": "UTC",
-    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     # A row can be a whole filing, so the default batches of thousands of rows would take gigabytes.
     "spark.sql.parquet.columnarReaderBatchSize": "128",
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
@@ -47,28 +54,68 @@ _FOR_SPARK_NLP = {
 
 
 @contextmanager
-def spark_session(settings: SparkSettings, verbose: bool, with_nlp: bool = False) -> Iterator[SparkSession]:
-    options = _SHARED | {
-        key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in settings.conf.items()
-    }
-    if session := SparkSession.getActiveSession():
-        if _EXTENSION not in (session.conf.get("spark.sql.extensions", "") or ""):
-            raise FinlakeError(
-                f"the running Spark session lacks Delta; start it with {DELTA_PACKAGE}, or let finlake start one"
-            )
-        yield session
-    elif "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has chosen the master and the jars
-        with SparkSession.builder.config(map=dict(options)).getOrCreate() as session:
-            yield session
-    else:
-        with ExitStack() as stack:
+def spark_session(
+    settings: SparkSettings, verbose: bool, with_nlp: bool = False, with_s3: bool = False
+) -> Iterator[SparkSession]:
+    options = _SHARED | (s3.spark_options() if with_s3 else {})
+    options |= {key: str(each).lower() if isinstance(each, bool) else str(each) for key, each in settings.conf.items()}
+    with ExitStack() as stack:
+        if session := SparkSession.getActiveSession():
+            if _EXTENSION not in (session.conf.get("spark.sql.extensions", "") or ""):
+                raise FinlakeError(
+                    f"the running Spark session lacks Delta; start it with {DELTA_PACKAGE}, or let finlake start one"
+                )
+        elif "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has chosen the master and the jars
+            session = stack.enter_context(_submitted(options, settings, verbose))
+        else:
             with task("Starting Spark"):
-                session = _start(stack, settings, options, verbose, with_nlp)
-            yield session
+                session = _start(stack, settings, options, verbose, with_nlp, packages_for(with_nlp, with_s3))
+        _brief_workers(session)
+        yield session
+
+
+def packages_for(with_nlp: bool, with_s3: bool) -> list[str]:
+    return [DELTA_PACKAGE, *([spark_nlp_package()] if with_nlp else []), *([s3_package()] if with_s3 else [])]
+
+
+def fetch_jars(settings: SparkSettings, verbose: bool, with_nlp: bool, with_s3: bool) -> list[str]:
+    """It takes a start of Spark to run its resolver."""
+    packages = packages_for(with_nlp, with_s3)
+    if not jars_at_hand("", packages):
+        with ExitStack() as stack, task("Fetching jars"):
+            embedded = settings.model_copy(update={"master": "local[1]", "jars_dir": ""})
+            options = {key: str(value) for key, value in settings.conf.items()}
+            _start(stack, embedded, options, verbose, with_nlp, packages)
+    return jars_at_hand("", packages)
+
+
+def _submitted(options: dict[str, str], settings: SparkSettings, verbose: bool) -> SparkSession:
+    """What was given to spark-submit goes before finlake's defaults."""
+    SparkContext._ensure_initialized()
+    given = {key: value for key, value in SparkConf().getAll() if key in options and key not in settings.conf}
+    extensions = dict.fromkeys([*given.get("spark.sql.extensions", _EXTENSION).split(","), _EXTENSION])
+    quiet = {} if verbose or SparkConf().contains("spark.log.level") else {"spark.log.level": "WARN"}
+    merged = quiet | options | given | {"spark.sql.extensions": ",".join(extensions)}
+    return SparkSession.builder.config(map=dict(merged | _NEEDED)).getOrCreate()
+
+
+def _brief_workers(session: SparkSession) -> None:
+    """Every task of a cluster checks the build. One is run at once, so that a wrong install fails before any work."""
+    context = session.sparkContext
+    context.environment.update(s3.worker_environment())
+    if not str(context.master).startswith("local"):
+        context.environment[DRIVER_BUILD] = this_build()
+        tasks = context.defaultParallelism
+        context.parallelize(range(tasks), tasks).foreach(lambda _: check_worker())
 
 
 def _start(
-    stack: ExitStack, settings: SparkSettings, options: dict[str, str], verbose: bool, with_nlp: bool
+    stack: ExitStack,
+    settings: SparkSettings,
+    options: dict[str, str],
+    verbose: bool,
+    with_nlp: bool,
+    packages: list[str],
 ) -> SparkSession:
     java_home = find_java_home()
     if java_home is None:
@@ -78,50 +125,40 @@ def _start(
     scratch = Path(tempfile.mkdtemp(prefix="finlake-spark-"))
     stack.callback(shutil.rmtree, scratch, ignore_errors=True)
     is_embedded = settings.master.startswith("local")
-    packages = [DELTA_PACKAGE, *([spark_nlp_package()] if with_nlp else [])]
-    jars = _jars(settings, packages)
+    jars = jars_at_hand(settings.jars_dir, packages)
     conf = SparkConf(loadDefaults=False).setAppName("finlake").setMaster(settings.master)
-    conf.setAll(list((_own_options(settings, scratch, jars, packages) | options).items()))
+    options = _own_options(settings, scratch, jars, with_nlp) | ({} if jars else resolver_options(packages)) | options
+    # The options that the JVM starts with are on its command line, where every user of the machine can read them.
+    conf.setAll([(key, value) for key, value in options.items() if not SECRET_NAME.search(key)])
     variables = {"JAVA_HOME": str(java_home), "SPARK_HOME": None, "PYSPARK_PYTHON": sys.executable}
     if is_embedded:
         variables |= {"SPARK_LOCAL_IP": LOOPBACK, "SPARK_LOCAL_HOSTNAME": "localhost"}
     output = None if verbose else stack.enter_context((scratch / "jvm.log").open("w+"))
-    with environment(variables), nullcontext() if jars else _resolving():
+    with environment(variables | resolver_environment()), nullcontext() if jars else resolving():
         try:
             gateway = launch_gateway(conf, {"stdout": output or sys.__stderr__, "stderr": output})
         except PySparkRuntimeError as error:
             raise FinlakeError(_start_failure(output, [] if jars else packages)) from error
         stack.callback(_stop, gateway)
         SparkContext._ensure_initialized(gateway=gateway)
-        session = SparkSession(SparkContext(conf=conf))
+        session = SparkSession(SparkContext(conf=conf.setAll(list(options.items()))))
     if not jars:
-        _remember_jars(session, packages)
+        remember_jars(session.conf.get("spark.jars") or "", packages, keep_all=with_nlp)
     return session
 
 
-@contextmanager
-def _resolving() -> Iterator[None]:
-    """Spark's resolver does not lock its cache, and two first starts would spoil each other's downloads."""
-    user_cache().mkdir(parents=True, exist_ok=True)
-    with (user_cache() / "ivy.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
-
-
-def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], packages: list[str]) -> dict[str, str]:
+def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_nlp: bool) -> dict[str, str]:
     is_embedded = settings.master.startswith("local")
     options = {
         "spark.driver.memory": settings.driver_memory,
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": str(scratch / "warehouse"),
     }
-    if not jars:
-        options |= {"spark.jars.packages": ",".join(packages), "spark.jars.ivy": str(user_cache() / "ivy")}
-    elif is_embedded and len(packages) == 1:
+    if jars and is_embedded and not with_nlp:
         options["spark.driver.extraClassPath"] = os.pathsep.join(jars)
-    else:  # behind Spark's own libraries, of which Spark NLP brings other versions
+    elif jars:  # behind Spark's own libraries, of which Spark NLP brings other versions
         options["spark.jars"] = ",".join(jars)
-    if len(packages) > 1:
+    if with_nlp:
         options |= _FOR_SPARK_NLP
     if is_embedded:
         cores = os.cpu_count() or 1
@@ -139,31 +176,6 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], packag
             "spark.sql.artifact.isolation.enabled": "false",
         }
     return options
-
-
-def _jar_list(packages: list[str]) -> Path:
-    return user_cache() / f"{'+'.join(packages).replace(':', '_')}.txt"
-
-
-def _jars(settings: SparkSettings, packages: list[str]) -> list[str]:
-    """The packages' jars, if at hand. Spark's resolver asks Maven Central at each start, so it runs only once."""
-    if settings.jars_dir:
-        jars = sorted(map(str, Path(settings.jars_dir).expanduser().resolve().glob("*.jar")))
-        for name in (package.split(":")[1].split("_")[0] for package in packages):
-            if not any(name in Path(jar).name for jar in jars):
-                raise UsageError(f"spark.jars_dir {settings.jars_dir} holds no {name} jar")
-        return jars
-    jars = _jar_list(packages).read_text().splitlines() if _jar_list(packages).exists() else []
-    return jars if all(Path(jar).exists() for jar in jars) else []
-
-
-def _remember_jars(session: SparkSession, packages: list[str]) -> None:
-    resolved = [Path(jar).name for jar in (session.conf.get("spark.jars") or "").split(",")]
-    # The rest of what Delta depends on, such as Hadoop and Parquet, comes with Spark.
-    needed = [name for name in resolved if len(packages) > 1 or name.startswith(("io.delta", "io.unitycatalog"))]
-    draft = _jar_list(packages).with_suffix(f".{os.getpid()}")
-    draft.write_text("\n".join(str(draft.parent / "ivy" / "jars" / name) for name in needed))
-    draft.replace(_jar_list(packages))
 
 
 def _start_failure(output: IO[str] | None, sought: list[str]) -> str:

@@ -1,13 +1,11 @@
 """A model's results, kept in the lake under each text's hash so that no text is computed twice."""
 
-from pathlib import Path
-
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.models.model import Model
-from finlake.store import spark_path
+from finlake.storage import AnyPath, spark_path
 from finlake.udfs.document import digest
 
 VERSION = 1
@@ -21,7 +19,7 @@ _SIEVE_SLOTS = 1 << 21
 _SHARED_COLUMNS = "text_hash binary, word_start int, word_end int, tokens long"
 
 
-def folder_of(session: Session, model: Model) -> Path:
+def folder_of(session: Session, model: Model) -> AnyPath:
     return session.store.cache / digest(repr(model), str(VERSION))
 
 
@@ -44,7 +42,7 @@ def stored(session: Session, model: Model, wanted: DataFrame) -> DataFrame:
     return sifted.where(bit.bitwiseAND(F.col("bits")) != 0).select(*results.columns)
 
 
-def read_results(session: Session, folder: Path, columns: str) -> DataFrame:
+def read_results(session: Session, folder: AnyPath, columns: str) -> DataFrame:
     schema = f"{_SHARED_COLUMNS}, {columns}"
     if not folder.exists():
         return session.spark.createDataFrame([], schema)

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
+from finlake.models.firm_encoders import on_disk
 from finlake.models.model import Model
 from finlake.models.tokens import Tokenizer
 from finlake.progress import task
@@ -34,7 +35,7 @@ class Estimate:
         stored = cache.stored(self.session, model, wanted)
         lacking = wanted.join(stored.select(*cache.KEY), cache.KEY, "left_anti")
         texts = lacking.groupBy("text_hash").agg(F.first("text").alias("text"), F.count("*").alias("uses"))
-        costs = texts.mapInArrow(partial(_costs, load_tokenizer(model)), "once long, each long")
+        costs = texts.mapInArrow(partial(_costs, load_tokenizer(on_disk(model))), "once long, each long")
         [(once, each)] = costs.agg(F.sum("once"), F.sum("each")).fillna(0).collect()
         self.computed += once
         self.reused += each - once + cache.tokens_of(wanted, stored)

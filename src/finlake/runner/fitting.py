@@ -1,11 +1,12 @@
 """The `fit` that a job is given: Spark stages the rows, a Ray worker trains, and the lake keeps the model."""
 
 import json
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -14,10 +15,10 @@ from finlake.jobs.fitting import Fitted, Trainer, last_known
 from finlake.jobs.job import Job
 from finlake.progress import task
 from finlake.runner.checks import checksum
-from finlake.store import spark_path
+from finlake.runner.state import MODEL_SUMMARY
+from finlake.storage import AnyPath, publish, read_parquet, spark_path
 from finlake.udfs.document import digest
 
-_SUMMARY = "summary.json"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -36,20 +37,20 @@ class Fitting:
         if (content := checksum(rows.drop("vector"))) is None:
             return None
         folder = store.models / digest(self.job.output.name, str(self.job.version), repr(trainer), content)
-        if not (folder / _SUMMARY).exists():
+        if not (folder / MODEL_SUMMARY).exists():
             with task(f"Fitting a model for {self.job.output.name}"):
                 self.session.pool.call(_train, trainer, staged, store.staging_folder(), folder)
-        if (summary := json.loads((folder / _SUMMARY).read_bytes())) is None:
+        if (summary := json.loads((folder / MODEL_SUMMARY).read_bytes())) is None:
             return None
         self.fingerprints.append(folder.name)
         [(micros,)] = rows.agg(F.unix_micros(last_known())).collect()
         return Fitted(folder.name, summary, None if micros is None else _EPOCH + timedelta(microseconds=micros))
 
 
-def _train(trainer: Trainer, staged: Path, draft: Path, folder: Path) -> None:
-    """The folder appears whole or not at all."""
-    draft.mkdir(parents=True, exist_ok=True)
-    summary = trainer(pq.read_table(staged), draft)
-    (draft / _SUMMARY).write_text(json.dumps(summary), encoding="utf-8")
-    folder.parent.mkdir(exist_ok=True)
-    draft.rename(folder)
+def _train(trainer: Trainer, staged: AnyPath, spare: AnyPath, folder: AnyPath) -> None:
+    """Trainers write to a disk. If that is the lake's own, a rename is all that it takes to keep the model."""
+    with nullcontext(str(spare)) if isinstance(spare, Path) else TemporaryDirectory() as name:
+        (draft := Path(name)).mkdir(parents=True, exist_ok=True)
+        summary = trainer(read_parquet(staged), draft)
+        (draft / MODEL_SUMMARY).write_text(json.dumps(summary), encoding="utf-8")
+        publish(draft, folder, MODEL_SUMMARY)

@@ -11,7 +11,7 @@ from finlake.engines.session import Session
 from finlake.models.model import Model
 from finlake.progress import log, task
 from finlake.runner import cache
-from finlake.store import spark_path
+from finlake.storage import AnyPath, files_under, spark_path
 
 _CPU_SHARD, _GPU_SHARD, _LEAST_SHARD = 200_000, 8_000_000, 20_000
 """Characters."""
@@ -42,7 +42,7 @@ class Inference:
         joined = wanted.join(results, cache.KEY, "left")
         return joined.select(*rows.columns, "vector", F.coalesce("fault", lost).alias("fault"))
 
-    def _compute(self, model: Model, new: DataFrame, faults: Path) -> None:
+    def _compute(self, model: Model, new: DataFrame, faults: AnyPath) -> None:
         weight = F.length("text") + (F.size("spans") * _SPAN_WEIGHT if model.pooling == "words" else F.lit(1))
         [(count, size)] = new.agg(F.count("*"), F.sum(weight)).collect()
         if not count:
@@ -52,9 +52,8 @@ class Inference:
         largest = session.settings.ray.shard_characters or (_GPU_SHARD if "num_gpus" in pool.resources else _CPU_SHARD)
         shard = F.pmod(F.xxhash64("text_hash"), F.lit(-(-size // min(largest, max(_LEAST_SHARD, size // pool.size)))))
         new.withColumn("shard", shard).repartition("shard").write.partitionBy("shard").parquet(spark_path(folder))
-        shards = sorted(folder.glob("shard=*"))
-        for each in (results, faults):
-            each.mkdir(parents=True, exist_ok=True)
+        parts = (entry.path.parent for entry in files_under(folder) if entry.path.suffix == ".parquet")
+        shards = [each for each in dict.fromkeys(parts) if each.parent == folder]
         log.info("encoding %s new distinct texts with %s", f"{count:,}", model.name)
         started = time.monotonic()
         with task(f"Shards for {Path(model.name).name}", len(shards)) as advance:

@@ -1,5 +1,6 @@
 """Bringing users' files into `documents`."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,6 +13,7 @@ from finlake.jobs.ingest.changes import INGEST, rows_to_store, unread_files, ver
 from finlake.jobs.ingest.copies import candidates, copies_among, without_copies
 from finlake.jobs.ingest.files import Reader, list_files, read_files
 from finlake.progress import log, task
+from finlake.runner.records import Record, recorded
 from finlake.runner.rejects import record_rejects
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.udfs import files
@@ -30,14 +32,14 @@ def ingest(
     """
     store = session.store
     absolute = [files.locate(location) for location in locations]
-    with store.writing():
+    with recorded(store, Record("ingest " + re.split("[^a-z]", reader.name)[0])) as record:
         with task("Listing files"):
             listing = staged_listing(session, absolute, reader.name, beside)
             unread = store.stage(unread_files(listing, session.read(DOCUMENTS), session.read(REJECTS)))
             listed, due = listing.count(), unread.count()
         if not listed:
             raise UsageError(f"there are no files in {', '.join(locations)}")
-        counts = Counter(files=listed, skipped=listed - due)
+        record.counts = counts = Counter(files=listed, skipped=listed - due)
         batches = -(-due // session.settings.run.batch_files)
         log.info("reading %s of %s files", f"{due:,}", f"{listed:,}")
         with task("Reading files", batches) as advance:

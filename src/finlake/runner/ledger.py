@@ -5,7 +5,6 @@ takes it from one to the other. The state file says how many batches are done, s
 done costs no Spark job. Where a job's unit is a company, its documents share a fingerprint and a batch.
 """
 
-import shutil
 import uuid
 from dataclasses import dataclass
 
@@ -18,7 +17,7 @@ from finlake.jobs.job import Job
 from finlake.runner.state import State
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
-from finlake.store import spark_path
+from finlake.storage import files_under, remove_folder, spark_path
 
 _SCHEMA = "doc_id string, had string, wants string, batch int"
 _UNKNOWN = "pending"
@@ -60,9 +59,9 @@ def due_documents(session: Session, job: Job, recipe: str, previous: State | Non
 
 
 def drop_other_ledgers(session: Session, table: Table, current: str) -> None:
-    for folder in session.store.state.glob(f"{table.name}.*/"):
-        if folder.name != current:
-            shutil.rmtree(folder)
+    for folder in {entry.path.parent for entry in files_under(session.store.state)} - {session.store.state}:
+        if folder.name.startswith(f"{table.name}.") and folder.name != current:
+            remove_folder(folder)
 
 
 def _compared(session: Session, job: Job, recipe: str, previous: State | None) -> DataFrame:

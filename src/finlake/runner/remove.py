@@ -11,6 +11,7 @@ from finlake.engines.session import Session
 from finlake.errors import UsageError
 from finlake.jobs.ingest.changes import INGEST
 from finlake.jobs.ingest.tables import READERS
+from finlake.runner.records import Record, recorded
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.udfs import files
 
@@ -25,7 +26,7 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
         raise UsageError("an empty name matches nothing")
     if not store.exists(REJECTS):
         raise UsageError(f"the lake {store.root} is empty")
-    with store.writing():
+    with recorded(store, Record("remove")) as record:
         named = F.broadcast(
             session.spark.createDataFrame([(t, files.absolute(t)) for t in targets], "target string, path string")
         )
@@ -44,7 +45,7 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
         found = {row.target for row in hits.distinct().collect()}
         if missing := [target for target in targets if target not in found]:
             raise UsageError(f"nothing has the id or source {', '.join(missing)}; nothing was removed")
-        counts = Counter({DOCUMENTS.name: documents.select("doc_id").distinct().count()})
+        record.counts = counts = Counter({DOCUMENTS.name: documents.select("doc_id").distinct().count()})
         for table, sources in loaded.items():
             if count := sources.drop("target", "path").distinct().agg(F.sum("count")).collect()[0][0]:
                 counts[table.name] = count

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
+from finlake.errors import FinlakeError, UsageError
 from finlake.jobs.job import Job
 from finlake.progress import log, task
 from finlake.runner.checks import check
@@ -16,6 +17,7 @@ from finlake.runner.fitting import Fitting
 from finlake.runner.inference import Inference
 from finlake.runner.ledger import Batch, drop_other_ledgers, write_ledger
 from finlake.runner.planner import Planner, Step
+from finlake.runner.records import Record, record_failure, recorded, save_record
 from finlake.runner.rejects import record_rejects
 from finlake.runner.state import State, load_state, save_state
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
@@ -28,19 +30,36 @@ class Outcome:
     table: str
     result: str
     rejected: int = 0
+    rows_written: int = field(default=0, compare=False)
+    documents: int | None = field(default=None, compare=False)
+    tokens_computed: int = field(default=0, compare=False)
+    seconds: float = field(default=0, compare=False)
 
 
 def run(session: Session, jobs: Sequence[Job], names: Sequence[str] = ()) -> list[Outcome]:
     planner = Planner(session.store, session.settings, jobs)
-    steps = planner.plan(names)
+    try:
+        steps = planner.plan(names)
+    except FinlakeError as error:  # such as a model that cannot be had
+        if not isinstance(error, UsageError) and session.store.exists(DOCUMENTS) and not session.store.lock.holder():
+            record_failure(session.store, Record("run"), error)
+        raise
     if all(step.action == "skip" for step in steps):
         return [_perform(session, step) for step in steps]
-    with session.store.writing():
-        # Each step is planned again when its turn comes: its inputs may have come out unchanged.
-        return [
-            _perform(session, step if step.action == "skip" else planner.plan([step.job.output.name])[-1])
-            for step in steps
-        ]
+    outcomes, totals = [], ("rows_written", "rejected", "tokens_computed")
+    idle = not any(step.is_due for step in steps)
+    with recorded(session.store, Record("run", is_idle=idle), session.settings) as record:
+        for planned in steps:
+            # Each step is planned again when its turn comes: its inputs may have come out unchanged.
+            step = planned if planned.action == "skip" else planner.plan([planned.job.output.name])[-1]
+            if step.is_due:
+                record.working_on, record.is_idle = step.job.output.name, False
+                save_record(session.store, record)
+            outcomes.append(_perform(session, step))
+            record.tables += [asdict(outcomes[-1])] * step.is_due
+            record.counts = {name: sum(each[name] for each in record.tables) for name in totals}
+            record.working_on = None
+    return outcomes
 
 
 def _perform(session: Session, step: Step) -> Outcome:
@@ -50,7 +69,7 @@ def _perform(session: Session, step: Step) -> Outcome:
     started = time.monotonic()
     outcome = (_run_whole if step.job.unit == "table" else _run_by_document)(session, step)
     log.info("%s: %s, in %.0f s", table.name, outcome.result, time.monotonic() - started)
-    return outcome
+    return replace(outcome, seconds=round(time.monotonic() - started, 1))
 
 
 def _run_whole(session: Session, step: Step) -> Outcome:
@@ -69,7 +88,8 @@ def _run_whole(session: Session, step: Step) -> Outcome:
     save_state(store, table, state := _with_costs(replace(state, models=fitting.fingerprints), inference))
     store.clear_staging()
     result = "unchanged" if is_same else f"wrote {good:,} rows"
-    return Outcome(table.name, result + f", rejected {bad:,}" * bool(bad) + _costs(state), bad)
+    result += f", rejected {bad:,}" * bool(bad) + _costs(state)
+    return Outcome(table.name, result, bad, 0 if is_same else good, None, inference.computed)
 
 
 def _run_by_document(session: Session, step: Step) -> Outcome:
@@ -95,7 +115,8 @@ def _run_by_document(session: Session, step: Step) -> Outcome:
             advance(batch.size)
     save_state(store, table, replace(state, is_complete=True))
     result = f"wrote {written:,} rows for {documents:,} documents" if documents else "up to date"
-    return Outcome(table.name, result + f", rejected {rejected:,}" * bool(rejected) + _costs(state), rejected)
+    result += f", rejected {rejected:,}" * bool(rejected) + _costs(state)
+    return Outcome(table.name, result, rejected, written, documents, inference.computed)
 
 
 def _rows_of(session: Session, batch: Batch, table: Table) -> DataFrame:

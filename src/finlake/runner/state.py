@@ -1,12 +1,16 @@
 """What the runner remembers of each table that it builds: one small JSON file, replaced atomically."""
 
 import json
-import os
 from dataclasses import asdict, dataclass, field
 
+from finlake.pinned import PinnedStore
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
+from finlake.storage import write_whole
 from finlake.store import Store
+
+MODEL_SUMMARY = "summary.json"
+"""The last file of a fitted model to be written."""
 
 
 @dataclass(frozen=True)
@@ -40,25 +44,30 @@ def load_state(store: Store, table: Table) -> State | None:
         return None
     if state.ledger and not (store.state / state.ledger).exists():
         return None
-    if not all((store.models / name).exists() for name in state.models):
+    if not all((store.models / name / MODEL_SUMMARY).exists() for name in state.models):
         return None
-    stamp = store.stamp(table)
-    return state if stamp in (state.output, *([_next(state.output)] if state.is_pending else [])) else None
+    return state if state.output in store.stamps(table)[: 2 if state.is_pending else 1] else None
 
 
 def save_state(store: Store, table: Table, state: State) -> None:
-    draft = store.state / f".{table.name}.json"
-    with draft.open("w") as file:
-        json.dump(asdict(state), file, indent=1)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(store.state / f"{table.name}.json")
+    with store.lock.guarding():
+        write_whole(store.state / f"{table.name}.json", json.dumps(asdict(state), indent=1).encode())
 
 
-def staleness(store: Store, table: Table) -> str | None:
-    """Why a built table does not match its inputs, if it does not. Changed settings are for `plan` to see."""
-    if table.filled_by:
-        return None
+def staleness(store: Store, table: Table, known: dict[str, str | None] | None = None) -> str | None:
+    """Why a built table does not match its inputs, if it does not. Changed settings are for `plan` to see.
+
+    `known` collects the answers for the tables on the way, for a caller that asks about many.
+    """
+    if isinstance(store, PinnedStore):
+        return store.pins[table.name].staleness
+    known = {} if known is None else known
+    if table.name not in known:
+        known[table.name] = None if table.filled_by else _staleness(store, table, known)
+    return known[table.name]
+
+
+def _staleness(store: Store, table: Table, known: dict[str, str | None]) -> str | None:
     state = load_state(store, table)
     if state is None:
         return "was not written by a run that this lake remembers"
@@ -66,11 +75,7 @@ def staleness(store: Store, table: Table) -> str | None:
         return "is unfinished"
     for name, stamp in state.inputs.items():
         # An optional input that is still absent has no stamp, and cannot be behind.
-        if name in TABLES and (store.stamp(TABLES[name]) != stamp or (stamp and staleness(store, TABLES[name]))):
+        source = TABLES.get(name)
+        if source and (store.stamp(source) != stamp or (stamp and staleness(store, source, known))):
             return f"is behind {name}"
     return None
-
-
-def _next(stamp: str | None) -> str | None:
-    table_id, _, version = (stamp or "").partition("@")
-    return f"{table_id}@{int(version) + 1}" if stamp else None

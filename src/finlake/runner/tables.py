@@ -11,6 +11,7 @@ from finlake.jobs.ingest.changes import INGEST
 from finlake.jobs.ingest.tables import read_tables, shared_tickers, vanished, verdicts
 from finlake.progress import log, task
 from finlake.runner.ingest import staged_listing
+from finlake.runner.records import Record, recorded
 from finlake.runner.rejects import record_rejects
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.table import Table
@@ -27,7 +28,7 @@ def ingest_table(
     """Counts of rows by verdict, of the `files` read, and of the rows with an `assumed_lag`."""
     store = session.store
     absolute = [files.locate(location) for location in locations]
-    with store.writing(), task(f"Reading {table.name}"):
+    with recorded(store, Record(f"ingest {table.name}")) as record, task(f"Reading {table.name}"):
         listing = staged_listing(session, absolute, table.name).where(~F.col("source").endswith(_NO_FACTS))
         verdict = F.col("verdict")
         if not (listed := listing.count()):
@@ -36,7 +37,7 @@ def ingest_table(
         read, stored = store.stage(read_tables(listing.repartition(tasks), table, options)), session.read(table)
         judged = store.stage(verdicts(read, stored, table, append))
         counts = Counter({row.verdict: row["count"] for row in judged.groupBy("verdict").count().collect()})
-        counts["files"] = listed
+        record.counts, counts["files"] = counts, listed
         doomed = judged.where(verdict.isin("replaced", "moved")).select(*table.key)
         if not append and store.exists(table):
             gone = store.stage(vanished(judged, stored, table))

@@ -1,0 +1,54 @@
+"""`finlake status`."""
+
+from typing import Annotated
+
+import typer
+
+from finlake.cli import output
+from finlake.cli.options import Form
+from finlake.errors import FinlakeError
+from finlake.progress import log
+
+_COLUMNS = ["table", "state", "rows", "version", "written_at", "tokens_per_second"]
+_RUN_COLUMNS = ["started_at", "command", "status", "seconds", "counts", "error"]
+_RUNS = 50
+
+
+def status(
+    context: typer.Context,
+    form: Form = "table",
+    days: Annotated[bool, typer.Option("--days", help="Account for each day's rows of EDGAR's index instead.")] = False,
+    runs: Annotated[bool, typer.Option("--runs", help=f"List the last {_RUNS} commands that wrote instead.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="One object for a monitor, with the last run.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if a table is stale or the run failed.")] = False,
+    max_age_hours: Annotated[
+        float | None, typer.Option(min=0, metavar="HOURS", help="It is a problem too if no run began in this time.")
+    ] = None,
+) -> None:
+    """List the tables, with their size and whether they match their inputs."""
+    from finlake.runner.health import health
+    from finlake.runner.records import past_records
+
+    session = context.obj.session()
+    store, form = session.store, "jsonl" if as_json else form
+    if days:
+        from finlake.edgar import audit
+        from finlake.edgar.landing import Landing
+
+        result = audit.days(store, Landing(session.settings.edgar.landing))
+        output.write(result.columns, result.rows, form)
+        return
+    if runs:
+        records = past_records(store, _RUNS)
+        columns = list(records[0]) if records and form == "jsonl" else _RUN_COLUMNS
+        output.write(columns, [[record.get(name) for name in columns] for record in records], form)
+        return
+    found = health(store, max_age_hours)
+    if as_json:
+        output.write(list(found), [list(found.values())], form)
+    else:
+        if not store.root.exists():
+            log.warning("there is no lake at %s yet; `finlake ingest` or `finlake demo` makes one", store.root)
+        output.write(_COLUMNS, [[each[name] for name in _COLUMNS] for each in found["tables"]], form)
+    if (check or (max_age_hours is not None and not as_json)) and found["problems"]:
+        raise FinlakeError("; ".join(found["problems"]))

@@ -1,0 +1,99 @@
+"""`finlake maintain`, `snapshot`, `catalog` and `jars`."""
+
+import shutil
+from dataclasses import astuple, fields
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from finlake.cli import output
+from finlake.cli.options import Form
+from finlake.engines.session import Session
+from finlake.progress import log
+
+snapshot = typer.Typer(help="Keep the tables' present versions under a name.", no_args_is_help=True)
+
+
+def maintain(
+    context: typer.Context,
+    keep_days: Annotated[
+        float, typer.Option(min=0, max=30, help="Keep what was in use in so many days. For longer, take a snapshot.")
+    ] = 7,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done.")] = False,
+    form: Form = "table",
+) -> None:
+    """Join small files, delete old ones, and clear staging. Snapshots stay whole."""
+    from finlake.runner.maintain import Tidied, maintain
+
+    with context.obj.session() as session:
+        tidied = maintain(session, timedelta(days=keep_days), dry_run)
+    output.write([each.name for each in fields(Tidied)], map(astuple, tidied), form)
+
+
+@snapshot.command()
+def create(context: typer.Context, name: str) -> None:
+    """Read it later with --snapshot NAME. No file is copied."""
+    from finlake.runner.snapshots import create_snapshot
+
+    pins = create_snapshot(context.obj.session().store, name).pins
+    for table, pin in pins.items():
+        if pin.staleness:
+            log.warning("%s %s, and the snapshot keeps it so", table, pin.staleness)
+    print(f"The snapshot {name} holds {len(pins)} tables.")
+
+
+@snapshot.command("list")
+def list_snapshots(context: typer.Context, form: Form = "table") -> None:
+    """List the snapshots."""
+    from finlake.runner.snapshots import snapshots
+
+    found = snapshots(context.obj.session().store)
+    rows = [(each["name"], each["created_at"], len(each["sources"]), each["finlake"]) for each in found]
+    output.write(["name", "created_at", "tables", "finlake"], rows, form)
+
+
+@snapshot.command()
+def drop(context: typer.Context, name: str) -> None:
+    """The next `maintain` deletes the files that only it has kept."""
+    from finlake.runner.snapshots import drop_snapshot
+
+    drop_snapshot(context.obj.session().store, name)
+    print(f"Dropped the snapshot {name}.")
+
+
+def catalog(
+    context: typer.Context,
+    database: Annotated[str, typer.Option(metavar="NAME", help="Or CATALOG.NAME.")] = "finlake",
+    only_print: Annotated[bool, typer.Option("--print", help="Give the SQL, to be run elsewhere.")] = False,
+) -> None:
+    """Register the tables, with their columns' comments, in Spark's catalog.
+
+    Unless Spark is told of a metastore, that is ./metastore_db, where spark-sql looks too.
+    """
+    from finlake.engines.catalog import register, statements
+
+    settings = context.obj.settings()
+    lasting = {
+        "spark.sql.catalogImplementation": "hive",
+        "spark.sql.warehouse.dir": str(Path.cwd() / "spark-warehouse"),
+    }
+    spark = settings.spark.model_copy(update={"conf": lasting | settings.spark.conf})
+    with Session(settings.model_copy(update={"spark": spark})) as session:
+        lines = [f"{each};" for each in statements(session.store, database)]
+        print("\n".join(lines if only_print else register(session.spark, session.store, database)))
+
+
+def jars(
+    context: typer.Context,
+    folder: Path,
+    with_s3: Annotated[bool, typer.Option("--s3", help="Also Hadoop's S3 client, of about 650 MB.")] = False,
+) -> None:
+    """Copy the jars that Spark needs into a folder, for spark-submit, an image or spark.jars_dir."""
+    from finlake.engines.spark import fetch_jars
+
+    settings = context.obj.settings()
+    folder.mkdir(parents=True, exist_ok=True)
+    for jar in fetch_jars(settings.spark, settings.verbose, settings.uses_spark_nlp, with_s3):
+        print(shutil.copy(jar, folder))

@@ -1,0 +1,1 @@
+"""Tables and queries as files outside the lake."""

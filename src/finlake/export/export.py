@@ -1,0 +1,219 @@
+"""An export: written beside its folder from pinned versions, and then put in place with its manifest."""
+
+import json
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.build import this_build
+from finlake.engines.query import tables_named, with_duckdb
+from finlake.engines.session import Session
+from finlake.errors import FinlakeError, UsageError
+from finlake.export.formats import Format, write
+from finlake.export.rows import CHANGE, apart, borrowed, changes, query_rows, quoted, table_rows
+from finlake.pinned import PinnedStore
+from finlake.progress import log, task
+from finlake.runner.records import now
+from finlake.runner.snapshots import described_pins, open_snapshot, pin, pinned_as_in
+from finlake.schemas.catalog import TABLES
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.table import Table
+from finlake.storage import (
+    UNSEALED,
+    AnyPath,
+    files_under,
+    name_in,
+    place,
+    publish,
+    remove_folder,
+    spark_path,
+    write_whole,
+)
+from finlake.store import Store
+
+MANIFEST = "_manifest.json"
+MOST_PARTITIONS = 20_000
+
+
+@dataclass(frozen=True)
+class Request:
+    folder: AnyPath
+    tables: tuple[Table, ...] = ()
+    query: str | None = None
+    name: str = "query"
+    """Of the query's folder."""
+    engine: str = "duckdb"
+    key: tuple[str, ...] = ()
+    """The columns that tell one of the query's rows from another."""
+    form: Format = "parquet"
+    partition_by: tuple[str, ...] = ()
+    since: str | None = None
+    """An earlier export's folder, or a snapshot's name."""
+    snapshot: str | None = None
+    overwrite: bool = False
+
+
+def export(session: Session, request: Request) -> dict[str, Any]:
+    """Returns the manifest."""
+    _check_folder(session.store, request)
+    read = [*request.tables, *tables_named(request.query or "")]
+    lake = open_snapshot(session.store, request.snapshot) if request.snapshot else session.store
+    new = pin(lake, [*read, *([DOCUMENTS] if request.partition_by else [])])
+    _check_tables(new, request)
+    old = _earlier(session.store, request)
+    for table in filter(new.exists, read):
+        if reason := new.pins[table.name].staleness:
+            log.warning("%s %s, and the manifest says so", table.name, reason)
+    draft = request.folder.with_name(f".{request.folder.name}.draft") / uuid.uuid4().hex
+    remove_folder(draft.parent)  # of a killed export
+    try:
+        outputs = {}
+        for table in request.tables:
+            with task(f"Exporting {table.name}"):
+                outputs[table.name] = _export_table(session, request, table, old, new, draft)
+        if request.query:
+            with task("Exporting the query"):
+                outputs[request.name] = _export_query(session, request, request.query, old, new, draft)
+        manifest = {
+            "created_at": now(),
+            "finlake": this_build(),
+            "lake": str(new.root),
+            "snapshot": request.snapshot,
+            "format": request.form,
+            "query": request.query,
+            "since": old
+            and {"name": request.since, "versions": {name: each.version for name, each in old.pins.items()}},
+            "outputs": outputs,
+            "models": _models(new, read),
+            "sources": described_pins(new),
+        }
+        written = {name_in(draft / "export", entry.path) for entry in files_under(draft / "export")}
+        if not written.issuperset(f"{name}/{file}" for name, each in outputs.items() for file in each["files"]):
+            raise FinlakeError(f"another export to {request.folder} has deleted this one's draft")
+        write_whole(draft / "export" / MANIFEST, json.dumps(manifest, indent=1).encode())
+        _check_folder(session.store, request)
+        publish(draft / "export", request.folder, MANIFEST)
+    finally:
+        with suppress(Exception):  # a lost storage must not hide the error that it has caused
+            remove_folder(draft)
+            if isinstance(draft, Path):
+                draft.parent.rmdir()
+    return manifest
+
+
+def _export_table(
+    session: Session, request: Request, table: Table, old: PinnedStore | None, new: PinnedStore, draft: AnyPath
+) -> dict[str, Any]:
+    if old and not borrowed(table, request.partition_by):
+        old, new = apart(old, new, table)
+    rows = table_rows(session.spark, new, table, request.partition_by)
+    if old:
+        rows = changes(table_rows(session.spark, old, table, request.partition_by), rows, table.key, table.name)
+        rows = _kept(rows, draft / table.name)
+    return _output(rows, request, draft / "export" / table.name) | {"key": table.key}
+
+
+def _export_query(
+    session: Session, request: Request, query: str, old: PinnedStore | None, new: PinnedStore, draft: AnyPath
+) -> dict[str, Any]:
+    rows = query_rows(session.spark, new, query, request.engine, draft / "_new")
+    if absent := [name for name in (*request.partition_by, *request.key) if name not in rows.columns]:
+        raise UsageError(f"the query has no column {', '.join(absent)}; it has {', '.join(rows.columns)}")
+    if old:
+        before = query_rows(session.spark, old, query, request.engine, draft / "_old")
+        rows = _kept(changes(before, rows, request.key, "the query"), draft / "_changes")
+    return _output(rows, request, draft / "export" / request.name) | {"key": request.key}
+
+
+def _kept(rows: DataFrame, folder: AnyPath) -> DataFrame:
+    rows.write.parquet(spark_path(folder))
+    return rows.sparkSession.read.schema(rows.schema).parquet(spark_path(folder))
+
+
+def _output(rows: DataFrame, request: Request, folder: AnyPath) -> dict[str, Any]:
+    counts = {row[0]: row[1] for row in rows.groupBy(CHANGE).count().collect()} if request.since else {"": rows.count()}
+    # Without rows there would be no partition, and so no file that tells the columns.
+    by = [
+        name
+        for name in request.partition_by
+        if name in rows.columns and (any(counts.values()) or request.form == "delta")
+    ]
+    if by:
+        columns = [F.col(quoted(name)) for name in by]
+        if len(by) == len(rows.columns) or rows.select(*columns).distinct().count() > MOST_PARTITIONS:
+            raise UsageError(
+                f"partitions by {', '.join(by)} would be over {MOST_PARTITIONS:,}, or have no other column"
+            )
+        rows = rows.hint("rebalance", *columns)  # or every task would write a file into every partition
+    return {
+        "rows": sum(counts.values()),
+        "changes": {kind: counts.get(kind, 0) for kind in ("insert", "update", "delete")} if request.since else None,
+        "partition_by": by,
+        "columns": {each.name: each.dataType.simpleString() for each in rows.schema},
+        "files": write(rows, folder, request.form, by),
+    }
+
+
+def _check_folder(store: Store, request: Request) -> None:
+    folder, lake = f"{request.folder}".rstrip("/") + "/", f"{store.root}".rstrip("/") + "/"
+    if folder.startswith(lake) or lake.startswith(folder) or not request.folder.name:
+        raise UsageError("an export needs a folder of its own, outside the lake and below the top of a bucket")
+    present = {name_in(request.folder, entry.path) for entry in files_under(request.folder)}
+    if MANIFEST in present:
+        outputs = json.loads((request.folder / MANIFEST).read_bytes()).get("outputs", {})
+        present -= {MANIFEST, *(f"{name}/{file}" for name, each in outputs.items() for file in each["files"])}
+        if not request.overwrite:
+            raise UsageError(f"{request.folder} holds an export already; name another folder, or add --overwrite")
+    elif UNSEALED in present:  # an export was killed while it was put in place
+        return
+    if strangers := sorted(name for name in present if not name.rpartition("/")[2].startswith(".")):
+        raise UsageError(
+            f"{request.folder} holds files that no export wrote, such as {strangers[0]}; name another folder"
+        )
+
+
+def _check_tables(new: PinnedStore, request: Request) -> None:
+    for table in request.tables:
+        if not new.exists(table):
+            advice = "" if request.snapshot else f" yet: run {table.filled_by or f'finlake run {table.name}'}"
+            raise FinlakeError(f"{new.label} has no {table.name}{advice}")
+    known = {name for table in request.tables for name in (*table.names, *borrowed(table, request.partition_by))}
+    if request.tables and (absent := [name for name in request.partition_by if name not in known]):
+        raise UsageError(f"none of these tables has a column {', '.join(absent)} to partition by")
+
+
+def _earlier(store: Store, request: Request) -> PinnedStore | None:
+    if not request.since:
+        return None
+    folder = place(request.since.removesuffix(MANIFEST) or ".")
+    if not (folder / MANIFEST).exists():
+        if "/" in request.since or folder.exists():
+            raise UsageError(f"{request.since} holds no finished export, as it has no {MANIFEST}")
+        return open_snapshot(store, request.since)
+    manifest = json.loads((folder / MANIFEST).read_bytes())
+    if request.query and manifest["query"] != request.query:
+        raise UsageError(f"{request.since} is not an export of this query; export it whole first")
+    if absent := [table.name for table in request.tables if table.name not in manifest["outputs"] or manifest["query"]]:
+        raise UsageError(f"{request.since} lacks {', '.join(absent)}; export that whole first")
+    return pinned_as_in(store, manifest, f"the export {request.since}")
+
+
+def _models(store: PinnedStore, tables: list[Table]) -> list[dict[str, Any]]:
+    """Those that the rows of these tables name, or the rows of any that they were built from."""
+    lineage, pending = set(), [table.name for table in tables if store.exists(table)]
+    while pending:
+        if (name := pending.pop()) not in lineage and name in store.pins:
+            lineage.add(name)
+            pending += store.pins[name].inputs
+    models: list[dict[str, Any]] = []
+    for name in sorted(lineage):
+        if {"model", "model_revision"} <= set(TABLES[name].names):
+            query = f"SELECT DISTINCT model, model_revision FROM {name} WHERE model IS NOT NULL ORDER BY ALL"
+            models += [{"table": name, "model": row[0], "revision": row[1]} for row in with_duckdb(store, query).rows]
+        models += [{"table": name, "fingerprint": each} for each in store.pins[name].fitted_models]
+    return models

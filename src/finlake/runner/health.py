@@ -1,0 +1,58 @@
+"""The lake's condition, for people and for monitors. No JVM is started."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from finlake.runner.records import latest_records
+from finlake.runner.state import load_state, staleness
+from finlake.schemas.catalog import TABLES
+from finlake.store import Store
+
+
+def table_states(store: Store) -> list[dict[str, Any]]:
+    states, known, now = [], dict[str, str | None](), datetime.now(UTC)
+    for name, table in TABLES.items():
+        summary = store.summary(table) if store.exists(table) else None
+        reason = staleness(store, table, known) if summary else None
+        last_run = load_state(store, table) if summary else None
+        absent = "not loaded" if table.filled_by else "not built"
+        states.append(
+            {
+                "table": name,
+                "state": (reason or "current").removeprefix("is ") if summary else absent,
+                "rows": summary and summary.rows,
+                "version": summary and summary.version,
+                "written_at": summary and summary.written_at,
+                "tokens_per_second": last_run and last_run.tokens_per_second,
+                "is_stale": reason is not None,
+                "age_seconds": summary and round((now - summary.written_at).total_seconds()),
+            }
+        )
+    return states
+
+
+def health(store: Store, max_age_hours: float | None = None) -> dict[str, Any]:
+    tables, records, now = table_states(store), latest_records(store), datetime.now(UTC)
+    last_run = next((record for record in records if record["command"] == "run"), None)
+    problems = [f"{each['table']}: {each['state']}" for each in tables if each["is_stale"]]
+    if all(each["version"] is None for each in tables):
+        problems.append(f"there is no lake at {store.root}")
+    elif not last_run and all(each["version"] is None for each in tables if not TABLES[each["table"]].filled_by):
+        problems.append("nothing has been built yet")
+    if last_run and last_run["status"] not in ("succeeded", "running"):
+        problems.append(": ".join(filter(None, [f"the last run ended as {last_run['status']}", last_run["error"]])))
+    if max_age_hours is not None and not (
+        last_run and (now - datetime.fromisoformat(last_run["started_at"])).total_seconds() <= 3600 * max_age_hours
+    ):
+        problems.append(f"no run has begun in the last {max_age_hours:g} hours")
+    return {
+        "lake": str(store.root),
+        "checked_at": now,
+        "is_healthy": not problems,
+        "problems": problems,
+        "stale_tables": [each["table"] for each in tables if each["is_stale"]],
+        "writer": store.lock.holder(),
+        "last_run": last_run,
+        "other_commands": [record for record in records if record is not last_run],
+        "tables": tables,
+    }

@@ -1,0 +1,141 @@
+"""Joining small files, and deleting those that nothing needs. No row changes, so no table falls behind."""
+
+import uuid
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from finlake.engines.session import Session
+from finlake.errors import UsageError
+from finlake.progress import task
+from finlake.runner.records import Record, recorded
+from finlake.runner.snapshots import snapshots
+from finlake.runner.state import MODEL_SUMMARY, load_state, staleness
+from finlake.schemas.catalog import TABLES
+from finlake.schemas.table import Table
+from finlake.storage import AnyPath, Entry, files_under, move_file, name_in, remove_files, remove_folder, spark_path
+from finlake.store import Store
+
+_SMALL, _LARGE = 32 << 20, 256 << 20
+"""Bytes of a file that is worth joining, and of a joined one."""
+
+
+@dataclass
+class Tidied:
+    name: str
+    files_before: int
+    files_after: int
+    deleted_files: int = 0
+    deleted_bytes: int = 0
+
+
+def maintain(session: Session, keep: timedelta, is_dry_run: bool = False) -> list[Tidied]:
+    """What was in use within `keep` stays, for readers that are under way and for exports of changes."""
+    store, since = session.store, datetime.now(UTC) - keep
+    tables = [table for table in TABLES.values() if store.exists(table)]
+    if not tables:
+        raise UsageError(f"the lake {store.root} is empty")
+    if is_dry_run:
+        return _tidy(session, tables, since, is_dry_run)
+    with recorded(store, Record("maintain")) as record, task("Maintaining"):
+        tidied = _tidy(session, tables, since, is_dry_run)
+        record.counts = {
+            "joined_files": sum(each.files_before - each.files_after for each in tidied),
+            "deleted_files": sum(each.deleted_files for each in tidied),
+            "deleted_bytes": sum(each.deleted_bytes for each in tidied),
+        }
+    return tidied
+
+
+def _tidy(session: Session, tables: list[Table], since: datetime, is_dry_run: bool) -> list[Tidied]:
+    """Deleting goes first, as it needs no room."""
+    store, tidied = session.store, dict[str, Tidied]()
+    held = [each["sources"] for each in snapshots(store)]
+
+    def delete(name: str, entries: list[Entry]) -> None:
+        tidied[name].deleted_files += sum(not entry.path.name.endswith(".crc") for entry in entries)
+        tidied[name].deleted_bytes += sum(entry.size for entry in entries)
+        if not is_dry_run:
+            with store.lock.guarding():
+                remove_files([entry.path for entry in entries])
+
+    for table in tables:
+        tidied[table.name] = Tidied(table.name, *[len(store.files(table))] * 2)
+        pinned = {name for sources in held for name in sources.get(table.name, {}).get("files", [])}
+        delete(table.name, _unneeded(store, table, pinned, since))
+    tidied["_models"] = Tidied("_models", 0, 0)
+    fitted = {name for sources in held for each in sources.values() for name in each["fitted_models"]}
+    for entries in _unused_models(store, tables, fitted, since):
+        delete("_models", [each for each in entries if each.path.name == MODEL_SUMMARY])  # or half would pass for whole
+        delete("_models", [each for each in entries if each.path.name != MODEL_SUMMARY])
+    cached = files_under(store.cache)
+    tidied["_cache"] = Tidied("_cache", *[sum(each.path.suffix == ".parquet" for each in cached)] * 2)
+    delete("_cache", [each for each in cached if each.path.name.startswith(".") and each.modified < since])
+
+    for table in tables:
+        current = set(store.files(table))
+        small = [
+            each for each in files_under(store.root / table.name) if str(each.path) in current and each.size < _SMALL
+        ]
+        if len(small) > 1 and is_dry_run:
+            tidied[table.name].files_after -= len(small) - _joined(small)
+        elif len(small) > 1:
+            store.compact(session.spark, table, _SMALL, _LARGE)
+            tidied[table.name].files_after = len(store.files(table))
+    for folder, small in _by_folder(store.cache, [each for each in cached if each.path.suffix == ".parquet"]).items():
+        if len(small := [each for each in small if each.size < _SMALL]) > 1:
+            tidied["_cache"].files_after -= len(small) - _joined(small)
+            if not is_dry_run:
+                _join_results(session, store.cache / folder, small)
+    return list(tidied.values())
+
+
+def _unneeded(store: Store, table: Table, pinned: set[str], since: datetime) -> list[Entry]:
+    """Delta's own VACUUM knows nothing of snapshots. Files of killed writes go too."""
+    folder = store.root / table.name
+    needed = {name_in(folder, path) for path in store.files(table)} | pinned | store.files_dropped_since(table, since)
+    unneeded = []
+    for entry in files_under(folder):
+        name = (
+            name_in(folder, entry.path).removeprefix(".").removesuffix(".crc")
+        )  # Hadoop's checksum goes with its file
+        if "/" not in name and name.endswith(".parquet") and name not in needed and entry.modified < since:
+            unneeded.append(entry)
+    return unneeded
+
+
+def _unused_models(store: Store, tables: list[Table], pinned: set[str], since: datetime) -> list[list[Entry]]:
+    """A table that is behind may name any model. Tuned encoders stay, as `_cache` has vectors of their weights."""
+    known: dict[str, str | None] = {}
+    if any(staleness(store, table, known) for table in tables):
+        return []
+    used = pinned | {name for table in tables if (state := load_state(store, table)) for name in state.models}
+    return [
+        entries
+        for name, entries in _by_folder(store.models, files_under(store.models)).items()
+        if name not in used and all(each.modified < since and each.path.name != "config.json" for each in entries)
+    ]
+
+
+def _join_results(session: Session, folder: AnyPath, small: list[Entry]) -> None:
+    """A kill between adding and deleting leaves results twice, which the cache allows."""
+    draft = session.store.staging_folder()
+    rows = session.spark.read.parquet(*(spark_path(each.path) for each in small))
+    rows.coalesce(_joined(small)).write.parquet(spark_path(draft), compression="none")
+    with session.store.lock.guarding():
+        for entry in files_under(draft):
+            if entry.path.suffix == ".parquet":
+                move_file(entry.path, folder / f"{uuid.uuid4().hex}.parquet")
+        remove_files([each.path for each in small])
+    remove_folder(draft)
+
+
+def _joined(small: list[Entry]) -> int:
+    return sum(each.size for each in small) // _LARGE + 1
+
+
+def _by_folder(parent: AnyPath, entries: list[Entry]) -> dict[str, list[Entry]]:
+    grouped = defaultdict(list)
+    for entry in entries:
+        grouped[name_in(parent, entry.path).partition("/")[0]].append(entry)
+    return grouped

@@ -1,0 +1,10 @@
+"""A spreadsheet would run text that starts like a formula, so in CSV such text gets a leading apostrophe."""
+
+import re
+
+FORMULA_START = r"^(?:[\t\r]|\s*[=+\-@])"
+"""For Python and for Java. Some spreadsheets drop the spaces before a cell."""
+
+
+def as_text(cell: str) -> str:
+    return "'" + cell if re.match(FORMULA_START, cell, re.ASCII) else cell

@@ -1,0 +1,192 @@
+"""Folders on a disk or on S3, behind one kind of path.
+
+S3 has no folders and cannot rename, and a file appears there only once it is whole. Lists are never cached, since
+Spark and Ray write behind this process's back.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from urllib.parse import unquote, urlparse
+
+from finlake.errors import UsageError, refuse_secrets
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from upath import UPath
+
+AnyPath: TypeAlias = "Path | UPath"
+
+UNSEALED = ".unsealed"
+"""Marks a folder on S3 while it is being published."""
+
+_COPIES = 16
+_S3 = re.compile(r"s3a?://(.*)", re.I | re.S)
+
+
+class Entry(NamedTuple):
+    path: AnyPath
+    size: int
+    modified: datetime
+
+
+def place(location: str, what: str = "path") -> AnyPath:
+    """The absolute path that a user's folder name or URI stands for."""
+    refuse_secrets(location)
+    parts = urlparse(location)
+    if on_s3 := _S3.fullmatch(location):
+        from upath import UPath
+
+        if not parts.netloc:
+            raise UsageError(f"the {what} {location} names no bucket")
+        return UPath("s3://" + "/".join(filter(None, on_s3[1].split("/"))) + "/", use_listings_cache=False) / ""
+    if parts.scheme != "file" and "://" in location:
+        raise UsageError(f"the {what} must be on a disk or on s3://; {parts.scheme}:// is not supported")
+    return Path(unquote(parts.path) if parts.scheme == "file" else location).expanduser().resolve()
+
+
+def spark_folder(location: str, what: str) -> AnyPath:
+    """As `place`, for a folder that Spark must be able to name."""
+    folder = place(location, what)
+    if set(str(folder).removeprefix("s3:")) & set("*?[]{}\\%:`"):  # Hadoop reads them as patterns or escapes
+        raise UsageError(f"the {what}'s path {folder} must not hold any of * ? [ ] {{ }} \\ % : `")
+    if isinstance(folder, Path) and folder.exists() and not folder.is_dir():
+        raise UsageError(f"the {what} {folder} is a file, not a folder")
+    return folder
+
+
+def spark_path(path: AnyPath) -> str:
+    """With its scheme, or a cluster would look for it on its default file system."""
+    return f"file://{path}" if isinstance(path, Path) else f"s3a://{path.path}"
+
+
+def files_under(folder: AnyPath) -> list[Entry]:
+    """At any depth, by name. Unlike a glob, it does not take a failure of S3 for an empty folder."""
+    found = []
+    if isinstance(folder, Path):
+        for path in folder.rglob("*"):
+            with suppress(FileNotFoundError):  # a writer's draft
+                if not path.is_dir():
+                    status = path.stat()
+                    found.append(Entry(path, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC)))
+    else:
+        prefix = folder.path.rstrip("/") + "/"
+        for name, info in folder.fs.find(prefix, detail=True).items():
+            if info["type"] == "file" and name.startswith(prefix) and not name.endswith("/"):  # Hadoop's markers
+                found.append(Entry(folder / name.removeprefix(prefix), info["size"], info["LastModified"]))
+    return sorted(found, key=lambda entry: str(entry.path))
+
+
+def read_parquet(folder: AnyPath) -> pa.Table:
+    """The files that Spark has written there."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    paths = (each.path for each in files_under(folder) if each.path.suffix == ".parquet" and each.path.parent == folder)
+    return pa.concat_tables(pq.ParquetFile(pa.BufferReader(path.read_bytes())).read() for path in paths)
+
+
+def name_in(folder: AnyPath, path: AnyPath | str) -> str:
+    return str(path).removeprefix(str(folder).rstrip("/") + "/")
+
+
+def write_whole(path: AnyPath, content: bytes | memoryview) -> None:
+    """The file appears whole or not at all, even if the power fails or the disk is full."""
+    if not isinstance(path, Path):
+        path.fs.pipe_file(path.path, bytes(content))
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def move_file(source: AnyPath, target: AnyPath) -> None:
+    if isinstance(source, Path):
+        source.rename(str(target))
+    else:
+        source.fs.mv(source.path, str(target))
+
+
+def remove_files(paths: list[AnyPath]) -> None:
+    remote = [path for path in paths if not isinstance(path, Path)]
+    if remote:
+        remote[0].fs.rm([path.path for path in remote])
+    for path in paths:
+        if isinstance(path, Path):
+            path.unlink(missing_ok=True)
+
+
+def remove_folder(folder: AnyPath) -> None:
+    if isinstance(folder, Path):
+        shutil.rmtree(folder, ignore_errors=True)
+    else:
+        with suppress(FileNotFoundError):
+            folder.fs.rm(folder.path, recursive=True)
+
+
+def publish(draft: AnyPath, folder: AnyPath, seal: str) -> None:
+    """Put the draft in the folder's place. On S3 that takes many steps, so readers must wait for the file `seal`."""
+    if isinstance(draft, Path) and isinstance(folder, Path):
+        former = folder.with_name(f"{draft.name}.former")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            folder.rename(former)
+        draft.rename(folder)
+        remove_folder(former)
+        return
+    assert not isinstance(folder, Path)
+    write_whole(folder / UNSEALED, b"")
+    remove_files([folder / seal])
+    remove_files([entry.path for entry in files_under(folder) if entry.path != folder / UNSEALED])
+    names = [name_in(draft, entry.path) for entry in files_under(draft)]
+    send = folder.fs.put_file if isinstance(draft, Path) else folder.fs.cp_file
+    with ThreadPoolExecutor(_COPIES) as threads:
+        for step in (set(names) - {seal}, {seal}):
+            list(threads.map(lambda name: send(str(draft / name), str(folder / name)), step))
+    remove_files([folder / UNSEALED])
+    remove_folder(draft)
+
+
+def local_copy(folder: AnyPath) -> Path:
+    """Of a folder that no longer changes, such as a fitted model. A machine fetches it once."""
+    return folder if isinstance(folder, Path) else _fetched(folder)
+
+
+@cache
+def _fetched(folder: UPath) -> Path:
+    entries = files_under(folder)
+    if not entries:
+        raise FileNotFoundError(f"there is nothing in {folder}")
+    copy = user_cache() / "fitted" / hashlib.sha256(repr(entries).encode()).hexdigest()[:32] / folder.name
+    if not copy.exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=copy.parent, ignore_cleanup_errors=True) as draft:
+            for entry in entries:
+                target = Path(draft, name_in(folder, entry.path))
+                target.parent.mkdir(parents=True, exist_ok=True)
+                folder.fs.get_file(str(entry.path), str(target))
+            with suppress(OSError):  # another worker was quicker
+                Path(draft).rename(copy)
+    return copy
+
+
+def user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "finlake"
