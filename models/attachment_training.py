@@ -1,6 +1,5 @@
 """Fine-tuning the span model on labelled numerals."""
 
-import copy
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from finlake.models.epochs import keep_best_epoch
 from finlake.models.model import Model
 from finlake.models.numerals import HEAD, NumeralEncoder, Window
 
@@ -20,7 +20,7 @@ Attach = Callable[[Sequence[str]], list[Span]]
 _BATCH = 8
 _RATE = 4e-5
 _WIDTH = 768
-"""That of the encoders which the rate suits. A narrower one needs a higher rate."""
+"""The hidden size that `_RATE` suits. A narrower encoder needs a higher rate."""
 _WARM_UP = 0.1
 _INSIDE_WEIGHT = 0.2
 
@@ -57,8 +57,7 @@ def train(
         with precision:
             return [(int(start), int(end)) for start, end in encoder.encode(texts).vectors[:, :2]]
 
-    highest, best, weights = -1.0, 0, {}
-    for epoch in range(1, epochs + 1):
+    def run(epoch: int) -> float:
         whole.train()
         # Texts of about one length share a batch, so that little of it is padding.
         order = np.argsort([len(each.ids) for each, _ in lessons] * random.uniform(0.9, 1.1, len(lessons)))
@@ -72,9 +71,9 @@ def train(
             nn.utils.clip_grad_norm_(trained, 1)
             optimizer.step()
             schedule.step()
-        if (score := judge(attach)) >= highest:
-            highest, best, weights = score, epoch, copy.deepcopy(whole.state_dict())
-    whole.load_state_dict(weights)
+        return -judge(attach)
+
+    best = keep_best_epoch(whole, run, epochs)
     encoder.network.save_pretrained(folder)
     encoder.tokenizer.save_pretrained(folder)
     np.savez(folder / HEAD, weight=encoder.head.weight.detach().cpu().numpy())

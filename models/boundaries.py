@@ -1,6 +1,5 @@
 """Training and applying the networks that find sentences and list items. They are small, and stay on the CPU."""
 
-import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from finlake.models.boundary_networks import Attention, Tagger
+from finlake.models.epochs import keep_best_epoch
 from finlake.schemas.boundaries import TAGS
 
 Array = NDArray[Any]
@@ -44,8 +44,8 @@ class Networks:
         """Keeps the epoch that `judge` scores highest, and gives its number."""
         random, network = np.random.default_rng(self._seed), self._modules[name]
         optimizer = torch.optim.AdamW(network.parameters(), _RATE, fused=True)
-        highest, best, weights = -1.0, 0, {}
-        for epoch in range(1, epochs + 1):
+
+        def run(epoch: int) -> float:
             network.train()
             optimizer.param_groups[0]["lr"] = _RATE * (1 + epochs - epoch) / epochs
             for cues, targets in _batches(lessons, random):
@@ -54,10 +54,9 @@ class Networks:
                 nn.utils.clip_grad_norm_(network.parameters(), 1)
                 optimizer.step()
             network.eval()
-            if (score := judge()) >= highest:
-                highest, best, weights = score, epoch, copy.deepcopy(network.state_dict())
-        network.load_state_dict(weights)
-        return best
+            return -judge()
+
+        return keep_best_epoch(network, run, epochs)
 
     def save(self, folder: Path) -> None:
         weights = {name: each.numpy() for name, each in self._modules.state_dict().items()}

@@ -3,8 +3,6 @@
 It reads both ways, where the paper's reads forwards, so that a passage's first sentence has context too.
 """
 
-import copy
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +14,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
+
+from finlake.models.epochs import batches, keep_best_epoch
 
 Floats = NDArray[np.floating[Any]]
 
@@ -63,20 +63,18 @@ def train(passages: Sequence[Passage], held_out: Sequence[Passage], seed: int, f
     torch.manual_seed(seed)
     random, network = np.random.default_rng(seed), _Network(passages[0].vectors.shape[1])
     optimizer = torch.optim.AdamW(network.parameters(), 1e-3, weight_decay=0.01)
-    least, best, weights = math.inf, 0, {}
-    for epoch in range(1, _EPOCHS + 1):
+
+    def run(epoch: int) -> float:
         network.train()
-        for batch in np.array_split(random.permutation(len(passages)), math.ceil(len(passages) / _BATCH)):
+        for batch in batches(random.permutation(len(passages)), _BATCH):
             optimizer.zero_grad()
             network.loss([passages[number] for number in batch]).backward()
             optimizer.step()
         with torch.no_grad():
-            if (loss := float(network.eval().loss(held_out))) < least:
-                least, best, weights = loss, epoch, copy.deepcopy(network.state_dict())
-        if epoch - best >= _PATIENCE:
-            break
-    network.load_state_dict(weights)
-    np.savez(folder / _FILE, **{name: each.numpy() for name, each in weights.items()})
+            return float(network.eval().loss(held_out))
+
+    best = keep_best_epoch(network, run, _EPOCHS, _PATIENCE)
+    np.savez(folder / _FILE, **{name: each.numpy() for name, each in network.state_dict().items()})
     with torch.no_grad():
         is_labelled = _joined(held_out, "weights") > 0
         said = network.logits([each.vectors for each in held_out])[is_labelled] > 0

@@ -4,9 +4,8 @@ A firm's vector should tell its sector, and be as close to another's as their mo
 sector's name should tell that sector too, which is what lets a theme find its firms.
 """
 
-import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from finlake.models.loading import load_network, load_raw_tokenizer
+from finlake.models.epochs import batches, keep_best_epoch
 from finlake.models.model import Model
+from finlake.models.tunable import TunableEncoder
 
 _BATCH = 16
 _RATE = 5e-5
 _SCALE = 10
-"""Of cosines, as logits."""
+"""Turns cosines into logits."""
 _PATIENCE = 3
 _HELD_OUT = 0.15
 _LEAST_FIRMS = 8
@@ -41,31 +41,27 @@ def tune(model: Model, firms: list[Firm], epochs: int, seed: int, folder: Path) 
     if len(firms) < _LEAST_FIRMS:
         return None
     torch.manual_seed(seed)
-    random = np.random.default_rng(seed)
-    learner, order = _Learner(model, firms), random.permutation(len(firms))
+    random, encoder = np.random.default_rng(seed), TunableEncoder(replace(model, pooling="mean"))
+    learner, order = _Learner(encoder, firms), random.permutation(len(firms))
     if not learner.losses:
         return None
     held, trained = np.split(order, [max(2, round(_HELD_OUT * len(firms)))])
-    learner.network.eval()  # no dropout: with it, a CPU cannot fuse attention, and takes far more time and memory
     learner.start_from_means(trained)
-    groups = [{"params": learner.network.parameters()}, {"params": [learner.sectors], "lr": 20 * _RATE}]
-    optimizer, least, best, weights = torch.optim.AdamW(groups, _RATE), math.inf, 0, {}
-    for epoch in range(1, epochs + 1):
-        for batch in _batches(random.permutation(trained)):
+    groups = [{"params": encoder.network.parameters()}, {"params": [learner.sectors], "lr": 20 * _RATE}]
+    optimizer = torch.optim.AdamW(groups, _RATE)
+
+    def run(epoch: int) -> float:
+        for batch in batches(random.permutation(trained), _BATCH):
             if (loss := learner.loss(batch)).requires_grad:
                 optimizer.zero_grad()
                 loss.backward()
-                torch.nn.utils.clip_grad_norm_(learner.network.parameters(), 1)
+                torch.nn.utils.clip_grad_norm_(encoder.network.parameters(), 1)
                 optimizer.step()
         with torch.no_grad():
-            held_loss = sum(float(learner.loss(batch)) for batch in _batches(held))
-        if held_loss < least:
-            least, best, weights = held_loss, epoch, copy.deepcopy(learner.network.state_dict())
-        if epoch - best >= _PATIENCE:
-            break
-    learner.network.load_state_dict(weights)
-    learner.network.save_pretrained(folder)
-    learner.tokenizer.save_pretrained(folder)
+            return sum(float(learner.loss(batch)) for batch in batches(held, _BATCH))
+
+    best = keep_best_epoch(encoder.network, run, epochs, _PATIENCE)
+    encoder.save(folder)
     return {"documents": len(firms), "dimensions": learner.sectors.shape[1], "losses": learner.losses, "epochs": best}
 
 
@@ -79,15 +75,9 @@ def return_cosines(returns: list[dict[int, float]]) -> Tensor:
     return cosines.masked_fill(has @ has.T < _LEAST_MONTHS, math.nan).fill_diagonal_(math.nan)
 
 
-def _batches(numbers: np.ndarray[Any, Any]) -> list[np.ndarray[Any, Any]]:
-    return np.array_split(numbers, math.ceil(len(numbers) / _BATCH))
-
-
 class _Learner:
-    def __init__(self, model: Model, firms: list[Firm]) -> None:
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self._texts, self._window = [firm.text for firm in firms], model.window
-        self.network, self.tokenizer = load_network(model).float().to(self._device), load_raw_tokenizer(model)
+    def __init__(self, encoder: TunableEncoder, firms: list[Firm]) -> None:
+        self._vectors, self._device, self._texts = encoder.vectors, encoder.device, [firm.text for firm in firms]
         names = sorted({firm.sector for firm in firms if firm.sector})
         self._names = names if len(names) > 1 else []
         self._labels = torch.tensor([names.index(each.sector) if each.sector in self._names else -1 for each in firms])
@@ -95,13 +85,13 @@ class _Learner:
         self._cosines = return_cosines([firm.returns for firm in firms])
         present = {"sector": self._names, "returns": self._cosines.isfinite().any(), "name": self._named}
         self.losses = [name for name, is_present in present.items() if is_present]
-        width = self.network.config.hidden_size
+        width = encoder.network.config.hidden_size
         self.sectors = torch.zeros((len(self._names), width), device=self._device, requires_grad=True)
 
     @torch.no_grad()
     def start_from_means(self, numbers: np.ndarray[Any, Any]) -> None:
         """A classifier that began at random would pull the encoder about before it had learnt anything itself."""
-        for batch in _batches(numbers) if self._names else ():
+        for batch in batches(numbers, _BATCH) if self._names else ():
             labels = self._labels[batch].to(self._device)
             self.sectors.index_add_(0, labels[labels >= 0], self._of_firms(batch)[labels >= 0])
         self.sectors.copy_(functional.normalize(self.sectors))
@@ -121,9 +111,3 @@ class _Learner:
 
     def _of_firms(self, batch: np.ndarray[Any, Any]) -> Tensor:
         return self._vectors([self._texts[number] for number in batch])
-
-    def _vectors(self, texts: list[str]) -> Tensor:
-        tokens = self.tokenizer(texts, padding=True, truncation=True, max_length=self._window, return_tensors="pt")
-        tokens = tokens.to(self._device)
-        states = self.network(**tokens).last_hidden_state
-        return functional.normalize((states * tokens["attention_mask"][..., None]).sum(1))

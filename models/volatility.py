@@ -3,7 +3,6 @@
 The discrete head gives the four horizons at once. The continuous head is an LSTM that gives each of 30 days in turn.
 """
 
-import copy
 import math
 from collections.abc import Sequence
 from functools import lru_cache
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from finlake.models.epochs import batches, keep_best_epoch
 from finlake.schemas.volatility import HORIZONS
 
 Floats = NDArray[np.floating[Any]]
@@ -73,19 +73,18 @@ def train(documents: Sequence[Floats], width: int, paths: Floats, head: str, see
     network.level += targets.nanmean(0).nan_to_num(0)
     count = len(documents) - math.ceil(_HELD_OUT * len(documents))
     optimizer = torch.optim.AdamW(network.parameters(), 5e-4, weight_decay=0.1)
-    least, best, weights = math.inf, 0, {}
-    for epoch in range(_EPOCHS):
+
+    def run(epoch: int) -> float:
         network.train()
-        for batch in np.array_split(random.permutation(count), math.ceil(count / _BATCH)):
+        for batch in batches(random.permutation(count), _BATCH):
             optimizer.zero_grad()
             network.loss([documents[number] for number in batch], targets[batch]).backward()
             optimizer.step()
         with torch.no_grad():
-            if (loss := float(network.eval().loss(documents[count:], targets[count:]))) < least:
-                least, best, weights = loss, epoch, copy.deepcopy(network.state_dict())
-        if epoch - best >= _PATIENCE:
-            break
-    np.savez(folder / f"{head}.npz", **{name: each.numpy() for name, each in weights.items()})
+            return float(network.eval().loss(documents[count:], targets[count:]))
+
+    keep_best_epoch(network, run, _EPOCHS, _PATIENCE)
+    np.savez(folder / f"{head}.npz", **{name: each.numpy() for name, each in network.state_dict().items()})
 
 
 @torch.no_grad()

@@ -1,0 +1,32 @@
+"""What every trainer does around its own steps: drawing batches, and keeping the best epoch."""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import nn
+
+
+def batches(numbers: NDArray[Any], size: int) -> list[NDArray[Any]]:
+    """Of `size` at most and all about equal, so that no step rests on a few examples left over."""
+    return np.array_split(numbers, math.ceil(len(numbers) / size))
+
+
+def keep_best_epoch(network: nn.Module, run: Callable[[int], float], epochs: int, patience: int | None = None) -> int:
+    """Leaves the network with the weights of the epoch that had the least loss, and gives its number, from 1.
+
+    `run` trains for the epoch of that number, and gives the loss on held-out examples. With `patience`, training
+    stops after so many epochs without a gain. Without it a tie goes to the later epoch, which has trained longer.
+    """
+    least, best, weights = math.inf, 0, {}
+    for epoch in range(1, epochs + 1):
+        loss = run(epoch)
+        if loss < least or (loss == least and patience is None):
+            least, best, weights = loss, epoch, copy.deepcopy(network.state_dict())
+        if epoch - best == patience:
+            break
+    network.load_state_dict(weights)
+    return best
