@@ -195,5 +195,12 @@ class UserTable:
         return +Counter({mark: sum(column[frozenset([mark])] for column in columns) for mark in marks})
 
 
+def read_undated(
+    data: bytes, names: Names, options: Options, read: Callable[[UserTable], Iterator[Record | Rejected]]
+) -> Iterator[Record | Rejected]:
+    """As `read_sheets`, for labels and other tables that have no column of dates."""
+    return read_sheets(data, names, options, lambda sheet: read(UserTable(sheet, names, options, dates=[], past=False)))
+
+
 def _is_missing(value: object) -> bool:
     return is_gap(value) or (isinstance(value, str) and _NOT_MEANINGFUL.fullmatch(value.strip()) is not None)

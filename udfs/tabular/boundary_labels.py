@@ -11,9 +11,9 @@ from typing import Any
 
 from finlake.errors import BadInput
 from finlake.udfs.document import Rejected, Span, digest
-from finlake.udfs.market.table import Names, Options, Record, UserTable, read_sheets
+from finlake.udfs.market.table import Names, Options, Record, UserTable, read_undated
 from finlake.udfs.tabular.cells import known, read_split, whole_number
-from finlake.udfs.tabular.rows import Row, Sheet
+from finlake.udfs.tabular.rows import Row
 
 _ITEMS = ("item", "item1", "item2", "item3", "item4")
 NAMES: Names = {
@@ -31,11 +31,10 @@ _LONGEST = 5_000_000
 
 
 def read_boundary_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
-    return read_sheets(data, NAMES, options, partial(_read_sheet, options))
+    return read_undated(data, NAMES, options, _read_table)
 
 
-def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
-    table = UserTable(sheet, NAMES, options, dates=[], past=False)
+def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
     table.need(["text"])
     table.need(["sentence", "start", "begin_sentence", *_ITEMS])
     return _texts(table)

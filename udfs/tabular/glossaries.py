@@ -10,9 +10,9 @@ from xml.sax import SAXException
 
 from finlake.errors import BadInput
 from finlake.udfs.document import Rejected
-from finlake.udfs.market.table import Names, Options, Record, UserTable, read_sheets
+from finlake.udfs.market.table import Names, Options, Record, UserTable, read_undated
 from finlake.udfs.tabular.cells import known
-from finlake.udfs.tabular.rows import Row, Sheet
+from finlake.udfs.tabular.rows import Row
 from finlake.udfs.tabular.term_labels import name_in
 
 NAMES: Names = {
@@ -37,7 +37,7 @@ def read_glossary(data: bytes, path: PurePosixPath, options: Options) -> Iterato
         return _archive(data)
     if path.suffix.lower() in _FORMATS:
         return _statements(data, path)
-    return read_sheets(data, NAMES, options, partial(_read_sheet, options))
+    return read_undated(data, NAMES, options, _read_table)
 
 
 def _archive(data: bytes) -> Iterator[Record]:
@@ -74,8 +74,7 @@ def _statements(data: bytes, path: PurePosixPath) -> Iterator[Record]:
             yield {"concept": str(concept), "relation": relation, "value": " ".join(str(value).split())}
 
 
-def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
-    table = UserTable(sheet, NAMES, options, dates=[], past=False)
+def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
     table.need(["term"])
     table.need(["definition", "synonyms", "parent"])
     return table.records(partial(_entry, table))

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 
 from finlake.errors import BadInput
 from finlake.udfs.document import Rejected
-from finlake.udfs.market.table import Names, Options, Record, UserTable, read_sheets
+from finlake.udfs.market.table import Names, Options, Record, UserTable, read_undated
 from finlake.udfs.tabular.cells import plain, read_split, whole_number
-from finlake.udfs.tabular.rows import Row, Sheet
+from finlake.udfs.tabular.rows import Row
 
 NAMES: Names = {
     "text": ("text", "sentence", "paragraph"),
@@ -25,11 +25,10 @@ _LONGEST = 20_000
 
 
 def read_numeral_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
-    return read_sheets(data, NAMES, options, partial(_read_sheet, options))
+    return read_undated(data, NAMES, options, _read_table)
 
 
-def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
-    table = UserTable(sheet, NAMES, options, dates=[], past=False)
+def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
     for names in (["text"], ["numeral", "numeral_start"], ["entity", "entity_start"]):
         table.need(names)
     return table.records(partial(_label, table))

@@ -7,16 +7,16 @@ from pathlib import PurePosixPath
 
 from finlake.errors import BadInput
 from finlake.udfs.document import Rejected
-from finlake.udfs.market.table import Names, Options, Record, UserTable, read_sheets
+from finlake.udfs.market.table import Names, Options, Record, UserTable, read_undated
 from finlake.udfs.tabular.cells import is_gap, plain
-from finlake.udfs.tabular.rows import Row, Sheet
+from finlake.udfs.tabular.rows import Row
 
 NAMES: Names = {"term": ("term", "terms", "hyponym"), "label": ("label", "labels", "hypernym", "class", "category")}
 _LONGEST = 200
 
 
 def read_term_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
-    return read_sheets(data, NAMES, options, partial(_read_sheet, options))
+    return read_undated(data, NAMES, options, _read_table)
 
 
 def name_in(table: UserTable, row: Row, column: str) -> str | None:
@@ -34,8 +34,7 @@ def name_in(table: UserTable, row: Row, column: str) -> str | None:
     return name
 
 
-def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
-    table = UserTable(sheet, NAMES, options, dates=[], past=False)
+def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
     table.need(["term"])
     return table.records(partial(_label, table))
 

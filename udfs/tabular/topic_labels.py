@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 from finlake.errors import BadInput
 from finlake.udfs.document import Rejected
-from finlake.udfs.market.table import Names, Options, Record, UserTable, read_sheets
-from finlake.udfs.tabular.rows import Row, Sheet
+from finlake.udfs.market.table import Names, Options, Record, UserTable, read_undated
+from finlake.udfs.tabular.rows import Row
 from finlake.udfs.tabular.term_labels import name_in
 from finlake.udfs.topics.tree import MOST_LABELS, path_to
 from finlake.udfs.topics.words import stems
@@ -20,12 +20,11 @@ NAMES: Names = {
 
 
 def read_topic_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
-    return read_sheets(data, NAMES, options, partial(_read_sheet, options))
+    return read_undated(data, NAMES, options, _read_table)
 
 
-def _read_sheet(options: Options, sheet: Sheet) -> Iterator[Record | Rejected]:
+def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
     """A tree that lacks a branch would tag its texts with the others, so one fault refuses all of it."""
-    table = UserTable(sheet, NAMES, options, dates=[], past=False)
     for name in ("label", "keyword"):
         table.need([name])
     spellings: dict[str, str] = {}
