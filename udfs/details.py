@@ -13,7 +13,7 @@ from typing import Any
 from finlake.errors import BadInput
 from finlake.udfs import files
 from finlake.udfs.availability import NEW_YORK
-from finlake.udfs.tabular.cells import known, read_cik, read_ticker, whole_number
+from finlake.udfs.tabular.cells import first_cell, known, read_cik, read_ticker, whole_number
 from finlake.udfs.tabular.dates import DateOrder, date_order, read_moment
 from finlake.udfs.tabular.rows import Row, read_rows
 from finlake.udfs.zones import read_zone
@@ -111,7 +111,7 @@ class Given:
 
 
 def details_of(values: Mapping[str, Any], order: DateOrder | None = None) -> Details:
-    cells = {name: next((values[each] for each in names if each in values), None) for name, names in _COLUMNS.items()}
+    cells = {name: first_cell(values, names) for name, names in _COLUMNS.items()}
     year, quarter = read_period(known(cells["quarter"]) or "")
     if not quarter and (number := re.fullmatch(r"F?Q? ?([1-4])Q?", (known(cells["quarter"]) or "").upper())):
         quarter = int(number[1])
@@ -176,7 +176,7 @@ def _side_table(table: tuple[str, str], order: DateOrder | None) -> tuple[dict[o
         for row in rows:
             if row.fault:
                 raise BadInput(f"{row.place}: {row.fault}")
-            if name := next((known(row.values[each]) for each in FILE_COLUMNS if each in row.values), None):
+            if name := known(first_cell(row.values, FILE_COLUMNS)):
                 index[str(PurePosixPath(name.lower().replace("\\", "/")))].append(row)
                 continue
             key = details_of({name: value for name, value in row.values.items() if name not in when})

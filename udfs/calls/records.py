@@ -15,8 +15,8 @@ from finlake.udfs.calls.text import read_text
 from finlake.udfs.calls.transcript import OPERATOR, PREPARED, QA, Transcript, Turn
 from finlake.udfs.details import FILE_COLUMNS, TIME_COLUMNS, Details, details_of, order_in
 from finlake.udfs.document import Rejected
-from finlake.udfs.edgar.blocks import tidy
-from finlake.udfs.tabular.cells import known, plain, whole_number
+from finlake.udfs.edgar.blocks import tidy_lines
+from finlake.udfs.tabular.cells import first_cell, known, plain, whole_number
 from finlake.udfs.tabular.dates import DateOrder
 from finlake.udfs.tabular.rows import Row, read_rows, row_of
 
@@ -60,7 +60,7 @@ def _call_of_record(row: Row, order: DateOrder | None) -> Transcript:
     event = row.values.get("event")
     values = {**row.values, **(row_of("", event.items()).values if isinstance(event, dict) else {})}
     nested = next((values[name] for name in _NESTED if isinstance(values.get(name), list)), None)
-    text = _first(values, _TEXT)
+    text = first_cell(values, _TEXT)
     people = values.get("speaker_name_map_v2") or {}
     parts = {part: values[name] for name, part in _SECTIONS.items() if isinstance(values.get(name), str | list)}
     if nested and all(isinstance(each, dict) for each in nested) and (turns := _turns_in(nested, people)):
@@ -75,7 +75,7 @@ def _call_of_record(row: Row, order: DateOrder | None) -> Transcript:
         transcript = Transcript("earningscall", turns)
     if not transcript.unsegmented and not any(turn.lines for turn in transcript.turns):
         raise BadInput("the transcript is empty")
-    return _with_columns(transcript, values, order, known(_first(values, [*_CALL, "id"])))
+    return _with_columns(transcript, values, order, known(first_cell(values, [*_CALL, "id"])))
 
 
 def _lacks(text: object, qa: object) -> bool:
@@ -88,7 +88,7 @@ def _turns_in(speech: object, people: Values) -> list[Turn]:
         turns = [_turn(row_of("", each.items()).values, people) for each in speech]
         return [turn for turn in turns if turn.lines]
     text = _joined(speech)
-    return read_text(text).turns or [Turn(lines=_lines(text))]
+    return read_text(text).turns or [Turn(lines=tidy_lines(text))]
 
 
 def _calls_of_turns(rows: list[Row], order: DateOrder | None) -> Iterator[Transcript | Rejected]:
@@ -98,7 +98,7 @@ def _calls_of_turns(rows: list[Row], order: DateOrder | None) -> Iterator[Transc
     named, whose = None, tuple[object, ...]()
     for row in rows:
         try:
-            own_name = known(_first(row.values, [*id_columns, *FILE_COLUMNS[:3]]))
+            own_name = known(first_cell(row.values, [*id_columns, *FILE_COLUMNS[:3]]))
             own = _whose(row.values, order, bool(own_name))
         except BadInput as error:
             row = Row(row.place, {}, str(error))
@@ -106,7 +106,7 @@ def _calls_of_turns(rows: list[Row], order: DateOrder | None) -> Iterator[Transc
             if any(own) or own_name not in (None, named):  # merged cells fill only a call's first row
                 named, whose = own_name or (named if own == whose else None), own
         calls.setdefault((named, whose), []).append(row)
-    ids = [known(_first(group[0].values, id_columns)) for group in calls.values()]
+    ids = [known(first_cell(group[0].values, id_columns)) for group in calls.values()]
     uses = Counter(ids)
     for group, call_id in zip(calls.values(), ids, strict=True):
         try:
@@ -123,7 +123,7 @@ def _runs_on(rows: list[Row], name: str) -> bool:
 def _whose(values: Values, order: DateOrder | None, is_named: bool) -> tuple[object, ...]:
     """`company` may be the speaker's own firm, so it counts only where nothing else tells."""
     stated = _stated({name: value for name, value in values.items() if name not in TIME_COLUMNS}, order)
-    keys = stated.ticker, stated.cik, known(_first(values, _COMPANY_KEYS))
+    keys = stated.ticker, stated.cik, known(first_cell(values, _COMPANY_KEYS))
     company = None if is_named or any(keys) else stated.company
     return *keys, company, stated.fiscal_year, stated.fiscal_quarter, stated.day
 
@@ -142,7 +142,7 @@ def _call_of_turns(rows: list[Row]) -> Transcript:
         try:
             if row.fault:
                 raise BadInput(row.fault)
-            number, turn = whole_number("turn", _first(row.values, _ORDER), 0, 10**9), _turn(row.values, {})
+            number, turn = whole_number("turn", first_cell(row.values, _ORDER), 0, 10**9), _turn(row.values, {})
             key = (turn.part, number) if number is not None else position
             if numbered.setdefault(key, (position if number is None else number, turn))[1] != turn:
                 raise BadInput(f"another row of its call is turn {number} too; give each call its own `call_id`")
@@ -158,14 +158,14 @@ def _call_of_turns(rows: list[Row]) -> Transcript:
 
 
 def _turn(values: Values, people: Values) -> Turn:
-    name = known(_first(values, _SPEAKER))
+    name = known(first_cell(values, _SPEAKER))
     if isinstance(entry := people.get(name or "") or values.get("speaker_info"), dict):
         name, values = known(entry.get("name")) or name, {**values, "title": entry.get("title")}
     label = read_label(name) if name else None
-    kind, title = known(_first(values, _ROLE)), known(_first(values, _TITLE)) or (label and label.title)
+    kind, title = known(first_cell(values, _ROLE)), known(first_cell(values, _TITLE)) or (label and label.title)
     role = role_of(kind) or role_of_name(name or "") or role_of(title)
-    part = _part(known(_first(values, _PART)))
-    return Turn(label.name if label else name, title, role, part, _lines(_joined(_first(values, _TEXT))))
+    part = _part(known(first_cell(values, _PART)))
+    return Turn(label.name if label else name, title, role, part, tidy_lines(_joined(first_cell(values, _TEXT))))
 
 
 def _part(written: str | None) -> str | None:
@@ -179,11 +179,11 @@ def _part(written: str | None) -> str | None:
 
 def _with_columns(transcript: Transcript, values: Values, order: DateOrder | None, call_id: str | None) -> Transcript:
     details = details_of(values, order).over(transcript.details).over(_stated(values, order))
-    return replace(transcript, details=details, id=call_id, name=known(_first(values, FILE_COLUMNS[:3])))
+    return replace(transcript, details=details, id=call_id, name=known(first_cell(values, FILE_COLUMNS[:3])))
 
 
 def _stated(values: Values, order: DateOrder | None) -> Details:
-    headline = known(_first(values, ("headline", "event_title")))
+    headline = known(first_cell(values, ("headline", "event_title")))
     details = details_of(values, order)
     return details.over(read_heading([headline])) if headline else details
 
@@ -193,11 +193,3 @@ def _joined(text: object) -> str:
     if isinstance(text, list) and all(isinstance(each, str) for each in text):
         return ("\n" if any(" " in each.strip() for each in text) else " ").join(text)
     return plain(text) or ""
-
-
-def _lines(text: str) -> list[str]:
-    return [line for raw in text.splitlines() if (line := tidy(raw))]
-
-
-def _first(values: Values, names: tuple[str, ...] | list[str]) -> Any:
-    return next((values[name] for name in names if name in values), None)

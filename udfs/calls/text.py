@@ -10,7 +10,7 @@ from finlake.udfs.calls.dialogue import read_dialogue
 from finlake.udfs.calls.heading import read_heading
 from finlake.udfs.calls.streetevents import is_streetevents, read_streetevents
 from finlake.udfs.calls.transcript import Transcript
-from finlake.udfs.edgar.blocks import tidy
+from finlake.udfs.edgar.blocks import tidy, tidy_lines
 from finlake.udfs.edgar.html import html_blocks, parse_html
 from finlake.udfs.tabular.dates import DateOrder
 from finlake.udfs.text.lines import is_closed
@@ -28,7 +28,7 @@ def read_text(text: str, order: DateOrder | None = None) -> Transcript:
         text = _page_text(text)
     if len(text) > MAX_CHARACTERS:
         raise BadInput(f"the text has more than {MAX_CHARACTERS:,} characters; give each call its own file or row")
-    lines = [line for raw in text.splitlines() if (line := tidy(raw))]
+    lines = tidy_lines(text)
     transcript: Transcript | None
     if is_streetevents(text):
         transcript = read_streetevents(text)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finlake.udfs.drift.groups import Floats, Ints, unit_rows
+from finlake.udfs.drift.groups import Floats, Ints, largest_first, unit_rows
 from finlake.udfs.text.words import content_words, plural
 
 _CHOICES = range(2, 11)
@@ -47,7 +47,7 @@ def cluster(vectors: Floats, method: str, count: int | None, seed: int) -> Clust
         centre = units.mean(0, keepdims=True)
         return Clustering(centre, *nearest(units, centre), None)
     silhouette, centres, sizes = max(found, key=lambda each: each[0])
-    centres = centres[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
+    centres = centres[largest_first(sizes)]
     return Clustering(centres, *nearest(units, centres), silhouette)
 
 

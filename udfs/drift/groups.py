@@ -63,6 +63,11 @@ def sums_by(numbers: Ints, rows: Floats) -> Floats:
     return sums
 
 
+def largest_first(sizes: Ints) -> Ints:
+    """The numbers of the clusters that have members. k-means numbers them at random, and may leave some empty."""
+    return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+
+
 def generator(seed: int, *names: str) -> np.random.Generator:
     """The same for the same names, whatever else is in the run."""
     return np.random.default_rng([seed, *"\0".join(names).encode()])

@@ -33,6 +33,11 @@ def tidy(text: str) -> str:
     return text if text.isprintable() else " ".join(_INVISIBLE.sub(_visible, text).split())
 
 
+def tidy_lines(text: str) -> list[str]:
+    """Without the blank ones."""
+    return [line for raw in text.splitlines() if (line := tidy(raw))]
+
+
 def _visible(match: re.Match[str]) -> str:
     # &#146; and its neighbours are Windows-1252 quotes and dashes, also when they are written as characters.
     return match[0].encode("latin-1").decode("cp1252", "ignore") if "\x80" <= match[0] <= "\x9f" else ""

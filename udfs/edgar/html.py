@@ -18,28 +18,12 @@ MAX_NESTING = 10_000
 _BLOCK, _BOLD, _GAP, _BREAK_BEFORE, _BREAK_AFTER, _HIDDEN, _INLINE, _CELL, _ROW, _TABLE, _ODD = (
     1 << n for n in range(11)
 )
-_PARAGRAPHS = (
-    "address",
-    "article",
-    "blockquote",
-    "br",
-    "caption",
-    "center",
-    "dd",
-    "div",
-    "dl",
-    "dt",
-    "hr",
-    "ol",
-    "p",
-    "section",
-    "ul",
-)
+_PARAGRAPHS = "address article blockquote br caption center dd div dl dt hr ol p section ul"
 _TAGS = {
-    **dict.fromkeys(_PARAGRAPHS, _BLOCK),
+    **dict.fromkeys(_PARAGRAPHS.split(), _BLOCK),
     **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), _BLOCK | _BOLD),
     **dict.fromkeys(("b", "strong", "u"), _BOLD),
-    **dict.fromkeys(("script", "style", "title", "ix:header", "ix:hidden", "-comment"), _HIDDEN),
+    **dict.fromkeys(("script", "style", "title", "ix:header", "ix:hidden"), _HIDDEN),
     **dict.fromkeys(("td", "th"), _BLOCK | _CELL),
     **dict.fromkeys(("li", "pre"), _BLOCK | _ODD),
     "tr": _BLOCK | _ROW,

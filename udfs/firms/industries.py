@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finlake.udfs.drift.groups import Floats, Ints
+from finlake.udfs.drift.groups import Floats, Ints, largest_first
 
 _MOST_FITTED = 50_000
 _SHUFFLES = 200
@@ -29,8 +29,7 @@ def centres_of(vectors: Floats, count: int, seed: int) -> Floats:
     starts = int(np.clip(2_000_000 // (count * len(vectors)), 1, 10))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = KMeans(count, n_init=starts, random_state=seed).fit(vectors)
-    sizes = np.bincount(model.labels_)
-    centres: Floats = model.cluster_centers_[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
+    centres: Floats = model.cluster_centers_[largest_first(np.bincount(model.labels_))]
     return centres
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from finlake.udfs.drift.groups import Floats, Ints
+from finlake.udfs.drift.groups import Floats, Ints, largest_first
 from finlake.udfs.firms.industries import centres_of
 from finlake.udfs.firms.nearest import units
 from finlake.udfs.risks.description import described, word_counts
@@ -72,8 +72,7 @@ def fit_topics(sentences: Sentences, count: int, window: int, seed: int, folder:
     if not centres.size:
         return []
     labels, fits = Topics(centres, np.array(words), window).assign(sentences)
-    sizes = np.bincount(labels[labels >= 0])
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    order = largest_first(np.bincount(labels[labels >= 0]))
     np.savez(folder / _FILE, centres=centres[order], words=np.array(words, str), window=window)
     members = [np.flatnonzero(labels == label) for label in order]
     descriptions = described([[sentences.texts[n] for n in own.tolist()] for own in members])

@@ -3,6 +3,8 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from finlake.errors import BadInput
 
@@ -11,6 +13,11 @@ _MISSING = frozenset(
 )
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(["valid", "validation", "val", "dev"], "valid")
+
+
+def first_cell(values: Mapping[str, Any], names: Iterable[str]) -> Any:
+    """A row's value under the first of these headings that it has."""
+    return next((values[name] for name in names if name in values), None)
 
 
 def plain(value: object) -> str | None:

@@ -7,17 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from finlake.errors import BadInput
+from finlake.schemas.features import CATEGORIES
 from finlake.udfs.tabular.rows import Row, read_rows
-from finlake.udfs.tone.categories import CATEGORIES
 
 Entry = tuple[str, str]
 
+_TONES = ("positive", "negative")
 _WORD = ("word", "words", "term", "entry", "token", "x")
 _CATEGORY = ("category", "sentiment", "polarity", "label", "tone", "class", "score", "value", "y")
-_SPELLINGS = {
-    "positiv": "positive",
-    "negativ": "negative",
-}  # not "pos": the General Inquirer's means position
+_SPELLINGS = {"positiv": "positive", "negativ": "negative"}
+"""The General Inquirer's. Its column `pos` means position, so the short names hold only in cells."""
 _SHORT = {"pos": "positive", "+": "positive", "neg": "negative", "-": "negative"}
 _MODALS = {"1": "strong_modal", "3": "weak_modal"}
 """Master files up to 2018 have one column, `modal`, in which 2 is moderate."""
@@ -32,7 +31,7 @@ _MAX_ENTRIES = 1_000_000
 
 def read_word_list(data: bytes) -> list[Entry]:
     """A row a word, with a category or a signed score; or a column a category, as flags or as lists of words."""
-    rows = read_rows(data, needs=[*_WORD, "positive", "negative"])
+    rows = read_rows(data, needs=[*_WORD, *_TONES])
     if len(rows) > _MAX_ENTRIES:
         raise BadInput(f"a word list may have {_MAX_ENTRIES:,} rows at most")
     names = {name for row in rows for name in row.values}
@@ -42,13 +41,12 @@ def read_word_list(data: bytes) -> list[Entry]:
         {"positive", "negative"} <= names and re.search("[a-z]", str(rows[0].values.get("negative", "a")), re.I)
     ):
         raise BadInput("it needs a column `word`, or else two columns of words, `positive` and `negative`")
-    has_flags = any(_SPELLINGS.get(name, name) in CATEGORIES[:2] for name in names)
+    has_flags = any(_SPELLINGS.get(name, name) in _TONES for name in names)
     entries = {entry for row in rows for entry in _entries(row, word, None if has_flags else category)}
-    if not any(category in CATEGORIES[:2] for category, _ in entries):
+    listed = {name for name, _ in entries}
+    if listed.isdisjoint(_TONES):
         raise BadInput("no word is positive or negative; the file needs the columns `word` and `category`")
-    if any(category == "neutral" for category, _ in entries) and not any(
-        category == "negative" for category, _ in entries
-    ):
+    if "neutral" in listed and "negative" not in listed:
         raise BadInput("no word is negative; if 0 means negative here, write -1 or `negative` for it")
     return sorted(entries)
 

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-CATEGORIES = ("positive", "negative", "uncertainty", "litigious", "strong_modal", "weak_modal", "constraining")
-"""The two that make a tone come first."""
+from finlake.schemas.features import CATEGORIES
+
 NEGATED = "negated_positive"
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
