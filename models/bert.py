@@ -30,7 +30,7 @@ class _Layer:
 
 
 def bert_pass(network: Any, pooling: Pooling) -> Forward | None:
-    """None for any other architecture."""
+    """None unless the network is a BERT or DistilBERT with the usual activation and positions."""
     config, base = network.config, network.base_model
     if not _is_known(config):
         return None
@@ -116,9 +116,9 @@ def _distilbert_layer(layer: Any) -> _Layer:
 
 
 def _linear(*parts: nn.Linear, gelu: bool = False) -> Step:
-    """With AVX-512, in oneDNN on weights laid out once: torch's default library leaves half of an AMD processor idle.
+    """The layers as one product. With AVX-512 it runs in oneDNN, on weights that are laid out once.
 
-    With only AVX2, it is oneDNN that has no tuned kernel for this.
+    Torch's default library leaves half of an AMD processor idle. With only AVX2, oneDNN has no tuned kernel.
     """
     weight = torch.cat([part.weight for part in parts]).detach()
     bias = torch.cat([part.bias for part in parts]).detach()

@@ -36,7 +36,7 @@ class Networks:
 
     @torch.no_grad()
     def apply(self, name: str, cues: Array) -> Array:
-        """The tagger gives tags, and the others logits."""
+        """Runs the network `tags` or `segments`. A `Tagger` gives tags, and an `Attention` logits."""
         size = max(1, 8 * _BATCH_TOKENS // cues.shape[1])
         return torch.cat([self._modules[name](each) for each in torch.from_numpy(cues).split(size)]).numpy()
 
@@ -73,7 +73,7 @@ class Networks:
 
 
 def _batches(lessons: Lessons, random: np.random.Generator) -> Iterator[Sequence[Array]]:
-    """Few labels are gone through more than once."""
+    """One epoch. With few labels it goes through them several times, to make `_LEAST_STEPS` steps."""
     steps = 0
     while steps < _LEAST_STEPS:
         cues, targets = lessons(random)

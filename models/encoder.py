@@ -113,6 +113,7 @@ class Encoder:
         return sums, faults
 
     def _blame_only_the_text(self, error: Exception, tokens: int) -> None:
+        """Raises if the memory or the device is at fault, since other texts would then be rejected too."""
         if is_out_of_memory(error):
             raise FinlakeError(
                 f"one window of {tokens} tokens does not fit in memory; use fewer ray.actors or a larger device"

@@ -136,7 +136,7 @@ def _likeliest(window: Window, ends: NDArray[np.float32], inside: NDArray[np.flo
     """The span with the best expected F1, by both opinions of which tokens the entity covers."""
     count = len(window.ids)
     spans = np.triu(np.outer(*(ends[:count] * window.edges).T.astype(float)))
-    spans[: window.mask + 1, window.mask :] = 0  # or doubt between a phrase on either side would give both
+    spans[: window.mask + 1, window.mask :] = 0  # no span covers the numeral, or it could join two rival phrases
     if not spans.sum() > 0:
         return 0, 0, 0
     spans /= spans.sum()

@@ -49,7 +49,7 @@ _A_DAY = re.compile(
     r"|\d{4}([-_.])\d\d\1\d\d(?!\d)|\d\d?[/.]\d\d?[/.]\d{4}",
     re.I,
 )
-"""Its year is not the fiscal year of a quarter beside it."""
+"""A date, whose year must not be taken for the fiscal year of a quarter beside it."""
 HALF_DAY = re.compile(r"(?<![\d:])[1-6]:\d\d(?![\d:]| ?[ap]\.?m)", re.I)
 """People leave out the "pm" of 4:30. To read it as morning would look ahead."""
 

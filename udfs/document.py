@@ -59,7 +59,7 @@ class Layout:
     titles: list[Title] = field(default_factory=list)
     list_items: list[ListItem] = field(default_factory=list)
     prose: list[Span] | None = None
-    """Known only for a PDF, like the two before it."""
+    """None unless the document is a PDF. Only a PDF has `titles` and `list_items`, too."""
 
     def columns(self) -> dict[str, Any]:
         return {

@@ -76,5 +76,5 @@ def _shape(word: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _hashed(kind: int, value: str) -> int:
-    """0 is left for padding."""
+    """From 1 on, as 0 stands for padding."""
     return zlib.crc32(f"{kind} {value}".encode(errors="replace")) % (BUCKETS - 1) + 1

@@ -14,7 +14,7 @@ from finlake.udfs.document import Span
 class Segment(NamedTuple):
     first: int
     last: int
-    """Tokens, both inside it."""
+    """The numbers of its first and last token."""
     is_item: bool
 
 
@@ -59,7 +59,7 @@ def repaired(tags: Sequence[int]) -> list[Segment]:
 
 
 def exact_f1(said: Iterable[Iterable[object]], truth: Iterable[Iterable[object]]) -> float:
-    """Over texts."""
+    """Each side has the spans of each text. The counts of all texts are pooled."""
     pairs = [(set(ours), set(theirs)) for ours, theirs in zip(said, truth, strict=True)]
     total = sum(len(ours) + len(theirs) for ours, theirs in pairs)
     return 2 * sum(len(ours & theirs) for ours, theirs in pairs) / total if total else 1.0

@@ -110,7 +110,7 @@ def _before_colon(line: str) -> _Line:
     if not match or _PART.fullmatch(line) or _ROSTER.fullmatch(line) or is_closing(line):
         return _Line(line)
     speech = line[match.end() :]
-    is_host = match[1].lower() == "moderator" and is_title_case(speech) and not is_closed(speech)  # a title page's
+    is_host = match[1].lower() == "moderator" and is_title_case(speech) and not is_closed(speech)  # on a title page
     return _Line(line, None if is_host else read_label(match[1]), speech)
 
 
@@ -161,7 +161,7 @@ def _speaks(marked: list[_Line], number: int) -> bool:
 
 
 def _is_title(line: str) -> bool:
-    """On the line below a name."""
+    """Whether it is a job title, as some layouts put on the line below a name."""
     label = read_label(line)
     is_named = label is not None and (label.role == OPERATOR or (label.title and not role_of(label.name)))
     return (

@@ -38,7 +38,7 @@ _FIELDS = re.compile(
     r"|(?:\w+ ){0,2}(?:ebitda?|eps|segment|china|americas?|europe|asia|pacific|emea|apac)",
     re.I,
 )
-"""A heading's fields, and what a paragraph of the remarks may be about."""
+"""Words before a colon that name no speaker: fields of a heading, and subjects such as "Europe:"."""
 _FORMAL = {"mike": "mic", "jim": "jam", "tom": "tho", "bill": "wil", "bob": "rob", "joe": "jos", "tony": "ant"}
 
 
@@ -94,7 +94,7 @@ class Cast:
     def __init__(self, text: str) -> None:
         self._common = set(re.findall(r"(?<![\w@./-])[a-z]+(?![\w@]|\.\w)", text))
         self._things = set(re.findall(r"\b(?:in|the|our) ([A-Z][\w-]+ [A-Z][\w-]+)\b(?!['’])", text))
-        """As "North America", which may head a paragraph of the remarks."""
+        """Names that follow "in", "the" or "our", and so are no people. "North America" may head a paragraph."""
         self._announced = set(re.findall(r"\b(?:comes? from|is from|line of) ([A-Z]\w+ [A-Z]\w+)", text))
         self._counts: Counter[str] = Counter()
         self._are_single_names_usual = False

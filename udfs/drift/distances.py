@@ -13,7 +13,7 @@ _TIE, _LEAST_VARIANCE, _NO_DIFFERENCE = 1e-6, 1e-3, 1e-10
 
 
 class Distances(NamedTuple):
-    """For each group."""
+    """Each field has a value a group."""
 
     variation: Floats
     """The cosine distance from its mean vector to that of all uses."""
@@ -38,7 +38,7 @@ def distances(groups: Groups, vectors: Floats) -> Distances:
 
 
 def components(vectors: Floats) -> Floats:
-    """They are found without the groups, so a test on them stays exact."""
+    """The uses along their principal components. These ignore the groups, so a test on them stays exact."""
     from sklearn.utils.extmath import randomized_svd
 
     units = unit_rows(vectors)

@@ -13,7 +13,7 @@ class Divergence(NamedTuple):
     shares: Floats
     """A row a group, and a column a cluster."""
     from_mean: Floats
-    """For each group."""
+    """For each group, the divergence between its shares and the groups' mean shares."""
 
 
 def jsd(shares: Floats) -> Floats:

@@ -34,7 +34,7 @@ def tidy(text: str) -> str:
 
 
 def tidy_lines(text: str) -> list[str]:
-    """Without the blank ones."""
+    """Each line that is not blank, tidied."""
     return [line for raw in text.splitlines() if (line := tidy(raw))]
 
 

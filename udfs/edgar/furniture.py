@@ -53,7 +53,8 @@ def _without_page_numbers(blocks: list[Block]) -> list[Block]:
         if 0 < len(block.text) < 32:
             if block.table_rows <= 1 and (match := PAGE_NUMBER.fullmatch(block.text)):
                 label = f"{match[1].upper()}-{match[2]}" if match[1] else match[2]
-                numbers.append((index, int(match[2]) if match[2].isdigit() else -9, label))
+                number = int(match[2]) if match[2].isdigit() else -9  # a Roman numeral counts on from nothing
+                numbers.append((index, number, label))
             elif BACK_LINK.fullmatch(block.text):
                 result[index] = FURNITURE
     for position, (index, number, label) in enumerate(numbers):

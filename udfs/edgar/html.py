@@ -14,7 +14,7 @@ from finlake.udfs.edgar.plain import plain_blocks
 MAX_NESTING = 10_000
 """Of `<div>`, `<table>` and the like. The parser's time grows with its square, and filings stay under a hundred."""
 
-# What a tag or its style asks of the walk. Most elements ask nothing.
+# What a tag or its style asks of the walk. Most elements ask nothing. `_ODD` tags have a branch each.
 _BLOCK, _BOLD, _GAP, _BREAK_BEFORE, _BREAK_AFTER, _HIDDEN, _INLINE, _CELL, _ROW, _TABLE, _ODD = (
     1 << n for n in range(11)
 )

@@ -19,7 +19,7 @@ class Informativeness(NamedTuple):
 
 
 def centres_of(vectors: Floats, count: int, seed: int) -> Floats:
-    """By k-means, the largest cluster's first. There are fewer if the distinct vectors are."""
+    """By k-means, the largest cluster's first. With few distinct vectors there are fewer than `count`."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 

@@ -85,7 +85,7 @@ class Lsa:
         return units(vector + cosines[closest] @ self._saved["centres"][closest])
 
     def of_theme(self, text: str) -> Floats | None:
-        """A direction: to take the mean text away from a few words would leave little but that."""
+        """Not centred, even for `blend`: the mean text, taken from a few words, would outweigh them."""
         products = self._products(text, None)
         return units(products @ self._saved["basis"]) if products.any() else None
 

@@ -34,7 +34,7 @@ NAMES: Names = {
 }
 _PRICES = ("open", "high", "low", "close", "adj_close")
 _CRSP = ("prc", "dlyprc", "openprc", "askhi", "bidlo")
-"""Here a minus marks a quote on a day without trades, and 0 a missing price."""
+"""In these columns a minus marks a quote on a day without trades, and 0 a missing price."""
 _CRSP_GAPS = ("A", "B", "C", "D", "E", "S", "T", "P")
 _CRSP_CODES = (-44, -55, -66, -77, -88, -99)
 _STACKED = re.compile(r"(?:Price|Ticker)([,;\t]).*\s+(?:Ticker|Price)\1", re.I)

@@ -10,9 +10,9 @@ from finlake.udfs.pdf.pages import Box
 from finlake.udfs.text.lines import BACK_LINK, PAGE_NUMBER, is_closed
 
 _REACH = 4
-"""Rows from each edge."""
+"""Rows at the top and at the bottom of a page that can be furniture."""
 _MARGIN = 0.11
-"""Of a page's height."""
+"""The share of a page's height that each margin takes."""
 _PAGE_OF = re.compile(r"(?:page\s*)?\d{1,4}\s*(?:/|sur|of|de)\s*\d{1,4}|page\s*\d{4}|1[0-8]\d\d", re.I)
 _VARYING = re.compile(r"\d+|(?<!part )\b[ivx]{1,5}\b|\s")
 

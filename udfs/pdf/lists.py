@@ -35,7 +35,7 @@ class _Item:
     last: int
     parent: "_Item | None" = None
     siblings: list["_Item"] = field(default_factory=list)
-    """With itself."""
+    """All items of its level in its list, itself included."""
 
     @property
     def line(self) -> list["_Item"]:

@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 
 @lru_cache(maxsize=8192)
 def readings(word: str) -> tuple[Reading, ...]:
-    """What a marker may mean: `(i)` is the first of one series and the ninth of another. None for other words."""
+    """What a marker may mean: `(i)` is the first of one series and the ninth of another. Empty for other words."""
     if BULLET.fullmatch(word):
         return (Reading(word.replace("–", "-"), 0),)
     match = _ORDERED.fullmatch(word)

@@ -44,7 +44,7 @@ class Paragraph:
 
     @property
     def words(self) -> list[Word]:
-        """Without those."""
+        """Without the opening `marks`."""
         return [word for line in self.lines for word in line.words][self.marks :]
 
     @property

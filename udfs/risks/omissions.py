@@ -16,6 +16,7 @@ _YEAR_WEIGHT = 3
 """The year's mean counts as so many more peers, since a sector may have only three."""
 _LEAST_SPREAD = 0.3
 _FALL_WEIGHT, _OLD_GAP = 3, 0.8
+"""A fall since the firm's last report adds to the score, and a gap that was there before takes from it."""
 
 
 class Omission(NamedTuple):

@@ -34,7 +34,7 @@ class Sentences:
 
     @property
     def numbers(self) -> Ints:
-        """Their differences are distances, and two reports lie far apart."""
+        """Places on one line, where neighbours in a report are 1 apart and two reports are never near."""
         return (self.reports.astype(np.int64) << 32) + self.places
 
 
@@ -43,7 +43,7 @@ class Topics:
     centres: Floats
     """A row a topic: its mean vector, or for LDA its probability given each word."""
     words: Any
-    """For LDA."""
+    """The word of each column of `centres`. Empty for k-means."""
     window: int
 
     def assign(self, sentences: Sentences) -> tuple[Ints, Floats]:

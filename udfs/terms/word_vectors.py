@@ -13,7 +13,7 @@ from finlake.udfs.terms.names import words_in
 
 _WIDTH = 100
 _WORDS_READ = 2_000_000
-"""Over all epochs, where the corpus is small enough."""
+"""Words that training reads over all epochs, so that a small corpus gets more epochs."""
 _BUCKETS, _SHORTEST, _LONGEST = 20_000, 3, 6
 _ATOMS, _PENALTY, _COMMONEST = 300, 0.3, 3000
 

@@ -35,7 +35,7 @@ class Categories:
         self._listed |= {NEGATED} if "positive" in self._listed else set()
 
     def count(self, words: list[str]) -> Counter[str]:
-        """Of one sentence."""
+        """The categories of one sentence's words. A negation does not reach into the next sentence."""
         counts = Counter[str]()
         for place, word in enumerate(words):
             for category in self._of_word.get(word, ()):
@@ -67,7 +67,7 @@ def syllables(word: str) -> int:
 
 
 def sizes(words: list[str]) -> Counter[str]:
-    """Of one sentence."""
+    """What one sentence adds to the counts that `readability` takes."""
     lengths = list(map(syllables, words))
     return Counter(sentences=1, words=len(words), syllables=sum(lengths), complex_words=sum(n > 2 for n in lengths))
 

@@ -75,7 +75,7 @@ def word_vectors(
 
 
 def main_axes(rows: Any, count: int, seed: int) -> Floats:
-    """A column each."""
+    """The leading right singular vectors, as columns."""
     from sklearn.utils.extmath import randomized_svd
 
     axes: Floats = randomized_svd(rows, min(count, *rows.shape), random_state=seed)[2].T.astype(np.float32)

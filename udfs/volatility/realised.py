@@ -11,7 +11,7 @@ from finlake.udfs.volatility.sessions import Ints, Sessions
 Floats = NDArray[np.float64]
 
 _NO_VARIANCE = 1e-12
-"""Equal returns leave a standard deviation of rounding errors."""
+"""A smaller standard deviation is only the rounding error of equal returns."""
 
 
 @dataclass(frozen=True)
