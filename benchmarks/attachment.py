@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.drift_lakes import Lake
+from benchmarks.lakes import Lake
 from benchmarks.measure import report
 from benchmarks.volatility import KPI_EDGAR
 

@@ -6,14 +6,13 @@ FinSBD's own data is not public. These are the legal sets of `splitting`, and th
 import hashlib
 import json
 import tempfile
-from collections import defaultdict
 from pathlib import Path
 
 from benchmarks import pdf_labels
-from benchmarks.drift_lakes import Lake, Rows
+from benchmarks.lakes import Lake, Rows
 from benchmarks.measure import report, seconds
 from benchmarks.pdfs import found_in
-from benchmarks.splitting import Spans, Text, f1, labelled_texts
+from benchmarks.splitting import Spans, Text, f1, labelled_texts, spans_in
 from finlake.udfs.boundaries.cues import tokens_of
 from finlake.udfs.document import Span
 from finlake.udfs.pdf.flow import read_pdf
@@ -34,10 +33,7 @@ def legal_lake(path: Path, taught: list[Text], unseen: list[Text]) -> Lake:
 
 
 def sentences_in(lake: Lake) -> Spans:
-    found: Spans = defaultdict(list)
-    for row in lake.rows("SELECT doc_id, start_offset, end_offset FROM sentences"):
-        found[row["doc_id"]].append((row["start_offset"], row["end_offset"]))
-    return found
+    return spans_in(lake.path)
 
 
 def page_labels(group: str) -> Rows:

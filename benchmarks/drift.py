@@ -11,7 +11,8 @@ from pathlib import Path
 
 from scipy.stats import spearmanr
 
-from benchmarks.drift_lakes import FINANCE, Lake, Rows, graded_uses, statements
+from benchmarks.drift_lakes import graded_uses, statements
+from benchmarks.lakes import FINANCE, Lake, Rows
 from benchmarks.measure import report
 from benchmarks.panel import PANEL, panel_rows
 

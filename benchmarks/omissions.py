@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 import numpy as np
 
-from benchmarks.drift_lakes import Lake, Rows
+from benchmarks.lakes import Lake, Rows
 from benchmarks.measure import report
 from benchmarks.panel import panel_rows
 from benchmarks.risk_factors import Span, removals

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.drift_lakes import FINANCE, Lake, Rows
+from benchmarks.lakes import FINANCE, Lake, Rows
 from benchmarks.measure import report
 from benchmarks.panel import panel_rows
 from finlake.engines.similar import Firms

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.drift_lakes import FINANCE, Lake
+from benchmarks.lakes import FINANCE, Lake
 from benchmarks.measure import report, seconds
 from finlake.udfs.safe.enrichment import enrichment, shuffles
 from finlake.udfs.safe.graph import graph_of

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.drift_lakes import Lake, Rows
+from benchmarks.lakes import Lake, Rows
 from benchmarks.measure import report, seconds
 from benchmarks.pdf_labels import PDFS
 

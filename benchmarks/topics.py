@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.drift_lakes import FINANCE, Lake
+from benchmarks.lakes import FINANCE, Lake
 from benchmarks.measure import report, seconds
 from finlake.models.encoder import Encoder
 from finlake.models.roles import sentence_encoder

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.drift_lakes import FINANCE, Lake
+from benchmarks.lakes import FINANCE, Lake
 from benchmarks.measure import report
 from finlake.schemas.volatility import HORIZONS
 from finlake.udfs.volatility.intervals import clustered_interval

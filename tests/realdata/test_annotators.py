@@ -6,7 +6,7 @@ These guard against a broken method. The targets need all the data, and are chec
 import pytest
 
 from benchmarks import boundaries, terms, topics
-from benchmarks.drift_lakes import Lake
+from benchmarks.lakes import Lake
 from benchmarks.splitting import f1, labelled_texts
 from finlake.udfs.text.sentences import loose_sentences
 

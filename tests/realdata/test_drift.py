@@ -5,7 +5,8 @@ import json
 import pytest
 
 from benchmarks.drift import swap
-from benchmarks.drift_lakes import Lake, statements
+from benchmarks.drift_lakes import statements
+from benchmarks.lakes import Lake
 
 pytestmark = pytest.mark.realdata
 

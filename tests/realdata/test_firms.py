@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pytest
 
-from benchmarks.drift_lakes import Lake
+from benchmarks.lakes import Lake
 from benchmarks.peers import filings, peer_scores
 
 pytestmark = pytest.mark.realdata

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import volatility
-from benchmarks.drift_lakes import Lake
+from benchmarks.lakes import Lake
 
 pytestmark = pytest.mark.realdata
 
