@@ -14,7 +14,7 @@ from finlake.udfs import availability
 from finlake.udfs.document import Document, Rejected, digest
 from finlake.udfs.edgar.forms import item_number
 from finlake.udfs.edgar.offices import office_of
-from finlake.udfs.tabular.cells import known, plain, read_cik, read_sic, whole_number
+from finlake.udfs.tabular.cells import is_gap, known, plain, read_cik, read_sic, read_ticker, whole_number
 from finlake.udfs.tabular.dates import AmbiguousDate, DateOrder, date_order, read_date
 from finlake.udfs.tabular.rows import Row, read_rows
 
@@ -77,7 +77,9 @@ def _entry(row: Row, date_column: str, order: DateOrder | None) -> _Entry:
         raise BadInput(f"the kind {kind!r} is not one of {', '.join(KINDS)}")
     facts |= {
         "kind": kind and kind.lower(),
-        "ticker": facts["ticker"] and facts["ticker"].upper(),
+        # Taken for a name, `N/A` would make one firm of all that lack a ticker. `NA` is a real one.
+        "ticker": read_ticker(facts["ticker"]) if is_gap(facts["ticker"]) else facts["ticker"].upper(),
+        "company": known(facts["company"]),
         "form": form and form.upper(),
         "cik": read_cik(cik),
         "sic": read_sic(sic),

@@ -27,6 +27,17 @@ def jsonl(*rows):
     return read("\n".join(map(json.dumps, rows)))
 
 
+@pytest.mark.parametrize("gap", ["N/A", "nan", "NULL", "#N/A", "-"])
+def test_a_missing_ticker_or_company_ties_no_firms_together(gap):
+    rows = [f"{gap},Acme,2021,1,Anvils.", f"{gap},Bolt,2021,1A,Risks.", f"COG,{gap},2021,1,Gears."]
+    found = read("\n".join(["ticker,company,filing_year,item,text", *rows]))
+    assert [(each.doc_id, each.ticker, each.company) for each in found] == [
+        ("Acme_2021", None, "Acme"),
+        ("Bolt_2021", None, "Bolt"),
+        ("COG_2021", "COG", None),
+    ]
+
+
 def test_rows_with_items_form_one_document():
     [document] = read(CLEAN)
     assert (document.doc_id, document.kind, document.cik, document.attributes) == (
