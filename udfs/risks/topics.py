@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from finlake.udfs.drift.groups import Floats, Ints
+from finlake.udfs.drift.groups import Floats, Ints, largest_first
 from finlake.udfs.firms.industries import centres_of
 from finlake.udfs.firms.nearest import units
 from finlake.udfs.risks.description import described, word_counts
@@ -34,7 +34,7 @@ class Sentences:
 
     @property
     def numbers(self) -> Ints:
-        """Their differences are distances, and two reports lie far apart."""
+        """Places on one line, where neighbours in a report are 1 apart and two reports are never near."""
         return (self.reports.astype(np.int64) << 32) + self.places
 
 
@@ -43,7 +43,7 @@ class Topics:
     centres: Floats
     """A row a topic: its mean vector, or for LDA its probability given each word."""
     words: Any
-    """For LDA."""
+    """The word of each column of `centres`. Empty for k-means."""
     window: int
 
     def assign(self, sentences: Sentences) -> tuple[Ints, Floats]:
@@ -72,8 +72,7 @@ def fit_topics(sentences: Sentences, count: int, window: int, seed: int, folder:
     if not centres.size:
         return []
     labels, fits = Topics(centres, np.array(words), window).assign(sentences)
-    sizes = np.bincount(labels[labels >= 0])
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    order = largest_first(np.bincount(labels[labels >= 0]))
     np.savez(folder / _FILE, centres=centres[order], words=np.array(words, str), window=window)
     members = [np.flatnonzero(labels == label) for label in order]
     descriptions = described([[sentences.texts[n] for n in own.tolist()] for own in members])
