@@ -5,7 +5,7 @@ from dataclasses import replace
 from finlake.models.model import Model
 from finlake.models.roles import long_encoder, sifi_encoder
 from finlake.schemas.settings import Settings
-from finlake.storage import AnyPath, local_copy, place
+from finlake.storage import AnyPath
 
 
 def document_encoder(settings: Settings, method: str) -> Model:
@@ -26,8 +26,3 @@ def firm_encoder(settings: Settings, method: str) -> Model:
 
 def tuned_encoder(base: Model, folder: AnyPath) -> Model:
     return replace(base, name=str(folder), revision=folder.name)
-
-
-def on_disk(model: Model) -> Model:
-    """A tuned model of a lake on S3 is fetched by the machine that runs it."""
-    return replace(model, name=str(local_copy(place(model.name)))) if model.name.startswith("s3://") else model

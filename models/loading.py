@@ -1,6 +1,7 @@
 """A model's weights and tokenizer, through transformers and never with remote code."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,12 @@ import transformers
 from finlake.errors import FinlakeError
 from finlake.models.model import Model
 from finlake.models.tokens import Tokenizer
+from finlake.storage import local_copy, place
+
+
+def on_disk(model: Model) -> Model:
+    """A tuned model of a lake on S3 is fetched by the machine that runs it."""
+    return replace(model, name=str(local_copy(place(model.name)))) if model.name.startswith("s3://") else model
 
 
 def load_network(model: Model) -> Any:

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import torch
 
 from finlake.models.encoder import Encoded, Encoder
-from finlake.models.firm_encoders import on_disk
+from finlake.models.loading import on_disk
 from finlake.models.model import Model
 from finlake.models.numerals import NumeralEncoder
 from finlake.models.packing import Packed, Spans

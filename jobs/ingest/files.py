@@ -61,7 +61,8 @@ def prospectuses_reader(seconds: float, given: Given) -> Reader:
 
 
 def texts_reader(order: DateOrder | None) -> Reader:
-    return Reader(f"texts{texts.VERSION}{order or ''}", lambda file: texts.read_texts(file.read(), order))
+    name = f"texts{texts.VERSION}.{texts.DETAILS_VERSION}{order or ''}"
+    return Reader(name, lambda file: texts.read_texts(file.read(), order))
 
 
 def list_files(locations: DataFrame, reader_name: str) -> DataFrame:

@@ -1,7 +1,6 @@
 import os
 import signal
 import subprocess
-import time
 import uuid
 from contextlib import suppress
 
@@ -14,6 +13,7 @@ from finlake.jobs.ingest.files import texts_reader
 from finlake.runner.ingest import ingest
 from finlake.runner.run import run
 from tests.lakes import FINLAKE, sql, write_jsonl
+from tests.system.servers import wait_until
 
 pytestmark = pytest.mark.system
 
@@ -27,13 +27,6 @@ def marked_processes(mark):
             if process.environ().get("TEST_MARK") == mark and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(process)
     return found
-
-
-def wait_until(condition, seconds):
-    deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()
 
 
 def test_a_run_killed_while_scoring_leaves_no_process_and_keeps_its_shards(new_session, tiny_model, tmp_path):

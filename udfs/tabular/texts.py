@@ -12,13 +12,15 @@ from finlake.errors import BadInput
 from finlake.schemas.sources import KINDS
 from finlake.udfs import availability
 from finlake.udfs.document import Document, Rejected, digest
-from finlake.udfs.edgar.forms import item_number
+from finlake.udfs.edgar.forms import family_of, item_number
 from finlake.udfs.edgar.offices import office_of
 from finlake.udfs.tabular.cells import is_gap, known, plain, read_cik, read_sic, read_ticker, whole_number
 from finlake.udfs.tabular.dates import AmbiguousDate, DateOrder, date_order, read_date
 from finlake.udfs.tabular.rows import Row, read_rows
 
 VERSION = 1
+DETAILS_VERSION = 2
+"""Raised when the text stays and only details change. Files are then read again, and old texts stay comparable."""
 """Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 
 _DATE_COLUMNS = ("filing_date", "date_filed", "filed_on", "date")
@@ -118,6 +120,12 @@ def _doc_id(entry: _Entry) -> str:
     return f"{label or 'text'}-{digest(entry.text, repr(facts), repr(entry.attributes), entry.item or '')[:12]}"
 
 
+def _as_on_edgar(form: str | None) -> str | None:
+    """Jobs know a report by EDGAR's spelling of its form, and people also write `Form 10 K` or `10-K_A`."""
+    written = re.fullmatch(r"(?:FORM[ _-]*)?(10|20|40)[ _-]*([KQF](?:405|SB|T)?)([ _/-]*A)?", form or "")
+    return f"{written[1]}-{written[2]}{'/A' * bool(written[3])}" if written and not family_of(form) else form
+
+
 def _document(doc_id: str, entries: list[_Entry]) -> Document:
     facts: dict[str, Any] = {}
     parts: dict[str | None, _Entry] = {}
@@ -143,6 +151,7 @@ def _document(doc_id: str, entries: list[_Entry]) -> Document:
         doc_id=doc_id,
         parser=f"texts {VERSION}",
         kind=facts.pop("kind", "filing" if sections or "form" in facts else "other"),
+        form=_as_on_edgar(facts.pop("form", None)),
         office=office_of(facts.get("sic")),
         available_at=available_at,
         available_basis=basis,

@@ -40,7 +40,7 @@ class Limiter:
         with self._turn:
             while (delay := max(self._next - time.monotonic(), self._blocked_until - time.time())) > 0:
                 self.sleep(delay)
-            self.sleep(0)
+            self.sleep(0)  # which raises if the download is ending
             self._next = time.monotonic() + self._interval
 
     def sleep(self, seconds: float) -> None:

@@ -10,7 +10,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
-from finlake.models.firm_encoders import on_disk
 from finlake.models.model import Model
 from finlake.models.tokens import Tokenizer
 from finlake.progress import task
@@ -29,7 +28,7 @@ class Estimate:
     reused: int = 0
 
     def encode(self, model: Model, rows: DataFrame) -> DataFrame:
-        from finlake.models.loading import load_tokenizer
+        from finlake.models.loading import load_tokenizer, on_disk
 
         wanted = cache.keyed(rows)
         stored = cache.stored(self.session, model, wanted)

@@ -21,6 +21,7 @@ from finlake.udfs import files
 _REWRITTEN = ("replaced", "moved", "restamped")
 _DELETED = ("removed", "superseded", *_REWRITTEN)
 _WARNINGS = 5
+_MANY = 1000
 
 
 def ingest(
@@ -71,6 +72,8 @@ def _ingest_batch(session: Session, batch: DataFrame, listing: DataFrame, reader
     rejects = judged.where(verdict == "rejected").select("*", stage)
     record_rejects(session, rejects, counts["rejected"], batch.select("source", stage))
     rows = rows_to_store(read, judged.where(verdict.isin("added", *_REWRITTEN)))
+    if counts["added"] >= _MANY:  # a job's batch is a range of ids, and would otherwise read every document
+        rows = rows.repartitionByRange("doc_id").sortWithinPartitions("doc_id")
     if any(counts[name] for name in _DELETED):
         store.replace(DOCUMENTS, rows, judged.where(verdict.isin(*_DELETED)).select("doc_id"))
     elif counts["added"]:

@@ -201,3 +201,20 @@ def test_a_filings_period_is_read_where_it_is_a_date():
     found = list(read_texts(source))
     assert [str(each.period) for each in found] == ["2020-12-31", "2021-03-01", "None", "None"]
     assert found[2].attributes == {"period": "Q1"}
+
+
+@pytest.mark.parametrize(
+    ("written", "form"),
+    [
+        ("Form 10-K", "10-K"),
+        ("10 k", "10-K"),
+        ("10-K_A", "10-K/A"),
+        ("10QA", "10-Q/A"),
+        ("10KSB", "10KSB"),
+        ("S-1", "S-1"),
+    ],
+)
+def test_a_form_is_stored_as_edgar_spells_it_and_the_id_as_it_was_written(written, form):
+    row = {"cik": 7, "form": written, "item": "7", "filing_year": 2020, "text": "Sales rose."}
+    [document] = read_texts(json.dumps(row).encode(), None)
+    assert (document.form, document.doc_id) == (form, f"7_{written.upper()}_2020")

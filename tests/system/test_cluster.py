@@ -1,0 +1,82 @@
+"""The installed wheel, through spark-submit, on two Spark workers and two Ray nodes, with everything on S3."""
+
+import os
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from finlake.cli.demo import SAMPLE
+from finlake.jobs.catalog import JOBS
+from finlake.jobs.ingest.files import filings_reader
+from finlake.runner.ingest import ingest
+from finlake.runner.run import run
+from finlake.schemas.catalog import TABLES
+from finlake.storage import files_under, place
+from finlake.store import Store
+from tests.comparing import differences
+from tests.export.readers import row_counts
+from tests.system import installing
+from tests.system.faults import finish, run_with_faults
+from tests.system.servers import BUCKET, LOOPBACK, RayCluster, SparkCluster, listening_addresses, running
+
+pytestmark = pytest.mark.system
+
+LAKE, LANDING = f"s3://{BUCKET}/lake", f"s3://{BUCKET}/landing"
+WANTED = ["sentence_sentiment", "firm_embeddings"]
+"""One applies a model on Ray. The other fits one there, and applies it in Spark."""
+
+
+@pytest.fixture(scope="module")
+def cluster(installed, s3_server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    installing.run(installed / "finlake", "jars", folder / "jars", "--s3")
+    with (
+        running(SparkCluster(folder, installed / "python", folder / "jars")) as spark,
+        running(RayCluster(installed / "python")) as ray,
+    ):
+        assert listening_addresses(s3_server.process, ray.process, spark.master, *spark.workers) == {LOOPBACK}
+        yield SimpleNamespace(spark=spark, ray=ray)
+    shutil.rmtree(folder / "jars")
+
+
+def test_workers_with_other_code_are_refused(cluster, installed, tmp_path):
+    [package] = installed.parent.glob("lib/*/site-packages/finlake")
+    with (shutil.copytree(package, tmp_path / "finlake") / "errors.py").open("a") as file:
+        print("# another commit", file=file)
+    newer, message = {"PYTHONPATH": str(tmp_path)}, "install the same wheel on every node"
+    driver = cluster.spark.submit("sql", "SELECT 1", "--engine", "spark", **newer)
+    assert message in finish(driver, status=1).splitlines()[-1]
+    script = "import finlake; finlake.open_lake()._session.pool.call(print)"
+    environment = os.environ | newer | cluster.ray.environment
+    assert message in installing.run(installed / "python", "-c", script, status=1, env=environment).stderr
+
+
+def test_after_every_fault_the_tables_are_the_local_runs(cluster, s3_server, new_session, tiny_model):
+    for path in (SAMPLE / "filings").iterdir():
+        (place(LANDING) / path.name).write_bytes(path.read_bytes())
+    settings = {"sentiment.model": tiny_model, "firms.methods": "lsa"}
+    options = ["--lake", LAKE, "--profile", "demo", *(f"--set={key}={value}" for key, value in settings.items())]
+    ingesting = cluster.spark.submit(*options, "ingest", "filings", LANDING)
+    local = new_session(**settings)
+    ingest(local, [LANDING], filings_reader(120))
+    run(local, JOBS, WANTED)
+    local.close()
+    finish(ingesting)
+
+    store, small = Store(LAKE), ["--set=run.batch_documents=5", "--set=ray.shard_characters=300"]
+    run_with_faults(cluster.spark, cluster.ray, s3_server, store, [*options, *small, "run", *WANTED])
+    assert differences(store, local.store) == {}
+    assert local.store.summary(TABLES["firm_embeddings"]).rows == 9
+
+    before = [entry.path for entry in files_under(store.root)]
+    assert "wrote" not in installing.run(cluster.spark.bin / "finlake", *options, "run", *WANTED).stdout
+    assert [entry.path for entry in files_under(store.root)] == before
+    for table in filter(store.exists, TABLES.values()):
+        assert row_counts(store.root / table.name, "delta") == {store.summary(table).rows}
+
+    written = [
+        entry.path for folder in (store.root, cluster.spark.folder, cluster.ray.folder) for entry in files_under(folder)
+    ]
+    readable = [path for path in written if path.suffix != ".jar" and path.is_file()]
+    assert len(readable) > 100 and not [path for path in readable if s3_server.secret.encode() in path.read_bytes()]
