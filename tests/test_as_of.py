@@ -1,6 +1,4 @@
-import re
 from datetime import UTC, date, datetime, time, timedelta
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -8,6 +6,7 @@ import pandas as pd
 import pytest
 
 from finlake import FinlakeError, join_as_of
+from tests.manual import manual_queries
 
 SCHEMA = "doc_id string, cik long, ticker string, available_at timestamp, tone double"
 OPEN = datetime(2024, 7, 2, 13, 30, tzinfo=UTC)
@@ -47,17 +46,16 @@ def test_times_identifiers_and_names(features):
         matches({"cik": [7], "date": ["01/02/2024"]}, features)
 
 
-def test_it_equals_the_manuals_sql(spark, tmp_path, monkeypatch):
+def test_it_equals_the_manuals_sql(spark):
     random = np.random.default_rng(0)
     times = pd.Timestamp(OPEN) + pd.to_timedelta(random.choice(40_000, 60, replace=False) * 30, "min")
     rows = pd.DataFrame({"doc_id": map(str, range(60)), "cik": random.integers(0, 9, 60), "available_at": times})
     panel = pd.DataFrame({"cik": random.integers(0, 10, 300), "date": random.choice(times.date, 300)})
-    panel.to_csv(tmp_path / "panel.csv", index=False)
-    [query] = re.findall(r"```sql\n(.*?ASOF.*?)```", (Path(__file__).parents[1] / "docs/features.md").read_text(), re.S)
-    monkeypatch.chdir(tmp_path)
+    query = manual_queries()["A daily panel with the latest call"]
     connection = duckdb.connect()
-    connection.register("features", rows.assign(kind="call", tone=0.0))
-    expected = connection.sql(f"SELECT cik, date, doc_id FROM ({query})").fetchall()
+    connection.register("prices", panel.assign(security_id=panel.cik))
+    connection.register("features", rows.assign(security_id=rows.cik, kind="call", tone=0.0))
+    expected = connection.sql(f"SELECT security_id, date, doc_id FROM ({query})").fetchall()
     found = join_as_of(panel, spark.createDataFrame(rows), max_age=100).select("cik", "date", "doc_id").collect()
     assert sorted(map(str, map(tuple, found))) == sorted(map(str, expected))
     assert 50 < sum(row.doc_id is not None for row in found) < 250
