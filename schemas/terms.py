@@ -6,7 +6,7 @@ from finlake.schemas.columns import CUTOFF, DOC_ID, END, FINGERPRINT, MODEL, MOD
 from finlake.schemas.table import Column, Table
 
 _MINED = Column("term", "string", "In lower case and the singular, with an acronym written out.", False)
-_METHOD = Column("method", "string", "One of the methods in docs/terms.md.", False)
+_METHOD = Column("method", "string", "One of the methods in docs/methods.md.", False)
 _IS_DEFAULT = Column("is_default", "boolean", "Whether the method is `terms.default`.", False)
 
 TERM_LABELS = Table(

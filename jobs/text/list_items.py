@@ -1,4 +1,4 @@
-"""A row is one item of a list, bounded as in the FinSBD-2 task (Au, Ait-Azzi and Kang, 2020)."""
+"""A row is one item of a list, bounded as in the FinSBD-2 task (Au and others, 2020)."""
 
 from collections.abc import Iterator
 from functools import partial
