@@ -9,7 +9,7 @@ _LONGEST_GAP_DAYS = 10
 
 
 def daily_returns(prices: DataFrame) -> DataFrame:
-    """Adds `simple_return`: the vendor's, or else from adjusted closes, or else from closes. Closes give none over a gap."""
+    """Adds `simple_return`: the vendor's, or else from adjusted or plain closes, which give none over a gap."""
     days = Window.partitionBy("security_id").orderBy("date")
     adjusted, plain = (F.try_divide(name, F.lag(name).over(days)) - 1 for name in ("adj_close", "close"))
     is_adjusted = F.count("adj_close").over(Window.partitionBy("security_id")) > 0

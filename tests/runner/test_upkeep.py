@@ -19,7 +19,7 @@ from finlake.runner.snapshots import create_snapshot, drop_snapshot, open_snapsh
 from finlake.runner.state import load_state, save_state
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import AMENDMENTS, SECTIONS
+from finlake.schemas.text import SECTIONS
 from finlake.storage import files_under
 from tests.lakes import commits, finlake, query
 from tests.runner.toys import WORDS, contents, expected, set_documents, toy_jobs
@@ -71,7 +71,7 @@ def test_a_monitor_learns_of_stale_tables_and_killed_runs(new_session):
         assert health(session.store)["last_run"]["status"] == "running"
     found = json.loads(finlake(*status, status=1).stdout)
     assert found["problems"] == ["amendments: behind documents", "the last run ended as killed"]
-    assert found["stale_tables"] == [each["table"] for each in found["tables"] if each["is_stale"]] == [AMENDMENTS.name]
+    assert found["stale_tables"] == [each["table"] for each in found["tables"] if each["is_stale"]] == ["amendments"]
 
 
 def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatch):
