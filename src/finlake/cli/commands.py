@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from finlake.cli import download, export, ingest, output, search, similar, upkeep
+from finlake.cli import download, export, ingest, output, report, search, similar, upkeep
 from finlake.cli.options import REJECTED_INPUTS, Engine, Form, Options, Snapshot, warn_if_stale
 from finlake.cli.status import status
 from finlake.errors import SECRET_NAME, UsageError, redacted
@@ -18,6 +18,7 @@ app.command()(search.search)
 app.command()(similar.similar)
 app.command()(status)
 app.command()(export.export)
+app.command()(report.report)
 app.command()(upkeep.maintain)
 app.add_typer(upkeep.snapshot, name="snapshot")
 app.command()(upkeep.catalog)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from finlake.engines.firm_names import firm_named
 from finlake.engines.query import Result, duckdb_views
 from finlake.errors import FinlakeError, UsageError
 from finlake.models.model import Model
 from finlake.models.roles import sifi_encoder
-from finlake.progress import log
 from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
 from finlake.schemas.market import COMPANIES
 from finlake.storage import local_copy
@@ -97,28 +97,13 @@ class Firms:
         return self._result(query, span=span, year=year, **geometry)
 
     def _find(self, written: str) -> _Firm:
-        """By CIK or ticker, or else by the whole name, or else by whole words of it: COST must not find CoStar."""
-        words = r"' ' || trim(regexp_replace(lower({}), '[^\pL\pN]+', ' ', 'g')) || ' '".format
-        is_ticker = "translate($name, '-/', '..') = translate(lower(ticker), '-/', '..')"
-        query = f"""
-            SELECT firm, arg_max(company, coalesce(year, 0)), min(CASE
-                WHEN TRY_CAST($name AS BIGINT) = cik OR $name = lower(firm) OR {is_ticker} THEN 0
-                WHEN cik IN (SELECT cik FROM companies WHERE {is_ticker}) THEN 1
-                WHEN {words("company")} = {words("$name")} THEN 2
-                WHEN contains({words("company")}, {words("$name")}) THEN 3 END) AS fit
-            FROM firm_vectors WHERE method = $method GROUP BY firm HAVING fit IS NOT NULL
-            QUALIFY fit = min(fit) OVER () ORDER BY firm LIMIT 9"""
-        found = self._rows(query, name=written.strip().lower(), method=self.method)
-        if not found:
+        rows = "FROM firm_vectors WHERE method = $method"
+        if (firm := firm_named(self._connection, rows, written, method=self.method)) is None:
             raise UsageError(
                 f"no firm with a vector has the CIK, ticker or name {written}. `finlake ingest companies` adds tickers"
             )
-        if len(found) > 1:
-            listed = "; ".join(f"{company} ({firm})" for firm, company, _ in found)
-            raise UsageError(f"{written} may be several firms, such as {listed}. Give the one in brackets")
-        log.info("%s is %s (%s)", written, found[0][1] or "the firm", found[0][0])
         query = "SELECT year, vector FROM firm_vectors WHERE method = $method AND firm = $firm"
-        return _Firm(found[0][0], dict(self._rows(query, method=self.method, firm=found[0][0])))
+        return _Firm(firm, dict(self._rows(query, method=self.method, firm=firm)))
 
     def _shared_year(self, *firms: _Firm) -> int | None:
         """By default the latest, unless it has only begun: it has under half of the firms of the year before."""

@@ -1,0 +1,138 @@
+"""What the lake holds, how much of it could be read, and what was refused."""
+
+import altair as alt
+
+from finlake.report import charts
+from finlake.report.parts import Figure, Grid, Row, Section, counted, number, short
+from finlake.report.reader import Reader
+from finlake.schemas.market import COMPANIES
+from finlake.schemas.sources import DOCUMENTS, REJECTS
+from finlake.schemas.text import SECTIONS
+
+TABLES = (DOCUMENTS, COMPANIES, REJECTS, SECTIONS)
+
+_REASONS = 10
+_TOPICS = {"business": "Business", "risk_factors": "Risk factors", "mdna": "MD&A", "market_risk": "Market risk"}
+_STATUSES = {
+    "found": charts.BLUE,
+    "recovered": "#74b6e0",
+    "not applicable": charts.GREY,
+    "pointer": "#f0c36d",
+    "suspect": charts.ORANGE,
+    "missing": "#b5372f",
+}
+
+
+def section(reader: Reader) -> Section:
+    found = Section("Coverage and rejects", TABLES)
+    kinds = reader.rows("""
+        SELECT kind, count(*) AS documents, count(DISTINCT firm) FILTER (stated_firm IS NOT NULL) AS companies,
+            min(year) AS first, max(year) AS last, count(*) - count(year) AS undated,
+            count(*) - count(available_at) AS untimed
+        FROM own GROUP BY kind ORDER BY documents DESC, kind""")
+    found.lead = "What the other sections rest on. A document that is absent here is absent from every figure below."
+    if kinds:
+        found.figures += _by_year(reader, sum(kind["undated"] for kind in kinds)) + _items(reader)
+        found.grids.append(_kinds(kinds))
+    else:
+        found.gaps.append("No document was accepted. `finlake ingest` adds some.")
+    if gap := reader.unbuilt(SECTIONS, may_be_empty=True):
+        found.gaps.append(gap)
+    if reader.firm is not None and (strays := _strays(reader)):
+        found.gaps.append(
+            f"Left out: {counted(strays, 'document')} with the same name or ticker, which the lake counts as another "
+            "firm's. `finlake ingest companies` links tickers to CIKs."
+        )
+    found.grids.append(_rejects(reader))
+    return found
+
+
+def rejected(reader: Reader) -> str:
+    """SQL for the rejects that are reported on."""
+    return "FROM rejects" if reader.firm is None else "FROM rejects SEMI JOIN own USING (doc_id)"
+
+
+def _by_year(reader: Reader, undated: int) -> list[Figure]:
+    rows = reader.rows("SELECT year, kind, count(*) AS documents FROM own WHERE year NOTNULL GROUP BY ALL ORDER BY ALL")
+    if not rows:
+        return []
+    chart = alt.Chart().mark_bar()
+    chart = chart.encode(
+        charts.years(rows),
+        alt.Y("documents:Q", title="Documents", axis=charts.counts()),
+        charts.colours("kind", charts.KIND_COLOURS, rows),
+    )
+    caption = "A dip may be a gap in what was ingested, and the last year may be incomplete."
+    left_out = f" Not shown: {counted(undated, 'document')} without a year." if undated else ""
+    return [Figure("Documents by year", caption + left_out, rows, chart)]
+
+
+def _items(reader: Reader) -> list[Figure]:
+    query = """
+        SELECT topic, CASE WHEN origin = 'recovered' AND status = 'found' THEN origin
+            ELSE replace(status, '_', ' ') END AS status, count(*) AS sections
+        FROM sections JOIN own USING (doc_id)
+        WHERE is_preferred AND kind = 'filing' AND list_contains($topics, topic) GROUP BY ALL ORDER BY ALL"""
+    rows = reader.rows(query, topics=list(_TOPICS))
+    for row in rows:
+        total = sum(other["sections"] for other in rows if other["topic"] == row["topic"])
+        row["label"] = charts.ranked(list(_TOPICS).index(row["topic"]), f"{_TOPICS[row['topic']]} ({total:,})")
+        row["share"], row["order"] = row["sections"] / total, [*_STATUSES, row["status"]].index(row["status"])
+    chart = alt.Chart().mark_bar(height={"band": 0.7})
+    chart = chart.encode(
+        alt.X("share:Q", title="Share of the sections", axis=alt.Axis(format="%", tickCount=5)).scale(domain=[0, 1]),
+        charts.names(),
+        charts.colours("status", _STATUSES, rows, columns=3),
+        alt.Order("order:Q"),
+    )
+    caption = (
+        "A recovered section stood elsewhere, as in an exhibit. A pointer only says where the text is, and a suspect "
+        "section has doubtful bounds."
+    )
+    return [Figure("The main Items of filings", caption, rows, chart)] if rows else []
+
+
+def _kinds(kinds: list[Row]) -> Grid:
+    rows = [
+        (
+            short(kind["kind"]),
+            *(number(kind[name]) for name in ("documents", "companies")),
+            *(number(kind[name], "d") for name in ("first", "last")),
+            number(kind["untimed"]),
+        )
+        for kind in kinds
+    ]
+    caption = "A document with no known time of publication cannot be used in a backtest."
+    return Grid("Documents by kind", caption, ("Kind", "#Documents", "#Companies", "#From", "#To", "#No time"), rows)
+
+
+def _strays(reader: Reader) -> int:
+    query = """
+        SELECT count(*) AS documents FROM docs ANTI JOIN own USING (doc_id)
+        WHERE (cik IS NULL OR (SELECT count(cik) = 0 FROM own))
+            AND (spelled IN (SELECT spelled FROM own) OR upper(company) IN (SELECT upper(company) FROM own))"""
+    return int(reader.row(query)["documents"])
+
+
+def _rejects(reader: Reader) -> Grid:
+    """Reasons name rows and values, so those that differ only in numbers or in quoted text are one."""
+    query = rf"""
+        SELECT stage, count(*) AS rejects, sum(count(*)) OVER () AS total, count(*) OVER () AS reasons,
+            min({{'reason': left(reason, 1000), 'file': regexp_replace(coalesce(member, source), '.*/', '')}}) AS first
+        {rejected(reader)} GROUP BY stage, regexp_replace(reason, '[0-9]+|\B''[^'']*''\B', '#', 'g')
+        ORDER BY rejects DESC, stage, first LIMIT {_REASONS}"""
+    rows = reader.rows(query)
+    caption = "Nothing was rejected." if reader.firm is None else "None of the company's documents was rejected."
+    if rows:
+        caption = (
+            f"{counted(rows[0]['total'], 'reject')} for {counted(rows[0]['reasons'], 'reason')}"
+            f"{f', of which these are the {_REASONS} most common' if rows[0]['reasons'] > _REASONS else ''}, each "
+            'with one example. `finlake sql "FROM rejects"` lists them all.'
+        )
+    if reader.firm is not None:
+        caption += " A file that could not be ingested has no company, and is only in the report on the whole lake."
+    cells = [
+        (short(row["stage"]), number(row["rejects"]), short(row["first"]["reason"], 240), short(row["first"]["file"]))
+        for row in rows
+    ]
+    return Grid("Rejects", caption, ("Stage", "#Count", "Reason", "File"), cells)

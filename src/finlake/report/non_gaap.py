@@ -1,0 +1,100 @@
+"""What the sentences with non-GAAP measures do to tone, year by year. Scorers and kinds are never pooled."""
+
+import altair as alt
+from scipy.special import stdtrit
+
+from finlake.report import charts
+from finlake.report.parts import Figure, Grid, Row, Section, number, short
+from finlake.report.reader import Reader
+from finlake.schemas.non_gaap import NON_GAAP_DELTAS
+
+TABLES = (NON_GAAP_DELTAS,)
+
+_SCORERS = 6
+_LEAST_FOR_INTERVAL = 5
+_NAMES = {
+    "model": "Sentiment model",
+    "loughran_mcdonald": "Loughran-McDonald",
+    "harvard_gi": "Harvard-IV",
+    "henry": "Henry",
+    "qdap": "QDAP",
+}
+
+
+def section(reader: Reader) -> Section:
+    found = Section("Non-GAAP tone", TABLES)
+    if gap := reader.unbuilt(NON_GAAP_DELTAS):
+        return found.lacking(gap)
+    overall = _means(reader, "own", "NULL")
+    if not overall:
+        return found.lacking("None of these documents has a delta, which needs an MD&A, a release, a call or the like.")
+    found.lead = (
+        "The delta is a document's tone without its non-GAAP sentences, less its tone with them. Tone runs from −1 to "
+        "1. Below zero, those sentences make the text sound better. A document that mentions no measure counts as 0."
+    )
+    scorers = sorted({row["scorer"] for row in overall}, key=lambda name: ([*_NAMES, name].index(name), name))
+    if len(scorers) > _SCORERS:
+        found.gaps.append(f"Only the first {_SCORERS} of {len(scorers)} scorers are shown.")
+    own = _means(reader, "own WHERE year IS NOT NULL", "year")
+    everyone = [] if reader.firm is None else _means(reader, "docs SEMI JOIN own USING (kind, year)", "year")
+    for scorer in scorers[:_SCORERS]:
+        if rows := [row | {"whose": "own"} for row in own if row["scorer"] == scorer]:
+            rows += [row | {"whose": "lake"} for row in everyone if row["scorer"] == scorer]
+            found.figures.append(_over_time(scorer, rows, reader.firm is None))
+    found.grids.append(_overall([row for scorer in scorers[:_SCORERS] for row in overall if row["scorer"] == scorer]))
+    query = "SELECT DISTINCT model FROM non_gaap_deltas SEMI JOIN own USING (doc_id) WHERE model NOTNULL ORDER BY 1"
+    found.models = [short(row["model"], 200) for row in reader.rows(query)]
+    return found
+
+
+def _means(reader: Reader, documents: str, year: str) -> list[Row]:
+    rows = reader.rows(f"""
+        SELECT scorer, kind, {year} AS year, count(*) AS documents, count_if(non_gaap_sentences > 0) AS mentioning,
+            avg(delta) AS delta, stddev_samp(delta) AS deviation
+        FROM non_gaap_deltas JOIN (FROM {documents}) USING (doc_id) WHERE isfinite(delta) GROUP BY 1, 2, 3 ORDER BY ALL
+    """)
+    for row in rows:
+        row["low"] = row["high"] = None
+        if (count := row["documents"]) >= _LEAST_FOR_INTERVAL:
+            margin = float(stdtrit(count - 1, 0.975)) * row["deviation"] / count**0.5
+            row["low"], row["high"] = row["delta"] - margin, row["delta"] + margin
+    return rows
+
+
+def _over_time(scorer: str, rows: list[Row], is_lake: bool) -> Figure:
+    base = alt.Chart().encode(charts.years(rows), charts.colours("kind", charts.KIND_COLOURS, rows))
+    own, delta = base.transform_filter("datum.whose == 'own'"), alt.Y("delta:Q", title="Mean delta, in units of tone")
+    if is_lake:
+        behind = own.mark_rule(strokeWidth=5, opacity=0.25).encode(alt.Y("low:Q"), alt.Y2("high:Q"))
+        caption = f"Bars are 95% intervals, for years with {_LEAST_FOR_INTERVAL} documents or more."
+    else:
+        lake = base.transform_filter("datum.whose == 'lake'").encode(delta)
+        behind = lake.mark_line(strokeDash=[3, 3], strokeWidth=1.2) + lake.mark_point(size=30, strokeWidth=1)
+        caption = "Solid: the company. Dashed and hollow: all documents of the same kind and year in the lake."
+    zero = alt.Chart().transform_sample(1).mark_rule(color=charts.INK, strokeWidth=0.7).encode(y=alt.datum(0))
+    means = own.encode(delta.axis(tickCount=5))
+    chart = alt.layer(zero, behind, means.mark_line(strokeWidth=2), means.mark_circle(size=42, opacity=1))
+    return Figure(_name(scorer), caption, rows, chart, 220)
+
+
+def _overall(rows: list[Row]) -> Grid:
+    cells = [
+        (
+            _name(row["scorer"]),
+            short(row["kind"]),
+            number(row["documents"]),
+            number(row["mentioning"] / row["documents"], ".0%"),
+            *(number(row[name], "+.5f") for name in ("delta", "low", "high")),
+        )
+        for row in rows
+    ]
+    caption = (
+        "Undated documents are included. The 95% interval treats documents as independent; a company's reports are "
+        "not, so it is too narrow."
+    )
+    columns = ("Scorer", "Kind", "#Documents", "#With a measure", "#Mean delta", "#Low", "#High")
+    return Grid("All years together", caption, columns, cells)
+
+
+def _name(scorer: str) -> str:
+    return _NAMES.get(scorer) or short(scorer)

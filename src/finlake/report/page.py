@@ -1,0 +1,110 @@
+"""Putting the sections on one page, and the page in its place."""
+
+import base64
+import hashlib
+import os
+import re
+from datetime import UTC, datetime
+from importlib.metadata import version
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup
+
+from finlake.errors import FinlakeError, UsageError
+from finlake.pinned import PinnedStore
+from finlake.progress import log, printable
+from finlake.report import charts, coverage, drift, firm_map, non_gaap, risks, volatility
+from finlake.report.parts import MISSING, Row, number, short
+from finlake.report.reader import Reader
+from finlake.runner.state import staleness
+from finlake.schemas.volatility import HORIZONS
+from finlake.storage import place, write_whole
+from finlake.store import Store
+
+TABLES = (*coverage.TABLES, *non_gaap.TABLES, *drift.TABLES, *firm_map.TABLES, *risks.TABLES, *volatility.TABLES)
+
+
+def write_report(
+    store: Store,
+    path: str | os.PathLike[str] = ".",
+    company: str | None = None,
+    *,
+    word: str | None = None,
+    variable: str | None = None,
+    horizon: int | None = None,
+) -> str:
+    """Write the report on the lake, or on a company, to a file, folder or URI. Returns where it is."""
+    if horizon not in (None, *HORIZONS):
+        raise UsageError(f"the horizon is {horizon}, but must be one of {', '.join(map(str, HORIZONS))} trading days")
+    reader = Reader(store, TABLES, company)
+    known: dict[str, str | None] = {}
+    stale = {table: reason for table in reader.summaries if (reason := staleness(store, table, known))}
+    if stale:
+        log.warning("the report marks these tables as out of date: %s", ", ".join(table.name for table in stale))
+    sections = [
+        coverage.section(reader),
+        non_gaap.section(reader),
+        drift.section(reader, word),
+        firm_map.section(reader, variable),
+        risks.section(reader),
+        volatility.section(reader, horizon),
+    ]
+    snapshot = short(store.label, 120) if isinstance(store, PinnedStore) else None
+    heading = _heading(reader, store.root.name or str(store.root))
+    page = _rendered(sections=sections, summaries=reader.summaries, stale=stale, snapshot=snapshot, **heading)
+    return _saved(page, os.fspath(path), _file_name(company))
+
+
+def _heading(reader: Reader, lake: str) -> Row:
+    own = reader.row(f"""
+        SELECT count(*) AS documents, count(DISTINCT firm) FILTER (stated_firm IS NOT NULL) AS companies,
+            min(year) AS first, max(year) AS last, max(filed_on) AS latest, any_value(cik) AS cik,
+            latest_name(name, company, day, doc_id) AS name,
+            arg_max(ticker, (coalesce(day, '0001-01-01'), doc_id)) AS ticker,
+            (SELECT count(*) {coverage.rejected(reader)}) AS rejects
+        FROM own""")
+    span = "–".join(str(year) for year in dict.fromkeys([own["first"], own["last"]]) if year is not None)
+    facts = {"Documents": number(own["documents"]), "Companies": number(own["companies"]), "Years": span or MISSING}
+    facts |= {"Latest date": short(own["latest"]), "Rejects": number(own["rejects"])}
+    if reader.firm is None:
+        return {"title": short(lake), "about": ["The whole lake"], "facts": facts}
+    del facts["Companies"]
+    about = [own["ticker"] and short(own["ticker"]), own["cik"] and f"CIK {own['cik']}", f"From {short(lake)}"]
+    return {"title": short(own["name"], 120), "about": list(filter(None, about)), "facts": facts}
+
+
+def _rendered(**values: object) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["svg"] = lambda figure: Markup(charts.svg(figure))
+    template, style = ((files(__package__) / name).read_text("utf-8") for name in ("page.html", "page.css"))
+    return environment.from_string(template).render(
+        style=Markup(style),
+        style_hash=Markup(base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()),
+        version=version("finlake"),
+        now=datetime.now(UTC),
+        **values,
+    )
+
+
+def _file_name(company: str | None) -> str:
+    if company is None:
+        return "finlake-report.html"
+    safe = "-".join(re.findall(r"[^\W_]+", printable(company).lower()))[:50].strip("-")
+    return f"finlake-report-{safe or 'company'}.html"
+
+
+def _saved(page: str, path: str, name: str) -> str:
+    """A new path without a suffix is taken for a folder."""
+    target = place(path, "report")
+    try:
+        if path.endswith("/") or target.is_dir() or not (target.suffix or target.exists()):
+            target /= name
+        if target.exists() and not target.is_file():  # a device or pipe would be replaced, not written to
+            raise UsageError(f"{target} is not an ordinary file; give a file or folder for the report")
+        write_whole(target, page.encode("utf-8", "replace"))
+    except OSError as error:
+        raise FinlakeError(f"the report could not be written to {target}: {error.strerror or error}") from error
+    return str(target)

@@ -1,0 +1,101 @@
+"""Risk topics that peers report and a report does not. A report without a verdict is not a clean one."""
+
+import altair as alt
+
+from finlake.report import charts
+from finlake.report.parts import Card, Figure, Grid, Quote, Row, Section, counted, first, number, short
+from finlake.report.reader import Reader
+from finlake.schemas.risks import RISK_COVERAGE, RISK_OMISSIONS, RISK_TOPICS
+
+TABLES = (RISK_OMISSIONS, RISK_COVERAGE, RISK_TOPICS)
+
+_TOPICS, _LEADS, _REASONS = 10, 6, 6
+_COLOURS = {"omits a topic": charts.ORANGE, "none found": charts.BLUE, "no verdict": charts.GREY}
+
+
+def section(reader: Reader) -> Section:
+    found = Section("Risk omissions", TABLES)
+    if gap := reader.unbuilt(RISK_OMISSIONS, RISK_COVERAGE, may_be_empty=True):
+        return found.lacking(gap)
+    verdicts = reader.rows("""
+        SELECT c.year, CASE WHEN reason IS NOT NULL THEN 'no verdict'
+            WHEN doc_id IN (SELECT doc_id FROM risk_omissions) THEN 'omits a topic' ELSE 'none found' END AS verdict,
+            count(*) AS reports
+        FROM risk_coverage c SEMI JOIN own USING (doc_id) GROUP BY ALL ORDER BY ALL""")
+    if not verdicts:
+        return found.lacking("No annual report is here to compare. `finlake run risk_omissions` takes in new ones.")
+    omitting, clean, unjudged = (sum(row["reports"] for row in verdicts if row["verdict"] == v) for v in _COLOURS)
+    found.lead = (
+        "Topics that most peers of the same sector and year report, and that a report omits or has cut down. Of "
+        f"{counted(omitting + clean + unjudged, 'report')}, {omitting + clean:,} could be compared, and "
+        f"{omitting:,} fell short on a topic. That is a lead to read, and a clean sheet proves little."
+    )
+    if dated := [row for row in verdicts if row["year"] is not None]:
+        found.figures.append(_by_year(dated))
+    if omitting:
+        found.figures.append(_topics(reader))
+        leads = _leads(reader)
+        found.cards = list(map(_card, leads))
+        found.cards_caption = (
+            f"{first(len(leads), leads[0]['leads'], 'lead')}, by {'' if reader.firm is None else 'year and '}score, "
+            "which is roughly in standard deviations. Each sentence is a peer's, not the report's."
+        )
+    if unjudged:
+        found.grids.append(_reasons(reader))
+    for row in reader.rows("SELECT method, cutoff, count(*) AS topics FROM risk_topics GROUP BY ALL ORDER BY ALL"):
+        fitted = f", fitted on documents up to {row['cutoff']}" if row["cutoff"] else ""
+        found.models.append(f"{short(row['method'])} with {counted(row['topics'], 'topic')}{fitted}")
+    return found
+
+
+def _by_year(rows: list[Row]) -> Figure:
+    rows = [row | {"order": list(_COLOURS).index(row["verdict"])} for row in rows]
+    chart = alt.Chart().mark_bar()
+    chart = chart.encode(
+        charts.years(rows),
+        alt.Y("reports:Q", title="Reports", axis=charts.counts()),
+        charts.colours("verdict", _COLOURS, rows),
+        alt.Order("order:Q"),
+    )
+    caption = "A report gets no verdict without enough peers. Far more is found where the year before is in the lake."
+    return Figure("Reports by verdict", caption, rows, chart)
+
+
+def _topics(reader: Reader) -> Figure:
+    topics = reader.rows(f"""
+        SELECT any_value(keywords) AS keywords, count(*) AS reports, count(*) OVER () AS topics
+        FROM risk_omissions SEMI JOIN own USING (doc_id) GROUP BY topic ORDER BY reports DESC, topic LIMIT {_TOPICS}""")
+    rows = [
+        {"label": charts.ranked(place, ", ".join(topic["keywords"][:3])), "reports": topic["reports"]}
+        for place, topic in enumerate(topics)
+    ]
+    chart = alt.Chart().mark_bar(color=charts.ORANGE, height={"band": 0.7})
+    chart = chart.encode(alt.X("reports:Q", title="Reports that omit it", axis=charts.counts()), charts.names())
+    caption = f"{first(len(rows), topics[0]['topics'], 'omitted topic')}. Each is named by its main keywords."
+    return Figure("Topics omitted most often", caption, rows, chart, charts.height_of(len(rows)))
+
+
+def _leads(reader: Reader) -> list[Row]:
+    return reader.rows(f"""
+        SELECT o.*, own.name, own.year, coalesce(peer.name, evidence_id) AS peer, count(*) OVER () AS leads
+        FROM risk_omissions o JOIN own USING (doc_id) LEFT JOIN docs peer ON peer.doc_id = evidence_id
+        ORDER BY {"" if reader.firm is None else "own.year DESC, "}score DESC, o.doc_id, topic LIMIT {_LEADS}""")
+
+
+def _card(lead: Row) -> Card:
+    before = "" if lead["previous_sentences"] is None else f", and had {lead['previous_sentences']:,} a year before"
+    about = (
+        f"{short(lead['name'])}, {lead['year']} ({short(lead['doc_id'])}) has {counted(lead['sentences'], 'sentence')} "
+        f"on it{before}. {lead['peer_share']:.0%} of {counted(lead['peers'], 'peer')} report it, and the peers' "
+        f"median is {lead['peer_sentences']:g}. Score {lead['score']:.1f}."
+    )
+    quote = Quote(f"A peer: {short(lead['peer'])}", short(lead["evidence"], 320))
+    return Card(short(", ".join(lead["keywords"][:5]), 100), about, [quote])
+
+
+def _reasons(reader: Reader) -> Grid:
+    rows = reader.rows(f"""
+        SELECT reason, count(*) AS reports FROM risk_coverage SEMI JOIN own USING (doc_id) WHERE reason IS NOT NULL
+        GROUP BY reason ORDER BY reports DESC, reason LIMIT {_REASONS}""")
+    cells = [(short(row["reason"], 200), number(row["reports"])) for row in rows]
+    return Grid("Reports without a verdict", "", ("Reason", "#Reports"), cells)
