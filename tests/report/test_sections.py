@@ -46,10 +46,13 @@ def test_an_unclear_company(store, written, message):
 def test_a_ticker_that_is_not_linked_on_the_day_is_another_firm_and_the_page_says_so(tmp_path):
     store = lake(
         tmp_path,
-        documents=[document("a", 1, "Marrow", 2020, ticker="MRW"), document("b", None, None, 2020, ticker="MRW")],
+        documents=[
+            document("a", 1, "Marrow", 2020, ticker="MRW"),
+            document("b", None, "Marrow call", 2020, ticker="MRW"),
+        ],
         companies=rows("cik ticker valid_to", (1, "MRW", date(2019, 1, 1))),
     )
-    for written, firm in [("1", "1"), ("mrw", "MRW")]:
+    for written, firm in [("1", "1"), ("mrw", "1"), ("marrow", "1"), ("marrow call", "MRW")]:
         assert (reader := read(store, written)).firm == firm
         assert "Left out: 1 document with the same name or ticker" in coverage.section(reader).gaps[-1]
 
@@ -75,6 +78,14 @@ def test_deltas_keep_scorers_and_kinds_apart_and_skip_null(whole, marrow):
     assert found.grids[0].rows[2][1:3] == ("news", "1")
     own = points(non_gaap.section(marrow).figures[0], "whose year delta")
     assert {("own", 2020, -0.1), ("lake", 2020, -0.05)} <= set(own)
+
+
+def test_a_line_does_not_cross_a_year_without_documents(tmp_path):
+    years = (2001, 2002, 2010)
+    documents = [document(str(year), 1, "A", year) for year in years]
+    deltas = [{"doc_id": str(year), "scorer": "henry", "delta": 0.1} for year in years]
+    [figure] = non_gaap.section(read(lake(tmp_path, documents=documents, non_gaap_deltas=deltas))).figures
+    assert points(figure, "stretch low") == [(1, None), (1, None), (2, None)]
 
 
 def test_the_interval_is_students(tmp_path):

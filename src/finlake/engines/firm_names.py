@@ -13,14 +13,12 @@ def firm_named(connection: duckdb.DuckDBPyConnection, rows: str, written: str, *
     """
     words = r"' ' || trim(regexp_replace(lower({}), '[^\pL\pN]+', ' ', 'g')) || ' '".format
     is_ticker = "translate($name, '-/', '..') = translate(lower(ticker), '-/', '..')"
-    # A firm's own key comes first, or what the message below suggests could be ambiguous again.
     query = f"""
         SELECT firm, arg_max(company, coalesce(year, 0)), min(CASE
-            WHEN $name = lower(firm) THEN 0
-            WHEN TRY_CAST($name AS BIGINT) = cik OR {is_ticker} THEN 1
-            WHEN cik IN (SELECT cik FROM companies WHERE {is_ticker}) THEN 2
-            WHEN {words("company")} = {words("$name")} THEN 3
-            WHEN contains({words("company")}, {words("$name")}) THEN 4 END) AS fit
+            WHEN TRY_CAST($name AS BIGINT) = cik OR $name = lower(firm) OR {is_ticker} THEN 0
+            WHEN cik IN (SELECT cik FROM companies WHERE {is_ticker}) THEN 1
+            WHEN {words("company")} = {words("$name")} THEN 2
+            WHEN contains({words("company")}, {words("$name")}) THEN 3 END) AS fit
         FROM ({rows}) GROUP BY firm HAVING fit IS NOT NULL
         QUALIFY fit = min(fit) OVER () ORDER BY firm LIMIT 9"""
     found = connection.execute(query, {"name": written.strip().lower(), **values}).fetchall()

@@ -38,8 +38,10 @@ def names() -> alt.Y:
     return alt.Y("label:N", title=None, axis=axis)
 
 
-def height_of(bars: int, besides: int = 50) -> int:
-    return max(120, 21 * bars + besides)
+def bars(count: int) -> alt.Chart:
+    """Lying bars for a figure of the usual height: a few must not swell to fill it."""
+    chart: alt.Chart = alt.Chart().mark_bar(height=min(26, 150 // max(count, 1)))
+    return chart
 
 
 def years(rows: Iterable[Row], title: str = "Filing year") -> alt.X:
@@ -55,7 +57,11 @@ def years(rows: Iterable[Row], title: str = "Filing year") -> alt.X:
 def counts() -> alt.Axis:
     """Vega puts ticks between small whole numbers, and would round their labels."""
     return alt.Axis(
-        labelExpr="datum.value % 1 ? '' : format(datum.value, ',d')", tickMinStep=1, tickCount=5, ticks=False
+        labelExpr="datum.value % 1 ? '' : format(datum.value, ',d')",
+        tickMinStep=1,
+        tickCount=5,
+        tickSize=0,
+        labelPadding=5,
     )
 
 

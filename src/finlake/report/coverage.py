@@ -3,7 +3,7 @@
 import altair as alt
 
 from finlake.report import charts
-from finlake.report.parts import Figure, Grid, Row, Section, counted, number, short
+from finlake.report.parts import Figure, Grid, Row, Section, counted, first, number, short
 from finlake.report.reader import Reader
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.sources import DOCUMENTS, REJECTS
@@ -56,11 +56,14 @@ def _by_year(reader: Reader, undated: int) -> list[Figure]:
     rows = reader.rows("SELECT year, kind, count(*) AS documents FROM own WHERE year NOTNULL GROUP BY ALL ORDER BY ALL")
     if not rows:
         return []
-    chart = alt.Chart().mark_bar()
-    chart = chart.encode(
-        charts.years(rows),
-        alt.Y("documents:Q", title="Documents", axis=charts.counts()),
-        charts.colours("kind", charts.KIND_COLOURS, rows),
+    chart = (
+        alt.Chart()
+        .mark_bar()
+        .encode(
+            charts.years(rows),
+            alt.Y("documents:Q", title="Documents", axis=charts.counts()),
+            charts.colours("kind", charts.KIND_COLOURS, rows),
+        )
     )
     caption = "A dip may be a gap in what was ingested, and the last year may be incomplete."
     left_out = f" Not shown: {counted(undated, 'document')} without a year." if undated else ""
@@ -78,8 +81,7 @@ def _items(reader: Reader) -> list[Figure]:
         total = sum(other["sections"] for other in rows if other["topic"] == row["topic"])
         row["label"] = charts.ranked(list(_TOPICS).index(row["topic"]), f"{_TOPICS[row['topic']]} ({total:,})")
         row["share"], row["order"] = row["sections"] / total, [*_STATUSES, row["status"]].index(row["status"])
-    chart = alt.Chart().mark_bar(height={"band": 0.7})
-    chart = chart.encode(
+    chart = charts.bars(len(_TOPICS)).encode(
         alt.X("share:Q", title="Share of the sections", axis=alt.Axis(format="%", tickCount=5)).scale(domain=[0, 1]),
         charts.names(),
         charts.colours("status", _STATUSES, rows, columns=3),
@@ -118,21 +120,20 @@ def _rejects(reader: Reader) -> Grid:
     """Reasons name rows and values, so those that differ only in numbers or in quoted text are one."""
     query = rf"""
         SELECT stage, count(*) AS rejects, sum(count(*)) OVER () AS total, count(*) OVER () AS reasons,
-            min({{'reason': left(reason, 1000), 'file': regexp_replace(coalesce(member, source), '.*/', '')}}) AS first
+            min({{'reason': left(reason, 1000), 'file': regexp_replace(coalesce(member, source), '.*/', '')}}) AS one
         {rejected(reader)} GROUP BY stage, regexp_replace(reason, '[0-9]+|\B''[^'']*''\B', '#', 'g')
-        ORDER BY rejects DESC, stage, first LIMIT {_REASONS}"""
+        ORDER BY rejects DESC, stage, one LIMIT {_REASONS}"""
     rows = reader.rows(query)
     caption = "Nothing was rejected." if reader.firm is None else "None of the company's documents was rejected."
     if rows:
         caption = (
-            f"{counted(rows[0]['total'], 'reject')} for {counted(rows[0]['reasons'], 'reason')}"
-            f"{f', of which these are the {_REASONS} most common' if rows[0]['reasons'] > _REASONS else ''}, each "
-            'with one example. `finlake sql "FROM rejects"` lists them all.'
+            f"{first(len(rows), rows[0]['reasons'], 'reason')}, by count, for {counted(rows[0]['total'], 'reject')}. "
+            'Like reasons share a row, with one example. `finlake sql "FROM rejects"` lists them all.'
         )
     if reader.firm is not None:
         caption += " A file that could not be ingested has no company, and is only in the report on the whole lake."
     cells = [
-        (short(row["stage"]), number(row["rejects"]), short(row["first"]["reason"], 240), short(row["first"]["file"]))
+        (short(row["stage"]), number(row["rejects"]), short(row["one"]["reason"], 240), short(row["one"]["file"]))
         for row in rows
     ]
     return Grid("Rejects", caption, ("Stage", "#Count", "Reason", "File"), cells)

@@ -94,11 +94,11 @@ def _shares(reader: Reader, chosen: Row) -> list[Figure]:
         for row in _folded(group["cluster_shares"])
     ]
     least = min(each["uses"] for each in groups)
-    caption = f"Each bar divides a group's sampled uses, at least {least:,} of them, among the clusters below."
+    caption = f"A bar divides its group's uses, {least:,} or more, among the clusters below."
     if len(groups) < groups[0]["groups"]:
         caption += f" These are the {len(groups)} of {groups[0]['groups']:,} groups that stand furthest apart."
     title = f"Clusters by {short(chosen['dimension'])}{'' if reader.firm is None else ', in the whole lake'}"
-    return [Figure(title, caption, rows, _stacked(rows, is_time), 260)]
+    return [Figure(title, caption, rows, _stacked(rows, is_time))]
 
 
 def _folded(shares: list[float]) -> list[Row]:
@@ -109,7 +109,7 @@ def _folded(shares: list[float]) -> list[Row]:
 def _stacked(rows: list[Row], is_time: bool) -> alt.Chart:
     share = (alt.Y if is_time else alt.X)("share:Q", title="Share of the word's uses")
     legend = alt.Legend(title="Cluster", titleOrient="left", titleFontWeight="normal")
-    chart: alt.Chart = alt.Chart().mark_bar()
+    chart: alt.Chart = alt.Chart().mark_bar() if is_time else charts.bars(len({row["label"] for row in rows}))
     return chart.encode(
         share.axis(format="%", tickCount=5).scale(domain=[0, 1]),
         charts.years(rows, "Year") if is_time else charts.names(),
@@ -133,7 +133,7 @@ def _against_lake(clusters: list[Row]) -> Figure:
         shares = _folded([cluster[column] / total for cluster in clusters])
         rows += [row | {"label": charts.ranked(place, f"{label} ({total:,})")} for row in shares]
     caption = "The number of sampled uses is in brackets. With few of them, a difference may well be chance."
-    return Figure("The company beside the lake", caption, rows, _stacked(rows, False), 170)
+    return Figure("The company beside the lake", caption, rows, _stacked(rows, False))
 
 
 def _ranking(reader: Reader, chosen: Row) -> list[Figure]:
@@ -147,11 +147,11 @@ def _ranking(reader: Reader, chosen: Row) -> list[Figure]:
         }
         for place, row in enumerate(words)
     ]
-    chart = alt.Chart().mark_bar(height={"band": 0.7})
-    chart = chart.encode(alt.X("score:Q", title="Drift score"), charts.names(), alt.Color("colour:N", scale=None))
+    score = alt.X("score:Q", title="Drift score", axis=alt.Axis(tickCount=5))
+    chart = charts.bars(len(rows)).encode(score, charts.names(), alt.Color("colour:N", scale=None))
     caption = f"{first(len(rows), chosen['words'], 'word')}. Scores have no unit, and compare only within one run."
     title = f"Words that differ most by {short(chosen['dimension'])}"
-    return [Figure(title, caption, rows, chart, charts.height_of(len(rows)))] if len(rows) > 1 else []
+    return [Figure(title, caption, rows, chart)] if len(rows) > 1 else []
 
 
 def _card(reader: Reader, word: str, cluster: Row) -> Card:

@@ -13,6 +13,7 @@ from finlake.schemas.settings import FirmsSettings
 TABLES = (SAFE_SCORES, SAFE_NODES, FIRM_EMBEDDINGS, FIRM_VECTORS)
 
 _FIRMS, _VARIABLES, _EXTREMES = 800, 12, 4
+_HEIGHT = 300
 _COLOURS = {
     "low, p ≤ 0.01": "#1f5799",
     "low, p ≤ 0.05": "#86b7de",
@@ -47,7 +48,9 @@ def section(reader: Reader, variable: str | None) -> Section:
         f"is {number(case['ratio'], '.2f')} times that of chance (p = {number(case['p_value'], '.2g')})."
     )
     if variable is None and case["rivals"] > 1:
-        found.lead += f" That is the highest of {case['rivals']:,}, which flatters its p. `--variable` shows another."
+        found.lead += (
+            f" It is the highest of {case['rivals']:,} variables, which flatters its p. `--variable` shows another."
+        )
     if len(placed) > 3:
         found.figures.append(_map(placed, case))
     else:
@@ -182,7 +185,7 @@ def _map(placed: list[Row], case: Row) -> Figure:
     )
     if len(rows) < case["firms"]:
         caption += f" A sample of {len(rows):,} of the {case['firms']:,} firms is drawn."
-    return Figure(f"Neighbourhoods by {short(case['variable'])}", caption, rows, chart, 330)
+    return Figure(f"Neighbourhoods by {short(case['variable'])}", caption, rows, chart, _HEIGHT)
 
 
 def _ratios(reader: Reader, key: Row) -> Figure:
@@ -200,15 +203,13 @@ def _ratios(reader: Reader, key: Row) -> Figure:
         }
         for place, row in enumerate(scores)
     ]
-    bars = alt.Chart().mark_bar(height={"band": 0.7})
-    bars = bars.encode(
-        alt.X("ratio:Q", title="Total score over that of shuffles"), charts.names(), alt.Color("colour:N", scale=None)
-    )
+    ratio = alt.X("ratio:Q", title="Total score over that of shuffles", axis=alt.Axis(tickCount=5))
+    bars = charts.bars(len(rows)).encode(ratio, charts.names(), alt.Color("colour:N", scale=None))
     chance = alt.Chart().transform_sample(1).mark_rule(color=charts.ORANGE, strokeDash=[4, 3]).encode(x=alt.datum(1))
     caption = "The longer the bar, the more the texts know of the variable. Noise gives about 1, the dashed line."
     if len(rows) < scores[0]["variables"]:
         caption += f" Of {scores[0]['variables']:,} variables, these are the one on the map and the highest."
-    return Figure("Enrichment by variable", caption, rows, bars + chance, charts.height_of(len(rows)))
+    return Figure("Enrichment by variable", caption, rows, bars + chance, _HEIGHT)
 
 
 def _extremes(reader: Reader, key: Row) -> Grid:

@@ -62,18 +62,23 @@ def _means(reader: Reader, documents: str, year: str) -> list[Row]:
 
 
 def _over_time(scorer: str, rows: list[Row], is_lake: bool) -> Figure:
-    base = alt.Chart().encode(charts.years(rows), charts.colours("kind", charts.KIND_COLOURS, rows))
+    stretch, last = 0, None
+    for row in rows:  # a line must not cross years without documents, or lend weight to a year with a few
+        row["opacity"] = 0.35 if is_lake and row["low"] is None else 1
+        stretch += last != (row["whose"], row["kind"], row["opacity"], row["year"] - 1)
+        row["stretch"], last = stretch, (row["whose"], row["kind"], row["opacity"], row["year"])
+    base = alt.Chart().encode(charts.years(rows), charts.colours("kind", charts.KIND_COLOURS, rows), detail="stretch:N")
     own, delta = base.transform_filter("datum.whose == 'own'"), alt.Y("delta:Q", title="Mean delta, in units of tone")
     if is_lake:
         behind = own.mark_rule(strokeWidth=5, opacity=0.25).encode(alt.Y("low:Q"), alt.Y2("high:Q"))
-        caption = f"Bars are 95% intervals, for years with {_LEAST_FOR_INTERVAL} documents or more."
+        caption = f"Bars are 95% intervals. A year with under {_LEAST_FOR_INTERVAL} documents is pale, and has none."
     else:
         lake = base.transform_filter("datum.whose == 'lake'").encode(delta)
         behind = lake.mark_line(strokeDash=[3, 3], strokeWidth=1.2) + lake.mark_point(size=30, strokeWidth=1)
         caption = "Solid: the company. Dashed and hollow: all documents of the same kind and year in the lake."
     zero = alt.Chart().transform_sample(1).mark_rule(color=charts.INK, strokeWidth=0.7).encode(y=alt.datum(0))
-    means = own.encode(delta.axis(tickCount=5))
-    chart = alt.layer(zero, behind, means.mark_line(strokeWidth=2), means.mark_circle(size=42, opacity=1))
+    means = own.encode(delta.axis(tickCount=5), alt.Opacity("opacity:Q", scale=None))
+    chart = alt.layer(zero, behind, means.mark_line(strokeWidth=2, strokeJoin="round"), means.mark_circle(size=42))
     return Figure(_name(scorer), caption, rows, chart, 220)
 
 

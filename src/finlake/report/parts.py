@@ -19,7 +19,7 @@ class Figure:
     rows: list[Row]
     chart: Any
     """An Altair chart without data. It is drawn from `rows`."""
-    height: int = 240
+    height: int = 250
 
 
 @dataclass(frozen=True)

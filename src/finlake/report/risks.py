@@ -50,15 +50,18 @@ def section(reader: Reader) -> Section:
 
 def _by_year(rows: list[Row]) -> Figure:
     rows = [row | {"order": list(_COLOURS).index(row["verdict"])} for row in rows]
-    chart = alt.Chart().mark_bar()
-    chart = chart.encode(
-        charts.years(rows),
-        alt.Y("reports:Q", title="Reports", axis=charts.counts()),
-        charts.colours("verdict", _COLOURS, rows),
-        alt.Order("order:Q"),
+    chart = (
+        alt.Chart()
+        .mark_bar()
+        .encode(
+            charts.years(rows),
+            alt.Y("reports:Q", title="Reports", axis=charts.counts()),
+            charts.colours("verdict", _COLOURS, rows),
+            alt.Order("order:Q"),
+        )
     )
     caption = "A report gets no verdict without enough peers. Far more is found where the year before is in the lake."
-    return Figure("Reports by verdict", caption, rows, chart)
+    return Figure("Reports by verdict", caption, rows, chart, 250 if any(row["reports"] > 2 for row in rows) else 130)
 
 
 def _topics(reader: Reader) -> Figure:
@@ -69,10 +72,10 @@ def _topics(reader: Reader) -> Figure:
         {"label": charts.ranked(place, ", ".join(topic["keywords"][:3])), "reports": topic["reports"]}
         for place, topic in enumerate(topics)
     ]
-    chart = alt.Chart().mark_bar(color=charts.ORANGE, height={"band": 0.7})
-    chart = chart.encode(alt.X("reports:Q", title="Reports that omit it", axis=charts.counts()), charts.names())
+    reports = alt.X("reports:Q", title="Reports that omit it", axis=charts.counts())
+    chart = charts.bars(len(rows)).encode(reports, charts.names(), color=alt.value(charts.ORANGE))
     caption = f"{first(len(rows), topics[0]['topics'], 'omitted topic')}. Each is named by its main keywords."
-    return Figure("Topics omitted most often", caption, rows, chart, charts.height_of(len(rows)))
+    return Figure("Topics omitted most often", caption, rows, chart, 250 if len(rows) > 2 else 130)
 
 
 def _leads(reader: Reader) -> list[Row]:

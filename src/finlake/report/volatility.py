@@ -71,7 +71,7 @@ def _scatter(reader: Reader, horizon: int, pairs: int) -> Figure:
     )
     equal = alt.Chart().transform_sample(1).mark_rule(color=charts.INK, strokeDash=[4, 3], strokeWidth=0.8)
     equal = equal.encode(x=alt.datum(low), y=alt.datum(low), x2=alt.datum(high), y2=alt.datum(high))
-    caption = "A dot is a document. On the dashed line the forecast was right, and above it too low."
+    caption = "A dot is a document. On the dashed line the forecast was right, above it too low."
     if len(rows) < pairs:
         caption += f" A sample of {len(rows):,} of the {pairs:,} is drawn."
     return Figure("Forecast against realised", caption, rows, dots + equal, 280)
@@ -97,13 +97,13 @@ def _over_time(reader: Reader, horizon: int) -> Figure:
             break
     rows = [{"day": period["day"], "series": name, "value": period[name]} for period in periods for name in _COLOURS]
     is_long = len({row["day"][:4] for row in rows}) > 3
-    axis = alt.Axis(format="%Y" if is_long else "%b %Y", tickCount=4, grid=False, labelOverlap=True)
+    axis = alt.Axis(format="%Y" if is_long else "%b %Y", tickCount=4, grid=False, labelOverlap=True, labelSeparation=12)
     base = alt.Chart().encode(
         alt.X("day:T", title="Publication", axis=axis, scale=alt.Scale(type="utc", padding=10)),
         alt.Y("value:Q", title="Volatility, % a day", axis=alt.Axis(tickCount=5)),
         charts.colours("series", _COLOURS, rows),
     )
-    chart = base.mark_line(strokeWidth=1.6) + base.mark_circle(size=24, opacity=1)
+    chart = base.mark_line(strokeWidth=1.6, strokeJoin="round") + base.mark_circle(size=24, opacity=1)
     return Figure("Over time", f"Geometric means over the documents of each {unit} that has any.", rows, chart, 280)
 
 
