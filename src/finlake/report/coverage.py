@@ -127,8 +127,8 @@ def _rejects(reader: Reader) -> Grid:
     caption = "Nothing was rejected." if reader.firm is None else "None of the company's documents was rejected."
     if rows:
         caption = (
-            f"{first(len(rows), rows[0]['reasons'], 'reason')}, by count, for {counted(rows[0]['total'], 'reject')}. "
-            'Like reasons share a row, with one example. `finlake sql "FROM rejects"` lists them all.'
+            f"{first(len(rows), rows[0]['reasons'], 'reason')} for {counted(rows[0]['total'], 'reject')}. Similar "
+            'reasons share a row, with one example. `finlake sql "FROM rejects"` lists them all.'
         )
     if reader.firm is not None:
         caption += " A file that could not be ingested has no company, and is only in the report on the whole lake."

@@ -71,7 +71,7 @@ def _over_time(scorer: str, rows: list[Row], is_lake: bool) -> Figure:
     own, delta = base.transform_filter("datum.whose == 'own'"), alt.Y("delta:Q", title="Mean delta, in units of tone")
     if is_lake:
         behind = own.mark_rule(strokeWidth=5, opacity=0.25).encode(alt.Y("low:Q"), alt.Y2("high:Q"))
-        caption = f"Bars are 95% intervals. A year with under {_LEAST_FOR_INTERVAL} documents is pale, and has none."
+        caption = f"Bars are 95% intervals. Years with under {_LEAST_FOR_INTERVAL} documents are pale."
     else:
         lake = base.transform_filter("datum.whose == 'lake'").encode(delta)
         behind = lake.mark_line(strokeDash=[3, 3], strokeWidth=1.2) + lake.mark_point(size=30, strokeWidth=1)

@@ -1,7 +1,6 @@
 """One view of the lake for all sections, narrowed to a company if one is named."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from finlake.engines.firm_names import firm_named
 from finlake.engines.query import duckdb_views
@@ -82,14 +81,17 @@ class Reader:
     def _find(self, company: str) -> str:
         if not company:
             raise UsageError("the company is empty; leave it out for a report on the whole lake")
-        # A call with only a ticker is a firm of its own until `companies` links it. Users mean the one with the CIK.
-        rows = """
-            SELECT DISTINCT firm, cik, ticker, company, year FROM docs
-            WHERE $all OR cik IS NOT NULL OR NOT coalesce(
+        rows = "SELECT DISTINCT firm, cik, ticker, company, year FROM docs"
+        try:
+            firm = firm_named(self._connection, rows, company)
+        except UsageError:
+            # A call with only a ticker is a firm of its own until `companies` links it. Users mean the one with a CIK.
+            rows += """ WHERE cik IS NOT NULL OR NOT coalesce(
                 spelled IN (SELECT spelled FROM docs WHERE cik IS NOT NULL)
                 OR upper(company) IN (SELECT upper(company) FROM docs WHERE cik IS NOT NULL), false)"""
-        named = partial(firm_named, self._connection, rows, company)
-        if (firm := named(all=False) or named(all=True)) is None:
+            if (firm := firm_named(self._connection, rows, company)) is None:
+                raise
+        if firm is None:
             raise UsageError(
                 f"no document has the CIK, ticker or company name {company}. `finlake ingest companies` adds tickers"
             )
