@@ -3,7 +3,7 @@
 import os
 import re
 
-SECRET_NAME = re.compile(r"(?:secret|password|passwd|token|(?:access|secret|account|api).?key).?(?:id)?$", re.I)
+SECRET_NAME = re.compile(r"(?:secret|password|passwd|token|(?:access|secret|account|api).?key)(?:.?id)?$", re.I)
 """Of a variable or a Spark option."""
 _IN_URI = re.compile(r"(?<=://)[^/\s:@]+:(?!\d+/)[^\s@]+(?=@)|(?<=[?&])(?:[\w-]*(?:signature|token)|sig)=[^&\s]+", re.I)
 _LEAST_SECRET = 6

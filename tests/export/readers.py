@@ -18,7 +18,7 @@ def row_counts(folder, form, is_partitioned=False):
         table = DeltaTable(str(path), storage_options=options)
         by_duckdb = connection.from_arrow(table.to_pyarrow_dataset()).to_arrow_table()
         by_polars = pl.read_delta(str(path), storage_options=options)
-        return {len(by_duckdb), len(by_polars), table.to_pyarrow_table().num_rows}
+        return {len(by_duckdb), len(by_polars), table.to_pyarrow_table(engine="datafusion").num_rows}
     suffix = {"jsonl": "json"}.get(form, form)
     files = f"{path}/{'**/' * is_partitioned}*.{suffix}"
     scan = {"parquet": pl.scan_parquet, "csv": pl.scan_csv, "jsonl": pl.scan_ndjson}[form]

@@ -177,11 +177,13 @@ class RayCluster:
         self.environment = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
         self.environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         self.environment["RAY_TMPDIR"] = str(self.folder)
-        # The head asks the clouds' metadata addresses who hosts it, so it gets a proxy that never listens.
+        # The head asks the clouds' metadata addresses who hosts it, and reports that usage reports are off. So it
+        # gets a proxy that never listens.
         self._closed = socket.socket()
         self._closed.bind((LOOPBACK, 0))
         proxy = f"http://{LOOPBACK}:{self._closed.getsockname()[1]}"
-        closed = {"http_proxy": proxy, "HTTP_PROXY": proxy, "no_proxy": LOOPBACK, "NO_PROXY": LOOPBACK}
+        closed = dict.fromkeys(["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"], proxy)
+        closed |= {"no_proxy": LOOPBACK, "NO_PROXY": LOOPBACK, "RAY_USAGE_STATS_REPORT_URL": proxy}
         command, log = [python, "-I", Path(__file__).with_name("ray_nodes.py")], self.folder / "log"
         self.process = _start(command, log, _without_keys(os.environ) | self.environment | closed)
         wait_until(lambda: "ready 127" in log.read_text() or self.process.poll() is not None, 180)

@@ -106,7 +106,7 @@ def _write_result(store: PinnedStore, query: str, scratch: AnyPath) -> None:
         statements = connection.extract_statements(query)
         if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
             raise UsageError("--query takes one SELECT")
-        batches: Any = connection.execute(query).to_arrow_reader(_BATCH_ROWS)
+        batches: Any = connection.sql(query).to_arrow_reader(_BATCH_ROWS)
         _check_names(batches.schema.names)
         if odd := [
             each.name for each in batches.schema if pa.types.is_time(each.type) or pa.types.is_interval(each.type)
