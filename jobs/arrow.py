@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
-from finlake.build import check_worker
+from finlake.build import checked
 from finlake.errors import DOCUMENT_FAULTS, reason_for
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.table import Column, struct
@@ -33,7 +33,7 @@ def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns
     schema = spark_schema(columns)
     if REJECT_REASON in columns and "doc_id" in frame.columns:
         function = partial(_rejecting, function)
-    return frame.mapInArrow(partial(_map_batches, function, to_arrow_schema(schema)), schema)
+    return frame.mapInArrow(partial(checked, _map_batches, function, to_arrow_schema(schema)), schema)
 
 
 def per_group(
@@ -48,7 +48,7 @@ def per_group(
     With `other`, it also gets the rows that have the group's keys there.
     """
     schema = spark_schema(columns)
-    made = partial(_table_of, function, to_arrow_schema(schema))
+    made = partial(checked, _table_of, function, to_arrow_schema(schema))
     # Spark would merge small partitions, and put hours of work on one core.
     count = 4 * frame.sparkSession.sparkContext.defaultParallelism
     groups = frame.repartition(count, *keys).groupBy(*keys)
@@ -61,7 +61,6 @@ def per_group(
 
 
 def _table_of(function: Callable[..., Iterable[Row] | pa.Table], schema: pa.Schema, *tables: pa.Table) -> pa.Table:
-    check_worker()
     rows = function(*tables)
     return (
         rows.select(schema.names).cast(schema)
@@ -80,7 +79,6 @@ def _rejecting(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[R
 def _map_batches(
     function: Callable[[Row], Iterable[Row]], schema: pa.Schema, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    check_worker()
     rows: list[Row] = []
     size = 0
     for batch in batches:

@@ -71,6 +71,8 @@ spec:
         containers:
           - name: head
             image: finlake:0.1.0
+            # Even with usage reports off, a head would report once that they are.
+            env: [{name: RAY_USAGE_STATS_REPORT_URL, value: "http://127.0.0.1:1"}]
             resources: {requests: {cpu: "2", memory: 8Gi}, limits: {cpu: "2", memory: 8Gi}}
   workerGroupSpecs:
     - groupName: gpus

@@ -3,9 +3,11 @@
 import hashlib
 import os
 import socket
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from finlake.errors import FinlakeError
 
@@ -29,3 +31,9 @@ def check_worker() -> None:
             f"a worker on {socket.gethostname()} has finlake {this_build()}, but the driver has {wanted}; "
             "install the same wheel on every node"
         )
+
+
+def checked(function: Callable[..., Any], *arguments: object) -> Any:
+    """Sent along with each task, so that it covers workers that join later, and a release without it fails too."""
+    check_worker()
+    return function(*arguments)

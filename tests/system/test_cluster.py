@@ -1,6 +1,7 @@
 """The installed wheel, through spark-submit, on two Spark workers and two Ray nodes, with everything on S3."""
 
 import os
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -45,11 +46,11 @@ def test_workers_with_other_code_are_refused(cluster, installed, tmp_path):
     with (shutil.copytree(package, tmp_path / "finlake") / "errors.py").open("a") as file:
         print("# another commit", file=file)
     newer, message = {"PYTHONPATH": str(tmp_path)}, "install the same wheel on every node"
-    driver = cluster.spark.submit("sql", "SELECT 1", "--engine", "spark", **newer)
-    assert message in finish(driver, status=1).splitlines()[-1]
+    driver = cluster.spark.submit("--lake", tmp_path / "lake", "ingest", "filings", SAMPLE / "filings", **newer)
     script = "import finlake; finlake.open_lake()._session.pool.call(print)"
     environment = os.environ | newer | cluster.ray.environment
     assert message in installing.run(installed / "python", "-c", script, status=1, env=environment).stderr
+    assert re.search(f"^error: a worker on .*{message}$", finish(driver, status=1), re.M)
 
 
 def test_after_every_fault_the_tables_are_the_local_runs(cluster, s3_server, new_session, tiny_model):

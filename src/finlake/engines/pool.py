@@ -22,7 +22,7 @@ from finlake.storage import AnyPath
 
 _RETRIES = 8
 """Of a shard. It takes four deaths to convict a text of them."""
-_PATIENCE = 60
+_PATIENCE, _GLANCE = 60, 5
 """Seconds."""
 _OBJECT_STORE_BYTES = 100 << 20
 """Only paths and counts pass through it."""
@@ -33,8 +33,8 @@ class Pool:
         import ray
 
         self._settings, self._environment = settings, actor_environment
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        self.size, self.resources = placement(nodes, settings)
+        self._nodes = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
+        self.size, self.resources = placement(list(self._nodes.values()), settings)
         self._actors: list[Any] = []
         self._model: Model | None = None
 
@@ -50,7 +50,7 @@ class Pool:
         is_on_gpu, threads = "num_gpus" in self.resources, max(1, int(self.resources["num_cpus"]))
         arguments = model, self._settings.batch_tokens, threads, "cuda" if is_on_gpu else "cpu"
         while len(self._actors) < min(self.size, len(shards)):
-            self._actors.append(worker.remote(arguments, self._environment))
+            self._actors.append(worker.remote(arguments, self._environment, check_worker))
         # An actor on a GPU has two shards at a time: it reads and tokenises one while it computes the other.
         slots = self._actors * (2 if is_on_gpu else 1)
         # On a shared cluster an actor may never find room, so each gets work only once it has answered.
@@ -59,8 +59,11 @@ class Pool:
             if not ray.wait(list(running), timeout=_PATIENCE)[0]:
                 log.warning("waiting until Ray has room for an actor with %s", self.resources)
             while left:
-                [done], _ = ray.wait(list(running))
-                actor, tokens = running.pop(done), ray.get(done)
+                done, _ = ray.wait(list(running), timeout=_GLANCE)
+                if not done:
+                    self._make_room([actor for actor in self._actors if actor not in running.values()])
+                    continue
+                actor, tokens = running.pop(done[0]), ray.get(done[0])
                 if waiting:
                     running[actor.encode.remote(waiting.pop(), results, faults)] = actor
                 if tokens is not None:
@@ -82,6 +85,14 @@ class Pool:
         except ray.exceptions.RayError as error:
             cause = getattr(error, "cause", error)
             raise cause if isinstance(cause, FinlakeError) else FinlakeError(f"fitting failed: {cause!r}") from error
+
+    def _make_room(self, idle: list[Any]) -> None:
+        """An actor that has lost its node holds on to its shard, and would wait for ever for an idle one's place."""
+        import ray
+
+        if idle and self._nodes.keys() - {node["NodeID"] for node in ray.nodes() if node["Alive"]}:
+            self._actors.remove(idle[0])
+            ray.kill(idle[0])
 
     def release(self) -> None:
         import ray
@@ -111,9 +122,15 @@ def _call(variables: Mapping[str, str | None], function: Callable[..., None], ar
 
 
 class _Worker:
-    def __init__(self, arguments: tuple[Model, int | None, int, str], variables: Mapping[str, str | None]) -> None:
+    def __init__(
+        self,
+        arguments: tuple[Model, int | None, int, str],
+        variables: Mapping[str, str | None],
+        check: Callable[[], None],
+    ) -> None:
+        """`check` comes from the driver, so that a release that has none fails too."""
         set_environment(variables)
-        self._arguments = arguments
+        self._arguments, self._check = arguments, check
         self._encoder: Any = None
         self._loading = threading.Lock()
 
@@ -121,7 +138,7 @@ class _Worker:
         pass
 
     def encode(self, shard: AnyPath, results: AnyPath, faults: AnyPath) -> int:
-        check_worker()
+        self._check()
         # Loaded here, not in the constructor, so that a faulty model gives its own error and no restart.
         with self._loading:
             from finlake.models.shards import ShardEncoder

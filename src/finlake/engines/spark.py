@@ -17,7 +17,7 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from finlake import s3
-from finlake.build import DRIVER_BUILD, check_worker, this_build
+from finlake.build import DRIVER_BUILD, this_build
 from finlake.engines.jars import DELTA_PACKAGE as DELTA_PACKAGE
 from finlake.engines.jars import (
     jars_at_hand,
@@ -100,13 +100,10 @@ def _submitted(options: dict[str, str], settings: SparkSettings, verbose: bool) 
 
 
 def _brief_workers(session: SparkSession) -> None:
-    """Every task of a cluster checks the build. One is run at once, so that a wrong install fails before any work."""
     context = session.sparkContext
     context.environment.update(s3.worker_environment())
     if not str(context.master).startswith("local"):
         context.environment[DRIVER_BUILD] = this_build()
-        tasks = context.defaultParallelism
-        context.parallelize(range(tasks), tasks).foreach(lambda _: check_worker())
 
 
 def _start(
