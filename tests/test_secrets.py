@@ -12,13 +12,14 @@ SECRET = "wJ4/lr+XUtn9F"
         ["--lake", f"s3://key:{SECRET}@bucket/lake", "status"],
         ["ingest", "filings", f"s3://key:{SECRET}@bucket/filings"],
         ["ingest", "prices", f"https://127.0.0.1:1/prices.csv?X-Amz-Signature={SECRET}"],
+        ["ingest", "prices", f"https://{SECRET.replace('/', '')}@127.0.0.1:1/prices.csv"],
         ["export", "--to", f"s3a://key:{SECRET}@bucket/out"],
         ["--set", f"spark.conf.spark.hadoop.fs.s3a.secret.key {SECRET}", "status"],
     ],
 )
 def test_a_secret_in_an_argument_is_refused_and_not_repeated(arguments, tmp_path):
     reply = finlake(*arguments, status=2, cwd=tmp_path)
-    assert SECRET not in reply.stderr and list(tmp_path.iterdir()) == []
+    assert SECRET[-5:] not in reply.stderr and list(tmp_path.iterdir()) == []
 
 
 def test_settings_hide_secrets():

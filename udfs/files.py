@@ -135,5 +135,7 @@ def _unreadable_is_bad_input() -> Iterator[None]:
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         raise BadInput(f"the archive is damaged or cut short ({error}); download it again") from error
     except (PermissionError, FileNotFoundError, NotImplementedError, RuntimeError) as error:
+        if isinstance(error, PermissionError) and error.errno is None:  # a server's refusal, as when keys have run out
+            raise
         # zipfile raises the last two for an unknown compression method and for a password.
         raise BadInput(f"the file cannot be opened: {error}") from error

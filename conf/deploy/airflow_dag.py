@@ -11,8 +11,6 @@ STEPS = {
     "download": f'finlake download --since "$SINCE" {DESPITE_REJECTS}',
     "ingest": f'{ON_SPARK} ingest filings "$FINLAKE_EDGAR__LANDING/filings" {DESPITE_REJECTS}',
     "run": f"{ON_SPARK} run {DESPITE_REJECTS}",
-    "maintain": f"{ON_SPARK} maintain",
-    "check": "finlake status --check",
 }
 
 with DAG(
@@ -23,4 +21,9 @@ with DAG(
     max_active_runs=1,  # a lake has one writer
     default_args={"retries": 2, "retry_delay": timedelta(minutes=15)},  # each step goes on from where it stopped
 ):
-    chain(*(BashOperator(task_id=name, bash_command=command) for name, command in STEPS.items()))
+    steps = [BashOperator(task_id=name, bash_command=command) for name, command in STEPS.items()]
+    # Even after a failure, which a full disk may have caused.
+    maintain = BashOperator(task_id="maintain", bash_command=f"{ON_SPARK} maintain", trigger_rule="all_done")
+    check = BashOperator(task_id="check", bash_command="finlake status --check")
+    chain(*steps, maintain, check)
+    chain(steps[-1], check)

@@ -18,8 +18,10 @@ on_spark() {
 # Status 3 says that some inputs were rejected, which must not stop the rest.
 despite_rejects() { "$@" || [[ $? == 3 ]]; }
 
-despite_rejects finlake download --since "$SINCE"
-despite_rejects on_spark ingest filings "$FINLAKE_EDGAR__LANDING/filings"
-despite_rejects on_spark run
-on_spark maintain
+status=0
+despite_rejects finlake download --since "$SINCE" &&
+    despite_rejects on_spark ingest filings "$FINLAKE_EDGAR__LANDING/filings" &&
+    despite_rejects on_spark run || status=$?
+on_spark maintain # even after a failure, which a full disk may have caused
 finlake status --check
+exit $status

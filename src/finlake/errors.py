@@ -3,9 +3,16 @@
 import os
 import re
 
-SECRET_NAME = re.compile(r"(?:secret|password|passwd|token|(?:access|secret|account|api).?key)(?:.?id)?$", re.I)
+SECRET_NAME = re.compile(
+    r"(?:secret|password|passwd|token|(?:access|secret|api|encryption).?key)(?:.?id)?$|account.?key|\.sas\.", re.I
+)
 """Of a variable or a Spark option."""
-_IN_URI = re.compile(r"(?<=://)[^/\s:@]+:(?!\d+/)[^\s@]+(?=@)|(?<=[?&])(?:[\w-]*(?:signature|token)|sig)=[^&\s]+", re.I)
+_IN_URI = re.compile(
+    r"""(?<=://) [^/\s:@]+ : (?!\d+/) [^\s@]+ (?=@)  # a user and a password, but not a host and a port
+    | (?: (?<=https://) | (?<=http://) ) [^/\s:@]+ (?=@)
+    | (?<=[?&;]) (?:[\w-]* (?:signature|token|password) | sig) = [^&;\s]+""",
+    re.I | re.X,
+)
 _LEAST_SECRET = 6
 """Characters. Hiding `true` or `1` would only garble messages."""
 _secrets: set[str] = set()

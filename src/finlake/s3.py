@@ -10,7 +10,7 @@ from typing import Any
 from finlake.errors import FinlakeError, keep_secret
 
 _VARIABLES = (
-    *("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
+    *("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE"),
     *("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_EC2_METADATA_DISABLED"),
 )
 _PROVIDERS = (
@@ -50,7 +50,8 @@ def spark_options() -> dict[str, str]:
     options = {"aws.credentials.provider": ",".join(_PROVIDERS), "endpoint.region": client().meta.region_name}
     if endpoint := _own_endpoint():
         options |= {"endpoint": endpoint, "path.style.access": "true"}
-    return {f"spark.hadoop.fs.s3a.{name}": value for name, value in options.items()}
+    profile = {"spark.executorEnv.AWS_PROFILE": name} if (name := os.environ.get("AWS_PROFILE")) else {}
+    return profile | {f"spark.hadoop.fs.s3a.{name}": value for name, value in options.items()}
 
 
 def _own_endpoint() -> str | None:

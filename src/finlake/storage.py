@@ -29,9 +29,9 @@ if TYPE_CHECKING:
 AnyPath: TypeAlias = "Path | UPath"
 
 UNSEALED = ".unsealed"
-"""Marks a folder on S3 while it is being published."""
+"""Marks a folder on S3 while it is being published, and lists the files that come and go."""
 
-_COPIES = 16
+_COPIES, _DELETIONS = 16, 1000
 _S3 = re.compile(r"s3a?://(.*)", re.I | re.S)
 
 
@@ -77,8 +77,8 @@ def files_under(folder: AnyPath) -> list[Entry]:
     if isinstance(folder, Path):
         for path in folder.rglob("*"):
             with suppress(FileNotFoundError):  # a writer's draft
-                if not path.is_dir():
-                    status = path.stat()
+                if path.is_symlink() or not path.is_dir():
+                    status = path.lstat()
                     found.append(Entry(path, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC)))
     else:
         prefix = folder.path.rstrip("/") + "/"
@@ -120,6 +120,7 @@ def write_whole(path: AnyPath, content: bytes | memoryview) -> None:
 
 def move_file(source: AnyPath, target: AnyPath) -> None:
     if isinstance(source, Path):
+        Path(str(target)).parent.mkdir(parents=True, exist_ok=True)
         source.rename(str(target))
     else:
         source.fs.mv(source.path, str(target))
@@ -127,8 +128,11 @@ def move_file(source: AnyPath, target: AnyPath) -> None:
 
 def remove_files(paths: list[AnyPath]) -> None:
     remote = [path for path in paths if not isinstance(path, Path)]
-    if remote:
-        remote[0].fs.rm([path.path for path in remote])
+    for start in range(0, len(remote), _DELETIONS):  # s3fs's own `rm` passes over a refusal
+        keys = [{"Key": path.path.partition("/")[2]} for path in remote[start : start + _DELETIONS]]
+        reply = remote[0].fs.call_s3("delete_objects", Bucket=remote[0].drive, Delete={"Objects": keys, "Quiet": True})
+        if refused := reply.get("Errors"):
+            raise PermissionError(f"{refused[0]['Key']} could not be deleted: {refused[0].get('Message')}")
     for path in paths:
         if isinstance(path, Path):
             path.unlink(missing_ok=True)
@@ -145,7 +149,7 @@ def remove_folder(folder: AnyPath) -> None:
 def publish(draft: AnyPath, folder: AnyPath, seal: str) -> None:
     """Put the draft in the folder's place. On S3 that takes many steps, so readers must wait for the file `seal`."""
     if isinstance(draft, Path) and isinstance(folder, Path):
-        former = folder.with_name(f"{draft.name}.former")
+        former = draft.with_name(f"{draft.name}.former")
         folder.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):
             folder.rename(former)
@@ -153,10 +157,10 @@ def publish(draft: AnyPath, folder: AnyPath, seal: str) -> None:
         remove_folder(former)
         return
     assert not isinstance(folder, Path)
-    write_whole(folder / UNSEALED, b"")
+    names, olds = ([name_in(each, entry.path) for entry in files_under(each)] for each in (draft, folder))
+    write_whole(folder / UNSEALED, "\n".join([*names, *olds]).encode())
     remove_files([folder / seal])
-    remove_files([entry.path for entry in files_under(folder) if entry.path != folder / UNSEALED])
-    names = [name_in(draft, entry.path) for entry in files_under(draft)]
+    remove_files([folder / name for name in olds if name != UNSEALED])
     send = folder.fs.put_file if isinstance(draft, Path) else folder.fs.cp_file
     with ThreadPoolExecutor(_COPIES) as threads:
         for step in (set(names) - {seal}, {seal}):

@@ -117,6 +117,10 @@ class Store:
             raise FinlakeError(f"{table.name} was given Delta features that DuckDB would misread; use --engine spark")
         return _paths(delta)
 
+    def file_names(self, table: Table) -> set[str]:
+        """Within the table's folder, which may be a link to another disk."""
+        return {path.rpartition("/")[2] for path in self.files(table)}
+
     def read(self, spark: SparkSession, table: Table, through_log: bool = False) -> DataFrame:
         """The table's rows, or none if it was never built."""
         from pyspark.sql.types import StructType

@@ -8,7 +8,8 @@ import pytest
 
 from finlake.errors import FinlakeError, UsageError
 from finlake.export import export as exporting
-from finlake.export.export import MANIFEST, Request, export
+from finlake.export.export import Request, export
+from finlake.export.manifest import MANIFEST
 from finlake.runner.maintain import maintain
 from finlake.runner.snapshots import create_snapshot
 from finlake.schemas.sources import DOCUMENTS
@@ -94,6 +95,15 @@ def test_changes_include_removals(session, tmp_path):
     assert dict(read(tmp_path / "paper", "doc_id, text")) == TEXTS
 
 
+def test_a_querys_changes_are_against_what_was_exported(session, tmp_path):
+    (clock := tmp_path / "today.csv").write_text("name\na\n")
+    query = f"SELECT doc_id FROM documents WHERE doc_id IN (FROM '{clock}')"
+    export(session, Request(tmp_path / "first", query=query))
+    clock.write_text("name\nb\n")
+    export(session, Request(tmp_path / "second", query=query, since=str(tmp_path / "first")))
+    assert read(tmp_path / "second", "doc_id, _change") == [("a", "delete"), ("b", "insert")]
+
+
 def test_versions_are_pinned_and_models_named(session, tmp_path, monkeypatch):
     scores = {"start_offset": 0, "positive": 0.5, "negative": 0.5, "neutral": 0, "model": "m", "model_revision": "r1"}
     session.store.overwrite_small(SENTENCE_SENTIMENT, [scores | {"doc_id": "a"}, scores | {"doc_id": "c"}])
@@ -121,9 +131,15 @@ def test_a_failed_export_leaves_the_former_one_and_no_file_of_the_users_is_lost(
     assert read(folder, "n") == [(1,)]
     export(session, Request(folder, query="SELECT count(*) AS n FROM documents", engine="spark", overwrite=True))
     assert read(folder, "n") == [(4,)]
+    with pytest.raises(UsageError, match="would replace the export that they apply to"):
+        export(session, Request(folder, query="SELECT 2 AS n", since=str(folder), overwrite=True))
     (folder / "notes.txt").write_text("mine")
-    with pytest.raises(UsageError, match=r"notes\.txt"):
-        export(session, Request(folder, query="SELECT 2 AS n", overwrite=True))
+    (folder / ".env").write_text("mine")
+    (folder / "link").symlink_to(tmp_path)
+    for name in (".env", "link", "notes.txt"):
+        with pytest.raises(UsageError, match=f"such as {name};"):
+            export(session, Request(folder, query="SELECT 2 AS n", overwrite=True))
+        (folder / name).unlink()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["lake", "out"]
 
 

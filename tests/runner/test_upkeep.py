@@ -65,6 +65,10 @@ def test_a_monitor_learns_of_stale_tables_and_killed_runs(new_session):
     assert json.loads(finlake(*status, "--max-age-hours", 1).stdout)["is_healthy"]
     assert health(session.store, 0)["problems"] == ["no run has begun in the last 0 hours"]
 
+    save_record(session.store, Record("ingest filings", "failed", error="no room"))
+    assert health(session.store)["problems"] == ["the last ingest filings ended as failed: no room"]
+    save_record(session.store, Record("ingest filings", "succeeded"))
+
     set_documents(session, {"a": "y"})
     with session.store.writing():
         save_record(session.store, Record("run"))
@@ -88,6 +92,7 @@ def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatc
     for path in (orphan, staged, old_model, encoder):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
+    os.utime(old_model, (0, 0))  # but it may have been in use until today
     for name in "ab":
         session.spark.createDataFrame([(name,)], "text_hash string").write.parquet(str(store.cache / "model"), "append")
 
@@ -132,14 +137,18 @@ def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatc
     assert load_state(store, WORDS).output == stamp
 
 
-def test_a_file_that_was_replaced_today_stays_however_old_it_is(new_session):
+def test_a_file_that_was_replaced_today_stays_however_old_it_is(new_session, tmp_path):
     session = new_session()
     set_documents(session, {"a": "x"})
+    folder = session.store.root / DOCUMENTS.name
+    folder.symlink_to(folder.rename(tmp_path / "larger disk"))
     [first] = data_files(session, DOCUMENTS)
     os.utime(first, (0, 0))
     set_documents(session, {"a": "y"})
     maintain(session, timedelta(days=1))
     assert first.exists() and query(session, "SELECT text FROM documents") == [("y",)]
+    maintain(session, timedelta(0))
+    assert not first.exists() and query(session, "SELECT text FROM documents") == [("y",)]
 
 
 def test_a_snapshot_is_never_replaced_or_written_to(new_session):

@@ -147,6 +147,7 @@ class SparkCluster:
         options |= {"spark.sql.shuffle.partitions": 2, "spark.databricks.delta.snapshotPartitions": 1}
         options |= {"spark.sql.codegen.cache.maxEntries": 2000, "spark.sql.artifact.isolation.enabled": "false"}
         options |= {"spark.locality.wait": 0, "spark.sql.warehouse.dir": self.folder / "warehouse"}
+        options |= {"spark.hadoop.fs.s3a.retry.limit": 1, "spark.hadoop.fs.s3a.attempts.maximum": 2}  # or minutes
         for side in ("driver", "executor"):
             options |= {f"spark.{side}.extraClassPath": f"{self._jars}/*", f"spark.{side}.extraJavaOptions": quick}
         command = [self.bin / "spark-submit", "--master", self.url, "--driver-memory", "2g"]

@@ -55,3 +55,12 @@ def test_faulty_files(tmp_path, monkeypatch, name, data, reason):
 @pytest.mark.parametrize("text", ["text\nNestlé", "word,category\nüber,positive\n", "It’s £5", "a" * 100_001 + "’s"])
 def test_short_and_nearly_ascii_text_decodes_right(text, encoding):
     assert files.decode(text.encode(encoding)) == text
+
+
+def test_a_servers_refusal_is_no_fault_of_the_file(tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError("The provided token has expired.")
+
+    monkeypatch.setattr(type(files.storage_of(str(tmp_path))[0]), "open", refuse)
+    with pytest.raises(PermissionError):
+        next(files.unpack(str(tmp_path / "a.txt"))).read()

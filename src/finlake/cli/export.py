@@ -37,7 +37,8 @@ def export(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the export that is in the folder.")] = False,
 ) -> None:
     """Write tables, or a query's result, as files with a manifest."""
-    from finlake.export.export import MANIFEST, Request, export
+    from finlake.export.export import Request, export
+    from finlake.export.manifest import MANIFEST
     from finlake.runner.snapshots import open_snapshot
 
     if query is not None and (tables or not query.strip()):

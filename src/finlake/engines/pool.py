@@ -20,8 +20,8 @@ from finlake.progress import log, task
 from finlake.schemas.settings import RaySettings
 from finlake.storage import AnyPath
 
-_RETRIES = 8
-"""Of a shard. It takes four deaths to convict a text of them."""
+_RETRIES = 24
+"""Of a shard. It takes four deaths to convict a text of them, and Ray spends about ten before it gives up a node."""
 _PATIENCE, _GLANCE = 60, 5
 """Seconds."""
 _OBJECT_STORE_BYTES = 100 << 20

@@ -115,7 +115,9 @@ def _duckdb_type(kind: DataType) -> str:
         return _duckdb_type(kind["elementType"]) + "[]"
     if kind["type"] == "map":
         return f"MAP({_duckdb_type(kind['keyType'])}, {_duckdb_type(kind['valueType'])})"
-    return f"STRUCT({', '.join(field['name'] + ' ' + _duckdb_type(field['type']) for field in kind['fields'])})"
+    return (
+        f"STRUCT({', '.join(_quoted(field['name']) + ' ' + _duckdb_type(field['type']) for field in kind['fields'])})"
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -29,7 +29,7 @@ from finlake.engines.jars import (
 )
 from finlake.engines.java import find_java_home
 from finlake.engines.processes import ending, environment
-from finlake.errors import SECRET_NAME, FinlakeError
+from finlake.errors import SECRET_NAME, FinlakeError, redacted
 from finlake.jobs.spark_nlp import spark_nlp_package
 from finlake.progress import task
 from finlake.schemas.settings import SparkSettings
@@ -126,7 +126,7 @@ def _start(
     conf = SparkConf(loadDefaults=False).setAppName("finlake").setMaster(settings.master)
     options = _own_options(settings, scratch, jars, with_nlp) | ({} if jars else resolver_options(packages)) | options
     # The options that the JVM starts with are on its command line, where every user of the machine can read them.
-    conf.setAll([(key, value) for key, value in options.items() if not SECRET_NAME.search(key)])
+    conf.setAll([(key, value) for key, value in options.items() if not _is_secret(key, value)])
     variables = {"JAVA_HOME": str(java_home), "SPARK_HOME": None, "PYSPARK_PYTHON": sys.executable}
     if is_embedded:
         variables |= {"SPARK_LOCAL_IP": LOOPBACK, "SPARK_LOCAL_HOSTNAME": "localhost"}
@@ -142,6 +142,10 @@ def _start(
     if not jars:
         remember_jars(session.conf.get("spark.jars") or "", packages, keep_all=with_nlp)
     return session
+
+
+def _is_secret(key: str, value: str) -> bool:
+    return bool(SECRET_NAME.search(key)) or ("://" in value and redacted(value) != value and "spark.jars" not in key)
 
 
 def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_nlp: bool) -> dict[str, str]:

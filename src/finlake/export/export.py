@@ -11,22 +11,22 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.build import this_build
-from finlake.engines.query import tables_named, with_duckdb
+from finlake.engines.query import tables_named
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.export.formats import Format, write
-from finlake.export.rows import CHANGE, apart, borrowed, changes, query_rows, quoted, table_rows
+from finlake.export.manifest import MANIFEST, check_folder, files_of, models_behind, read_manifest
+from finlake.export.rows import CHANGE, apart, borrowed, changes, query_rows, quoted, read_result, table_rows
 from finlake.pinned import PinnedStore
 from finlake.progress import log, task
 from finlake.runner.records import now
 from finlake.runner.snapshots import described_pins, open_snapshot, pin, pinned_as_in
-from finlake.schemas.catalog import TABLES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.storage import (
-    UNSEALED,
     AnyPath,
     files_under,
+    move_file,
     name_in,
     place,
     publish,
@@ -36,7 +36,6 @@ from finlake.storage import (
 )
 from finlake.store import Store
 
-MANIFEST = "_manifest.json"
 MOST_PARTITIONS = 20_000
 
 
@@ -60,12 +59,12 @@ class Request:
 
 def export(session: Session, request: Request) -> dict[str, Any]:
     """Returns the manifest."""
-    _check_folder(session.store, request)
+    check_folder(session.store, request.folder, request.overwrite)
     read = [*request.tables, *tables_named(request.query or "")]
     lake = open_snapshot(session.store, request.snapshot) if request.snapshot else session.store
-    new = pin(lake, [*read, *([DOCUMENTS] if request.partition_by else [])])
+    new = pin(lake, [*read, *(DOCUMENTS for table in request.tables if "doc_id" in table.names)])
     _check_tables(new, request)
-    old = _earlier(session.store, request)
+    old, baseline = _earlier(session.store, request)
     for table in filter(new.exists, read):
         if reason := new.pins[table.name].staleness:
             log.warning("%s %s, and the manifest says so", table.name, reason)
@@ -78,7 +77,7 @@ def export(session: Session, request: Request) -> dict[str, Any]:
                 outputs[table.name] = _export_table(session, request, table, old, new, draft)
         if request.query:
             with task("Exporting the query"):
-                outputs[request.name] = _export_query(session, request, request.query, old, new, draft)
+                outputs[request.name] = _export_query(session, request, request.query, old, baseline, new, draft)
         manifest = {
             "created_at": now(),
             "finlake": this_build(),
@@ -86,17 +85,19 @@ def export(session: Session, request: Request) -> dict[str, Any]:
             "snapshot": request.snapshot,
             "format": request.form,
             "query": request.query,
+            "engine": request.engine if request.query else None,
+            "baseline": _keep_baseline(draft / "_new", draft / "export"),
             "since": old
             and {"name": request.since, "versions": {name: each.version for name, each in old.pins.items()}},
             "outputs": outputs,
-            "models": _models(new, read),
+            "models": models_behind(new, read),
             "sources": described_pins(new),
         }
         written = {name_in(draft / "export", entry.path) for entry in files_under(draft / "export")}
-        if not written.issuperset(f"{name}/{file}" for name, each in outputs.items() for file in each["files"]):
+        if not written.issuperset(files_of(manifest)):
             raise FinlakeError(f"another export to {request.folder} has deleted this one's draft")
         write_whole(draft / "export" / MANIFEST, json.dumps(manifest, indent=1).encode())
-        _check_folder(session.store, request)
+        check_folder(session.store, request.folder, request.overwrite)
         publish(draft / "export", request.folder, MANIFEST)
     finally:
         with suppress(Exception):  # a lost storage must not hide the error that it has caused
@@ -114,18 +115,29 @@ def _export_table(
     rows = table_rows(session.spark, new, table, request.partition_by)
     if old:
         rows = changes(table_rows(session.spark, old, table, request.partition_by), rows, table.key, table.name)
-        rows = _kept(rows, draft / table.name)
+        rows = _kept(rows, draft / f"_{table.name}")
     return _output(rows, request, draft / "export" / table.name) | {"key": table.key}
 
 
 def _export_query(
-    session: Session, request: Request, query: str, old: PinnedStore | None, new: PinnedStore, draft: AnyPath
+    session: Session,
+    request: Request,
+    query: str,
+    old: PinnedStore | None,
+    baseline: list[AnyPath],
+    new: PinnedStore,
+    draft: AnyPath,
 ) -> dict[str, Any]:
     rows = query_rows(session.spark, new, query, request.engine, draft / "_new")
     if absent := [name for name in (*request.partition_by, *request.key) if name not in rows.columns]:
         raise UsageError(f"the query has no column {', '.join(absent)}; it has {', '.join(rows.columns)}")
     if old:
-        before = query_rows(session.spark, old, query, request.engine, draft / "_old")
+        if baseline:
+            before = read_result(session.spark, baseline)
+        else:
+            before = query_rows(session.spark, old, query, request.engine, draft / "_old")
+        if before.dtypes != rows.dtypes:
+            raise UsageError("the query's columns have changed; export it whole")
         rows = _kept(changes(before, rows, request.key, "the query"), draft / "_changes")
     return _output(rows, request, draft / "export" / request.name) | {"key": request.key}
 
@@ -159,24 +171,6 @@ def _output(rows: DataFrame, request: Request, folder: AnyPath) -> dict[str, Any
     }
 
 
-def _check_folder(store: Store, request: Request) -> None:
-    folder, lake = f"{request.folder}".rstrip("/") + "/", f"{store.root}".rstrip("/") + "/"
-    if folder.startswith(lake) or lake.startswith(folder) or not request.folder.name:
-        raise UsageError("an export needs a folder of its own, outside the lake and below the top of a bucket")
-    present = {name_in(request.folder, entry.path) for entry in files_under(request.folder)}
-    if MANIFEST in present:
-        outputs = json.loads((request.folder / MANIFEST).read_bytes()).get("outputs", {})
-        present -= {MANIFEST, *(f"{name}/{file}" for name, each in outputs.items() for file in each["files"])}
-        if not request.overwrite:
-            raise UsageError(f"{request.folder} holds an export already; name another folder, or add --overwrite")
-    elif UNSEALED in present:  # an export was killed while it was put in place
-        return
-    if strangers := sorted(name for name in present if not name.rpartition("/")[2].startswith(".")):
-        raise UsageError(
-            f"{request.folder} holds files that no export wrote, such as {strangers[0]}; name another folder"
-        )
-
-
 def _check_tables(new: PinnedStore, request: Request) -> None:
     for table in request.tables:
         if not new.exists(table):
@@ -187,33 +181,30 @@ def _check_tables(new: PinnedStore, request: Request) -> None:
         raise UsageError(f"none of these tables has a column {', '.join(absent)} to partition by")
 
 
-def _earlier(store: Store, request: Request) -> PinnedStore | None:
+def _earlier(store: Store, request: Request) -> tuple[PinnedStore | None, list[AnyPath]]:
+    """The versions to compare with, and the files of the query's whole result then, if an export has kept them."""
     if not request.since:
-        return None
+        return None, []
     folder = place(request.since.removesuffix(MANIFEST) or ".")
-    if not (folder / MANIFEST).exists():
+    if not (manifest := read_manifest(folder)):
         if "/" in request.since or folder.exists():
             raise UsageError(f"{request.since} holds no finished export, as it has no {MANIFEST}")
-        return open_snapshot(store, request.since)
-    manifest = json.loads((folder / MANIFEST).read_bytes())
-    if request.query and manifest["query"] != request.query:
-        raise UsageError(f"{request.since} is not an export of this query; export it whole first")
+        return open_snapshot(store, request.since), []
+    if folder == request.folder:
+        raise UsageError("the changes would replace the export that they apply to; give --to another folder")
+    if request.query and (manifest["query"], manifest["engine"]) != (request.query, request.engine):
+        raise UsageError(f"{request.since} is not an export of this query and engine; export it whole first")
     if absent := [table.name for table in request.tables if table.name not in manifest["outputs"] or manifest["query"]]:
         raise UsageError(f"{request.since} lacks {', '.join(absent)}; export that whole first")
-    return pinned_as_in(store, manifest, f"the export {request.since}")
+    return pinned_as_in(store, manifest, f"the export {request.since}"), [
+        folder / name for name in manifest["baseline"]
+    ]
 
 
-def _models(store: PinnedStore, tables: list[Table]) -> list[dict[str, Any]]:
-    """Those that the rows of these tables name, or the rows of any that they were built from."""
-    lineage, pending = set(), [table.name for table in tables if store.exists(table)]
-    while pending:
-        if (name := pending.pop()) not in lineage and name in store.pins:
-            lineage.add(name)
-            pending += store.pins[name].inputs
-    models: list[dict[str, Any]] = []
-    for name in sorted(lineage):
-        if {"model", "model_revision"} <= set(TABLES[name].names):
-            query = f"SELECT DISTINCT model, model_revision FROM {name} WHERE model IS NOT NULL ORDER BY ALL"
-            models += [{"table": name, "model": row[0], "revision": row[1]} for row in with_duckdb(store, query).rows]
-        models += [{"table": name, "fingerprint": each} for each in store.pins[name].fitted_models]
-    return models
+def _keep_baseline(result: AnyPath, export: AnyPath) -> list[str]:
+    """A query may look at the clock, so a second run would not tell what was exported. No glob takes these for data."""
+    parts = [entry.path for entry in files_under(result) if entry.path.suffix == ".parquet"]
+    names = [f"_baseline/{number}.rows" for number in range(len(parts))]
+    for part, name in zip(parts, names, strict=True):
+        move_file(part, export / name)
+    return names

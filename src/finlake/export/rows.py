@@ -91,7 +91,11 @@ def query_rows(spark: SparkSession, store: PinnedStore, query: str, engine: str,
         )
     else:
         _write_result(store, query, scratch)
-    rows = spark.read.parquet(spark_path(scratch))
+    return read_result(spark, [scratch])
+
+
+def read_result(spark: SparkSession, paths: list[AnyPath]) -> DataFrame:
+    rows = spark.read.parquet(*map(spark_path, paths))
     naive = [each.name for each in rows.schema if isinstance(each.dataType, TimestampNTZType)]
     return rows.withColumns({name: rows[quoted(name)].cast("timestamp") for name in naive})  # the lake's times are UTC
 

@@ -39,8 +39,11 @@ def health(store: Store, max_age_hours: float | None = None) -> dict[str, Any]:
         problems.append(f"there is no lake at {store.root}")
     elif not last_run and all(each["version"] is None for each in tables if not TABLES[each["table"]].filled_by):
         problems.append("nothing has been built yet")
-    if last_run and last_run["status"] not in ("succeeded", "running"):
-        problems.append(": ".join(filter(None, [f"the last run ended as {last_run['status']}", last_run["error"]])))
+    for each in records:
+        if each["status"] in ("failed", "interrupted", "killed") and each["command"] != "remove":
+            problems.append(
+                ": ".join(filter(None, [f"the last {each['command']} ended as {each['status']}", each["error"]]))
+            )
     if max_age_hours is not None and not (
         last_run and (now - datetime.fromisoformat(last_run["started_at"])).total_seconds() <= 3600 * max_age_hours
     ):

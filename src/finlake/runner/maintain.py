@@ -2,20 +2,32 @@
 
 import uuid
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from finlake.engines.session import Session
-from finlake.errors import UsageError
+from finlake.errors import FinlakeError, UsageError
 from finlake.progress import task
 from finlake.runner.records import Record, recorded
 from finlake.runner.snapshots import snapshots
 from finlake.runner.state import MODEL_SUMMARY, load_state, staleness
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
-from finlake.storage import AnyPath, Entry, files_under, move_file, name_in, remove_files, remove_folder, spark_path
+from finlake.storage import (
+    AnyPath,
+    Entry,
+    files_under,
+    move_file,
+    name_in,
+    remove_files,
+    remove_folder,
+    spark_path,
+    write_whole,
+)
 from finlake.store import Store
 
+_RETIRED = ".retired"
 _SMALL, _LARGE = 32 << 20, 256 << 20
 """Bytes of a file that is worth joining, and of a joined one."""
 
@@ -31,14 +43,14 @@ class Tidied:
 
 def maintain(session: Session, keep: timedelta, is_dry_run: bool = False) -> list[Tidied]:
     """What was in use within `keep` stays, for readers that are under way and for exports of changes."""
-    store, since = session.store, datetime.now(UTC) - keep
+    store = session.store
     tables = [table for table in TABLES.values() if store.exists(table)]
     if not tables:
         raise UsageError(f"the lake {store.root} is empty")
     if is_dry_run:
-        return _tidy(session, tables, since, is_dry_run)
+        return _tidy(session, tables, keep, is_dry_run)
     with recorded(store, Record("maintain")) as record, task("Maintaining"):
-        tidied = _tidy(session, tables, since, is_dry_run)
+        tidied = _tidy(session, tables, keep, is_dry_run)
         record.counts = {
             "joined_files": sum(each.files_before - each.files_after for each in tidied),
             "deleted_files": sum(each.deleted_files for each in tidied),
@@ -47,9 +59,9 @@ def maintain(session: Session, keep: timedelta, is_dry_run: bool = False) -> lis
     return tidied
 
 
-def _tidy(session: Session, tables: list[Table], since: datetime, is_dry_run: bool) -> list[Tidied]:
+def _tidy(session: Session, tables: list[Table], keep: timedelta, is_dry_run: bool) -> list[Tidied]:
     """Deleting goes first, as it needs no room."""
-    store, tidied = session.store, dict[str, Tidied]()
+    store, tidied, since = session.store, dict[str, Tidied](), datetime.now(UTC) - keep
     held = [each["sources"] for each in snapshots(store)]
 
     def delete(name: str, entries: list[Entry]) -> None:
@@ -65,7 +77,7 @@ def _tidy(session: Session, tables: list[Table], since: datetime, is_dry_run: bo
         delete(table.name, _unneeded(store, table, pinned, since))
     tidied["_models"] = Tidied("_models", 0, 0)
     fitted = {name for sources in held for each in sources.values() for name in each["fitted_models"]}
-    for entries in _unused_models(store, tables, fitted, since):
+    for entries in _retired_models(store, tables, fitted, keep, is_dry_run):
         delete("_models", [each for each in entries if each.path.name == MODEL_SUMMARY])  # or half would pass for whole
         delete("_models", [each for each in entries if each.path.name != MODEL_SUMMARY])
     cached = files_under(store.cache)
@@ -73,9 +85,9 @@ def _tidy(session: Session, tables: list[Table], since: datetime, is_dry_run: bo
     delete("_cache", [each for each in cached if each.path.name.startswith(".") and each.modified < since])
 
     for table in tables:
-        current = set(store.files(table))
+        current = store.file_names(table)
         small = [
-            each for each in files_under(store.root / table.name) if str(each.path) in current and each.size < _SMALL
+            each for each in files_under(store.root / table.name) if each.path.name in current and each.size < _SMALL
         ]
         if len(small) > 1 and is_dry_run:
             tidied[table.name].files_after -= len(small) - _joined(small)
@@ -91,30 +103,39 @@ def _tidy(session: Session, tables: list[Table], since: datetime, is_dry_run: bo
 
 
 def _unneeded(store: Store, table: Table, pinned: set[str], since: datetime) -> list[Entry]:
-    """Delta's own VACUUM knows nothing of snapshots. Files of killed writes go too."""
-    folder = store.root / table.name
-    needed = {name_in(folder, path) for path in store.files(table)} | pinned | store.files_dropped_since(table, since)
-    unneeded = []
-    for entry in files_under(folder):
-        name = (
-            name_in(folder, entry.path).removeprefix(".").removesuffix(".crc")
-        )  # Hadoop's checksum goes with its file
-        if "/" not in name and name.endswith(".parquet") and name not in needed and entry.modified < since:
-            unneeded.append(entry)
-    return unneeded
-
-
-def _unused_models(store: Store, tables: list[Table], pinned: set[str], since: datetime) -> list[list[Entry]]:
-    """A table that is behind may name any model. Tuned encoders stay, as `_cache` has vectors of their weights."""
-    known: dict[str, str | None] = {}
-    if any(staleness(store, table, known) for table in tables):
-        return []
-    used = pinned | {name for table in tables if (state := load_state(store, table)) for name in state.models}
+    """Delta's own VACUUM knows nothing of snapshots. Files of killed writes go too, and Hadoop's checksums."""
+    folder, current = store.root / table.name, store.file_names(table)
+    entries = {name_in(folder, entry.path): entry for entry in files_under(folder) if entry.path.parent == folder}
+    if not current <= entries.keys():
+        raise FinlakeError(
+            f"{table.name} has files that are missing or not in {folder}, so none of its files was deleted"
+        )
+    needed = current | pinned | store.files_dropped_since(table, since)
+    subjects = ((name.removeprefix(".").removesuffix(".crc"), entry) for name, entry in entries.items())
     return [
-        entries
-        for name, entries in _by_folder(store.models, files_under(store.models)).items()
-        if name not in used and all(each.modified < since and each.path.name != "config.json" for each in entries)
+        each for name, each in subjects if name.endswith(".parquet") and name not in needed and each.modified < since
     ]
+
+
+def _retired_models(
+    store: Store, tables: list[Table], pinned: set[str], keep: timedelta, is_dry_run: bool
+) -> Iterator[list[Entry]]:
+    """Those that were first found unused at least `keep` ago.
+
+    A table that is behind may name any model. Tuned encoders stay, as `_cache` has vectors of their very weights.
+    """
+    known, now = dict[str, str | None](), datetime.now(UTC)
+    if any(staleness(store, table, known) for table in tables):
+        return
+    used = pinned | {name for table in tables if (state := load_state(store, table)) for name in state.models}
+    for name, entries in _by_folder(store.models, files_under(store.models)).items():
+        marks = [each for each in entries if each.path.name == _RETIRED]
+        if name in used or any(each.path.name == "config.json" for each in entries):
+            remove_files([each.path for each in marks if not is_dry_run])
+        elif (marks[0].modified if marks else now) <= now - keep:
+            yield entries
+        elif not marks and not is_dry_run:
+            write_whole(store.models / name / _RETIRED, b"")
 
 
 def _join_results(session: Session, folder: AnyPath, small: list[Entry]) -> None:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from finlake.build import this_build
-from finlake.errors import described
+from finlake.errors import UsageError, described
 from finlake.locks import this_process
 from finlake.schemas.settings import Settings
 from finlake.storage import Entry, files_under, write_whole
@@ -28,7 +28,7 @@ def now() -> str:
 class Record:
     command: str
     status: str = "running"
-    """Then `succeeded`, `failed` or `interrupted`. Readers report `killed` for one that could not say so."""
+    """Then `succeeded`, `failed`, `refused` or `interrupted`. Readers report `killed` for one that could not say so."""
     started_at: str = field(default_factory=now)
     ended_at: str | None = None
     seconds: float | None = None
@@ -67,10 +67,9 @@ def recorded(store: Store, record: Record, settings: Settings | None = None) -> 
 
 
 def record_failure(store: Store, record: Record, error: BaseException) -> None:
-    record.ended_at = now()
-    record.status, record.error = (
-        ("failed", described(error)) if isinstance(error, Exception) else ("interrupted", None)
-    )
+    record.ended_at, record.status = now(), "interrupted"
+    if isinstance(error, Exception):
+        record.status, record.error = "refused" if isinstance(error, UsageError) else "failed", described(error)
     with suppress(Exception):  # the storage may be what has failed
         save_record(store, record)
 

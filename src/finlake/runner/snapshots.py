@@ -13,7 +13,7 @@ from finlake.runner.records import now
 from finlake.runner.state import load_state, staleness
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
-from finlake.storage import AnyPath, files_under, name_in, remove_files, write_whole
+from finlake.storage import AnyPath, files_under, remove_files, write_whole
 from finlake.store import Store
 
 _TRIES = 5
@@ -46,7 +46,7 @@ def _pin(store: Store, table: Table, known: dict[str, str | None]) -> Pin:
         staleness=staleness(store, table, known),
         inputs=[name for name, stamp in state.inputs.items() if stamp and name in TABLES] if state else [],
         fitted_models=state.models if state else [],
-        files=sorted(name_in(store.root / table.name, path) for path in store.files(table)),
+        files=sorted(store.file_names(table)),
     )
 
 

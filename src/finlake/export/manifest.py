@@ -1,0 +1,59 @@
+"""What an export says of itself, and what that tells of its folder."""
+
+import json
+from typing import Any
+
+from finlake.engines.query import with_duckdb
+from finlake.errors import UsageError
+from finlake.pinned import PinnedStore
+from finlake.schemas.catalog import TABLES
+from finlake.schemas.table import Table
+from finlake.storage import UNSEALED, AnyPath, files_under, name_in
+from finlake.store import Store
+
+MANIFEST = "_manifest.json"
+Manifest = dict[str, Any]
+
+
+def read_manifest(folder: AnyPath) -> Manifest | None:
+    if not (folder / MANIFEST).exists():
+        return None
+    manifest = json.loads((folder / MANIFEST).read_bytes())
+    return manifest if isinstance(manifest, dict) and "finlake" in manifest else None
+
+
+def files_of(manifest: Manifest) -> set[str]:
+    outputs = manifest["outputs"].items()
+    return {*(f"{name}/{file}" for name, each in outputs for file in each["files"]), *manifest["baseline"]}
+
+
+def check_folder(store: Store, folder: AnyPath, overwrite: bool) -> None:
+    """All that is in it will be deleted, so all must be an export's."""
+    inner, lake = str(folder).rstrip("/") + "/", str(store.root).rstrip("/") + "/"
+    if inner.startswith(lake) or lake.startswith(inner) or not folder.name:
+        raise UsageError("an export needs a folder of its own, outside the lake and below the top of a bucket")
+    present = {name_in(folder, entry.path) for entry in files_under(folder) if entry.path.name != ".DS_Store"}
+    if manifest := read_manifest(folder):
+        if not overwrite:
+            raise UsageError(f"{folder} holds an export already; name another folder, or add --overwrite")
+        present -= {MANIFEST, *files_of(manifest)}
+    if UNSEALED in present:  # an export was killed while it was put in place
+        present -= {UNSEALED, *(folder / UNSEALED).read_text().splitlines()}
+    if present:
+        raise UsageError(f"{folder} holds files that no export wrote, such as {min(present)}; name another folder")
+
+
+def models_behind(store: PinnedStore, tables: list[Table]) -> list[dict[str, Any]]:
+    """Those that the rows of these tables name, or the rows of any that they were built from."""
+    lineage, pending = set(), [table.name for table in tables if store.exists(table)]
+    while pending:
+        if (name := pending.pop()) not in lineage and name in store.pins:
+            lineage.add(name)
+            pending += store.pins[name].inputs
+    models: list[dict[str, Any]] = []
+    for name in sorted(lineage):
+        if {"model", "model_revision"} <= set(TABLES[name].names):
+            query = f"SELECT DISTINCT model, model_revision FROM {name} WHERE model IS NOT NULL ORDER BY ALL"
+            models += [{"table": name, "model": row[0], "revision": row[1]} for row in with_duckdb(store, query).rows]
+        models += [{"table": name, "fingerprint": each} for each in store.pins[name].fitted_models]
+    return models
