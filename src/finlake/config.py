@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from finlake.errors import SECRET_NAME, UsageError, keep_secret
 from finlake.schemas.settings import Settings, setting_fields
 
-PROFILES = ("local", "demo", "gpu", "cluster")
+PROFILES = ("local", "demo", "demo-all", "gpu", "cluster")
 _PREFIX = "FINLAKE_"
 _FREE_FORM = "spark.conf."
 

@@ -42,7 +42,7 @@ def options(
         str | None, typer.Option(metavar="URI", help="The lake's folder, or s3://BUCKET/PATH. Default: ./lake")
     ] = None,
     profile: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="local, demo, gpu, cluster or a TOML file.")
+        str | None, typer.Option(metavar="NAME|FILE", help="local, demo, demo-all, gpu, cluster or a TOML file.")
     ] = None,
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")
@@ -60,11 +60,19 @@ def options(
 
 
 @app.command()
-def demo(context: typer.Context) -> None:
+def demo(
+    context: typer.Context,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Fill every table from a larger sample, and write the report. Takes minutes.")
+    ] = False,
+) -> None:
     """Build a lake from the bundled fictional sample and show results."""
-    from finlake.cli.demo import run_demo
+    from finlake.cli.demo import run_demo, run_full_demo
 
-    run_demo(context.obj.settings(default_profile="demo"), context.obj.profile or "demo")
+    if everything:
+        run_full_demo(context.obj.settings(default_profile="demo-all"), context.obj.profile, context.obj.assignments)
+    else:
+        run_demo(context.obj.settings(default_profile="demo"), context.obj.profile or "demo")
 
 
 @app.command()

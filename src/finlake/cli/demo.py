@@ -1,6 +1,8 @@
 """`finlake demo`."""
 
 import shlex
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -10,17 +12,28 @@ from finlake.engines.query import with_duckdb
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.files import Reader, calls_reader, filings_reader, prospectuses_reader
+from finlake.jobs.ingest.files import Reader, calls_reader, filings_reader, prospectuses_reader, texts_reader
+from finlake.progress import log
 from finlake.runner.ingest import ingest
+from finlake.runner.lexicons import ingest_lexicon
 from finlake.runner.run import run
 from finlake.runner.tables import ingest_table
-from finlake.schemas.market import PRICES
+from finlake.sample.larger import write_sample
+from finlake.schemas.boundaries import BOUNDARY_LABELS
+from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
+from finlake.schemas.numerals import NUMERAL_LABELS
+from finlake.schemas.risks import RISK_LABELS
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.table import Table
+from finlake.schemas.terms import GLOSSARY, TERM_LABELS
+from finlake.schemas.topics import TOPIC_LABELS
+from finlake.store import user_cache
 from finlake.udfs.details import Details, Given
 from finlake.udfs.market.table import Options
 
 SAMPLE = Path(__file__).parent.parent / "sample"
+_PRICES = SAMPLE / "fictional-prices.csv"
 
 _RESULTS = """
 SELECT company, coalesce(form, kind) AS form, filed_on,
@@ -30,7 +43,7 @@ SELECT company, coalesce(form, kind) AS form, filed_on,
        printf('%+.3f', max(delta) FILTER (scorer = 'harvard_gi')) AS "Harvard"
 FROM non_gaap_deltas JOIN documents USING (doc_id) GROUP BY ALL ORDER BY company, filed_on
 """
-_REAL = {DOCUMENTS: "NOT coalesce(company, '') LIKE '%(FICTIONAL)'", PRICES: "security_id != 'ZZORW'"}
+_REAL = {DOCUMENTS: "NOT coalesce(company, '') LIKE '%(FICTIONAL)'", PRICES: "security_id NOT LIKE 'ZZ___'"}
 _FUND = Details(company="HARBOURWICK PORTS FUND (FICTIONAL)", day=date(2024, 3, 1))
 _NOT_SHOWN = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
 _NOT_SHOWN |= {"term_mentions", "term_methods", "term_classes", "prospectus_instruments"}
@@ -39,30 +52,74 @@ _JOBS = [replace(job, is_on_request=lambda _: True) if job.output.name in _NOT_S
 
 def ingest_sample(session: Session) -> None:
     """All its documents go in one commit, since each takes seconds."""
+    documents = _ingest_documents(session, [SAMPLE])
+    prices = ingest_table(session, [str(_PRICES)], PRICES, Options(date.today()))
+    _check_rejects(documents["rejected"] + prices["rejected"], 0)
+
+
+def ingest_larger_sample(session: Session) -> None:
+    """With the small one. Its files are drawn into the user's cache, as the package's folder may be read-only."""
+    folder, given = user_cache() / "fictional-sample", SAMPLE / "tables"
+    write_sample(folder)
+    rejected = _ingest_documents(session, [SAMPLE, folder])["rejected"]
+    drawn = (COMPANIES, FUNDAMENTALS, RISK_LABELS, NUMERAL_LABELS, BOUNDARY_LABELS)
+    tables = {
+        PRICES: [_PRICES, folder / "prices.csv"],
+        **{table: [folder / f"{table.name}.csv"] for table in drawn},
+        TERM_LABELS: [given / "fictional-terms.csv"],
+        GLOSSARY: [given / "fictional-glossary.csv"],
+        TOPIC_LABELS: [given / "fictional-topics.csv"],
+    }
+    for table, paths in tables.items():
+        log.info("reading %s", table.name)
+        rejected += ingest_table(session, list(map(str, paths)), table, Options(date.today()))["rejected"]
+    ingest_lexicon(session.store, "fictional", str(given / "fictional-lexicon.csv"))
+    _check_rejects(rejected, 1)
+
+
+def _ingest_documents(session: Session, samples: list[Path]) -> Counter[str]:
     seconds = session.settings.run.file_seconds
     readers = {
         "filings": filings_reader(seconds),
         "calls": calls_reader(seconds, Given()),
         "prospectuses": prospectuses_reader(seconds, Given(_FUND)),
+        "texts": texts_reader(None),
     }
     name = "+".join(reader.name for reader in readers.values())
     by_folder = Reader(name, lambda file: readers[file.path.parent.name].read(file))
-    documents = ingest(session, [str(SAMPLE / folder) for folder in readers], by_folder)
-    prices = ingest_table(session, [str(SAMPLE / "fictional-prices.csv")], PRICES, Options(date.today()))
-    if documents["rejected"] or prices["rejected"]:
+    folders = [sample / folder for sample in samples for folder in readers]
+    return ingest(session, [str(folder) for folder in folders if folder.exists()], by_folder)
+
+
+def _check_rejects(count: int, planted: int) -> None:
+    if count != planted:
         raise FinlakeError("the bundled sample is damaged; install finlake again")
 
 
-def run_demo(settings: Settings, profile: str) -> None:
+def _demo_session(settings: Settings) -> Session:
     if "lake" not in settings.model_fields_set:
         settings = settings.model_copy(update={"lake": "demo-lake"})
-    with Session(settings) as session:
-        for table, is_real in _REAL.items():
-            found = f"SELECT 1 FROM {table.name} WHERE {is_real} LIMIT 1"
-            if session.store.exists(table) and list(with_duckdb(session.store, found).rows):
-                raise UsageError(
-                    f"the lake {session.store.root} holds your own {table.name}; give the demo another --lake"
-                )
+    return Session(settings)
+
+
+def _refuse_real(session: Session, real: Mapping[Table, str]) -> None:
+    for table, is_real in real.items():
+        found = f"SELECT 1 FROM {table.name} WHERE {is_real} LIMIT 1"
+        if session.store.exists(table) and list(with_duckdb(session.store, found).rows):
+            raise UsageError(f"the lake {session.store.root} holds your own {table.name}; give the demo another --lake")
+
+
+def run_full_demo(settings: Settings, profile: str | None, assignments: list[str]) -> None:
+    with _demo_session(settings) as session:
+        _refuse_real(session, _REAL)
+        ingest_larger_sample(session)
+        run(session, [replace(job, is_on_request=lambda _: False) for job in JOBS])
+
+
+def run_demo(settings: Settings, profile: str) -> None:
+    with _demo_session(settings) as session:
+        settings = session.settings
+        _refuse_real(session, _REAL)
         ingest_sample(session)
         run(session, _JOBS)
     result = with_duckdb(session.store, _RESULTS)

@@ -1,0 +1,1 @@
+"""The fictional samples of `finlake demo`."""
