@@ -1,5 +1,6 @@
-"""The demo, a run with nothing to do, and a query, against a bare Spark start. Run the demo once before."""
+"""The two demos, a run with nothing to do, and a query, against a bare Spark start. Run each once before."""
 
+import contextlib
 import sys
 import tempfile
 
@@ -24,10 +25,15 @@ def main() -> bool:
         command_seconds(*finlake, "run")  # the demo leaves the tables that it does not show
         idle = command_seconds(*finlake, "run")
         query = command_seconds(*finlake, "sql", "SELECT scorer, avg(delta) FROM non_gaap_deltas GROUP BY ALL")
-    print(f"seconds: bare Spark {bare:.1f}, demo {demo:.0f}, idle run {idle:.1f}, query {query:.2f}")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # the report is written there
+        full = command_seconds(FINLAKE, "demo", "--all")
+    print(
+        f"seconds: bare Spark {bare:.1f}, demo {demo:.0f}, demo --all {full:.0f}, idle run {idle:.1f}, query {query:.2f}"
+    )
     return all(
         [
             report("demo, times bare Spark", demo / bare, at_most=10),
+            report("demo --all, times bare Spark", full / bare, at_most=45),
             report("idle run, times bare Spark", idle / bare, at_most=1.5),
         ]
     )

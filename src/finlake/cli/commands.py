@@ -1,5 +1,7 @@
 """The commands and their arguments."""
 
+import os
+from dataclasses import replace
 from functools import reduce
 from typing import Annotated, Any
 
@@ -70,7 +72,10 @@ def demo(
     from finlake.cli.demo import run_demo, run_full_demo
 
     if everything:
-        run_full_demo(context.obj.settings(default_profile="demo-all"), context.obj.profile, context.obj.assignments)
+        # The plain demo's profile has no stand-ins or settings for most tables, and its users expect them.
+        named = context.obj.profile or os.environ.get("FINLAKE_PROFILE") or "demo"
+        chosen = replace(context.obj, profile="demo-all" if named == "demo" else named)
+        run_full_demo(chosen.settings(), chosen.profile, chosen.assignments)
     else:
         run_demo(context.obj.settings(default_profile="demo"), context.obj.profile or "demo")
 

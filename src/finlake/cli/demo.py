@@ -2,9 +2,11 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 from finlake.cli import output
@@ -20,34 +22,59 @@ from finlake.runner.run import run
 from finlake.runner.tables import ingest_table
 from finlake.sample.larger import write_sample
 from finlake.schemas.boundaries import BOUNDARY_LABELS
+from finlake.schemas.catalog import TABLES
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.numerals import NUMERAL_LABELS
 from finlake.schemas.risks import RISK_LABELS
-from finlake.schemas.settings import Settings
+from finlake.schemas.settings import Settings, setting_fields
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.schemas.terms import GLOSSARY, TERM_LABELS
 from finlake.schemas.topics import TOPIC_LABELS
-from finlake.store import user_cache
+from finlake.storage import user_cache
 from finlake.udfs.details import Details, Given
 from finlake.udfs.market.table import Options
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 _PRICES = SAMPLE / "fictional-prices.csv"
+_DRAWN = "fictional-sample"
+_IS_DRAWN = f"source LIKE '%/{_DRAWN}/%'"
+_DRAWN_TABLES = (COMPANIES, FUNDAMENTALS, RISK_LABELS, NUMERAL_LABELS, BOUNDARY_LABELS)
+_GIVEN_TABLES = {
+    TERM_LABELS: "fictional-terms.csv",
+    GLOSSARY: "fictional-glossary.csv",
+    TOPIC_LABELS: "fictional-topics.csv",
+}
 
-_RESULTS = """
+_RESULTS = f"""
 SELECT company, coalesce(form, kind) AS form, filed_on,
        max(non_gaap_sentences) || ' of ' || max(sentences) AS "non-GAAP",
        printf('%+.3f', max(delta) FILTER (scorer = 'model')) AS model,
        printf('%+.3f', max(delta) FILTER (scorer = 'loughran_mcdonald')) AS "LM",
        printf('%+.3f', max(delta) FILTER (scorer = 'harvard_gi')) AS "Harvard"
-FROM non_gaap_deltas JOIN documents USING (doc_id) GROUP BY ALL ORDER BY company, filed_on
+FROM non_gaap_deltas JOIN documents USING (doc_id) WHERE NOT {_IS_DRAWN} GROUP BY ALL ORDER BY company, filed_on
 """
-_REAL = {DOCUMENTS: "NOT coalesce(company, '') LIKE '%(FICTIONAL)'", PRICES: "security_id NOT LIKE 'ZZ___'"}
+_REAL = {
+    DOCUMENTS: "NOT coalesce(company, '') LIKE '%(FICTIONAL)'",
+    PRICES: f"security_id != 'ZZORW' AND NOT {_IS_DRAWN}",
+}
 _FUND = Details(company="HARBOURWICK PORTS FUND (FICTIONAL)", day=date(2024, 3, 1))
 _NOT_SHOWN = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
 _NOT_SHOWN |= {"term_mentions", "term_methods", "term_classes", "prospectus_instruments"}
 _JOBS = [replace(job, is_on_request=lambda _: True) if job.output.name in _NOT_SHOWN else job for job in JOBS]
+_SHOWN = ("non_gaap_deltas", "non_gaap_tests", "call_tone", "list_items")
+
+_WHY_EMPTY = {"annotations": "needs the `spark-nlp` extra, and a pipeline of yours in spark_nlp.pipeline"}
+_NEXT = (
+    "status",
+    "similar Gullhaven",
+    "search hackers --item 1A",
+    'sql "SELECT word, dimension, jsd, p_value FROM word_drift ORDER BY jsd DESC"',
+    'sql "SELECT company, keywords, score FROM risk_omissions JOIN documents USING (doc_id)"',
+    'sql "SELECT method, baseline, difference FROM volatility_errors WHERE horizon IS NULL"',
+    "report Harrowmist",
+    "run",
+)
 
 
 def ingest_sample(session: Session) -> None:
@@ -59,16 +86,13 @@ def ingest_sample(session: Session) -> None:
 
 def ingest_larger_sample(session: Session) -> None:
     """With the small one. Its files are drawn into the user's cache, as the package's folder may be read-only."""
-    folder, given = user_cache() / "fictional-sample", SAMPLE / "tables"
+    folder, given = user_cache() / _DRAWN, SAMPLE / "tables"
     write_sample(folder)
     rejected = _ingest_documents(session, [SAMPLE, folder])["rejected"]
-    drawn = (COMPANIES, FUNDAMENTALS, RISK_LABELS, NUMERAL_LABELS, BOUNDARY_LABELS)
     tables = {
         PRICES: [_PRICES, folder / "prices.csv"],
-        **{table: [folder / f"{table.name}.csv"] for table in drawn},
-        TERM_LABELS: [given / "fictional-terms.csv"],
-        GLOSSARY: [given / "fictional-glossary.csv"],
-        TOPIC_LABELS: [given / "fictional-topics.csv"],
+        **{table: [folder / f"{table.name}.csv"] for table in _DRAWN_TABLES},
+        **{table: [given / name] for table, name in _GIVEN_TABLES.items()},
     }
     for table, paths in tables.items():
         log.info("reading %s", table.name)
@@ -104,16 +128,13 @@ def _demo_session(settings: Settings) -> Session:
 
 def _refuse_real(session: Session, real: Mapping[Table, str]) -> None:
     for table, is_real in real.items():
-        found = f"SELECT 1 FROM {table.name} WHERE {is_real} LIMIT 1"
-        if session.store.exists(table) and list(with_duckdb(session.store, found).rows):
+        if _holds(session, table, is_real):
             raise UsageError(f"the lake {session.store.root} holds your own {table.name}; give the demo another --lake")
 
 
-def run_full_demo(settings: Settings, profile: str | None, assignments: list[str]) -> None:
-    with _demo_session(settings) as session:
-        _refuse_real(session, _REAL)
-        ingest_larger_sample(session)
-        run(session, [replace(job, is_on_request=lambda _: False) for job in JOBS])
+def _holds(session: Session, table: Table, condition: str) -> bool:
+    found = f"SELECT 1 FROM {table.name} WHERE {condition} LIMIT 1"
+    return session.store.exists(table) and bool(list(with_duckdb(session.store, found).rows))
 
 
 def run_demo(settings: Settings, profile: str) -> None:
@@ -121,7 +142,8 @@ def run_demo(settings: Settings, profile: str) -> None:
         settings = session.settings
         _refuse_real(session, _REAL)
         ingest_sample(session)
-        run(session, _JOBS)
+        # After `demo --all`, a run of everything would fit that lake's models again with this profile's settings.
+        run(session, _JOBS, _SHOWN if _holds(session, DOCUMENTS, _IS_DRAWN) else ())
     result = with_duckdb(session.store, _RESULTS)
     rows = list(result.rows)
     filled = [n for n in range(len(result.columns)) if any(row[n] is not None for row in rows)]
@@ -143,3 +165,38 @@ Next:
 With your own filings, and FinBERT, in ./lake:
   finlake ingest filings PATH
   finlake run""")
+
+
+def run_full_demo(settings: Settings, profile: str, assignments: Sequence[str] = ()) -> None:
+    """`profile` and `assignments` are what gave the settings. The next commands need them to find the lake current."""
+    from finlake.report import write_report
+
+    with _demo_session(settings) as session:
+        store = session.store
+        _refuse_real(session, dict.fromkeys([*_DRAWN_TABLES, *_GIVEN_TABLES], "source NOT LIKE '%fictional-%'") | _REAL)
+        ingest_larger_sample(session)
+        run(session, [replace(job, is_on_request=lambda _: False) for job in JOBS])
+    report = write_report(store, "finlake-report.html")
+    empty = [name for name, table in TABLES.items() if not store.exists(table) or not store.summary(table).rows]
+    print(f"\n{len(TABLES) - len(empty)} of {len(TABLES)} tables have rows. All companies and figures are fictional.")
+    for name in empty:
+        print(f"{name} " + _WHY_EMPTY.get(name, "is empty with these settings") + ".")
+    print("One filing is cut short on purpose, so that `rejects` has a row.")
+    if stand_ins := _stand_ins(settings):
+        print("\nSmall models stood in for the defaults, so the numbers are not fit for research or trading.\n")
+        output.write(["setting", "default", "stand-in"], stand_ins)
+    print(f"\nReport: {report}")
+    options = ["--lake", session.settings.lake, "--profile", profile]
+    options += [word for assignment in assignments for word in ("--set", assignment)]
+    print("\nNext:", *(f"  finlake {shlex.join(options)} {command}" for command in _NEXT), sep="\n")
+
+
+def _stand_ins(settings: Settings) -> list[tuple[str, str, str]]:
+    values = settings.model_dump()
+    models = {key: field.default for key, field in setting_fields().items() if key.endswith(".model")}
+    used = {key: str(reduce(getitem, key.split("."), values)) for key in models}
+    return [(key, _short(default), _short(used[key])) for key, default in models.items() if used[key] != default]
+
+
+def _short(model: str) -> str:
+    return model.rpartition("/")[2] or model

@@ -9,7 +9,6 @@ import csv
 import io
 import json
 import math
-import os
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from finlake.storage import remove_files, write_whole
 from finlake.udfs.volatility.sessions import new_york
 
 Row = Mapping[str, object]
@@ -32,12 +32,7 @@ _PRICED = date(2022, 10, 3), date(2024, 12, 31)
 _PANDEMIC_FROM = 2021
 _SILENT_ON_HACKERS = "Harrowmist Air", 2024
 _WITHOUT_RISK_SECTION = "Fennowick Farms", 2019
-_TITLES = {
-    "1": "Business",
-    "1A": "Risk Factors",
-    "3": "Legal Proceedings",
-    "7": "Management's Discussion and Analysis of Financial Condition and Results of Operations",
-}
+_REQUIRED_FROM = {"1C": 2024, "9C": 2022}
 
 
 @dataclass(frozen=True)
@@ -88,10 +83,8 @@ def write_sample(folder: Path) -> None:
     wanted = {folder / name: text.encode() for name, text in sample_files().items()}
     for path, content in wanted.items():
         if not path.exists() or path.read_bytes() != content:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = folder / f".{os.getpid()}"
-            draft.write_bytes(content)
-            draft.replace(path)
+            write_whole(path, content)
+    remove_files([path for path in folder.glob("*/[!.]*") if path not in wanted])  # another release's
 
 
 def sample_files() -> dict[str, str]:
@@ -125,7 +118,8 @@ def _filings() -> Iterator[tuple[str, str]]:
 def _submission(firm: Firm, form: str, day: date, items: Mapping[str, list[str]]) -> tuple[str, str]:
     accession = f"{firm.cik}-{day:%y}-{1 + form.endswith('/A'):06}"
     body = "\n".join(
-        f"<p><b>Item {item}. {_TITLES[item]}</b></p>\n" + "\n".join(f"<p>{each}</p>" for each in paragraphs)
+        f"<p><b>Item {item}. {_PHRASES['items'][item][0]}</b></p>\n"
+        + "\n".join(f"<p>{each}</p>" for each in paragraphs)
         for item, paragraphs in items.items()
     )
     text = f"""<SEC-DOCUMENT>{accession}.txt : {day:%Y%m%d}
@@ -173,8 +167,8 @@ def _report(firm: Firm, year: int) -> dict[str, list[str]]:
     events += chance.sample(industry["plant"], min(2, len(industry["plant"])))
     praise = chance.sample(_PHRASES["other"]["non_gaap"], 1 + (year - _YEARS[0] + chance.randrange(3)) // 3)
     results = _results(("demand", "revenue", "income", "costs"), firm.is_gloomy(year), chance)
-    items = {"1": [list(dict.fromkeys(business))], "1A": _risks(firm, year), "3": [["None."]]}
-    items["7"] = [results, events, praise]
+    items = {item: [text] for item, (_, *text) in _PHRASES["items"].items() if year >= _REQUIRED_FROM.get(item, 0)}
+    items |= {"1": [list(dict.fromkeys(business))], "1A": _risks(firm, year), "7": [results, events, praise]}
     if (firm.name, year) == _WITHOUT_RISK_SECTION:
         items["7"] += items.pop("1A")
     return {item: [" ".join(firm.says(each, chance)) for each in paragraphs] for item, paragraphs in items.items()}
@@ -267,8 +261,11 @@ def _prices() -> Iterator[Row]:
 
 def _risk_labels() -> Iterator[Row]:
     firm = FIRMS[0]
-    risks = [phrases[0] for phrases in _PHRASES["risks"].values()]
-    for is_risk, phrases in ((1, risks), (0, firm.industry["business"][:5])):
+    risks = [phrase for phrases in _PHRASES["risks"].values() for phrase in phrases]
+    others = [*firm.industry["business"], *firm.industry["plant"], *_PHRASES["other"]["non_gaap"]]
+    others += [phrase for moods in _PHRASES["results"].values() for phrases in moods for phrase in phrases]
+    others += [*_PHRASES["cloud"]["weather"][:3], *_PHRASES["cloud"]["computing"][:3]]
+    for is_risk, phrases in ((1, risks), (0, others)):
         yield from ({"text": text, "label": is_risk} for text in firm.says(phrases, firm.chance("labels")))
 
 
