@@ -27,9 +27,8 @@ def main() -> bool:
         query = command_seconds(*finlake, "sql", "SELECT scorer, avg(delta) FROM non_gaap_deltas GROUP BY ALL")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # the report is written there
         full = command_seconds(FINLAKE, "demo", "--all")
-    print(
-        f"seconds: bare Spark {bare:.1f}, demo {demo:.0f}, demo --all {full:.0f}, idle run {idle:.1f}, query {query:.2f}"
-    )
+    print(f"seconds: bare Spark {bare:.1f}, demo {demo:.0f}, demo --all {full:.0f}")
+    print(f"seconds: idle run {idle:.1f}, query {query:.2f}")
     return all(
         [
             report("demo, times bare Spark", demo / bare, at_most=10),

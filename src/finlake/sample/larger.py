@@ -118,9 +118,9 @@ def _filings() -> Iterator[tuple[str, str]]:
 def _submission(firm: Firm, form: str, day: date, items: Mapping[str, list[str]]) -> tuple[str, str]:
     accession = f"{firm.cik}-{day:%y}-{1 + form.endswith('/A'):06}"
     body = "\n".join(
-        f"<p><b>Item {item}. {_PHRASES['items'][item][0]}</b></p>\n"
-        + "\n".join(f"<p>{each}</p>" for each in paragraphs)
+        f"<p>{each}</p>"
         for item, paragraphs in items.items()
+        for each in (f"<b>Item {item}. {_PHRASES['items'][item][0]}</b>", *paragraphs)
     )
     text = f"""<SEC-DOCUMENT>{accession}.txt : {day:%Y%m%d}
 <SEC-HEADER>{accession}.hdr.sgml : {day:%Y%m%d}
