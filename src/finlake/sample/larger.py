@@ -157,8 +157,8 @@ def _report(firm: Firm, year: int) -> dict[str, list[str]]:
     """The paragraphs of each Item."""
     chance, industry = firm.chance("report", year), firm.industry
     lead, *others = industry["business"]
-    # Firms keep most of their wording from year to year, and dabble in one other trade.
-    business = [lead, *chance.sample(firm.chance("business").sample(others, 5), 4)]
+    # Firms keep most of their wording when they revise it, every third year, and dabble in one other trade.
+    business = [lead, *firm.chance("revision", year // 3).sample(firm.chance("business").sample(others, 5), 4)]
     business.append(
         firm.chance("sideline").choice([each for other in FIRMS for each in other.industry["business"][1:]])
     )
