@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
+from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import unquote, urlparse
 
 import deltalake
 
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 _FORMAT_PROPERTY = "finlake.formatVersion"
 _FEW_FILES = 32
+_FEW_BYTES = 2 << 20
+_BATCH_ROWS = 512
 _HOUSEKEEPING = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
 _COMMIT = re.compile(r"[0-9]{20}\.json")
 _SAME_ROWS = "finlake: the rows of version "
@@ -149,12 +151,10 @@ class Store:
             )
 
     def append(self, table: Table, rows: DataFrame) -> None:
-        with self._committing(table, rows.sparkSession):
-            rows.select(*table.names).write.format("delta").mode("append").save(self._path(table))
+        self._write(table, rows.select(*table.names), "append")
 
     def overwrite(self, table: Table, rows: DataFrame) -> None:
-        with self._committing(table, rows.sparkSession):
-            rows.select(*table.names).write.format("delta").mode("overwrite").save(self._path(table))
+        self._write(table, rows.select(*table.names), "overwrite")
 
     def replace(self, table: Table, rows: DataFrame, keys: DataFrame, within: tuple[str, str] | None = None) -> None:
         """In one commit, delete the rows that match a row of `keys`, and add `rows`.
@@ -241,6 +241,32 @@ class Store:
         with self.lock.guarding():
             remove_folder(self._staging)
 
+    def _write(self, table: Table, rows: DataFrame, mode: Literal["append", "overwrite"]) -> None:
+        """Spark's commit takes over a second however few the rows, and that of delta-rs a few hundredths."""
+        with self._committing(table, rows.sparkSession):
+            delta = self._open(table)
+            if not (_is_as_created(delta) and self._is_small(rows)):
+                rows.write.format("delta").mode(mode).save(self._path(table))
+                return
+            import pyarrow as pa
+            import pyarrow.parquet as pq
+
+            # Through files and in batches, since few bytes of Parquet can stand for many in memory.
+            folder, schema = self.staging_folder(), pa.schema(delta.schema().to_arrow())
+            rows.write.parquet(spark_path(folder))
+            files = (pq.ParquetFile(each.path) for each in files_under(folder) if each.path.suffix == ".parquet")
+            batches = (batch.cast(schema) for file in files for batch in file.iter_batches(_BATCH_ROWS))
+            del self._opened[table.name]  # the write moves it on
+            deltalake.write_deltalake(delta, pa.RecordBatchReader.from_batches(schema, batches), mode=mode)
+            remove_folder(folder)
+
+    def _is_small(self, rows: DataFrame) -> bool:
+        """Only on a disk: on S3, a commit must be one that can be cancelled when the lease runs short."""
+        if not isinstance(self.root, Path) or not (uris := rows.inputFiles()):
+            return False
+        paths = [Path(unquote(urlparse(uri).path)) for uri in uris]
+        return all(path.is_file() for path in paths) and sum(path.stat().st_size for path in paths) <= _FEW_BYTES
+
     @contextmanager
     def _committing(self, table: Table, spark: SparkSession) -> Iterator[None]:
         """A write can take longer than a lease, and must not end after that is lost."""
@@ -288,6 +314,15 @@ class Store:
 def write_delta(rows: DataFrame, folder: AnyPath, partition_by: Sequence[str]) -> None:
     """A new table outside the lake."""
     rows.write.format("delta").partitionBy(*partition_by).save(spark_path(folder))
+
+
+def _is_as_created(delta: deltalake.DeltaTable) -> bool:
+    """What users have since added to a table, such as a change feed, is for Spark to honour."""
+    protocol = delta.protocol()
+    return (protocol.min_reader_version, protocol.min_writer_version) == (
+        1,
+        2,
+    ) and not delta.metadata().partition_columns
 
 
 def _changed_version(commit: dict[str, Any]) -> int | None:

@@ -17,7 +17,10 @@ def record_rejects(session: Session, rows: DataFrame, count: int, attempted: Dat
         return
     rows = rows.select(*REJECTS.names).distinct()
     former = session.read(REJECTS).join(attempted, attempted.columns, "left_semi").select(*REJECTS.names)
-    if not rows.exceptAll(former).union(former.exceptAll(rows)).isEmpty():
+    if former.isEmpty():
+        if count:
+            store.append(REJECTS, rows)
+    elif not rows.exceptAll(former).union(former.exceptAll(rows)).isEmpty():
         store.replace(REJECTS, rows, attempted)
     for row in rows.orderBy("source", "member", "reason").take(_SHOWN) if count else []:
         log.warning("rejected %s: %s", " ".join(filter(None, [row.source, row.member])), row.reason)

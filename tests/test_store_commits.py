@@ -1,0 +1,64 @@
+"""Few rows are committed by delta-rs and many by Spark. A table must not show which it was."""
+
+from datetime import UTC, date, datetime
+
+import pytest
+from pyspark.sql import functions as F
+
+from finlake import store as lake
+from finlake.schemas.table import TEXT_MAP, Column, Table, array_of, struct
+from tests.lakes import frame
+
+TYPES = {
+    "text": "string",
+    "number": "double",
+    "day": "date",
+    "time": "timestamp",
+    "vector": array_of("float"),
+    "labels": TEXT_MAP,
+    "spans": array_of(struct([Column("start", "integer", "")])),
+}
+KEY = Column("doc_id", "string", "", nullable=False)
+THINGS = Table("things", "A thing.", ("doc_id",), (KEY, *(Column(name, kind, "") for name, kind in TYPES.items())))
+FULL = {
+    "doc_id": "é" * 80,
+    "text": "😀" * 80,
+    "number": float("inf"),
+    "day": date(1999, 12, 31),
+    "time": datetime(2024, 1, 1, 0, 0, 0, 999, UTC),
+    "vector": [0.5, None],
+    "labels": {"a": None},
+    "spans": [{"start": 1}],
+}
+
+
+@pytest.mark.parametrize("few_bytes", [0, 1 << 20])
+def test_either_writer_keeps_values_and_refuses_a_null_key(new_session, monkeypatch, few_bytes):
+    monkeypatch.setattr(lake, "_FEW_BYTES", few_bytes)
+    session = new_session()
+    spark, store = session.spark, session.store
+
+    def staged(*rows):
+        return store.stage(frame(spark, THINGS, *rows))
+
+    def stored():
+        return store.read(spark, THINGS, through_log=True)
+
+    store.append(THINGS, staged(FULL))
+    store.append(THINGS, staged({"doc_id": "b"}))
+    commit = (store.root / "things" / "_delta_log" / f"{2:020}.json").read_text()
+    assert ("delta-rs" in commit) == bool(few_bytes)
+    assert stored().orderBy("doc_id").collect() == staged({"doc_id": "b"}, FULL).orderBy("doc_id").collect()
+    for name in ("doc_id", "text", "number", "day", "time"):  # Spark skips files by the writer's statistics
+        assert stored().where(F.col(name) == FULL[name]).count() == 1, name
+
+    stamp = store.stamp(THINGS)
+    with pytest.raises(Exception, match=r"(?i)null"):
+        store.overwrite(THINGS, staged({"text": "no key"}))
+    assert (store.stamp(THINGS), store.summary(THINGS).rows) == (stamp, 2)
+
+    store.replace(THINGS, staged({"doc_id": "c"}), staged(FULL).select("doc_id"), (FULL["doc_id"],) * 2)
+    assert sorted(row["doc_id"] for row in store.read_small(THINGS)) == ["b", "c"]
+    stamp = store.stamp(THINGS)
+    store.overwrite(THINGS, staged(FULL).where("doc_id = ''"))
+    assert store.stamp(THINGS) != stamp and stored().isEmpty() and not store.summary(THINGS).rows
