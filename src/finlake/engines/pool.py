@@ -1,5 +1,6 @@
 """Long-lived Ray actors that turn shards of text into vectors, and tasks that train. Only this module imports Ray."""
 
+import gc
 import logging
 import secrets
 import signal
@@ -35,6 +36,10 @@ class Pool:
         self._settings, self._environment = settings, actor_environment
         self._nodes = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
         self.size, self.resources = placement(list(self._nodes.values()), settings)
+        self._is_on_gpu = "num_gpus" in self.resources
+        # A new process takes seconds to import torch, so an actor serves one model or fit after another. Not on a GPU,
+        # whose memory only the end of a process frees, nor on a cluster, where others may be waiting for its room.
+        self._keeps_actors = not self._is_on_gpu and not settings.address and len(self._nodes) == 1
         self._actors: list[Any] = []
         self._model: Model | None = None
 
@@ -43,16 +48,11 @@ class Pool:
         import ray
 
         if model != self._model:
-            self.release()
+            self._keep(len(shards) if self._keeps_actors else 0)
             self._model = model
-        worker: Any = ray.remote(_Worker)
-        worker = worker.options(max_restarts=-1, max_task_retries=_RETRIES, max_concurrency=2, **self.resources)
-        is_on_gpu, threads = "num_gpus" in self.resources, max(1, int(self.resources["num_cpus"]))
-        arguments = model, self._settings.batch_tokens, threads, "cuda" if is_on_gpu else "cpu"
-        while len(self._actors) < min(self.size, len(shards)):
-            self._actors.append(worker.remote(arguments, self._environment, check_worker))
+        self._start(min(self.size, len(shards)))
         # An actor on a GPU has two shards at a time: it reads and tokenises one while it computes the other.
-        slots = self._actors * (2 if is_on_gpu else 1)
+        slots = self._actors * (2 if self._is_on_gpu else 1)
         # On a shared cluster an actor may never find room, so each gets work only once it has answered.
         running, waiting, left = {actor.ready.remote(): actor for actor in slots}, list(shards), len(shards)
         try:
@@ -65,7 +65,7 @@ class Pool:
                     continue
                 actor, tokens = running.pop(done[0]), ray.get(done[0])
                 if waiting:
-                    running[actor.encode.remote(waiting.pop(), results, faults)] = actor
+                    running[actor.encode.remote(model, waiting.pop(), results, faults)] = actor
                 if tokens is not None:
                     left -= 1
                     yield tokens
@@ -77,12 +77,19 @@ class Pool:
         """Run it on a worker that has the resources of one actor."""
         import ray
 
-        self.release()
-        remote: Any = ray.remote(max_calls=1)(_call)  # a worker that stayed would keep the GPU's memory
+        # Either way, Ray tries again only if the worker or its node is lost.
+        if self._keeps_actors:
+            self._keep(1)
+            self._start(1)
+            result = self._actors[0].call.options(max_task_retries=1).remote(function, arguments)
+        else:
+            self.release()
+            remote: Any = ray.remote(max_calls=1)(_call)  # a worker that stayed would keep the GPU's memory
+            result = remote.options(max_retries=1, **self.resources).remote(self._environment, function, arguments)
         try:
-            # Ray tries again only if the worker or its node is lost.
-            ray.get(remote.options(max_retries=1, **self.resources).remote(self._environment, function, arguments))
+            ray.get(result)
         except ray.exceptions.RayError as error:
+            self.release()
             cause = getattr(error, "cause", error)
             raise cause if isinstance(cause, FinlakeError) else FinlakeError(f"fitting failed: {cause!r}") from error
 
@@ -95,9 +102,27 @@ class Pool:
             ray.kill(idle[0])
 
     def release(self) -> None:
+        self._keep(0)
+
+    def _start(self, count: int) -> None:
         import ray
 
-        while self._actors:
+        worker: Any = ray.remote(_Worker)
+        worker = worker.options(max_restarts=-1, max_task_retries=_RETRIES, max_concurrency=2, **self.resources)
+        threads = max(1, int(self.resources["num_cpus"]))
+        arguments = self._settings.batch_tokens, threads, "cuda" if self._is_on_gpu else "cpu"
+        while len(self._actors) < count:
+            self._actors.append(worker.remote(arguments, self._environment, check_worker))
+
+    def _keep(self, count: int) -> None:
+        """End all actors but so many. One that answers is kept first, as the others may never have found room."""
+        import ray
+
+        if 0 < count < len(self._actors):
+            asked = {actor.ready.remote(): actor for actor in self._actors}
+            answered, silent = ray.wait(list(asked))
+            self._actors = [asked[each] for each in (*answered, *silent)]
+        while len(self._actors) > count:
             ray.kill(self._actors.pop())
 
 
@@ -124,27 +149,40 @@ def _call(variables: Mapping[str, str | None], function: Callable[..., None], ar
 class _Worker:
     def __init__(
         self,
-        arguments: tuple[Model, int | None, int, str],
+        arguments: tuple[int | None, int, str],
         variables: Mapping[str, str | None],
         check: Callable[[], None],
     ) -> None:
         """`check` comes from the driver, so that a release that has none fails too."""
         set_environment(variables)
         self._arguments, self._check = arguments, check
+        self._model: Model | None = None
         self._encoder: Any = None
         self._loading = threading.Lock()
 
     def ready(self) -> None:
         pass
 
-    def encode(self, shard: AnyPath, results: AnyPath, faults: AnyPath) -> int:
+    def encode(self, model: Model, shard: AnyPath, results: AnyPath, faults: AnyPath) -> int:
         self._check()
         # Loaded here, not in the constructor, so that a faulty model gives its own error and no restart.
         with self._loading:
             from finlake.models.shards import ShardEncoder
 
-            self._encoder = self._encoder or ShardEncoder(*self._arguments)
+            if model != self._model:
+                self._unload()
+                self._encoder, self._model = ShardEncoder(model, *self._arguments), model
         return int(self._encoder.encode(shard, results, faults))
+
+    def call(self, function: Callable[..., None], arguments: tuple[object, ...]) -> None:
+        self._check()
+        self._unload()
+        function(*arguments)
+
+    def _unload(self) -> None:
+        if self._encoder:
+            self._encoder = self._model = None
+            gc.collect()  # or two models might be in memory at once
 
 
 @contextmanager
