@@ -39,7 +39,7 @@ check-system: setup
 # A missed target fails this, but only after the others have run.
 benchmarks: setup
 	status=0; for name in scoring "parity --hub" lake_rate startup items parsing scale pdfs splitting calls drift \
-		peers safe omissions attachment volatility events terms topics boundaries; do \
+		peers safe omissions attachment volatility events terms topics boundaries growth cluster; do \
 		$(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 docs: setup

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date
 from functools import partial
 
 from pyspark.sql import Column, DataFrame
@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.arrow import Row, flat_map
 from finlake.jobs.companies import company_key
 from finlake.jobs.encoding import is_among
+from finlake.jobs.fitting import is_available_by
 from finlake.schemas import table
 from finlake.schemas.drift import WORD_USES
 from finlake.schemas.settings import Settings
@@ -34,9 +35,7 @@ class Corpus:
 
     def is_known(self) -> Column:
         """Whether a document was available by the cut-off. NULL if it has no date."""
-        if not self.cutoff:
-            return F.lit(True)
-        return F.col("available_at") <= F.lit(datetime.combine(self.cutoff, time.max, UTC))
+        return is_available_by(self.cutoff)
 
     def uses(self, documents: DataFrame, sentences: DataFrame) -> DataFrame:
         """Each word's first use in each sentence, with a `draw` from 0 to 1 that the sentence's words share.

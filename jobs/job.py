@@ -11,6 +11,10 @@ from finlake.schemas.settings import Settings
 from finlake.schemas.table import Table
 
 
+def always(settings: Settings) -> bool:
+    return True
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
     """A function from tables to a table. It never reads, writes or looks at a clock: the runner does.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.arrow import Row, flat_map
@@ -32,6 +32,11 @@ def base_encoder(settings: Settings) -> Model:
 
 def encoder_params(settings: Settings) -> Params:
     return Params(base_encoder(settings), settings.numerals.items)
+
+
+def own_vector() -> Column:
+    """The encoder's result begins with the entity's start, end and probability."""
+    return F.slice("vector", 4, F.size("vector"))
 
 
 def masked_quantities(numerals: DataFrame, sentences: DataFrame, items: tuple[str, ...]) -> DataFrame:

@@ -22,6 +22,10 @@ _ITEMS = Field(default=(), description="The Items or topics to cover, such as `1
 _CUTOFF = Field(default=None, description="Fit only on what was available by the end of this day, in UTC. Unset: all.")
 
 
+def _seed(description: str) -> Any:
+    return Field(default=0, ge=0, lt=2**31, description=description)
+
+
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -91,7 +95,7 @@ class BoundariesSettings(Section):
         default="tagger", description="A BiLSTM-CRF, or attention over a window with a second stage."
     )
     epochs: PositiveInt = Field(default=10, description="Passes over the labels. The best on held-out text is kept.")
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Of training.")
+    seed: int = _seed("Of training.")
 
 
 class SparkNlpSettings(Section):
@@ -207,7 +211,7 @@ class WordDriftSettings(ModelSettings):
         default=None, description="The k of k-means. Unset: from 2 to 10, by silhouette."
     )
     permutations: int = Field(default=999, ge=19, le=100_000, description="Shuffles of the documents' groups.")
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Of the sample, the clusters and the shuffles.")
+    seed: int = _seed("Of the sample, the clusters and the shuffles.")
 
 
 FirmMethod = Literal["blend", "lsa", "doc2vec", "sifi", "long", "tuned"]
@@ -239,7 +243,7 @@ class FirmsSettings(Section):
     max_age_days: PositiveInt = Field(
         default=455, description="Fundamentals of a period that ended longer before a document do not describe it."
     )
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Of samples, training, clusters and shuffles.")
+    seed: int = _seed("Of samples, training, clusters and shuffles.")
 
 
 class SafeSettings(Section):
@@ -252,7 +256,7 @@ class SafeSettings(Section):
     )
     permutations: int = Field(default=1000, ge=19, le=4000, description="Shuffles of the values.")
     rank: bool = Field(default=False, description="Replace values by their ranks, which tames heavy tails.")
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Of the shuffles.")
+    seed: int = _seed("Of the shuffles.")
 
 
 class RisksSettings(Section):
@@ -270,14 +274,14 @@ class RisksSettings(Section):
     min_score: float = Field(
         default=1.3, allow_inf_nan=False, description="An omission that scores less is not listed."
     )
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Of samples, training, topics and the committee.")
+    seed: int = _seed("Of samples, training, topics and the committee.")
 
 
 class NumeralsSettings(ModelSettings):
     model: str = _model("FacebookAI/roberta-base")
     epochs: PositiveInt = Field(default=3, description="Passes over the labels. The best on `valid` labels is kept.")
     items: Names = Field(default=(), description="The Items or topics whose numerals the model reads. Unset: all.")
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Of training.")
+    seed: int = _seed("Of training.")
 
 
 TermMethod = Literal[
@@ -290,7 +294,7 @@ class TermsSettings(ModelSettings):
     bert: SifiSettings = Field(default_factory=SifiSettings)
     default: TermMethod = Field(default="ensemble", description="The method that `is_default` marks.")
     cutoff: date | None = _CUTOFF
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Of training and of the folds.")
+    seed: int = _seed("Of training and of the folds.")
 
 
 class TopicsSettings(ModelSettings):
@@ -306,7 +310,7 @@ class TopicsSettings(ModelSettings):
         description="The attributes that word vectors also learn from.",
     )
     cutoff: date | None = _CUTOFF
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Of the sample and of training.")
+    seed: int = _seed("Of the sample and of training.")
 
 
 Period = Literal["month", "quarter", "year"]
@@ -330,7 +334,7 @@ class VolatilitySettings(Section):
     default: ForecastMethod | None = Field(default=None, description="Unset: the method with the best record so far.")
     test_from: date | None = Field(default=None, description="The first `event_day` that `volatility_errors` covers.")
     test_to: date | None = Field(default=None, description="The last.")
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Of samples and training.")
+    seed: int = _seed("Of samples and training.")
 
 
 class Settings(Section):

@@ -25,9 +25,8 @@ def spark(tmp_path_factory):
     options = {
         "lake": str(tmp_path_factory.mktemp("unused")),
         "spark.master": "local[1]",
-        "spark.conf": {"spark.sql.shuffle.partitions": 1, "spark.sql.adaptive.enabled": False},
     }
-    with Session(load_settings("demo", options)) as session:
+    with Session(load_settings("demo-all", options)) as session:
         yield session.spark
 
 

@@ -11,7 +11,7 @@ from finlake.jobs.encoding import Encode, encoded
 from finlake.jobs.firm_means import unit
 from finlake.jobs.firm_texts import firm_texts, opening
 from finlake.jobs.fitting import later
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.models.firm_encoders import firm_encoder, tuned_encoder
 from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON
@@ -81,5 +81,5 @@ JOB = Job(
     build=firm_embeddings,
     params=_params,
     optional=(COMPANIES,),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

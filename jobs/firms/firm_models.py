@@ -14,7 +14,7 @@ from finlake.errors import UsageError
 from finlake.jobs.companies import rows_of_firms
 from finlake.jobs.firm_texts import firm_texts, opening
 from finlake.jobs.fitting import Fit, Trainer, is_available_by, model_rows, spread_over_firms
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.returns import monthly_returns
 from finlake.models.firm_encoders import firm_encoder
 from finlake.models.model import Model
@@ -123,5 +123,5 @@ JOB = Job(
     params=_params,
     optional=(COMPANIES, PRICES),
     ignores=lambda settings: () if "tuned" in settings.firms.methods else (PRICES,),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.fitting import last_known_of
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.samples import matrix
 from finlake.schemas.firms import FIRM_PEERS, FIRM_VECTORS
 from finlake.udfs.firms.nearest import nearest
@@ -35,5 +35,5 @@ JOB = Job(
     version=1,
     build=firm_peers,
     params=lambda settings: settings.firms.peers,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from finlake.errors import UsageError
 from finlake.jobs.companies import firms_of
 from finlake.jobs.firm_means import firm_means
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.sources import DOCUMENTS
@@ -37,5 +37,5 @@ JOB = Job(
     build=firm_vectors,
     params=lambda settings: Params(settings.firms.corpus, settings.firms.methods[0]),
     optional=(COMPANIES,),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

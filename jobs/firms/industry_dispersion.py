@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.arrow import Row
 from finlake.jobs.industries import Industries, per_year
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.schemas.firms import FIRM_VECTORS, INDUSTRY_DISPERSION, TEXT_INDUSTRIES
 
 
@@ -27,5 +27,5 @@ JOB = Job(
     unit="table",
     version=1,
     build=industry_dispersion,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

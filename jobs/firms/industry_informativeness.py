@@ -16,7 +16,7 @@ from finlake.errors import UsageError
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.companies import firms_of
 from finlake.jobs.fitting import last_known_of
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.samples import matrix
 from finlake.jobs.variables import check_present, document_values, no_values
 from finlake.schemas.firms import FIRM_VECTORS, INDUSTRY_INFORMATIVENESS
@@ -80,5 +80,5 @@ JOB = Job(
         tuple(dict.fromkeys(settings.firms.ratios)), settings.firms.max_age_days, settings.firms.seed
     ),
     optional=(COMPANIES,),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 from finlake.errors import UsageError
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.fitting import is_available_by, last_known_of, later
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.samples import matrix
 from finlake.schemas.firms import FIRM_VECTORS, TEXT_INDUSTRIES
 from finlake.schemas.table import Column
@@ -58,5 +58,5 @@ JOB = Job(
     version=1,
     build=text_industries,
     params=lambda settings: Params(settings.firms.industries, settings.firms.cutoff, settings.firms.seed),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

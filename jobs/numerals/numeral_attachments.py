@@ -5,8 +5,8 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.encoding import Encode, encoded
 from finlake.jobs.fitting import model_rows
-from finlake.jobs.job import Job
-from finlake.jobs.masked_numerals import Params, encoder_params, masked_quantities
+from finlake.jobs.job import Job, always
+from finlake.jobs.masked_numerals import Params, encoder_params, masked_quantities, own_vector
 from finlake.models.firm_encoders import tuned_encoder
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_MODEL, NUMERALS
@@ -33,7 +33,7 @@ def numeral_attachments(
             **{name: F.when(is_found, each) for name, each in entity.items()},
             "probability": F.col("vector")[2].cast("double"),
             "fingerprint": F.lit(fingerprint),
-            "vector": F.slice("vector", 4, F.size("vector")),
+            "vector": own_vector(),
         }
     )
     return rows.select(*NUMERAL_ATTACHMENTS.names, REJECT_REASON.name)
@@ -53,5 +53,5 @@ JOB = Job(
     version=1,
     build=numeral_attachments,
     params=encoder_params,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

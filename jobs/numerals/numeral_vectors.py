@@ -1,11 +1,10 @@
 """A row is one quantity's vector by the encoder as published: the paper's variant without attachment training."""
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from finlake.jobs.encoding import Encode, encoded
-from finlake.jobs.job import Job
-from finlake.jobs.masked_numerals import Params, encoder_params, masked_quantities
+from finlake.jobs.job import Job, always
+from finlake.jobs.masked_numerals import Params, encoder_params, masked_quantities, own_vector
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.numerals import NUMERAL_VECTORS, NUMERALS
 from finlake.schemas.text import SENTENCES
@@ -13,7 +12,7 @@ from finlake.schemas.text import SENTENCES
 
 def numeral_vectors(numerals: DataFrame, sentences: DataFrame, params: Params, encode: Encode) -> DataFrame:
     rows = encoded(encode, params.model, masked_quantities(numerals, sentences, params.items).drop("sentence"))
-    rows = rows.withColumn("vector", F.slice("vector", 4, F.size("vector")))
+    rows = rows.withColumn("vector", own_vector())
     return rows.select(*NUMERAL_VECTORS.names, REJECT_REASON.name)
 
 
@@ -24,5 +23,5 @@ JOB = Job(
     version=1,
     build=numeral_vectors,
     params=encoder_params,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -4,7 +4,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.fitting import last_known, later
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.risk_texts import with_evidence
 from finlake.schemas.risks import RISK_CHANGES, RISK_COVERAGE, RISK_PROFILES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
@@ -47,5 +47,5 @@ JOB = Job(
     unit="table",
     version=1,
     build=risk_changes,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

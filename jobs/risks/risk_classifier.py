@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.companies import agreed
 from finlake.jobs.encoding import Encode
 from finlake.jobs.fitting import Fit, is_available_by, model_rows
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
 from finlake.jobs.samples import matrix
 from finlake.models.model import Model
@@ -118,5 +118,5 @@ JOB = Job(
     params=_params,
     optional=(RISK_LABELS,),
     ignores=lambda settings: (RISK_LABELS,) if settings.risks.train_on == "sections" else (),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

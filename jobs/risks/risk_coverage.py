@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.companies import firms_of
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.risk_passages import reports
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.risks import RISK_COVERAGE, RISK_PROFILES
@@ -56,5 +56,5 @@ JOB = Job(
     build=risk_coverage,
     params=lambda settings: Params(settings.risks.sector, settings.risks.min_peers),
     optional=(COMPANIES,),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.encoding import Encode
 from finlake.jobs.fitting import is_available_by
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
 from finlake.jobs.samples import in_order, matrix
 from finlake.models.model import Model
@@ -81,5 +81,5 @@ JOB = Job(
     build=risk_label_queue,
     params=lambda settings: Params(risk_encoder(settings), settings.risks.cutoff, settings.risks.seed),
     optional=(RISK_LABELS,),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.fitting import last_known, last_known_of
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.risk_texts import with_evidence
 from finlake.schemas.risks import RISK_COVERAGE, RISK_OMISSIONS, RISK_PROFILES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
@@ -80,5 +80,5 @@ JOB = Job(
     version=1,
     build=risk_omissions,
     params=lambda settings: settings.risks.min_score,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.encoding import Encode
 from finlake.jobs.fitting import later
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.risk_texts import risk_texts, sentences_of, topic_encoder
 from finlake.jobs.samples import in_order, rejects_among
 from finlake.models.model import Model
@@ -62,5 +62,5 @@ JOB = Job(
     version=1,
     build=risk_profiles,
     params=lambda settings: Params(topic_encoder(settings)),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

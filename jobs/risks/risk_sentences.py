@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.encoding import Encode, encoded
 from finlake.jobs.fitting import later
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.risk_passages import report_sentences, risk_encoder
 from finlake.jobs.samples import encoded_only, in_order, matrix, rejects_among
 from finlake.models.model import Model
@@ -64,5 +64,5 @@ JOB = Job(
     version=1,
     build=risk_sentences,
     params=risk_encoder,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

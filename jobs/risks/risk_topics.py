@@ -13,7 +13,7 @@ from finlake.errors import UsageError
 from finlake.jobs.companies import company_key
 from finlake.jobs.encoding import Encode
 from finlake.jobs.fitting import Fit, is_available_by, model_rows, spread_over_firms
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.risk_texts import risk_texts, sentences_of, topic_encoder
 from finlake.jobs.samples import in_order
 from finlake.models.model import Model
@@ -73,5 +73,5 @@ JOB = Job(
     version=1,
     build=risk_topics,
     params=_params,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.arrow import Row
 from finlake.jobs.enrichment import Params, Scored, params_of, per_variable
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.schemas.firms import FIRM_EMBEDDINGS, SAFE_SCORES
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS
 from finlake.schemas.sources import DOCUMENTS
@@ -38,5 +38,5 @@ JOB = Job(
     build=safe_scores,
     params=params_of,
     optional=(COMPANIES, FUNDAMENTALS),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.encoding import Encode, encoded, is_among
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.models.firm_encoders import document_encoder
 from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON
@@ -59,5 +59,5 @@ JOB = Job(
     version=1,
     build=document_vectors,
     params=_params,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pyspark.sql import DataFrame
 
 from finlake.jobs.encoding import Encode, encoded, is_among
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.models.model import Model
 from finlake.models.roles import sentence_encoder
 from finlake.schemas.columns import REJECT_REASON
@@ -37,5 +37,5 @@ JOB = Job(
     version=1,
     build=sentence_vectors,
     params=_params,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

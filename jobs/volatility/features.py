@@ -29,7 +29,8 @@ from finlake.schemas.volatility import EVENTS, PRICE_FEATURES
 log = logging.getLogger(__name__)
 
 _TONES = (DOCUMENT_TONE, NON_GAAP_DELTAS, SECTION_CHANGES)
-_FITTED = (RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE, RISK_CHANGES, FIRM_EMBEDDINGS)
+_RISKS = (RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE, RISK_CHANGES)
+_FITTED = (*_RISKS, FIRM_EMBEDDINGS)
 _MEASURES = (PRICE_FEATURES, DOCUMENT_CUES, *_TONES, *_FITTED)
 
 
@@ -49,7 +50,7 @@ def features(
         _tone(tables["document_tone"]),
         _non_gaap(tables["non_gaap_deltas"]),
         _changes(tables["section_changes"]),
-        _risks(firms, *(tables[table.name] for table in _FITTED[:4])),
+        _risks(firms, *(tables[table.name] for table in _RISKS)),
         _embedding_similarity(firms, tables["firm_embeddings"].where(F.col("method") == params)),
     ]
     rows = documents.select("doc_id", "kind", "form", "filed_on", "available_at", "available_basis", "ticker")

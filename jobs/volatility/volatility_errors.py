@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.sums import exact_sum
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_ERRORS, VOLATILITY_FORECASTS, VOLATILITY_LABELS
@@ -75,5 +75,5 @@ JOB = Job(
         settings.volatility.test_from or date(1900, 1, 1),
         settings.volatility.test_to or date.max,
     ),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

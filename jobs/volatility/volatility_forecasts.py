@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.arrow import Row, per_group
 from finlake.jobs.fitting import Fit
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.jobs.numeral_forecasts import numeral_forecasts
 from finlake.jobs.sums import exact_sum
 from finlake.jobs.walk_forward import period_of, training_rows
@@ -136,5 +136,5 @@ JOB = Job(
     params=_params,
     optional=(NUMERAL_VECTORS, NUMERAL_ATTACHMENTS),
     if_built=lambda settings: (NUMERAL_VECTORS, NUMERAL_ATTACHMENTS),
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

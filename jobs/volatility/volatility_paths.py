@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.arrow import Row
 from finlake.jobs.event_windows import by_security, calendar_release
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, always
 from finlake.schemas.market import PRICES
 from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_PATHS
 from finlake.udfs.volatility.realised import Floats, Returns
@@ -46,5 +46,5 @@ JOB = Job(
     version=1,
     build=volatility_paths,
     params=calendar_release,
-    is_on_request=lambda settings: True,
+    is_on_request=always,
 )

@@ -6,7 +6,7 @@ import subprocess
 from finlake.storage import files_under
 from tests.system.servers import kill, wait_until
 
-PATIENCE = 900
+PATIENCE = 1800
 
 
 def finish(process, status=0):

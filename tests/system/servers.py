@@ -145,6 +145,7 @@ class SparkCluster:
         quick = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC"
         options = {"spark.driver.host": LOOPBACK, "spark.driver.bindAddress": LOOPBACK, "spark.ui.enabled": "false"}
         options |= {"spark.sql.shuffle.partitions": 2, "spark.databricks.delta.snapshotPartitions": 1}
+        options |= {"spark.databricks.delta.writeChecksumFile.enabled": "false"}
         options |= {"spark.sql.codegen.cache.maxEntries": 2000, "spark.sql.artifact.isolation.enabled": "false"}
         options |= {"spark.locality.wait": 0, "spark.sql.warehouse.dir": self.folder / "warehouse"}
         options |= {"spark.hadoop.fs.s3a.retry.limit": 1, "spark.hadoop.fs.s3a.attempts.maximum": 2}  # or minutes

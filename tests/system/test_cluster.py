@@ -57,7 +57,8 @@ def test_after_every_fault_the_tables_are_the_local_runs(cluster, s3_server, new
     for path in (SAMPLE / "filings").iterdir():
         (place(LANDING) / path.name).write_bytes(path.read_bytes())
     settings = {"sentiment.model": tiny_model, "firms.methods": "lsa"}
-    options = ["--lake", LAKE, "--profile", "demo", *(f"--set={key}={value}" for key, value in settings.items())]
+    quick = {"spark.conf.spark.sql.codegen.wholeStage": "false", "spark.conf.spark.sql.adaptive.enabled": "false"}
+    options = ["--lake", LAKE, *(f"--set={key}={value}" for key, value in (settings | quick).items())]
     ingesting = cluster.spark.submit(*options, "ingest", "filings", LANDING)
     local = new_session(**settings)
     ingest(local, [LANDING], filings_reader(120))

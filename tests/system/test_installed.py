@@ -8,8 +8,13 @@ import sys
 import pytest
 
 from finlake.config import load_settings
+from finlake.engines.query import with_duckdb
 from finlake.models.encoder import Encoder
-from finlake.models.roles import classifier
+from finlake.models.roles import classifier, sentence_encoder
+from finlake.schemas.catalog import TABLES
+from finlake.store import Store
+from tests.export.readers import row_counts
+from tests.manual import manual_queries
 from tests.system.installing import UV, copy_source, run
 
 pytestmark = pytest.mark.system
@@ -45,9 +50,11 @@ def test_a_git_url_installs_the_same_files_as_the_wheel(installed, tmp_path):
     assert not (site / "jobs").exists()
 
 
-def test_the_demo_runs_and_stays_on_loopback(installed, spark, tmp_path):
-    """`spark` and the classifier fill the caches first. Where it can, the demo runs with no network but loopback."""
-    Encoder(classifier(load_settings("demo").sentiment.model))
+def test_the_demo_fills_every_table_and_stays_on_loopback(installed, spark, tmp_path):
+    """`spark` and the encoders fill the caches first. Where it can, the demo runs with no network but loopback."""
+    settings = load_settings("demo-all")
+    Encoder(classifier(settings.sentiment.model))
+    Encoder(sentence_encoder(settings.sentence_vectors.model))
     command = [installed / "finlake", "demo"]
     isolate = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     trace = [
@@ -64,11 +71,20 @@ def test_the_demo_runs_and_stays_on_loopback(installed, spark, tmp_path):
         shutil.which("unshare")
         and not subprocess.run([*isolate, *trace, "true"], capture_output=True, check=False).returncode
     )
-    reply = run(*([*isolate, *trace] if can_watch else []), *command, cwd=tmp_path)
+    reply = run(*([*isolate, *trace] if can_watch else []), *command, "--all", cwd=tmp_path)
 
-    assert reply.stdout.count("(FICTIONAL)") == 12 and "Next:" in reply.stdout
-    assert all(re.match(r"\d\d:\d\d:\d\d [a-z]", line) for line in reply.stderr.splitlines()), reply.stderr
-    assert {path.name for path in tmp_path.iterdir()} <= {"demo-lake", "trace"}
+    assert all(re.match(r"\d\d:\d\d:\d\d [a-z]|warning: rejected", line) for line in reply.stderr.splitlines()), (
+        reply.stderr
+    )
+    assert {path.name for path in tmp_path.iterdir()} - {"trace"} == {"demo-lake", "finlake-report.html"}
+    assert (tmp_path / "finlake-report.html").read_text().count("<svg") >= 5
+    store = Store(str(tmp_path / "demo-lake"))
+    sizes = {name: store.summary(table).rows for name, table in TABLES.items() if store.exists(table)}
+    assert [name for name in TABLES if not sizes.get(name)] == ["annotations"]  # which needs Spark NLP
+    assert {name: row_counts(store.root / name, "delta") for name in sizes} == {name: {sizes[name]} for name in sizes}
+    assert [title for title, query in manual_queries().items() if not list(with_duckdb(store, query).rows)] == []
+    shown = run(*command, cwd=tmp_path).stdout
+    assert shown.count("(FICTIONAL)") == 12 and "Next:" in shown
     if not can_watch:
         pytest.skip("the demo ran, but watching its network use needs unshare, ip and strace")
     calls = [line for line in (tmp_path / "trace").read_text().splitlines() if "sa_family=AF_INET" in line]

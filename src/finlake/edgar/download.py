@@ -96,6 +96,7 @@ def _download_quarter(
     for row in manifest.rows:
         if row.accession in filers and row.cik not in filers[row.accession]:
             filers[row.accession].append(row.cik)
+    # By the year in the accession number, as the landing folder lists a year at a time.
     due = sorted((accession for accession in filers if not landing.has_filing(accession)), key=lambda name: name[11:])
     counts = Counter(
         selected=len(filers), due=len(due), removed=len(manifest.wanted & manifest.removed.keys() - removed_before)

@@ -70,6 +70,7 @@ class Manifest:
 
     def refresh(self, client: Client, today: date) -> None:
         folder = f"{self.quarter.year}/QTR{self.quarter.number}"
+        # The SEC removes a few filings from an index, but never a tenth.
         listed = self._fetch(client, f"full-index/{folder}/master.idx", at_least=0.9 * self._settled(today) - 20)
         if listed is None and today > self.quarter.first_day + _LAG:
             raise Unavailable(f"EDGAR gave no index for {self.quarter}")
