@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.arrow import Row, flat_map
@@ -16,6 +16,8 @@ from finlake.schemas.table import Column
 from finlake.udfs.numerals.extraction import QUANTITIES
 from finlake.udfs.numerals.masking import masked
 
+OWN_VECTOR = "slice(vector, 4, size(vector))"
+"""The encoder's result begins with the entity's start, end and probability."""
 _PLACE = NUMERALS.pick("doc_id", "start_offset", "figure_start", "figure_end", "sentence_offset")
 _MASKED = (*_PLACE, Column("text", "string", ""), Column("sentence", "string", ""))
 
@@ -32,11 +34,6 @@ def base_encoder(settings: Settings) -> Model:
 
 def encoder_params(settings: Settings) -> Params:
     return Params(base_encoder(settings), settings.numerals.items)
-
-
-def own_vector() -> Column:
-    """The encoder's result begins with the entity's start, end and probability."""
-    return F.slice("vector", 4, F.size("vector"))
 
 
 def masked_quantities(numerals: DataFrame, sentences: DataFrame, items: tuple[str, ...]) -> DataFrame:

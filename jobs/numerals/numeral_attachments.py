@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.encoding import Encode, encoded
 from finlake.jobs.fitting import model_rows
 from finlake.jobs.job import Job, always
-from finlake.jobs.masked_numerals import Params, encoder_params, masked_quantities, own_vector
+from finlake.jobs.masked_numerals import OWN_VECTOR, Params, encoder_params, masked_quantities
 from finlake.models.firm_encoders import tuned_encoder
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_MODEL, NUMERALS
@@ -33,7 +33,7 @@ def numeral_attachments(
             **{name: F.when(is_found, each) for name, each in entity.items()},
             "probability": F.col("vector")[2].cast("double"),
             "fingerprint": F.lit(fingerprint),
-            "vector": own_vector(),
+            "vector": F.expr(OWN_VECTOR),
         }
     )
     return rows.select(*NUMERAL_ATTACHMENTS.names, REJECT_REASON.name)

@@ -4,7 +4,7 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.encoding import Encode, encoded
 from finlake.jobs.job import Job, always
-from finlake.jobs.masked_numerals import Params, encoder_params, masked_quantities, own_vector
+from finlake.jobs.masked_numerals import OWN_VECTOR, Params, encoder_params, masked_quantities
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.numerals import NUMERAL_VECTORS, NUMERALS
 from finlake.schemas.text import SENTENCES
@@ -12,7 +12,7 @@ from finlake.schemas.text import SENTENCES
 
 def numeral_vectors(numerals: DataFrame, sentences: DataFrame, params: Params, encode: Encode) -> DataFrame:
     rows = encoded(encode, params.model, masked_quantities(numerals, sentences, params.items).drop("sentence"))
-    rows = rows.withColumn("vector", own_vector())
+    rows = rows.withColumn("vector", F.expr(OWN_VECTOR))
     return rows.select(*NUMERAL_VECTORS.names, REJECT_REASON.name)
 
 
