@@ -1,6 +1,7 @@
 """A row is one quantity's vector by the encoder as published: the paper's variant without attachment training."""
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from finlake.jobs.encoding import Encode, encoded
 from finlake.jobs.job import Job, always
