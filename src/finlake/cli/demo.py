@@ -52,7 +52,8 @@ SELECT company, coalesce(form, kind) AS form, filed_on,
        printf('%+.3f', max(delta) FILTER (scorer = 'model')) AS model,
        printf('%+.3f', max(delta) FILTER (scorer = 'loughran_mcdonald')) AS "LM",
        printf('%+.3f', max(delta) FILTER (scorer = 'harvard_gi')) AS "Harvard"
-FROM non_gaap_deltas JOIN documents USING (doc_id) WHERE NOT {_IS_DRAWN} GROUP BY ALL ORDER BY company, filed_on
+FROM non_gaap_deltas JOIN documents USING (doc_id)
+WHERE NOT {_IS_DRAWN} GROUP BY ALL ORDER BY company, filed_on, 2 DESC
 """
 _REAL = {
     DOCUMENTS: "NOT coalesce(company, '') LIKE '%(FICTIONAL)'",
