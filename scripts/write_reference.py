@@ -15,7 +15,7 @@ an error. `finlake settings` shows the values in force.
 
 | Source | Example |
 | --- | --- |
-| `--profile NAME`, or `FINLAKE_PROFILE` | `local` (the default), `demo`, `demo-all`, `gpu` or `cluster`: see [conf/](../conf) |
+| `--profile NAME`, or `FINLAKE_PROFILE` | `local` (the default), or another in [conf/](../conf), such as `gpu` |
 | `--profile FILE` | A TOML file with `[sentiment]` and `scope = "non_gaap"` |
 | Environment | `FINLAKE_SENTIMENT__SCOPE=non_gaap`, with two underscores for the dot |
 | `--set` | `--set sentiment.scope=non_gaap` |
