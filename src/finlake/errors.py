@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 
 SECRET_NAME = re.compile(
     r"(?:secret|password|passwd|token|(?:access|secret|api|encryption).?key)(?:.?id)?$|account.?key|\.sas\.", re.I
@@ -45,13 +46,21 @@ def described(error: BaseException) -> str:
     """In a few lines. The engines wrap the cause in pages of stack trace."""
     if isinstance(error, FinlakeError):
         return redacted(str(error))
-    text = getattr(error, "_desc", None) or str(error)  # `str` fails on Spark's errors once it has stopped
+    text = text_of(error)
     if own := re.search(r"^\s*finlake\.errors\.\w+: (.+)", text, re.M):  # from one of Spark's workers
         return redacted(own[1])
     lines = [line for line in text.splitlines() if line.strip() and not line[0].isspace()]
     return redacted(
         "\n".join([f"{type(error).__name__}; --verbose shows more", *dict.fromkeys(lines[:2] + lines[-1:])])
     )
+
+
+def text_of(error: BaseException) -> str:
+    """Spark's errors ask the JVM for their text. So it is kept, for when the JVM has stopped."""
+    if not getattr(error, "_desc", None):
+        with suppress(Exception):
+            vars(error)["_desc"] = str(error)
+    return str(getattr(error, "_desc", "Spark's JVM has ended, perhaps for lack of memory"))
 
 
 def keep_secret(*values: str | None) -> None:

@@ -118,6 +118,11 @@ def write_whole(path: AnyPath, content: bytes | memoryview) -> None:
         draft.unlink(missing_ok=True)
 
 
+def read_whole(path: AnyPath) -> bytes:
+    """Of a small file that may be rewritten meanwhile. On S3, `read_bytes` takes two requests, and then fails."""
+    return path.read_bytes() if isinstance(path, Path) else bytes(path.fs.cat_file(path.path, max_concurrency=1))
+
+
 def move_file(source: AnyPath, target: AnyPath) -> None:
     if isinstance(source, Path):
         Path(str(target)).parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,5 @@
 import pytest
+from s3fs import S3FileSystem
 
 from finlake.engines.processes import environment
 from tests.system.installing import install_wheel
@@ -13,6 +14,7 @@ def installed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def s3_server(tmp_path_factory):
+    S3FileSystem.clear_instance_cache()  # which remembers an earlier server
     server = S3Server(tmp_path_factory.mktemp("s3"))
     with environment(server.environment), running(server):
         server.start()

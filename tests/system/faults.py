@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from finlake.storage import files_under
+from finlake.storage import files_under, read_whole
 from tests.system.servers import kill, wait_until
 
 PATIENCE = 1800
@@ -30,7 +30,7 @@ def run_with_faults(spark, ray, s3_server, store, arguments):
         return subprocess.run(line, capture_output=True, text=True, check=False)
 
     def state(table):
-        return json.loads(path.read_bytes()) if (path := store.state / f"{table}.json").exists() else {}
+        return json.loads(read_whole(path)) if (path := store.state / f"{table}.json").exists() else {}
 
     # A second writer is refused. Then the driver dies, between two batches' commits.
     driver = submit()

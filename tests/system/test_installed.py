@@ -82,7 +82,9 @@ def test_the_demo_fills_every_table_and_stays_on_loopback(installed, spark, tmp_
     sizes = {name: store.summary(table).rows for name, table in TABLES.items() if store.exists(table)}
     assert [name for name in TABLES if not sizes.get(name)] == ["annotations"]  # which needs Spark NLP
     assert {name: row_counts(store.root / name, "delta") for name in sizes} == {name: {sizes[name]} for name in sizes}
-    assert [title for title, query in manual_queries().items() if not list(with_duckdb(store, query).rows)] == []
+    # The wheel is installed without the `lexicons` extra.
+    queries = {title: query.replace("'loughran_mcdonald'", "'fictional'") for title, query in manual_queries().items()}
+    assert [title for title, query in queries.items() if not list(with_duckdb(store, query).rows)] == []
     shown = run(*command, cwd=tmp_path).stdout
     assert shown.count("(FICTIONAL)") == 12 and "Next:" in shown
     if not can_watch:

@@ -6,14 +6,16 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
 
 from finlake import s3
 from finlake.errors import FinlakeError
+from finlake.runner.records import latest_records
 from finlake.schemas.sources import LEXICONS
-from finlake.storage import files_under, local_copy, name_in, place, publish, remove_folder
+from finlake.storage import files_under, local_copy, name_in, place, publish, remove_folder, write_whole
 from finlake.store import Store
 from finlake.udfs import files
 from tests.edgar.server import Edgar
@@ -74,6 +76,21 @@ def test_a_folder_is_published_fetched_and_removed(tmp_path, monkeypatch):
     assert (local_copy(folder) / "deep" / "new").read_text() == "deep/new"
     remove_folder(folder)
     assert files_under(folder) == [] and neighbour.exists()
+
+
+def test_a_monitor_reads_records_while_they_are_rewritten():
+    store = Store(f"s3://{BUCKET}/watched")
+
+    def write(number):
+        record = {"id": str(number), "status": "succeeded"}
+        write_whole(store.runs / "latest" / "run.json", json.dumps(record).encode())
+
+    write(0)
+    with ThreadPoolExecutor(1) as writer:
+        seen, written = set(), writer.submit(lambda: list(map(write, range(200))))
+        while not written.done():
+            seen |= {record["id"] for record in latest_records(store)}
+    assert len(seen) > 1
 
 
 def test_downloads_land_on_s3_and_new_files_are_seen(tmp_path):

@@ -29,7 +29,7 @@ from finlake.engines.jars import (
 )
 from finlake.engines.java import find_java_home
 from finlake.engines.processes import ending, environment
-from finlake.errors import SECRET_NAME, FinlakeError, redacted
+from finlake.errors import SECRET_NAME, FinlakeError, redacted, text_of
 from finlake.jobs.spark_nlp import spark_nlp_package
 from finlake.progress import task
 from finlake.schemas.settings import SparkSettings
@@ -189,6 +189,8 @@ def _start_failure(output: IO[str] | None, sought: list[str]) -> str:
 
 
 def _stop(gateway: Any) -> None:
+    if error := sys.exception():
+        text_of(error)
     with ending({psutil.Process(gateway.proc.pid)}):
         with suppress(Exception):  # after an interrupt, the connection to the JVM may be broken
             if session := SparkSession._instantiatedSession:

@@ -13,7 +13,7 @@ from finlake.build import this_build
 from finlake.errors import UsageError, described
 from finlake.locks import this_process
 from finlake.schemas.settings import Settings
-from finlake.storage import Entry, files_under, write_whole
+from finlake.storage import Entry, files_under, read_whole, write_whole
 from finlake.store import Store
 
 _PLACEMENT = {"lake", "verbose", "spark", "ray", "run", "edgar"}
@@ -92,7 +92,7 @@ def past_records(store: Store, count: int) -> list[dict[str, Any]]:
 
 def _read(store: Store, entries: list[Entry]) -> list[dict[str, Any]]:
     before = store.lock.holder() if entries else None
-    records = [json.loads(entry.path.read_bytes()) for entry in entries if entry.path.suffix == ".json"]
+    records = [json.loads(read_whole(entry.path)) for entry in entries if entry.path.suffix == ".json"]
     records.sort(key=lambda record: record["id"], reverse=True)
     for place, record in enumerate(each for each in records if each["status"] == "running"):
         # Asked before and after, since a writer may begin or end meanwhile. In containers, process numbers repeat.

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from finlake.pinned import PinnedStore
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
-from finlake.storage import write_whole
+from finlake.storage import read_whole, write_whole
 from finlake.store import Store
 
 MODEL_SUMMARY = "summary.json"
@@ -39,7 +39,7 @@ class State:
 def load_state(store: Store, table: Table) -> State | None:
     """None if it is lost, or if something else has changed the table: then nothing in it can be trusted."""
     try:
-        state = State(**json.loads((store.state / f"{table.name}.json").read_bytes()))
+        state = State(**json.loads(read_whole(store.state / f"{table.name}.json")))
     except (FileNotFoundError, ValueError, TypeError):
         return None
     if state.ledger and not (store.state / state.ledger).exists():
