@@ -20,6 +20,9 @@ import psutil
 import transformers
 
 from benchmarks.measure import FILINGS, FINLAKE, report
+from finlake.schemas.catalog import TABLES
+from finlake.store import Store
+from tests.lakes import sql
 
 SMALL, LARGE, ADDED = 2_000, 20_000, 200
 YEARS, SENTENCES = 5, 40
@@ -91,14 +94,11 @@ def measured(folder: Path, lake: str, *arguments: object) -> Counter[str]:
     """
     collections, peak = folder / "gc.log", 0
     options = {"sentiment.model": folder / "model", "spark.conf.spark.cleaner.periodicGC.interval": "20s"}
-    options["spark.conf.spark.driver.extraJavaOptions"] = f"-Xlog:gc:file={collections}::filecount=0"
-    command = [
-        FINLAKE,
-        "--lake",
-        folder / lake,
-        *(f"--set={key}={value}" for key, value in options.items()),
-        *arguments,
-    ]
+    # The collections that are forced in order to measure must not shrink the heap, which would slow the run.
+    java = f"-Xlog:gc:file={collections}::filecount=0 -XX:MaxHeapFreeRatio=100"
+    options["spark.conf.spark.driver.extraJavaOptions"] = java
+    settings = [f"--set={key}={value}" for key, value in options.items()]
+    command = [FINLAKE, "--lake", folder / lake, *settings, *arguments]
     started, driver = time.perf_counter(), psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     while driver.poll() is None:
         with suppress(psutil.Error):
@@ -119,9 +119,6 @@ def update(folder: Path, lake: str) -> Counter[str]:
 
 
 def files(lake: Path) -> Counter[str]:
-    from finlake.schemas.catalog import TABLES
-    from finlake.store import Store
-
     store = Store(str(lake))
     paths = {name: store.files(table) for name, table in TABLES.items() if store.exists(table)}
     paths["_cache"] = list(map(str, store.cache.glob("*/*.parquet")))
@@ -142,20 +139,7 @@ def main() -> bool:
         files(folder / "small")
         write_filings(folder / "landing", range(SMALL, LARGE), sentences)
         large = update(folder, "large")
-        print(
-            "  characters:",
-            subprocess.check_output(
-                [
-                    FINLAKE,
-                    "--lake",
-                    str(folder / "large"),
-                    "sql",
-                    "SELECT sum(length(text)) FROM documents",
-                    "--format=jsonl",
-                ],
-                text=True,
-            ),
-        )
+        print(sql(folder / "large", "SELECT sum(length(text)) AS characters FROM documents"))
         write_filings(folder / "landing", range(LARGE, LARGE + ADDED), sentences)
         added = update(folder, "large")
         built = files(folder / "large")

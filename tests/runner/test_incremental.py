@@ -7,6 +7,8 @@ from itertools import count
 import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
+from pyspark.sql import Window
+from pyspark.sql import functions as F
 
 from finlake.jobs.job import Job
 from finlake.runner import run as runner
@@ -114,3 +116,20 @@ def test_a_crash_at_each_write_then_a_change_of_mind(new_session, tmp_path):
         set_documents(revived, first)
         runner.run(revived, toy_jobs(1), wanted)
         assert contents(revived) == fresh, copy.name
+
+
+def test_a_companys_rows_that_come_out_the_same_are_not_rewritten(new_session):
+    def earlier(documents):
+        return documents.select(
+            "doc_id", F.count("*").over(Window.partitionBy("ticker").orderBy("doc_id")).alias("count")
+        )
+
+    session, files = new_session(), []
+    for names in ("bc", "bcd", "abd"):
+        set_documents(session, dict.fromkeys(names, "x"))
+        runner.run(session, [Job(PEERS, (DOCUMENTS,), "company", 1, earlier)])
+        rows = {row["doc_id"]: row["count"] for row in session.store.read_small(PEERS)}
+        assert rows == {name: place for place, name in enumerate(names, 1)}
+        assert session.store.summary(PEERS).rows == len(names)
+        files.append(set(session.store.files(PEERS)))
+    assert files[0] < files[1]

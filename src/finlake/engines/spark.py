@@ -46,6 +46,8 @@ _SHARED = _NEEDED | {
     "spark.sql.parquet.columnarReaderBatchSize": "128",
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
     "spark.hadoop.parquet.block.size": str(32 << 20),
+    # Each broadcast, however small, holds a page of the driver's heap until it is collected. The default is up to 64m.
+    "spark.buffer.pageSize": "2m",
 }
 _FOR_SPARK_NLP = {
     "spark.serializer": "org.apache.spark.serializer.KryoSerializer",

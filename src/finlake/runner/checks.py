@@ -30,6 +30,16 @@ def check(table: Table, rows: DataFrame, with_checksum: bool = False) -> Checked
     return Checked(good, bad, str(total))
 
 
+def changed_documents(table: Table, stored: DataFrame, rows: DataFrame) -> DataFrame:
+    """Each `doc_id` whose rows differ between the two, and whether any of them `is_stored`."""
+    old, new = (
+        each.select("doc_id", F.lit(each is stored).alias("is_stored"), (_hash(table.names) * sign).alias("hash"))
+        for each, sign in ((stored, -1), (rows, 1))
+    )
+    both = old.union(new).groupBy("doc_id").agg(F.bool_or("is_stored").alias("is_stored"), F.sum("hash").alias("gap"))
+    return both.where(F.col("gap") != 0).drop("gap")
+
+
 def checksum(rows: DataFrame) -> str | None:
     """The same for these rows in any order. None for no rows."""
     [(total,)] = rows.agg(F.sum(_hash(rows.columns))).collect()

@@ -12,7 +12,7 @@ from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.jobs.job import Job
 from finlake.progress import log, task
-from finlake.runner.checks import check
+from finlake.runner.checks import changed_documents, check
 from finlake.runner.fitting import Fitting
 from finlake.runner.inference import Inference
 from finlake.runner.ledger import Batch, drop_other_ledgers, write_ledger
@@ -106,7 +106,7 @@ def _run_by_document(session: Session, step: Step) -> Outcome:
             rows = store.stage(step.build(session, partial(_rows_of, session, batch), inference.encode))
             good, bad, _ = check(table, rows)
             save_state(store, table, replace(state, is_pending=True))
-            _commit(session, table, batch, rows, good, bad)
+            _commit(session, step.job, batch, rows, good, bad)
             state = replace(state, batches_done=state.batches_done + 1, output=store.stamp(table))
             state = _with_costs(state, inference)
             save_state(store, table, state)
@@ -148,9 +148,20 @@ def _set_rejects_aside(session: Session, table: Table, rows: DataFrame, bad: int
     return rows.where(reason.isNull())
 
 
-def _commit(session: Session, table: Table, batch: Batch, rows: DataFrame, good: int, bad: int) -> None:
+def _commit(session: Session, job: Job, batch: Batch, rows: DataFrame, good: int, bad: int) -> None:
+    store, table = session.store, job.output
     rows = _set_rejects_aside(session, table, rows, bad, batch.doc_ids)
-    if not batch.is_new:
-        session.store.replace(table, rows, batch.doc_ids, batch.bounds)
-    elif good:
-        session.store.append(table, rows)
+    if batch.is_new:
+        if good:
+            store.append(table, rows)
+    elif job.unit == "company":
+        # A new filing seldom changes its company's earlier rows, and to replace them would rewrite most files.
+        changed = store.stage(changed_documents(table, _rows_of(session, batch, table), rows))
+        rows = store.stage(rows.join(F.broadcast(changed), "doc_id", "left_semi"))
+        [(count, stored)] = changed.agg(F.count("*"), F.count_if("is_stored")).collect()
+        if stored:
+            store.replace(table, rows, changed.select("doc_id"), batch.bounds)
+        elif count:
+            store.append(table, rows)
+    else:
+        store.replace(table, rows, batch.doc_ids, batch.bounds)
