@@ -1,15 +1,14 @@
 """The installed wheel on a Spark cluster, a Ray cluster and S3, all on loopback, against local runs.
 
 `every` builds each table of the fictional sample, and exports them. `real` takes the real filings through each fault.
-A lake that `demo --all` has made may be named after `every`, to save making one.
+A lake that `demo --all` has made without the `lexicons` extra may be named after `every`, to save making one.
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import FILINGS, FINLAKE, report
+from benchmarks.measure import FILINGS, report
 from finlake.engines.processes import environment
 from finlake.jobs.catalog import JOBS
 from finlake.schemas.catalog import TABLES
@@ -35,12 +34,12 @@ def compare(name: str, remote: Store, local: Store) -> bool:
 def every(folder: Path, spark: SparkCluster, ray: RayCluster, made: str | None) -> bool:
     local, remote = Store(made or str(folder / "every")), Store(f"s3://{BUCKET}/every")
     if not made:
-        subprocess.run([FINLAKE, "--lake", str(local.root), "demo", "--all"], cwd=folder, check=True)
+        run(spark.bin / "finlake", "--lake", local.root, "demo", "--all", cwd=folder)
     for name in (name for name, table in TABLES.items() if table.filled_by):
         upload(local.root / name, f"{remote.root}/{name}")
     options = ["--lake", str(remote.root), "--profile", "demo-all"]
     names = [job.output.name for job in JOBS if local.exists(job.output)]
-    spark.submit(*options, "run", *names, **ray.environment).wait()
+    finish(spark.submit(*options, "run", *names, **ray.environment))
     is_same = compare("every table", remote, local)
     finish(spark.submit(*options, "export", "--to", f"s3://{BUCKET}/export"))
     run(spark.bin / "finlake", *options, "report", "--to", f"s3://{BUCKET}/report.html")
@@ -63,8 +62,8 @@ def real(folder: Path, spark: SparkCluster, ray: RayCluster, server: S3Server) -
     shared = ["--profile=demo", f"--set=sentiment.model={folder / 'model'}", "--set=sentiment.scope=non_gaap"]
     here, there = (["--lake", str(store.root), *shared] for store in (local, remote))
     ingesting = spark.submit(*there, "ingest", "filings", landing)
-    run(FINLAKE, *here, "ingest", "filings", landing)
-    run(FINLAKE, *here, "run", "non_gaap_deltas")
+    run(spark.bin / "finlake", *here, "ingest", "filings", landing)
+    run(spark.bin / "finlake", *here, "run", "non_gaap_deltas")
     finish(ingesting)
     small = ["--set=run.batch_documents=60", "--set=ray.shard_characters=50000"]
     run_with_faults(spark, ray, server, remote, [*there, *small, "run", "non_gaap_deltas"])

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -50,45 +51,45 @@ def test_a_git_url_installs_the_same_files_as_the_wheel(installed, tmp_path):
     assert not (site / "jobs").exists()
 
 
-def test_the_demo_fills_every_table_and_stays_on_loopback(installed, spark, tmp_path):
-    """`spark` and the encoders fill the caches first. Where it can, the demo runs with no network but loopback."""
+@contextmanager
+def watched(folder):
+    """Gives what to put before a command, so that it has no network but loopback and its calls are checked."""
+    prefix = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    prefix += ["strace", "-f", "--seccomp-bpf", "-qq", "-e", "trace=bind,connect,sendto,sendmmsg"]
+    prefix += ["-o", trace := folder / "trace"]
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"], capture_output=True, check=False).returncode:
+        yield []
+        pytest.skip("the demo ran, but watching its network use needs unshare, ip and strace")
+    yield prefix
+    calls = [line for line in trace.read_text().splitlines() if "sa_family=AF_INET" in line]
+    assert len(calls) > 20
+    assert [call for call in calls if not LOOPBACK.search(call)] == []
+
+
+def test_the_demo_runs_and_stays_on_loopback(installed, spark, tmp_path):
+    """`spark` and the encoder fill the caches first."""
+    Encoder(classifier(load_settings("demo").sentiment.model))
+    with watched(tmp_path) as prefix:
+        reply = run(*prefix, installed / "finlake", "demo", cwd=tmp_path)
+        assert reply.stdout.count("(FICTIONAL)") == 12 and "Next:" in reply.stdout
+        assert all(re.match(r"\d\d:\d\d:\d\d [a-z]", line) for line in reply.stderr.splitlines()), reply.stderr
+        assert {path.name for path in tmp_path.iterdir()} - {"trace"} == {"demo-lake"}
+
+
+@pytest.mark.long
+def test_the_full_demo_fills_every_table(installed, spark, tmp_path):
     settings = load_settings("demo-all")
     Encoder(classifier(settings.sentiment.model))
     Encoder(sentence_encoder(settings.sentence_vectors.model))
-    command = [installed / "finlake", "demo"]
-    isolate = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    trace = [
-        "strace",
-        "-f",
-        "--seccomp-bpf",
-        "-qq",
-        "-e",
-        "trace=bind,connect,sendto,sendmmsg",
-        "-o",
-        tmp_path / "trace",
-    ]
-    can_watch = (
-        shutil.which("unshare")
-        and not subprocess.run([*isolate, *trace, "true"], capture_output=True, check=False).returncode
-    )
-    reply = run(*([*isolate, *trace] if can_watch else []), *command, "--all", cwd=tmp_path)
-
-    assert all(re.match(r"\d\d:\d\d:\d\d [a-z]|warning: rejected", line) for line in reply.stderr.splitlines()), (
-        reply.stderr
-    )
-    assert {path.name for path in tmp_path.iterdir()} - {"trace"} == {"demo-lake", "finlake-report.html"}
-    assert (tmp_path / "finlake-report.html").read_text().count("<svg") >= 5
-    store = Store(str(tmp_path / "demo-lake"))
-    sizes = {name: store.summary(table).rows for name, table in TABLES.items() if store.exists(table)}
-    assert [name for name in TABLES if not sizes.get(name)] == ["annotations"]  # which needs Spark NLP
-    assert {name: row_counts(store.root / name, "delta") for name in sizes} == {name: {sizes[name]} for name in sizes}
-    # The wheel is installed without the `lexicons` extra.
-    queries = {title: query.replace("'loughran_mcdonald'", "'fictional'") for title, query in manual_queries().items()}
-    assert [title for title, query in queries.items() if not list(with_duckdb(store, query).rows)] == []
-    shown = run(*command, cwd=tmp_path).stdout
-    assert shown.count("(FICTIONAL)") == 12 and "Next:" in shown
-    if not can_watch:
-        pytest.skip("the demo ran, but watching its network use needs unshare, ip and strace")
-    calls = [line for line in (tmp_path / "trace").read_text().splitlines() if "sa_family=AF_INET" in line]
-    assert len(calls) > 20
-    assert [call for call in calls if not LOOPBACK.search(call)] == []
+    with watched(tmp_path) as prefix:
+        lines = run(*prefix, installed / "finlake", "demo", "--all", cwd=tmp_path).stderr.splitlines()
+        assert all(re.match(r"\d\d:\d\d:\d\d [a-z]|warning: rejected", line) for line in lines), lines
+        assert {path.name for path in tmp_path.iterdir()} - {"trace"} == {"demo-lake", "finlake-report.html"}
+        assert (tmp_path / "finlake-report.html").read_text().count("<svg") >= 5
+        store = Store(str(tmp_path / "demo-lake"))
+        sizes = {name: {store.summary(table).rows} for name, table in TABLES.items() if store.exists(table)}
+        assert [name for name in TABLES if not any(sizes.get(name, []))] == ["annotations"]  # which needs Spark NLP
+        assert {name: row_counts(store.root / name, "delta") for name in sizes} == sizes
+        for title, query in manual_queries().items():  # the wheel is installed without the `lexicons` extra
+            assert list(with_duckdb(store, query.replace("'loughran_mcdonald'", "'fictional'")).rows), title
+        assert run(installed / "finlake", "demo", cwd=tmp_path).stdout.count("(FICTIONAL)") == 12
