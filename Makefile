@@ -3,7 +3,7 @@ BIN := .venv/bin
 # One Spark mostly waits on its driver, so two test processes fit on two cores.
 PYTEST := $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
-.PHONY: setup demo test lint check-data check-system benchmarks docs lock
+.PHONY: setup demo test lint check-data check-system check-long benchmarks docs lock
 
 setup: .venv/.ready
 
@@ -34,7 +34,10 @@ check-data: setup
 	$(PYTEST) -m realdata --dist loadgroup
 
 check-system: setup
-	$(PYTEST) -m system --dist loadgroup
+	$(PYTEST) -m 'system and not long' --dist loadgroup
+
+check-long: setup
+	$(PYTEST) -m long --dist loadgroup
 
 # A missed target fails this, but only after the others have run.
 benchmarks: setup

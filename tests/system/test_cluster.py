@@ -53,6 +53,7 @@ def test_workers_with_other_code_are_refused(cluster, installed, tmp_path):
     assert re.search(f"^error: a worker on .*{message}$", finish(driver, status=1), re.M)
 
 
+@pytest.mark.long
 def test_after_every_fault_the_tables_are_the_local_runs(cluster, s3_server, new_session, tiny_model):
     for path in (SAMPLE / "filings").iterdir():
         (place(LANDING) / path.name).write_bytes(path.read_bytes())
