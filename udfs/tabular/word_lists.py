@@ -74,9 +74,8 @@ def _entries(row: Row, word_column: str | None, category_column: str | None) -> 
     if category_column:
         yield _category(cells[category_column]), word
     elif word:
-        yield from (
-            (name, word) for name in CATEGORIES if name in cells and _is_set(cells[name], f"{row.place}: `{name}`")
-        )
+        marked = (name for name in CATEGORIES if cells.get(name, "0") != "0")  # few are, and _is_set is slow
+        yield from ((name, word) for name in marked if _is_set(cells[name], f"{row.place}: `{name}`"))
         if modal := _MODALS.get(re.sub(r"[.,]0*$", "", cells.get("modal", ""))):
             yield modal, word
 

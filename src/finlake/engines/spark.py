@@ -49,6 +49,14 @@ _SHARED = _NEEDED | {
     # Each broadcast, however small, holds a page of the driver's heap until it is collected. The default is up to 64m.
     "spark.buffer.pageSize": "2m",
 }
+_WITHOUT_UI = {
+    "spark.ui.enabled": "false",
+    # Even then Spark describes each query for it, and keeps the last thousand on the heap.
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.ui.retainedExecutions": "20",
+    "spark.ui.retainedJobs": "50",
+    "spark.ui.retainedStages": "50",
+}
 _FOR_SPARK_NLP = {
     "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
     "spark.kryoserializer.buffer.max": "2000m",
@@ -168,8 +176,8 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_n
         options |= {
             "spark.driver.host": LOOPBACK,
             "spark.driver.bindAddress": LOOPBACK,
-            "spark.ui.enabled": "false",
             "spark.local.dir": str(scratch),
+            "spark.python.daemon.module": "finlake.engines.daemon",
             "spark.sql.shuffle.partitions": str(2 * cores),
             "spark.databricks.delta.snapshotPartitions": "1",
             # To write this optional file, Spark replays the log after every commit.
@@ -178,6 +186,7 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_n
             "spark.sql.codegen.cache.maxEntries": "2000",
             "spark.sql.artifact.isolation.enabled": "false",
         }
+        options |= {} if "spark.ui.enabled" in settings.conf else _WITHOUT_UI
     return options
 
 

@@ -45,7 +45,7 @@ def stored(session: Session, model: Model, wanted: DataFrame) -> DataFrame:
 def read_results(session: Session, folder: AnyPath, columns: str) -> DataFrame:
     schema = f"{_SHARED_COLUMNS}, {columns}"
     if not folder.exists():
-        return session.spark.createDataFrame([], schema)
+        return session.spark.createDataFrame([], schema).limit(0)  # so that no task is run for it
     return session.spark.read.schema(schema).parquet(spark_path(folder))
 
 
