@@ -37,6 +37,7 @@ from finlake.schemas.settings import SparkSettings
 LOOPBACK = "127.0.0.1"
 
 _EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
+_PY_FILES = "spark.submit.pyFiles"
 _NEEDED = {"spark.sql.session.timeZone": "UTC", "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS"}
 """A cluster's own defaults for these would change results."""
 _SHARED = _NEEDED | {
@@ -148,10 +149,17 @@ def _start(
             raise FinlakeError(_start_failure(output, [] if jars else packages)) from error
         stack.callback(_stop, gateway)
         SparkContext._ensure_initialized(gateway=gateway)
+        if "spark.jars.packages" not in settings.conf:
+            conf.set(_PY_FILES, _py_files_without_jars())
         session = SparkSession(SparkContext(conf=conf.setAll(list(options.items()))))
     if not jars:
         remember_jars(session.conf.get("spark.jars") or "", packages, keep_all=with_nlp)
     return session
+
+
+def _py_files_without_jars() -> str:
+    """The resolver lists each jar as a Python file too, and every task would read its listing. Ours hold no Python."""
+    return ",".join(each for each in SparkConf().get(_PY_FILES, "").split(",") if not each.endswith(".jar"))
 
 
 def _is_secret(key: str, value: str) -> bool:
