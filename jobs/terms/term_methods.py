@@ -56,7 +56,7 @@ JOB = Job(
     TERM_METHODS,
     inputs=(TERM_LABELS, GLOSSARY, DOCUMENTS, SENTENCES, TERM_MENTIONS),
     unit="table",
-    version=1,
+    version=2,
     build=term_methods,
     params=term_params,
     optional=(GLOSSARY, DOCUMENTS, SENTENCES, TERM_MENTIONS),

@@ -21,6 +21,7 @@ _ATOMS, _PENALTY, _COMMONEST = 300, 0.3, 3000
 def fit_word_vectors(texts: Sequence[str], seed: int) -> dict[str, Any]:
     from gensim.models import FastText, Word2Vec
     from sklearn.decomposition import MiniBatchDictionaryLearning
+    from threadpoolctl import threadpool_limits
 
     corpus = list(map(words_in, texts))
     epochs = int(np.clip(_WORDS_READ / sum(map(len, corpus)), 2, 30))
@@ -32,7 +33,8 @@ def fit_word_vectors(texts: Sequence[str], seed: int) -> dict[str, Any]:
     learner = MiniBatchDictionaryLearning(
         min(_ATOMS, len(common)), alpha=_PENALTY, max_iter=2, fit_algorithm="cd", positive_code=True, random_state=seed
     )
-    with warnings.catch_warnings(action="ignore"):  # the lasso asks for more digits than single precision has
+    # The lasso asks for more digits than single precision has, and magnifies the rounding that depends on threads.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         atoms = learner.fit(common).components_
     return {
         "words": np.array(plain.index_to_key),

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 
 from finlake.udfs.terms import validation
 from finlake.udfs.terms.glossary import Glossary
 from finlake.udfs.terms.methods import _npmi
 from finlake.udfs.terms.mining import defined_acronyms, mentions
 from finlake.udfs.terms.names import expanded, inclusions, key_of
+from finlake.udfs.terms.word_vectors import fit_word_vectors
 
 
 def test_spellings_of_one_term():
@@ -85,3 +87,13 @@ def test_the_ensemble_leans_on_the_member_that_is_right():
     scores = np.stack([np.eye(4)[classes], np.random.default_rng(0).normal(size=(200, 4))], -1)
     right, noise = validation._blend(scores, classes)
     assert right > 2 and noise < 0.2
+
+
+def test_word_vectors_are_the_same_with_any_number_of_threads():
+    random = np.random.default_rng(0)
+    words = ["".join(letters) for letters in random.choice(list("abcdefgh"), (400, 5))]
+    texts, fitted = [" ".join(each) for each in random.choice(words, (100, 10))], []
+    for threads in (2, 1):
+        with threadpool_limits(threads):
+            fitted.append(fit_word_vectors(texts, 0))
+    np.testing.assert_equal(*fitted)
