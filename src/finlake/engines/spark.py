@@ -149,7 +149,7 @@ def _start(
             raise FinlakeError(_start_failure(output, [] if jars else packages)) from error
         stack.callback(_stop, gateway)
         SparkContext._ensure_initialized(gateway=gateway)
-        if "spark.jars.packages" not in settings.conf:
+        if not jars and "spark.jars.packages" not in settings.conf:
             conf.set(_PY_FILES, _py_files_without_jars())
         session = SparkSession(SparkContext(conf=conf.setAll(list(options.items()))))
     if not jars:
