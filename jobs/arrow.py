@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -34,6 +36,15 @@ def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns
     if REJECT_REASON in columns and "doc_id" in frame.columns:
         function = partial(_rejecting, function)
     return frame.mapInArrow(partial(checked, _map_batches, function, to_arrow_schema(schema)), schema)
+
+
+def flat_map_groups(
+    frame: DataFrame, key: str, function: Callable[[list[Row]], Iterable[Row]], columns: Sequence[Column]
+) -> DataFrame:
+    """The rows that `function` makes of the rows of each key. For millions of small groups, unlike `per_group`."""
+    schema = spark_schema(columns)
+    mapped = partial(checked, partial(_map_batches, key=key), function, to_arrow_schema(schema))
+    return frame.repartition(key).sortWithinPartitions(key).mapInArrow(mapped, schema)
 
 
 def per_group(
@@ -77,17 +88,20 @@ def _rejecting(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[R
 
 
 def _map_batches(
-    function: Callable[[Row], Iterable[Row]], schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+    function: Callable[[Any], Iterable[Row]],
+    schema: pa.Schema,
+    batches: Iterable[pa.RecordBatch],
+    key: str | None = None,
 ) -> Iterator[pa.RecordBatch]:
+    given = (row for batch in batches for row in batch.to_pylist())
     rows: list[Row] = []
     size = 0
-    for batch in batches:
-        for row in batch.to_pylist():
-            for result in function(row):
-                rows.append(result)
-                size += 100 + len(result.get("text") or "")
-                if size > _BATCH_CHARACTERS:
-                    yield pa.RecordBatch.from_pylist(rows, schema)
-                    rows, size = [], 0
+    for each in (list(group) for _, group in groupby(given, itemgetter(key))) if key else given:
+        for result in function(each):
+            rows.append(result)
+            size += 100 + len(result.get("text") or "")
+            if size > _BATCH_CHARACTERS:
+                yield pa.RecordBatch.from_pylist(rows, schema)
+                rows, size = [], 0
     if rows:
         yield pa.RecordBatch.from_pylist(rows, schema)

@@ -3,6 +3,7 @@
 from finlake.errors import UsageError
 from finlake.schemas.boundaries import BOUNDARY_LABELS, BOUNDARY_MODEL
 from finlake.schemas.calls import CALL_TONE, CALL_TURNS
+from finlake.schemas.copies import FILES, copies_of
 from finlake.schemas.drift import (
     VOCABULARY,
     WORD_CLUSTERS,
@@ -141,6 +142,13 @@ TABLES = {
         TOPIC_CORRELATIONS,
     )
 }
+
+INGESTED = tuple(
+    table for table in TABLES.values() if "source" in table.names and table.filled_by and table is not REJECTS
+)
+"""The tables whose rows are copies of those in users' files."""
+STORED_TABLES = (*TABLES.values(), FILES, *map(copies_of, INGESTED))
+"""With those that only `ingest` reads."""
 
 
 def table_named(name: str) -> Table:

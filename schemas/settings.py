@@ -1,6 +1,6 @@
 """Every setting, with its type, default and meaning.
 
-Those under `spark`, `ray`, `run` and `edgar` change only speed and placement. The other sections change results.
+Those under `spark`, `ray`, `run` and `edgar` change only speed and placement. The lake remembers the others.
 """
 
 from datetime import date
@@ -18,6 +18,9 @@ def _split_commas(value: object) -> object:
 
 Names = Annotated[tuple[Annotated[str, StringConstraints(to_lower=True)], ...], BeforeValidator(_split_commas)]
 LOUGHRAN_MCDONALD = "loughran_mcdonald"
+PLACEMENT = ("lake", "verbose", "spark", "ray", "run", "edgar")
+"""These belong to a machine or a command, and may hold what is private. A lake keeps none of them."""
+LEAST_KEEP_DAYS = 7
 _ITEMS = Field(default=(), description="The Items or topics to cover, such as `1a,mdna`. Unset: all.")
 _CUTOFF = Field(default=None, description="Fit only on what was available by the end of this day, in UTC. Unset: all.")
 
@@ -72,6 +75,15 @@ class RunSettings(Section):
     )
 
 
+class MaintainSettings(Section):
+    keep_days: float = Field(
+        default=LEAST_KEEP_DAYS,
+        ge=LEAST_KEEP_DAYS,
+        le=36_500,
+        description="How long `maintain` keeps the tables' former versions. `--keep-days` sets it too.",
+    )
+
+
 class SectionsSettings(Section):
     method: Literal["exact", "genetic", "greedy"] = Field(
         default="exact", description="How Item headings are chosen. `genetic` and `greedy` are there for comparison."
@@ -121,7 +133,7 @@ def _model(default: str) -> Any:
 
 class ModelSettings(Section):
     model: str
-    revision: str = Field(default="main", description="Branch, tag or commit. A cached branch is not looked up again.")
+    revision: str = Field(default="main", description="Branch, tag or commit. The lake keeps the commit.")
     precision: Literal["float32", "bfloat16"] = Field(default="float32", description="`bfloat16` is faster, and rough.")
 
 
@@ -346,6 +358,7 @@ class Settings(Section):
     ray: RaySettings = Field(default_factory=RaySettings)
     run: RunSettings = Field(default_factory=RunSettings)
     edgar: EdgarSettings = Field(default_factory=EdgarSettings)
+    maintain: MaintainSettings = Field(default_factory=MaintainSettings)
     sections: SectionsSettings = Field(default_factory=SectionsSettings)
     sentences: SentencesSettings = Field(default_factory=SentencesSettings)
     spark_nlp: SparkNlpSettings = Field(default_factory=SparkNlpSettings)

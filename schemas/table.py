@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Raise it with each migration and each change to the columns of an ingested table."""
 
 DataType = str | dict[str, Any]
 
@@ -26,6 +27,8 @@ class Table:
     columns: tuple[Column, ...]
     filled_by: str | None = None
     """The command that fills a source table. Tables that a job builds have none."""
+    dropped: tuple[str, ...] = ()
+    """The columns that a source table had in earlier releases. A migration deletes these, and no others."""
 
     @property
     def names(self) -> list[str]:

@@ -4,9 +4,13 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
+
+from typer.testing import CliRunner
 
 from finlake.engines.query import with_duckdb
 from finlake.jobs.arrow import spark_schema
+from finlake.progress import log
 
 FINLAKE = str(Path(sys.executable).parent / "finlake")
 
@@ -26,7 +30,7 @@ def write_jsonl(path, *rows):
 
 
 def commits(session):
-    return sorted(session.store.root.glob("*/_delta_log/*.json"))
+    return sorted(session.store.root.glob("**/_delta_log/*.json"))
 
 
 def finlake(*arguments, status=0, **options):
@@ -37,3 +41,14 @@ def finlake(*arguments, status=0, **options):
 
 def sql(lake, text):
     return [json.loads(line) for line in finlake("--lake", lake, "sql", text, "--format", "jsonl").stdout.splitlines()]
+
+
+def command(lake, *arguments, status=0):
+    """Runs in this process, on the Spark that is running. Returns what it prints. `status` may list several."""
+    from finlake.cli.commands import app
+
+    words = ["--lake", str(lake), *map(str, arguments)]
+    with patch.multiple(log, handlers=[], propagate=True, level=log.level):  # which each command sets anew
+        reply = CliRunner().invoke(app, words, catch_exceptions=False)
+    assert reply.exit_code in (status if isinstance(status, tuple) else (status,)), reply.output
+    return reply.output

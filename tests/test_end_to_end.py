@@ -11,7 +11,7 @@ from finlake.cli.demo import ingest_sample
 from finlake.engines.query import with_duckdb, with_spark
 from finlake.errors import FinlakeError
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.files import texts_reader
+from finlake.jobs.ingest.documents import texts_reader
 from finlake.models.roles import classifier
 from finlake.runner.ingest import ingest
 from finlake.runner.lexicons import ingest_lexicon

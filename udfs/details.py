@@ -93,11 +93,10 @@ class Given:
     """The side table's name and stamp."""
     order: DateOrder | None = None
 
-    def complete(self, stated: Details, names: list[str], hinted: Details | None = None) -> Details:
-        """The side table's row for one of `names` comes first, then the file, the options, and what its name hints."""
-        own = stated.over(self.options).over(hinted or Details())
+    def row_for(self, own: Details, names: list[str]) -> Details | None:
+        """What the side table says of one of `names`, or else of this ticker and period."""
         if not self.table:
-            return own
+            return None
         rows, order = _side_table(self.table, self.order)
         period = own.ticker, own.fiscal_year, own.fiscal_quarter
         found = next((rows[key] for key in [*chain.from_iterable(map(_names_of, names)), period] if key in rows), [])
@@ -107,7 +106,7 @@ class Given:
             raise BadInput(f"{self.table[0]}, {found[0].place}: {error}") from error
         if len(given) > 1:
             raise BadInput(f"{self.table[0]}: {found[0].place} and {found[-1].place} say different things of this file")
-        return given.pop().over(own) if given else own
+        return given.pop() if given else None
 
 
 def details_of(values: Mapping[str, Any], order: DateOrder | None = None) -> Details:

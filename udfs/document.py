@@ -126,6 +126,10 @@ class Document:
     given_sections: list[NamedSpan] | None = None
     turns: list[SpokenTurn] | None = None
     sketch: list[int] | None = None
+    given: str | None = field(default=None, repr=False)
+    """What options or a side table added to the file, as JSON. Like `replaces`, it is no part of the digest."""
+    replaces: str | None = field(default=None, repr=False)
+    """The id under which its file gave the same document before."""
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_CHARACTERS:

@@ -2,17 +2,20 @@
 
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from bs4 import UnicodeDammit
-from fsspec.core import url_to_fs
+from fsspec import get_filesystem_class
+from fsspec.core import split_protocol
 
 from finlake.errors import BadInput, UsageError, refuse_secrets
 
@@ -36,13 +39,28 @@ class File:
         return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
 
 
+class Found(NamedTuple):
+    source: str
+    """The absolute name."""
+    stamp: str
+    """Its size and time."""
+    modified: float
+    """In seconds since 1970, or 0 where the storage does not tell."""
+
+
 def storage_of(location: str) -> tuple[Any, str]:
     """Its file system, and its path there. A worker outlives an ingest, so it must not remember what it has listed."""
-    return url_to_fs(location, **({"use_listings_cache": False} if location.startswith(("s3:", "s3a:")) else {}))  # type: ignore[no-any-return]
+    # Not by fsspec's `url_to_fs`, which takes a name with `::` for a chain of URLs.
+    protocol = split_protocol(location)[0] if re.match(r"[A-Za-z][\w+.-]*://", location) else None
+    kind = get_filesystem_class(protocol or "file")
+    options = kind._get_kwargs_from_urls(location) | (
+        {"use_listings_cache": False} if protocol in ("s3", "s3a") else {}
+    )
+    return kind(**options), kind._strip_protocol(location)
 
 
-def find(location: str) -> Iterator[tuple[str, str]]:
-    """The absolute name and a stamp of size and time for each file that a path, folder, glob or URI names."""
+def find(location: str) -> Iterator[Found]:
+    """Each file that a path, folder, glob or URI names."""
     storage, root = storage_of(location)
     matches = [root] if storage.exists(root) else storage.glob(root)
     pending, seen = list(map(storage.info, matches)), set()
@@ -56,7 +74,9 @@ def find(location: str) -> Iterator[tuple[str, str]]:
                 pending += _entries(storage, path)
         else:
             changed = info.get("mtime") or info.get("ETag") or info.get("LastModified")
-            yield _full_name(storage, path), f"{info['size']}:{changed}"
+            time = info.get("mtime") or info.get("LastModified") or info.get("last_modified")
+            seconds = time.timestamp() if isinstance(time, datetime) else time if isinstance(time, float | int) else 0
+            yield Found(_full_name(storage, path), f"{info['size']}:{changed}", float(seconds))
 
 
 def locate(location: str) -> str:
@@ -98,6 +118,11 @@ def unpack(source: str) -> Iterator[File]:
 def decode(data: bytes) -> str:
     # In this order, not by statistics, which now and then take sound UTF-8 for something else.
     return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+
+
+def storable(text: str) -> str:
+    """With escapes for what is not Unicode: the bytes of a file's name in Latin-1, or half of a character."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _full_name(storage: Any, path: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import timedelta, timezone, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from finlake.errors import BadInput
@@ -35,3 +35,10 @@ def read_zone(written: str) -> tzinfo:
         with suppress(LookupError, ValueError, OSError):
             return ZoneInfo(key)
     raise BadInput(f"{name[:60]!r} is not a time zone; write America/New_York, ET, UTC or -05:00")
+
+
+def zone_name(zone: tzinfo) -> str:
+    offset = zone.utcoffset(None)
+    if offset is None:
+        return str(zone)
+    return datetime(2000, 1, 1, tzinfo=zone).isoformat()[-6:] if offset != timedelta() else "UTC"

@@ -1,99 +1,135 @@
 """Listing and reading users' files, in the executors."""
 
+import hashlib
+import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePosixPath
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
-from finlake.errors import DOCUMENT_FAULTS, reason_for
+from finlake.errors import DOCUMENT_FAULTS, BadInput, reason_for
 from finlake.jobs.arrow import Row, flat_map
 from finlake.schemas.columns import REJECT_REASON, SOURCE
-from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.copies import FILES, MODIFIED, STAMP, copies_of
+from finlake.schemas.table import Column, Table, array_of
 from finlake.udfs import files
-from finlake.udfs.calls import call
-from finlake.udfs.details import Given
-from finlake.udfs.document import Document, Rejected, digest
-from finlake.udfs.edgar import filing
-from finlake.udfs.edgar.envelope import open_envelope
-from finlake.udfs.isolation import within
-from finlake.udfs.pdf import prospectus
-from finlake.udfs.tabular import texts
-from finlake.udfs.tabular.dates import DateOrder
+from finlake.udfs.document import Rejected
 
-_TABLE_BYTES = 4 << 20
-"""A table may hold thousands of calls, and gets a file's time for each stretch of this size."""
+_REASON = REJECT_REASON.name
+_FAULTS = (*DOCUMENT_FAULTS, MemoryError)
+_OF_A_READING = [
+    REJECT_REASON,
+    Column("rejected_id", "string", "The document that a reject is about."),
+    Column("is_refused", "boolean", "The reject takes back all that its file has given."),
+    Column("place", "string", "Where a person finds the row."),
+    Column("has_lost_end", "boolean", "It may be cut, and its file showed before that it was whole."),
+    Column("replaces", "string", "The id under which its file gave the same document before."),
+    *FILES.pick("file_size", "has_end"),
+    Column("completes", array_of("string"), "The digests of the file's earlier versions that are its start."),
+]
 
 
 @dataclass(frozen=True)
 class Reader:
     name: str
     """Changes whenever the same file may give other rows."""
-    read: Callable[[files.File], Iterable[Document | Rejected]]
-    has_calls: bool = False
-    """Then one document may be another's copy under another id."""
-
-
-def filings_reader(seconds: float) -> Reader:
-    def read(file: files.File) -> list[Document]:
-        return within(seconds, filing.read_filing, open_envelope(file.read()), file.path)
-
-    return Reader(f"filings{filing.VERSION}", read)
-
-
-def calls_reader(seconds: float, given: Given) -> Reader:
-    def read(file: files.File) -> list[Document | Rejected]:
-        data = file.read()
-        allowed = seconds * max(1, len(data) / _TABLE_BYTES)
-        return within(allowed, call.read_calls, data, str(file.path), given)
-
-    return Reader(f"calls{call.VERSION}-{digest(repr(given))[:8]}", read, has_calls=True)
-
-
-def prospectuses_reader(seconds: float, given: Given) -> Reader:
-    def read(file: files.File) -> list[Document]:
-        data = file.read()
-        if data.find(b"%PDF-", 0, 1024) < 0 and (envelope := open_envelope(data)).header.accession:
-            return within(seconds, filing.read_filing, envelope, file.path)
-        return within(seconds, prospectus.read_prospectus, data, file.path, given)
-
-    return Reader(f"prospectuses{prospectus.VERSION}-{digest(repr(given))[:8]}", read)
-
-
-def texts_reader(order: DateOrder | None) -> Reader:
-    name = f"texts{texts.VERSION}.{texts.DETAILS_VERSION}{order or ''}"
-    return Reader(name, lambda file: texts.read_texts(file.read(), order))
+    command: str
+    table: Table
+    read: Callable[[bytes, PurePosixPath, list[Row]], Iterable[Row | Rejected]]
+    """Also gets what the lake keeps of the file's earlier copies. Rows that have one `place` are cut together."""
+    has_end: Callable[[bytes], bool]
+    """Whether a file shows that it is whole."""
 
 
 def list_files(locations: DataFrame, reader_name: str) -> DataFrame:
     def files_in(row: Row) -> Iterator[Row]:
-        for source, stamp in files.find(row["location"]):
-            yield {"source": source, "source_stamp": f"{stamp}:{reader_name}"}
+        for source, stamp, modified in files.find(row["location"]):
+            name = files.storable(source)
+            yield {
+                "source": name,
+                "stamp": f"{stamp}:{reader_name}",
+                "modified": modified,
+                "is_misnamed": name != source,
+            }
 
-    return flat_map(locations, files_in, [SOURCE, *DOCUMENTS.pick("source_stamp")]).distinct()
+    return flat_map(locations, files_in, [SOURCE, STAMP, MODIFIED, Column("is_misnamed", "boolean", "")]).distinct()
 
 
 def read_files(listing: DataFrame, reader: Reader) -> DataFrame:
-    """Rows of `documents`, and rows with a `reject_reason`."""
-    return flat_map(listing, partial(_rows_of, reader), [*DOCUMENTS.columns, REJECT_REASON])
+    """Copies of rows, rows with a `reject_reason`, and for each file that was read to its end a row with `has_end`.
+
+    The listing may have each file's earlier `versions`, and its `known` copies.
+    """
+    return flat_map(listing, partial(_rows_of, reader), [*copies_of(reader.table).columns, *_OF_A_READING])
+
+
+def offered_copies(read: DataFrame) -> DataFrame:
+    refusals = read.where("is_refused").select(F.col("source").alias("refused"), F.col("member").alias("in_member"))
+    is_taken_back = (F.col("source") == F.col("refused")) & F.col("member").eqNullSafe(F.col("in_member"))
+    copies = read.where(F.col(_REASON).isNull() & F.col("has_end").isNull())
+    return copies.join(F.broadcast(refusals), is_taken_back, "left_anti")
 
 
 def _rows_of(reader: Reader, listed: Row) -> Iterator[Row]:
+    shared = {name: listed[name] for name in ("source", "stamp", "modified")} | {"command": reader.command}
+    versions, known = _by_member(listed.get("versions")), _by_member(listed.get("known"))
     try:
+        if listed["is_misnamed"]:
+            raise BadInput("its name is not UTF-8, and so cannot be stored; rename it")
         for file in files.unpack(listed["source"]):
-            for result in _results(reader, file):
-                row = (
-                    result.row()
-                    if isinstance(result, Document)
-                    else {"doc_id": result.doc_id, REJECT_REASON.name: result.reason}
-                )
-                yield listed | row | {"member": file.member}
-    except DOCUMENT_FAULTS as error:
-        yield listed | {REJECT_REASON.name: reason_for(error)}
+            own = shared | {"member": file.member}
+            try:
+                yield from _rows_of_file(reader, file, own, versions[file.member], known[file.member])
+            except _FAULTS as error:
+                yield own | {"is_refused": True, _REASON: files.storable(reason_for(error))}
+    except _FAULTS as error:
+        yield shared | {"is_refused": True, _REASON: files.storable(reason_for(error))}
 
 
-def _results(reader: Reader, file: files.File) -> Iterable[Document | Rejected]:
-    try:
-        return list(reader.read(file))
-    except DOCUMENT_FAULTS as error:
-        return [Rejected(reason_for(error))]
+def _rows_of_file(reader: Reader, file: files.File, own: Row, versions: list[Row], known: list[Row]) -> Iterator[Row]:
+    data = file.read()
+    own, has_end = own | {"file_digest": _digest(data)}, reader.has_end(data)
+    known = [each | {"is_same_file": each["file_digest"] == own["file_digest"]} for each in known]
+    last: list[Row] = []
+    for result in map(_storable, reader.read(data, file.path, known)):
+        if isinstance(result, Rejected):
+            yield own | {_REASON: result.reason, "rejected_id": result.doc_id}
+        elif has_end or not result.get("place"):
+            yield own | result
+        else:
+            if last and last[0]["place"] != result["place"]:
+                yield from last
+                last = []
+            last.append(own | result)
+    doubts = {"may_be_cut": True, "has_lost_end": any(each["has_end"] for each in versions)}
+    yield from (row | doubts for row in last)
+    starts = (each for each in versions if each["has_end"] is False and each["file_size"] < len(data))
+    completes = [each["file_digest"] for each in starts if _digest(data[: each["file_size"]]) == each["file_digest"]]
+    yield own | {"file_size": len(data), "has_end": has_end, "completes": completes}
+
+
+def _storable(result: Row | Rejected) -> Row | Rejected:
+    """JSON and PDF can hold half of a character, which neither Arrow nor Parquet takes."""
+    if isinstance(result, Rejected):
+        return Rejected(files.storable(result.reason), result.doc_id and files.storable(result.doc_id))
+    for value in result.values():
+        text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+        if isinstance(text, str) and not text.isascii() and files.storable(text) != text:
+            reason = f"{result.get('place', 'a value')}: it holds half of a Unicode character; save the file as UTF-8"
+            return _storable(Rejected(reason, result.get("doc_id")))
+    return result
+
+
+def _by_member(rows: list[Row] | None) -> defaultdict[str | None, list[Row]]:
+    grouped = defaultdict(list)
+    for row in rows or []:
+        grouped[row["member"]].append(row)
+    return grouped
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

@@ -26,6 +26,7 @@ from finlake.udfs.text.sentences import (
     loose_sentences,
     outside,
     prose_sentences,
+    refuse_endless,
     spoken_lines,
     spoken_sentences,
     unsplit,
@@ -79,6 +80,7 @@ def _sentences_of(find: Finder, document: Row) -> Iterator[Row]:
         others = [span for span in taken if span[0] < last and first < span[1]]
         for start, end in find(document, layout, first, last):
             if not any(start < other_end and other_start < end for other_start, other_end in others):
+                refuse_endless(start, end)
                 yield section | {
                     "doc_id": document["doc_id"],
                     "start_offset": start,
@@ -131,7 +133,7 @@ JOB = Job(
     SENTENCES,
     inputs=(DOCUMENTS, SECTIONS, BOUNDARY_MODEL),
     unit="document",
-    version=1,
+    version=2,
     build=sentences,
     params=_params,
     ignores=lambda settings: () if settings.sentences.splitter == "learned" else (BOUNDARY_MODEL,),

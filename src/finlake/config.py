@@ -1,7 +1,6 @@
-"""Settings from a profile, then the environment, then `--set`. A later source wins."""
+"""Settings from `--set`, the environment, a profile and the lake's memory. The first that has a value wins."""
 
 import difflib
-import logging
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -10,6 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
 
 from finlake.errors import SECRET_NAME, UsageError, keep_secret
 from finlake.schemas.settings import Settings, setting_fields
@@ -18,39 +24,74 @@ PROFILES = ("local", "demo", "demo-all", "gpu", "cluster")
 _PREFIX = "FINLAKE_"
 _FREE_FORM = "spark.conf."
 
-log = logging.getLogger(__name__)
+Layers = dict[str, dict[str, Any]]
+"""For each origin, the strongest first, its values by their dotted keys."""
+
+
+class _Layered(BaseSettings, Settings):
+    # A list is written with commas, and not as JSON.
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_nested_delimiter="__", enable_decoding=False)
+
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return tuple(InitSettingsSource(cls, _nested(values)) for values in init_settings()["layers"].values())
 
 
 def load_settings(
     profile: str | None = None, overrides: Mapping[str, object] | None = None, default_profile: str = "local"
 ) -> Settings:
+    """Those that a command is given. `runner.memory` adds what the lake remembers."""
+    return layered(given_layers(profile, overrides, default_profile))
+
+
+def given_layers(profile: str | None, overrides: Mapping[str, object] | None, default_profile: str) -> Layers:
     profile = profile or os.environ.get(_PREFIX + "PROFILE") or default_profile
+    return {
+        "--set": dict(flattened(overrides or {})),
+        "the environment": _environment(),
+        f"the profile {profile}": dict(flattened(_read_profile(profile))),
+    }
+
+
+def layered(layers: Layers) -> Settings:
     known = setting_fields()
-    tree: dict[str, Any] = {}
-    for origin, pairs in (
-        (f"the profile {profile}", _flatten(_read_profile(profile))),
-        ("the environment", _environment(list(known))),
-        ("--set", _flatten(overrides or {})),
-    ):
-        for key, value in pairs:
+    for origin, values in layers.items():
+        for key, value in values.items():
             if key.startswith(_FREE_FORM):
-                path = ["spark", "conf", key.removeprefix(_FREE_FORM)]
                 keep_secret(str(value) if SECRET_NAME.search(key) else None)
-            elif key in known:
-                path = key.split(".")
-            else:
-                close = difflib.get_close_matches(key, known, n=1)
-                hint = f"did you mean {close[0]}?" if close else "`finlake settings` lists them all"
-                raise UsageError(f"{origin} has the unknown setting {key}; {hint}")
-            branch = tree
-            for name in path[:-1]:
-                branch = branch.setdefault(name, {})
-            branch[path[-1]] = value
+            elif key not in known:
+                raise UsageError(f"{origin} has the unknown setting {key}; {hint_for(key)}")
     try:
-        return Settings.model_validate(tree)
+        return _Layered(layers=layers)  # type: ignore[call-arg]
     except ValidationError as error:
         faults = (f"{_key(fault['loc'], known)} is {fault['input']!r}: {fault['msg']}" for fault in error.errors())
         raise UsageError("; ".join(faults)) from error
+
+
+def hint_for(unknown_key: str) -> str:
+    close = difflib.get_close_matches(unknown_key, setting_fields(), n=1)
+    return f"did you mean {close[0]}?" if close else "`finlake settings` lists them all"
+
+
+def flattened(tree: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _nested(values: Mapping[str, object]) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        *sections, name = key.split(".", 2 if key.startswith(_FREE_FORM) else -1)  # a Spark option keeps its dots
+        branch = tree
+        for section in sections:
+            branch = branch.setdefault(section, {})
+        branch[name] = value
+    return tree
 
 
 def _key(place: tuple[int | str, ...], known: Mapping[str, object]) -> str:
@@ -71,20 +112,9 @@ def _read_profile(profile: str) -> dict[str, Any]:
         raise UsageError(f"the profile {profile} is not TOML in UTF-8: {error}") from error
 
 
-def _flatten(tree: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
-    for key, value in tree.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
-
-
-def _environment(known: list[str]) -> Iterator[tuple[str, object]]:
-    for name, value in os.environ.items():
-        key = name.removeprefix(_PREFIX).lower().replace("__", ".")
-        if not name.startswith(_PREFIX) or key == "profile":
-            continue
-        if "." in key or difflib.get_close_matches(key, [*known, "profile"], cutoff=0.8):
-            yield key, value
-        else:  # Kubernetes sets FINLAKE_PORT and the like for a service of that name
-            log.debug("%s is not a setting and is ignored", name)
+def _environment() -> dict[str, Any]:
+    """With the variables that look like mistyped settings. Kubernetes sets FINLAKE_PORT and the like, which do not."""
+    keys = (name.removeprefix(_PREFIX).lower().replace("__", ".") for name in os.environ if name.startswith(_PREFIX))
+    known = [*setting_fields(), "profile"]
+    meant = (key for key in keys if key != "profile" and ("." in key or difflib.get_close_matches(key, known, 1, 0.8)))
+    return dict.fromkeys(meant) | dict(flattened(EnvSettingsSource(_Layered)()))

@@ -38,6 +38,8 @@ DOCUMENT_FAULTS = (BadInput, ArithmeticError, LookupError, RecursionError, Value
 def reason_for(error: Exception) -> str:
     if isinstance(error, BadInput):
         return redacted(str(error))
+    if isinstance(error, MemoryError):
+        return "it does not fit into a worker's memory; split it"
     fault = f"{type(error).__name__}: {redacted(str(error)):.200}"
     return f"finlake failed on this input ({fault}); please report it with the file"
 

@@ -70,7 +70,10 @@ def open_lake(
 
     from finlake.config import load_settings
     from finlake.engines.session import Session
+    from finlake.runner.memory import recall
 
-    lake = Lake(Session(load_settings(profile, {**(settings or {}), **({"lake": fspath(uri)} if uri else {})})))
+    session = Session(load_settings(profile, {**(settings or {}), **({"lake": fspath(uri)} if uri else {})}))
+    recall(session)  # before Spark starts, which may need Spark NLP's jar
+    lake = Lake(session)
     atexit.register(lake.close)
     return lake

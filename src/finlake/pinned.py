@@ -9,17 +9,20 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from finlake.errors import FinlakeError, UsageError
-from finlake.schemas.table import Table, struct
-from finlake.storage import files_under, name_in, spark_path
+from finlake.schemas.table import Table
+from finlake.storage import files_under, name_in
 from finlake.store import Store, Summary
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
+KEPT = "_kept"
+"""The folder within a table's own that holds its snapshots' files. Delta's VACUUM passes over such a name."""
+
 
 @dataclass(frozen=True)
 class Pin:
-    """One version of a table. It lists its files, since Delta's log forgets a version after 30 days."""
+    """One version of a table. It lists its files, and so outlasts that version in Delta's log."""
 
     stamp: str
     version: int
@@ -54,17 +57,14 @@ class PinnedStore(Store):
 
     def files(self, table: Table) -> list[str]:
         folder, pin = self.root / table.name, self.pins[table.name]
-        if not {name_in(folder, entry.path) for entry in files_under(folder)}.issuperset(pin.files):
+        present = {name_in(folder, entry.path) for entry in files_under(folder)}
+        names = [f"{KEPT}/{name}" if f"{KEPT}/{name}" in present else name for name in pin.files]
+        if not present.issuperset(names):
             raise FinlakeError(
                 f"{self.label} has version {pin.version} of {table.name}, whose files have since been deleted. "
                 "`maintain` keeps them only for --keep-days, or for a snapshot"
             )
-        return [str(folder / name) for name in pin.files]
+        return [str(folder / name) for name in names]
 
     def read(self, spark: SparkSession, table: Table, through_log: bool = False) -> DataFrame:
-        from pyspark.sql.types import StructType
-
-        if not self.exists(table) or not self.files(table):
-            return self.empty(spark, table)
-        paths = (spark_path(self.root / table.name / name) for name in self.pins[table.name].files)
-        return spark.read.schema(StructType.fromJson(struct(table.columns))).parquet(*paths)
+        return self.read_files(spark, table, self.files(table) if self.exists(table) else [])

@@ -131,6 +131,18 @@ def move_file(source: AnyPath, target: AnyPath) -> None:
         source.fs.mv(source.path, str(target))
 
 
+def link_file(source: AnyPath, target: AnyPath) -> None:
+    """Give a file a second name, under which it outlives the first. On S3, or without links, that is a copy."""
+    if not isinstance(source, Path):
+        source.fs.cp_file(source.path, str(target))
+        return
+    (linked := Path(str(target))).parent.mkdir(parents=True, exist_ok=True)
+    try:
+        linked.hardlink_to(source)
+    except OSError:
+        write_whole(linked, source.read_bytes())
+
+
 def remove_files(paths: list[AnyPath]) -> None:
     remote = [path for path in paths if not isinstance(path, Path)]
     for start in range(0, len(remote), _DELETIONS):  # s3fs's own `rm` passes over a refusal

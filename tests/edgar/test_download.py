@@ -15,7 +15,7 @@ from finlake.edgar.client import Unavailable, connect
 from finlake.edgar.download import Request, download
 from finlake.edgar.landing import Landing
 from finlake.errors import BadInput, FinlakeError, UsageError
-from finlake.jobs.ingest.files import filings_reader
+from finlake.jobs.ingest.documents import filings_reader
 from finlake.runner.ingest import ingest
 from finlake.schemas.settings import EdgarSettings
 from finlake.store import Store

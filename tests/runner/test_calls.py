@@ -1,5 +1,5 @@
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.files import calls_reader, filings_reader
+from finlake.jobs.ingest.documents import calls_reader, filings_reader
 from finlake.runner.ingest import ingest
 from finlake.runner.lexicons import ingest_lexicon
 from finlake.runner.run import run

@@ -7,7 +7,7 @@ import transformers
 
 from benchmarks.reference import reference
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.files import texts_reader
+from finlake.jobs.ingest.documents import texts_reader
 from finlake.models import roles
 from finlake.runner.estimate import estimates
 from finlake.runner.ingest import ingest

@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from finlake.errors import UsageError
-from finlake.jobs.ingest.files import filings_reader, texts_reader
+from finlake.jobs.ingest.documents import filings_reader, texts_reader
 from finlake.runner.ingest import ingest
 from finlake.runner.remove import remove
 from tests.lakes import commits, query, write_jsonl
@@ -56,8 +56,8 @@ def test_a_file_read_again_replaces_its_documents_but_a_fault_loses_nothing(new_
     a, b = {"id": "a", "text": "One."}, {"id": "b", "text": "Two."}
     c1, c7 = ({"id": "c", "item": item, "text": "Three."} for item in "17")
 
-    def load(*rows, file=path, append=False):
-        return ingest(session, [write_jsonl(file, *rows)], texts_reader(None), append)
+    def load(*rows, file=path, prune=False):
+        return ingest(session, [write_jsonl(file, *rows)], texts_reader(None), prune)
 
     load(a, b, c1, c7)
     whole = texts(session)
@@ -65,9 +65,9 @@ def test_a_file_read_again_replaces_its_documents_but_a_fault_loses_nothing(new_
     assert load(c7, file=tmp_path / "other.jsonl")["rejected"] == 1
     assert texts(session) == whole
 
-    load(a | {"text": "New."}, append=True)
+    assert load(a | {"text": "New."})["kept"] == 2
     assert texts(session) == whole | {"a": "New."}
-    assert load(a, b)["removed"] == 1
+    assert load(a, b, prune=True)["removed"] == 1
 
     with pytest.raises(UsageError, match="nothing was removed"):
         remove(session, ["a", "z"])

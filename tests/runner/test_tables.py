@@ -1,16 +1,17 @@
 from datetime import date
 
+from finlake.jobs.ingest.tables import table_reader
+from finlake.runner.ingest import ingest
 from finlake.runner.remove import remove
-from finlake.runner.tables import ingest_table
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.udfs.market.table import Options
 from tests.lakes import commits, query
 
 
-def load(session, table, folder, **files):
+def load(session, table, folder, prune=False, **files):
     for name, text in files.items():
-        (folder / name).write_text(text.replace(" ", "\n"))
-    counts = ingest_table(session, [str(folder / name) for name in files], table, Options(date(2025, 1, 1)))
+        (folder / name).write_text(text.replace(" ", "\n") + "\n")
+    counts = ingest(session, [str(folder / name) for name in files], table_reader(table, Options(date(2025, 1, 1))), prune)
     return {name: count for name, count in counts.items() if count and name != "files"}
 
 

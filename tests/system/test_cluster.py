@@ -9,7 +9,7 @@ import pytest
 
 from finlake.cli.demo import SAMPLE
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.files import filings_reader
+from finlake.jobs.ingest.documents import filings_reader
 from finlake.runner.ingest import ingest
 from finlake.runner.run import run
 from finlake.schemas.catalog import TABLES

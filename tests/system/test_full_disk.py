@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.files import texts_reader
+from finlake.jobs.ingest.documents import texts_reader
 from finlake.runner.ingest import ingest
 from finlake.runner.run import run
 from finlake.store import Store

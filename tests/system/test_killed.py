@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.files import texts_reader
+from finlake.jobs.ingest.documents import texts_reader
 from finlake.runner.ingest import ingest
 from finlake.runner.run import run
 from tests.lakes import FINLAKE, sql, write_jsonl

@@ -19,8 +19,8 @@ def test_folders_globs_and_uris_name_the_same_files(tmp_path):
         (tmp_path / name).write_text("x")
     expected = {str(tmp_path / "a.txt"), str(tmp_path / "deep [1]/b c.txt")}
     for location in (str(tmp_path), tmp_path.as_uri()):
-        assert {source for source, _ in files.find(location)} == expected
-    assert [source for source, _ in files.find(f"{tmp_path}/*.txt")] == [str(tmp_path / "a.txt")]
+        assert {each.source for each in files.find(location)} == expected
+    assert [each.source for each in files.find(f"{tmp_path}/*.txt")] == [str(tmp_path / "a.txt")]
     with pytest.raises(UsageError, match="does not exist"):
         files.locate(f"{tmp_path}/*.htm")
 

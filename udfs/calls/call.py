@@ -5,8 +5,8 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta, tzinfo
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from finlake.errors import BadInput
 from finlake.udfs import availability
@@ -18,6 +18,7 @@ from finlake.udfs.calls.text import read_text
 from finlake.udfs.calls.transcript import OPERATOR, QA, Transcript
 from finlake.udfs.details import Details, Given, read_period
 from finlake.udfs.document import Document, Layout, Rejected, SpokenTurn, digest
+from finlake.udfs.earlier import Earlier, completed
 from finlake.udfs.edgar.body import read_body, refuse_non_text
 from finlake.udfs.edgar.envelope import Envelope, open_envelope
 from finlake.udfs.edgar.filing import from_header
@@ -25,6 +26,7 @@ from finlake.udfs.edgar.forms import family_of
 from finlake.udfs.files import decode
 from finlake.udfs.pdf.flow import read_pdf
 from finlake.udfs.tabular.rows import SUFFIXES, is_table
+from finlake.udfs.zones import zone_name
 
 VERSION = 1
 """Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
@@ -33,8 +35,15 @@ SKETCH_SIZE = 128
 _LEAST_FILED_TURNS = 6
 
 
-def read_calls(data: bytes, name: str, given: Given) -> list[Document | Rejected]:
+class _Speech(NamedTuple):
+    text: str
+    turns: list[SpokenTurn]
+    sketch: list[int]
+
+
+def read_calls(data: bytes, name: str, given: Given, earlier: Earlier | None = None) -> list[Document | Rejected]:
     """Nothing for an EDGAR submission that holds no transcript."""
+    earlier = earlier or Earlier()
     is_tabular = SUFFIXES.intersection(PurePosixPath(name.lower()).suffixes) or is_table(data, NEEDS)
     if is_tabular:
         found = list(read_records(data, given.order))
@@ -45,22 +54,36 @@ def read_calls(data: bytes, name: str, given: Given) -> list[Document | Rejected
     else:
         envelope = open_envelope(data)
         if envelope.header.accession:
-            return list(_filed_calls(envelope, name, given))
+            return list(_filed_calls(envelope, name, given, earlier))
         refuse_non_text(envelope.main)
         found = [read_text(read_body(envelope.main, Layout())[0] if envelope.main.type else decode(data), given.order)]
-    return [each if isinstance(each, Rejected) else _loose_call(each, name, given, len(found) == 1) for each in found]
+    is_alone = len(found) == 1
+    return [each if isinstance(each, Rejected) else _loose_call(each, name, given, earlier, is_alone) for each in found]
 
 
-def _loose_call(transcript: Transcript, name: str, given: Given, is_alone: bool) -> Document | Rejected:
+def _loose_call(
+    transcript: Transcript, name: str, given: Given, earlier: Earlier, is_alone: bool
+) -> Document | Rejected:
     own_name = transcript.name or (name if is_alone else "")
     try:
-        details = given.complete(transcript.details, [own_name, name], read_name(own_name))
-        return _document(transcript, details)
+        speech = _speech(transcript)
+        text_digest = digest(speech.text)[:8]
+        if transcript.id:
+            known = earlier.named(transcript.id)
+        else:
+            known = earlier.call(speech.sketch, text_digest, transcript.details, is_alone)
+        details, all_given = completed(given, known, transcript.details, [own_name, name], read_name(own_name))
+        call = replace(_document(transcript, speech, details), given=all_given)
     except BadInput as error:
         return Rejected(str(error), transcript.id)
+    if not known or known.doc_id == call.doc_id:
+        return call
+    # Other words on another day are another call, and a call that has lost its date is a worse copy.
+    is_redated = known.doc_id.endswith(text_digest) and call.call_on is not None
+    return replace(call, replaces=known.doc_id) if is_redated or call.call_on == known.details.day else call
 
 
-def _filed_calls(envelope: Envelope, name: str, given: Given) -> Iterator[Document]:
+def _filed_calls(envelope: Envelope, name: str, given: Given, earlier: Earlier) -> Iterator[Document]:
     """These became public with their filing, whatever their own date."""
     header = envelope.header
     for part in (envelope.main, *envelope.exhibits) if family_of(header.form) == "8-k" else ():
@@ -68,14 +91,15 @@ def _filed_calls(envelope: Envelope, name: str, given: Given) -> Iterator[Docume
         speakers = [turn.speaker for turn in transcript.turns if turn.lines]
         is_hosted = any(turn.role == OPERATOR for turn in transcript.turns)
         if is_hosted or len(speakers) >= max(_LEAST_FILED_TURNS, 2 * len(set(speakers))):
-            call = _document(transcript, given.complete(transcript.details, [name]))
-            filed = {field: value for field, value in from_header(header).items() if value and field != "period"}
             doc_id = f"{header.accession}_{part.type if part is not envelope.main else 'call'}"
+            details, all_given = completed(given, earlier.named(doc_id), transcript.details, [name])
+            call = replace(_document(transcript, _speech(transcript), details), given=all_given)
+            filed = {field: value for field, value in from_header(header).items() if value and field != "period"}
             yield replace(call, **filed, doc_id=doc_id, parent_id=header.accession, form=part.type, warning=None)
 
 
-def _document(transcript: Transcript, details: Details) -> Document:
-    text, turns = _speech(transcript)
+def _document(transcript: Transcript, speech: _Speech, details: Details) -> Document:
+    text, turns, sketch = speech
     if not re.search(r"[^\W\d_]", text):
         raise BadInput("the transcript holds no words")
     year, quarter = read_period(text[: min([600, *(turn.end for turn in turns[1:2])])]) if turns else (None, None)
@@ -86,7 +110,6 @@ def _document(transcript: Transcript, details: Details) -> Document:
         availability.of_call(moment, len(text.split())) if moment else availability.of_date(details.day)
     )
     label = "_".join(str(part) for part in (details.ticker or details.cik or "call", details.day) if part)
-    spoken = " ".join(text[turn.start : turn.end] for turn in turns if turn.role != OPERATOR)
     return Document(
         doc_id=transcript.id or f"{label}-{digest(text)[:8]}",
         parser=f"calls {VERSION}",
@@ -102,25 +125,27 @@ def _document(transcript: Transcript, details: Details) -> Document:
         fiscal_quarter=details.fiscal_quarter,
         call_on=details.day,
         call_at=moment,
-        call_zone=_zone_name(details.zone) if moment and details.zone else None,
+        call_zone=zone_name(details.zone) if moment and details.zone else None,
         call_layout=transcript.layout,
         warning=_warning(transcript, details),
         text=text,
         turns=turns or None,
-        sketch=_sketch(spoken or text),
+        sketch=sketch,
     )
 
 
-def _speech(transcript: Transcript) -> tuple[str, list[SpokenTurn]]:
+def _speech(transcript: Transcript) -> _Speech:
     turns = [turn for turn in transcript.turns if turn.lines]
     if not turns:
-        return transcript.unsegmented, []
+        return _Speech(transcript.unsegmented, [], _sketch(transcript.unsegmented))
     texts, spoken, start = ["\n".join(turn.lines) for turn in turns], [], 0
     for turn, text, (role, part) in zip(turns, texts, roles_and_parts(turns), strict=True):
         stated = turn.role is not None, turn.part is not None
         spoken.append(SpokenTurn(turn.speaker, turn.title, role, part, *stated, start, start + len(text)))
         start += len(text) + 2
-    return "\n\n".join(texts), spoken
+    whole = "\n\n".join(texts)
+    unhosted = " ".join(text for text, turn in zip(texts, spoken, strict=True) if turn.role != OPERATOR)
+    return _Speech(whole, spoken, _sketch(unhosted or whole))
 
 
 def _warning(transcript: Transcript, details: Details) -> str | None:
@@ -132,13 +157,6 @@ def _warning(transcript: Transcript, details: Details) -> str | None:
         "it names no company (see --ticker and --details)": not (details.ticker or details.cik or details.company),
     }
     return "; ".join(fault for fault, holds in faults.items() if holds) or None
-
-
-def _zone_name(zone: tzinfo) -> str:
-    offset = zone.utcoffset(None)
-    if offset is None:
-        return str(zone)
-    return datetime(2000, 1, 1, tzinfo=zone).isoformat()[-6:] if offset != timedelta() else "UTC"
 
 
 def _sketch(text: str) -> list[int]:

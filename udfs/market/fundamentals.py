@@ -33,6 +33,7 @@ NAMES: Names = {
     "variable": ("variable",),
     "value": ("value",),
 }
+USUAL_LAG_DAYS = 120
 _NO_VARIABLES = re.compile(r"unnamed_\d+|index|level_0|cusip|sedol|name|company(?:_name)?")
 _FACTS = re.compile(rb'"(?:facts|entityName)"\s*:')
 
@@ -75,7 +76,8 @@ def _values(
         raise BadInput(f"the date {end} is in the future")
     if published_on and published_on < end:
         raise BadInput(f"it was published on {published_on}, before its period ended on {end}")
-    available_at, basis = availability.of_date(published_on or end + timedelta(days=options.lag_days))
+    lag = timedelta(days=USUAL_LAG_DAYS if options.lag_days is None else options.lag_days)
+    available_at, basis = availability.of_date(published_on or end + lag)
     shared = ids | {
         "period_type": known(table.cell(row, "period_type")),
         "period_start": table.moment(row, "period_start")[0],

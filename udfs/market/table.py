@@ -38,7 +38,7 @@ class Options:
     """Values for our columns, where the file has none."""
     order: DateOrder | None = None
     decimal: DecimalMark | None = None
-    lag_days: int = 120
+    lag_days: int | None = None
 
 
 class _Headings(dict[str, None]):

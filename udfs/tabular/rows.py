@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -16,11 +17,14 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from finlake.errors import BadInput
 from finlake.udfs.files import MAX_BYTES, decode
+from finlake.udfs.tabular.sizes import refuse_swollen_parquet, refuse_swollen_workbook
 
 SUFFIXES = frozenset([".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods"])
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 20
+_EVEN_ROWS = 3
+"""After so many rows that all have every cell, a last one without them was not typed that way."""
 _JSON = re.compile(r"\s*(?:\[\s*)?\{")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -120,6 +124,7 @@ def _no_header(needs: Collection[str], top: Iterable[Sequence[object]]) -> BadIn
 def _parquet(data: bytes) -> Iterator[Row]:
     number = 0
     try:
+        refuse_swollen_parquet(data)
         for batch in pq.ParquetFile(pa.BufferReader(data)).iter_batches(4096):
             # Through text, a single-precision 40.11 stays 40.11 and does not become 40.11000061.
             columns = [each.cast("string").cast("double") if each.type == pa.float32() else each for each in batch]
@@ -133,6 +138,7 @@ def _parquet(data: bytes) -> Iterator[Row]:
 
 def _workbook(data: bytes, needs: Collection[str], least: int) -> Iterator[Sheet]:
     """Every sheet that has the columns. Others hold notes and charts."""
+    refuse_swollen_workbook(data)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
@@ -189,7 +195,7 @@ def _splits(line: str) -> list[tuple[str, list[str]]]:
 def _delimited(text: str, above: int, separator: str, header: list[str]) -> Iterator[Row]:
     is_padded = separator != "\t" and header[-1][:1] == " "
     reader = csv.reader(islice(_lines(text), above, None), delimiter=separator, strict=True, skipinitialspace=is_padded)
-    line, short = above + 1, 0
+    line, short, widths = above + 1, 0, Counter[int]()
     previous = Row("", {})
     try:
         for cells in reader:
@@ -206,6 +212,10 @@ def _delimited(text: str, above: int, separator: str, header: list[str]) -> Iter
             yield previous
             previous, short = row, len(cells) if "".join(cells).strip() else 0
             line = above + reader.line_num + 1
+            widths[short] += 1
     except csv.Error as error:
         raise BadInput(f"line {line}: a double quote is left open or not doubled inside a cell ({error})") from error
+    is_only_short_row = 0 < short < len(header) and widths[len(header)] == widths.total() - widths[0] - 1 >= _EVEN_ROWS
+    if is_only_short_row and len(header) > 2 and not text.endswith(("\n", "\r")):
+        previous = Row(previous.place, {}, "it has too few cells and no line break, so the file seems to be cut off")
     yield previous

@@ -1,6 +1,5 @@
 """A table of ready text as rows of `documents`."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,9 +18,9 @@ from finlake.udfs.tabular.dates import AmbiguousDate, DateOrder, date_order, rea
 from finlake.udfs.tabular.rows import Row, read_rows
 
 VERSION = 1
+"""Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 DETAILS_VERSION = 2
 """Raised when the text stays and only details change. Files are then read again, and old texts stay comparable."""
-"""Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 
 _DATE_COLUMNS = ("filing_date", "date_filed", "filed_on", "date")
 _PERIOD_COLUMNS = ("period_of_report", "period_end", "report_date", "period")
@@ -64,8 +63,6 @@ def _entry(row: Row, date_column: str, order: DateOrder | None) -> _Entry:
     text = rest.pop("text", None)
     if not isinstance(text, str) or text in ("NA", "nan", "NaN", "NULL"):  # how R, pandas and SQL write a gap
         raise BadInput("`text` is empty" if not known(text) else "`text` is not text")
-    if re.search("[\ud800-\udfff]", json.dumps(row.values, ensure_ascii=False, default=str)):
-        raise BadInput("it holds half of a Unicode character; save the file again as UTF-8")
     facts: dict[str, Any] = {name: plain(rest.pop(name, None)) for name in ("id", "ticker", "company")}
     kind, form, item, cik, sic, year = (
         known(rest.pop(name, None)) for name in ("kind", "form", "item", "cik", "sic", "filing_year")

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
+from finlake.errors import BadInput
 from finlake.udfs.calls.notices import DIRECTION
 from finlake.udfs.document import Span
 from finlake.udfs.text.lines import (
@@ -18,12 +19,22 @@ from finlake.udfs.text.lines import (
 )
 from finlake.udfs.text.splitter import after_marker, split
 
+MAX_SENTENCE_CHARACTERS = 50_000
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _VERB = re.compile(r" (?:[a-z]+ed|rose|fell|grew|won|lost)\W")
 _WORDY = re.compile(r"[^\W\d_]{2}")
 
 
 Splitter = Callable[[str, int, int], Iterable[Span]]
+
+
+def refuse_endless(start: int, end: int) -> None:
+    """Several tables repeat a sentence for each thing found in it, so their size grows with the square of its own."""
+    if end - start > MAX_SENTENCE_CHARACTERS:
+        raise BadInput(
+            f"the sentence at offset {start:,} has {end - start:,} characters, and the limit is "
+            f"{MAX_SENTENCE_CHARACTERS:,}; give the text full stops or blank lines"
+        )
 
 
 def unsplit(text: str, start: int, end: int) -> list[Span]:

@@ -2,15 +2,15 @@
 
 import os
 from dataclasses import replace
-from functools import reduce
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from finlake.cli import download, export, ingest, output, report, search, similar, upkeep
 from finlake.cli.options import REJECTED_INPUTS, Engine, Form, Options, Snapshot, warn_if_stale
+from finlake.cli.settings import settings
 from finlake.cli.status import status
-from finlake.errors import SECRET_NAME, UsageError, redacted
+from finlake.errors import UsageError
 from finlake.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,7 +21,9 @@ app.command()(similar.similar)
 app.command()(status)
 app.command()(export.export)
 app.command()(report.report)
+app.command()(settings)
 app.command()(upkeep.maintain)
+app.command()(upkeep.migrate)
 app.add_typer(upkeep.snapshot, name="snapshot")
 app.command()(upkeep.catalog)
 app.command()(upkeep.jars)
@@ -75,7 +77,7 @@ def demo(
         # The plain demo's profile has no stand-ins or settings for most tables, and its users expect them.
         named = context.obj.profile or os.environ.get("FINLAKE_PROFILE") or "demo"
         chosen = replace(context.obj, profile="demo-all" if named == "demo" else named)
-        run_full_demo(chosen.settings(), chosen.profile, chosen.assignments)
+        run_full_demo(chosen.settings())
     else:
         run_demo(context.obj.settings(default_profile="demo"), context.obj.profile or "demo")
 
@@ -90,10 +92,10 @@ def plan(
     """Say what `run` would do, and why."""
     from finlake.jobs.catalog import JOBS
     from finlake.runner.estimate import estimates
-    from finlake.runner.planner import Planner
+    from finlake.runner.planning import announced_plan
 
     with context.obj.session() as session:
-        steps = Planner(session.store, session.settings, JOBS).plan(tables or [])
+        steps = announced_plan(session, JOBS, tables or []).steps
         found = estimates(session, steps) if tokens else {}
     costs = {table: (each.computed, each.reused) for table, each in found.items()}
     output.write(
@@ -152,7 +154,10 @@ def remove(
     ] = None,
     lexicon: Annotated[str | None, typer.Option(metavar="NAME", help="A word list to remove.")] = None,
 ) -> None:
-    """Take documents, a file's rows or a word list out of the lake. Your files stay."""
+    """Take documents, a file's rows or a word list out of the lake.
+
+    Your files stay, and so do the rows that another ingested file holds.
+    """
     if bool(targets) == bool(lexicon):
         raise UsageError("name either documents or a --lexicon to remove")
     with context.obj.session() as session:
@@ -169,21 +174,3 @@ def remove(
             for table, count in counts.items():
                 print(f"Rows of {table} removed: {count:,}.")
     log.info("`finlake run` brings the other tables in line")
-
-
-@app.command()
-def settings(context: typer.Context, form: Form = "table") -> None:
-    """List every setting with its present value."""
-    from finlake.schemas.settings import setting_fields
-
-    values = _without_secrets(context.obj.settings().model_dump(mode="json"))
-    rows = [
-        (key, reduce(dict.get, key.split("."), values), field.description) for key, field in setting_fields().items()
-    ]
-    output.write(["setting", "value", "meaning"], rows, form)
-
-
-def _without_secrets(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: "***" if SECRET_NAME.search(key) else _without_secrets(each) for key, each in value.items()}
-    return redacted(value) if isinstance(value, str) else value

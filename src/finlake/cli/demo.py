@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 from functools import reduce
@@ -14,12 +14,12 @@ from finlake.engines.query import with_duckdb
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.files import Reader, calls_reader, filings_reader, prospectuses_reader, texts_reader
+from finlake.jobs.ingest.documents import calls_reader, filings_reader, prospectuses_reader, texts_reader
+from finlake.jobs.ingest.tables import table_reader
 from finlake.progress import log
 from finlake.runner.ingest import ingest
 from finlake.runner.lexicons import ingest_lexicon
 from finlake.runner.run import run
-from finlake.runner.tables import ingest_table
 from finlake.sample.larger import write_sample
 from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.catalog import TABLES
@@ -81,7 +81,7 @@ _NEXT = (
 def ingest_sample(session: Session) -> None:
     """All its documents go in one commit, since each takes seconds."""
     documents = _ingest_documents(session, [SAMPLE])
-    prices = ingest_table(session, [str(_PRICES)], PRICES, Options(date.today()))
+    prices = ingest(session, [str(_PRICES)], table_reader(PRICES, Options(date.today())))
     _check_rejects(documents["rejected"] + prices["rejected"], 0)
 
 
@@ -97,7 +97,7 @@ def ingest_larger_sample(session: Session) -> None:
     }
     for table, paths in tables.items():
         log.info("reading %s", table.name)
-        rejected += ingest_table(session, list(map(str, paths)), table, Options(date.today()))["rejected"]
+        rejected += ingest(session, list(map(str, paths)), table_reader(table, Options(date.today())))["rejected"]
     ingest_lexicon(session.store, "fictional", str(given / "fictional-lexicon.csv"))
     _check_rejects(rejected, 1)
 
@@ -111,7 +111,9 @@ def _ingest_documents(session: Session, samples: list[Path]) -> Counter[str]:
         "texts": texts_reader(None),
     }
     name = "+".join(reader.name for reader in readers.values())
-    by_folder = Reader(name, lambda file: readers[file.path.parent.name].read(file))
+    by_folder = replace(
+        readers["filings"], name=name, read=lambda data, path, known: readers[path.parent.name].read(data, path, known)
+    )
     folders = [sample / folder for sample in samples for folder in readers]
     return ingest(session, [str(folder) for folder in folders if folder.exists()], by_folder)
 
@@ -168,8 +170,7 @@ With your own filings, and FinBERT, in ./lake:
   finlake run""")
 
 
-def run_full_demo(settings: Settings, profile: str, assignments: Sequence[str] = ()) -> None:
-    """`profile` and `assignments` are what gave the settings. The next commands need them to find the lake current."""
+def run_full_demo(settings: Settings) -> None:
     from finlake.report import write_report
 
     with _demo_session(settings) as session:
@@ -187,8 +188,7 @@ def run_full_demo(settings: Settings, profile: str, assignments: Sequence[str] =
         print("\nSmall models stood in for the defaults, so the numbers are not fit for research or trading.\n")
         output.write(["setting", "default", "stand-in"], stand_ins)
     print(f"\nReport: {report}")
-    options = ["--lake", session.settings.lake, "--profile", profile]
-    options += [word for assignment in assignments for word in ("--set", assignment)]
+    options = ["--lake", session.settings.lake]
     print("\nNext:", *(f"  finlake {shlex.join(options)} {command}" for command in _NEXT), sep="\n")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from finlake.cli import ingest_tables
-from finlake.cli.options import Append, Order, Paths, end_with_rejects
+from finlake.cli.options import Order, Paths, Prune, end_with_rejects, print_counts
 from finlake.errors import BadInput, UsageError
 from finlake.progress import log
 
@@ -26,13 +26,13 @@ SideTable = Annotated[
 
 
 @app.command()
-def filings(context: typer.Context, paths: Paths, append: Append = False) -> None:
+def filings(context: typer.Context, paths: Paths, prune: Prune = False) -> None:
     """EDGAR submissions, and lone HTML or text documents."""
-    from finlake.jobs.ingest.files import filings_reader
+    from finlake.jobs.ingest.documents import filings_reader
     from finlake.runner.ingest import ingest
 
     with context.obj.session() as session:
-        _report(ingest(session, paths, filings_reader(session.settings.run.file_seconds), append))
+        _report(ingest(session, paths, filings_reader(session.settings.run.file_seconds), prune))
 
 
 @app.command()
@@ -47,16 +47,16 @@ def calls(
     period: Annotated[str | None, typer.Option(help="The fiscal quarter, such as 2024Q1.")] = None,
     details: SideTable = None,
     date_order: Order = None,
-    append: Append = False,
+    prune: Prune = False,
 ) -> None:
     """Earnings-call transcripts: vendors' files, `Name: text`, tables with a row a turn, and 8-K exhibits."""
-    from finlake.jobs.ingest.files import calls_reader
+    from finlake.jobs.ingest.documents import calls_reader
     from finlake.runner.ingest import ingest
 
     given = _given(details, date_order, ticker=ticker, company=company, cik=cik, date=date, zone=zone, period=period)
     with context.obj.session() as session:
         reader = calls_reader(session.settings.run.file_seconds, given)
-        _report(ingest(session, paths, reader, append, given.table[0] if given.table else ""))
+        _report(ingest(session, paths, reader, prune, given.table[0] if given.table else ""))
 
 
 @app.command()
@@ -69,26 +69,26 @@ def prospectuses(
     date: Annotated[str | None, typer.Option(help="The day of publication. Without it, available_at is NULL.")] = None,
     details: SideTable = None,
     date_order: Order = None,
-    append: Append = False,
+    prune: Prune = False,
 ) -> None:
     """Prospectuses and annual reports in PDF, in English or French."""
-    from finlake.jobs.ingest.files import prospectuses_reader
+    from finlake.jobs.ingest.documents import prospectuses_reader
     from finlake.runner.ingest import ingest
 
     given = _given(details, date_order, ticker=ticker, company=company, cik=cik, date=date)
     with context.obj.session() as session:
         reader = prospectuses_reader(session.settings.run.file_seconds, given)
-        _report(ingest(session, paths, reader, append, given.table[0] if given.table else ""))
+        _report(ingest(session, paths, reader, prune, given.table[0] if given.table else ""))
 
 
 @app.command()
-def texts(context: typer.Context, paths: Paths, append: Append = False, date_order: Order = None) -> None:
+def texts(context: typer.Context, paths: Paths, prune: Prune = False, date_order: Order = None) -> None:
     """Ready text as CSV, Excel, JSON Lines or Parquet, with a column `text`."""
-    from finlake.jobs.ingest.files import texts_reader
+    from finlake.jobs.ingest.documents import texts_reader
     from finlake.runner.ingest import ingest
 
     with context.obj.session() as session:
-        _report(ingest(session, paths, texts_reader(date_order), append))
+        _report(ingest(session, paths, texts_reader(date_order), prune))
 
 
 for command in (
@@ -123,23 +123,11 @@ def _given(table: str | None, order: "DateOrder | None", **options: str | None) 
     found = list(files.find(files.locate(table))) if table else []
     if table and len(found) != 1:
         raise UsageError(f"--details takes one file, and {table} names {len(found)}")
-    return Given(stated, found[0] if found else None, order)
+    return Given(stated, (found[0].source, found[0].stamp) if found else None, order)
 
 
 def _report(counts: Counter[str]) -> None:
-    totals = {
-        "added": counts["added"],
-        "replaced": counts["replaced"] + counts["moved"],
-        "unchanged": counts["unchanged"] + counts["restamped"],
-        "duplicates left out": counts["duplicate"],
-        "superseded by a better copy": counts["superseded"],
-        "removed": counts["removed"],
-        "rejected": counts["rejected"],
-    }
-    documents = ", ".join(
-        f"{count:,} {name}" for name, count in totals.items() if count or name in ("added", "rejected")
-    )
-    print(f"Files: {counts['files']:,}, of which {counts['skipped']:,} unchanged. Documents: {documents}.")
+    print_counts(counts, "Documents")
     if counts["barren"]:
         log.warning("%s submissions hold no transcript", f"{counts['barren']:,}")
     if counts["warned"]:

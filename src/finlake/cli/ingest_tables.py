@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from finlake.cli.options import Append, Order, Paths, day, end_with_rejects
+from finlake.cli.options import Order, Paths, Prune, day, end_with_rejects, print_counts
 from finlake.errors import UsageError
 from finlake.progress import log
 from finlake.schemas.boundaries import BOUNDARY_LABELS
@@ -36,12 +36,12 @@ def prices(
     columns: Map = None,
     date_order: Order = None,
     decimal: Mark = None,
-    append: Append = False,
+    prune: Prune = False,
 ) -> None:
     """Daily prices as CSV, Excel or Parquet: Yahoo, CRSP, Compustat or your own."""
     from finlake.udfs.market.prices import NAMES
 
-    _ingest(context, PRICES, paths, _mapped(columns, NAMES), {"ticker": ticker}, date_order, decimal, append)
+    _ingest(context, PRICES, paths, _mapped(columns, NAMES), {"ticker": ticker}, date_order, decimal, prune)
 
 
 def companies(
@@ -51,13 +51,13 @@ def companies(
     valid_to: Annotated[str | None, typer.Option(metavar="DATE", help="For links that state no last day.")] = None,
     columns: Map = None,
     date_order: Order = None,
-    append: Append = False,
+    prune: Prune = False,
 ) -> None:
     """Links between CIKs and tickers, with names and sectors. Also the SEC's company_tickers.json."""
     from finlake.udfs.market.companies import NAMES
 
     constants = {"valid_from": day(valid_from), "valid_to": day(valid_to, is_end=True)}
-    _ingest(context, COMPANIES, paths, _mapped(columns, NAMES), constants, date_order, None, append)
+    _ingest(context, COMPANIES, paths, _mapped(columns, NAMES), constants, date_order, None, prune)
 
 
 def fundamentals(
@@ -68,18 +68,19 @@ def fundamentals(
         str | None, typer.Option(help="The day on which the values were public, if none is stated.")
     ] = None,
     lag_days: Annotated[
-        int, typer.Option(min=0, max=3650, help="Days from a period's end to publication, where that is not stated.")
-    ] = 120,
+        int | None,
+        typer.Option(min=0, max=3650, help="Days from a period's end to publication, if not stated. Default: 120."),
+    ] = None,
     columns: Map = None,
     date_order: Order = None,
     decimal: Mark = None,
-    append: Append = False,
+    prune: Prune = False,
 ) -> None:
     """A table with a company, a date and a column a variable. Also the SEC's companyfacts JSON."""
     from finlake.udfs.market.fundamentals import NAMES
 
     constants = {"ticker": ticker, "published_on": day(date, is_end=True)}
-    _ingest(context, FUNDAMENTALS, paths, _mapped(columns, NAMES), constants, date_order, decimal, append, lag_days)
+    _ingest(context, FUNDAMENTALS, paths, _mapped(columns, NAMES), constants, date_order, decimal, prune, lag_days)
 
 
 def labels(
@@ -87,7 +88,7 @@ def labels(
     task: Annotated[str, typer.Argument(help="risks, numerals, terms, topics or boundaries.")],
     paths: Paths,
     columns: Map = None,
-    append: Append = False,
+    prune: Prune = False,
 ) -> None:
     """Training labels. Models are then fitted by `run`.
 
@@ -105,14 +106,14 @@ def labels(
     }
     if not (chosen := next((each for names, each in tasks.items() if task.lower().replace("-", "_") in names), None)):
         raise UsageError(f"there is no task {task}; those that take labels are {', '.join(n[0] for n in tasks)}")
-    _ingest(context, chosen[0], paths, _mapped(columns, chosen[1]), {}, None, None, append)
+    _ingest(context, chosen[0], paths, _mapped(columns, chosen[1]), {}, None, None, prune)
 
 
-def glossary(context: typer.Context, paths: Paths, columns: Map = None, append: Append = False) -> None:
+def glossary(context: typer.Context, paths: Paths, columns: Map = None, prune: Prune = False) -> None:
     """An ontology in RDF, such as FIBO, or a table of `term`, `definition`, `synonyms` and `parent`."""
     from finlake.udfs.tabular.glossaries import NAMES
 
-    _ingest(context, GLOSSARY, paths, _mapped(columns, NAMES), {}, None, None, append)
+    _ingest(context, GLOSSARY, paths, _mapped(columns, NAMES), {}, None, None, prune)
 
 
 def _mapped(assignments: list[str] | None, names: Collection[str]) -> dict[str, str]:
@@ -133,28 +134,24 @@ def _ingest(
     constants: Mapping[str, object],
     order: Order,
     decimal: Mark,
-    append: bool,
-    lag_days: int = 0,
+    prune: bool,
+    lag_days: int | None = None,
 ) -> None:
-    from finlake.runner.tables import ingest_table
+    from finlake.jobs.ingest.tables import table_reader
+    from finlake.runner.ingest import ingest
+    from finlake.udfs.market.fundamentals import USUAL_LAG_DAYS
     from finlake.udfs.market.table import Options
 
     given = {name: value for name, value in constants.items() if value}
     tomorrow = Date.today() + timedelta(days=1)  # which has begun in Asia
     options = Options(tomorrow, columns, given, order, decimal and ("," if decimal == "comma" else "."), lag_days)
     with context.obj.session() as session:
-        counts = ingest_table(session, paths, table, options, append)
-    totals = {**counts, "replaced": counts["replaced"] + counts["moved"]}
-    shown = [
-        name
-        for name in ("added", "replaced", "unchanged", "removed", "rejected")
-        if totals.get(name) or name in ("added", "rejected")
-    ]
-    print(f"Files: {counts['files']:,}. Rows: {', '.join(f'{totals.get(name, 0):,} {name}' for name in shown)}.")
+        counts = ingest(session, paths, table_reader(table, options), prune)
+    print_counts(counts, "Rows")
     if counts["assumed_lag"]:
         log.warning(
             "%s values have no day of publication, and count as public %s days after their period (see --lag-days)",
             f"{counts['assumed_lag']:,}",
-            lag_days,
+            USUAL_LAG_DAYS if lag_days is None else lag_days,
         )
     end_with_rejects(counts, "rows")

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from finlake.cli.output import Format
-from finlake.config import load_settings
+from finlake.config import Layers, given_layers, layered
 from finlake.engines.session import Session
 from finlake.errors import BadInput, UsageError
 from finlake.pinned import PinnedStore
@@ -23,12 +23,21 @@ from finlake.store import Store
 
 REJECTED_INPUTS = 3
 """The exit status of a command that finished, but not with every input."""
+_WARNINGS = {
+    "moved": "replaced those of another file that had the same key",
+    "outranked": "are not used, as another file has other values for them. They return if you `remove` that file",
+    "restated": "restate a figure, and its first report stays; --prune takes a file's figures as they are now",
+    "kept": "were kept though their file no longer holds them; --prune drops them",
+}
 
 Paths = Annotated[
     list[str],
     typer.Argument(metavar="PATH...", help="Files, folders, globs or URIs; plain, .gz, .xz or .zip."),
 ]
-Append = Annotated[bool, typer.Option("--append", help="Keep what a changed file no longer holds.")]
+Prune = Annotated[
+    bool,
+    typer.Option("--prune/--append", help="Drop, or keep, the rows that these files held before and hold no longer."),
+]
 Form = Annotated[Format, typer.Option("--format", help="`table` rounds numbers and shortens long text.")]
 Engine = Annotated[Literal["duckdb", "spark"], typer.Option(help="DuckDB needs no JVM.")]
 Snapshot = Annotated[str | None, typer.Option(metavar="NAME", help="Read the tables as this snapshot has them.")]
@@ -45,7 +54,7 @@ class Options:
     assignments: list[str]
     verbose: bool
 
-    def settings(self, default_profile: str = "local") -> Settings:
+    def layers(self, default_profile: str = "local") -> Layers:
         overrides: dict[str, object] = {}
         for assignment in self.assignments:
             key, equals, value = assignment.partition("=")
@@ -56,7 +65,10 @@ class Options:
             overrides["lake"] = self.lake
         if self.verbose:
             overrides["verbose"] = True
-        settings = load_settings(self.profile, overrides, default_profile)
+        return given_layers(self.profile, overrides, default_profile)
+
+    def settings(self, default_profile: str = "local") -> Settings:
+        settings = layered(self.layers(default_profile))
         log_to_stderr(settings.verbose)
         return settings
 
@@ -83,16 +95,30 @@ def day(written: str | None, is_end: bool = False) -> date | None:
         raise UsageError(f"{written!r} is not a clear date; write it as YYYY-MM-DD, or give a year") from None
 
 
+def print_counts(counts: Counter[str], things: str) -> None:
+    """What an ingest did. `things` is `Rows` or `Documents`."""
+    renamed = min(counts["renamed"], counts["added"])  # each went, and came back under another key
+    totals = {
+        "added": counts["added"] - renamed,
+        "replaced": counts["replaced"] + counts["moved"] + renamed,
+        "unchanged": counts["unchanged"],
+        "duplicates left out": counts["duplicate"],
+        "superseded by a better copy": counts["superseded"],
+        "outranked by another file": counts["outranked"],
+        "left as first reported": counts["restated"],
+        "kept": counts["kept"],
+        "removed": counts["removed"] + counts["renamed"] - renamed,
+        "rejected": counts["rejected"],
+    }
+    told = ", ".join(f"{count:,} {name}" for name, count in totals.items() if count or name in ("added", "rejected"))
+    print(f"Files: {counts['files']:,}, of which {counts['skipped']:,} unchanged. {things}: {told}.")
+
+
 def end_with_rejects(counts: Counter[str], things: str) -> None:
-    """Warn of what an ingest took away, and set the exit status."""
-    if counts["moved"]:
-        log.warning("%s %s replaced those of another file that had the same key", f"{counts['moved']:,}", things)
-    if counts["removed"]:
-        log.warning(
-            "%s %s were removed, as their file no longer holds them; --append keeps them",
-            f"{counts['removed']:,}",
-            things,
-        )
+    """Warn of where the lake and the files differ, and set the exit status."""
+    for verdict, warning in _WARNINGS.items():
+        if counts[verdict]:
+            log.warning("%s %s %s", f"{counts[verdict]:,}", things, warning)
     if counts["rejected"]:
         log.warning('every reason is in: finlake sql "SELECT * FROM rejects" --format csv')
         raise typer.Exit(REJECTED_INPUTS)

@@ -8,6 +8,7 @@ from finlake.cli import output
 from finlake.cli.options import Form
 from finlake.errors import FinlakeError
 from finlake.progress import log
+from finlake.schemas.catalog import STORED_TABLES
 
 _COLUMNS = ["table", "state", "rows", "version", "written_at", "tokens_per_second"]
 _RUN_COLUMNS = ["started_at", "command", "status", "seconds", "counts", "error"]
@@ -49,6 +50,8 @@ def status(
     else:
         if not store.root.exists():
             log.warning("there is no lake at %s yet; `finlake ingest` or `finlake demo` makes one", store.root)
+        if store.unmigrated(STORED_TABLES):
+            log.info("the lake has an earlier format; `finlake migrate` or the next command that writes brings it up")
         output.write(_COLUMNS, [[each[name] for name in _COLUMNS] for each in found["tables"]], form)
     if (check or (max_age_hours is not None and not as_json)) and found["problems"]:
         raise FinlakeError("; ".join(found["problems"]))

@@ -1,4 +1,4 @@
-"""`finlake maintain`, `snapshot`, `catalog` and `jars`."""
+"""`finlake maintain`, `migrate`, `snapshot`, `catalog` and `jars`."""
 
 import shutil
 from dataclasses import astuple, fields
@@ -11,7 +11,10 @@ import typer
 from finlake.cli import output
 from finlake.cli.options import Form
 from finlake.engines.session import Session
+from finlake.errors import UsageError
 from finlake.progress import log
+from finlake.schemas.catalog import STORED_TABLES
+from finlake.schemas.table import FORMAT_VERSION
 
 snapshot = typer.Typer(help="Keep the tables' present versions under a name.", no_args_is_help=True)
 
@@ -19,8 +22,9 @@ snapshot = typer.Typer(help="Keep the tables' present versions under a name.", n
 def maintain(
     context: typer.Context,
     keep_days: Annotated[
-        float, typer.Option(min=0, max=30, help="Keep what was in use in so many days. For longer, take a snapshot.")
-    ] = 7,
+        float | None,
+        typer.Option(min=0, max=36_500, help="Keep what was in use in so many days. The lake remembers 7 or more."),
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done.")] = False,
     form: Form = "table",
 ) -> None:
@@ -28,13 +32,25 @@ def maintain(
     from finlake.runner.maintain import Tidied, maintain
 
     with context.obj.session() as session:
-        tidied = maintain(session, timedelta(days=keep_days), dry_run)
+        tidied = maintain(session, None if keep_days is None else timedelta(days=keep_days), dry_run)
     output.write([each.name for each in fields(Tidied)], map(astuple, tidied), form)
+
+
+def migrate(context: typer.Context) -> None:
+    """Bring a lake of an earlier release up to this one's format. Any ingest, run or maintain does that too."""
+    from finlake.runner.migrate import migrated
+    from finlake.runner.records import Record
+
+    with context.obj.session() as session:
+        if not any(map(session.store.exists, STORED_TABLES)):
+            raise UsageError(f"the lake {session.store.root} is empty")
+        with migrated(session, Record("migrate")):
+            print(f"The lake has format {FORMAT_VERSION}.")
 
 
 @snapshot.command()
 def create(context: typer.Context, name: str) -> None:
-    """Read it later with --snapshot NAME. No file is copied."""
+    """Read it later with --snapshot NAME. On a disk, no file is copied."""
     from finlake.runner.snapshots import create_snapshot
 
     pins = create_snapshot(context.obj.session().store, name).pins

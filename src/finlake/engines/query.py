@@ -46,12 +46,12 @@ def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb
     for table in {*_tables_to_open(store, query), *also}:
         files = store.files(table) if store.exists(table) else []
         paths = ", ".join("'" + path.replace("'", "''") + "'" for path in files)
-        columns = ", ".join(
-            f"{_quoted(column.name) if paths else 'NULL'}::{_duckdb_type(column.type)} AS {_quoted(column.name)}"
-            for column in table.columns
-        )
-        origin = f"FROM read_parquet([{paths}], hive_partitioning = false)" if paths else "WHERE false"
-        connection.execute(f"CREATE VIEW {table.name} AS SELECT {columns} {origin}")
+        # The files may be older than some of the declared columns, or hold narrower types.
+        nothing = f"SELECT {', '.join(f'NULL AS {_quoted(name)}' for name in table.names)} WHERE false"
+        stored = f"FROM read_parquet([{paths}], hive_partitioning = false, union_by_name = true) UNION ALL BY NAME "
+        typed = (f"{_quoted(each.name)}::{_duckdb_type(each.type)} AS {_quoted(each.name)}" for each in table.columns)
+        origin = stored + nothing if paths else nothing
+        connection.execute(f"CREATE VIEW {table.name} AS SELECT {', '.join(typed)} FROM ({origin})")
     return connection
 
 

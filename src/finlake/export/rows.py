@@ -48,10 +48,11 @@ def table_rows(spark: SparkSession, store: PinnedStore, table: Table, partition_
 
 
 def apart(old: PinnedStore, new: PinnedStore, table: Table) -> tuple[PinnedStore, PinnedStore]:
-    """Without the table's files that both have, in which nothing can have changed."""
+    """Without the table's files that both have, in which nothing can have changed.
+
+    Only files are trusted for this. Versions are numbered again once a lake is put back from a backup.
+    """
     shared = set(old.pins[table.name].files) & set(new.pins[table.name].files) if old.exists(table) else set()
-    if old.stamp(table) == new.stamp(table):  # it was at most compacted
-        shared = {*old.pins[table.name].files, *new.pins[table.name].files}
 
     def own(store: PinnedStore) -> PinnedStore:
         pins = {name: replace(pin, files=sorted(set(pin.files) - shared)) for name, pin in store.pins.items()}

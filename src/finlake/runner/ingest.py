@@ -1,6 +1,5 @@
-"""Bringing users' files into `documents`."""
+"""Bringing users' files into the lake: documents, prices, companies, fundamentals and labels alike."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,87 +8,178 @@ from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.errors import UsageError
-from finlake.jobs.ingest.changes import INGEST, rows_to_store, unread_files, verdicts
-from finlake.jobs.ingest.copies import candidates, copies_among, without_copies
-from finlake.jobs.ingest.files import Reader, list_files, read_files
+from finlake.jobs.ingest.absent import absent_copies, with_predecessors, with_withdrawn
+from finlake.jobs.ingest.documents import CALLS
+from finlake.jobs.ingest.files import Reader, list_files, offered_copies, read_files
+from finlake.jobs.ingest.settling import REMOVED, key_rows, same_place, table_rows
+from finlake.jobs.ingest.tables import shared_tickers
+from finlake.jobs.ingest.versions import new_versions, unread_files, unsettled_sources, with_past
 from finlake.progress import log, task
-from finlake.runner.records import Record, recorded
-from finlake.runner.rejects import record_rejects
+from finlake.runner.migrate import migrated
+from finlake.runner.records import Record
+from finlake.runner.rejects import INGEST, record_rejects
+from finlake.runner.settling import Changes, commit, decide
+from finlake.schemas.copies import FILES, copies_of
+from finlake.schemas.market import COMPANIES, FUNDAMENTALS
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.udfs import files
 
-_REWRITTEN = ("replaced", "moved", "restamped")
-_DELETED = ("removed", "superseded", *_REWRITTEN)
-_WARNINGS = 5
-_MANY = 1000
+_SHOWN = 5
+_NO_FACTS = ".none"
+"""How `download` marks a company that has none."""
+_EXAMPLES = {
+    "moved": "%s of %s replaces that of %s",
+    "outranked": "%s of %s is not used, as %s has other values",
+}
 
 
 def ingest(
-    session: Session, locations: Sequence[str], reader: Reader, append: bool = False, beside: str = ""
+    session: Session, locations: Sequence[str], reader: Reader, prune: bool = False, beside: str = ""
 ) -> Counter[str]:
-    """Counts of documents by verdict, and of the `files` named, those `skipped` as unchanged and those `barren`.
+    """Counts of rows by verdict, of the rows `kept` that their files no longer hold, and of the `files` named.
 
-    `beside` is a side table, which may lie among the files and is not one of them.
+    Of those, some are `skipped` as unchanged, and some `barren`. `prune` drops the rows that would be kept. `beside` is
+    a side table, which may lie among the files and is not one of them.
     """
-    store = session.store
+    store, written = session.store, (reader.table, copies_of(reader.table), FILES, REJECTS)
     absolute = [files.locate(location) for location in locations]
-    with recorded(store, Record("ingest " + re.split("[^a-z]", reader.name)[0])) as record:
+    with migrated(session, Record(f"ingest {reader.command}")) as record:
+        before, is_known = (
+            list(map(store.stamp, written)),
+            store.exists(FILES) and store.exists(copies_of(reader.table)),
+        )
         with task("Listing files"):
-            listing = staged_listing(session, absolute, reader.name, beside)
-            unread = store.stage(unread_files(listing, session.read(DOCUMENTS), session.read(REJECTS)))
-            listed, due = listing.count(), unread.count()
-        if not listed:
-            raise UsageError(f"there are no files in {', '.join(locations)}")
+            listing = _listing(session, absolute, reader, beside)
+            if not (listed := listing.count()):
+                raise UsageError(f"there are no files in {', '.join(locations)}")
+            unread = store.stage(_unread(session, listing, reader, prune)) if is_known else listing
+            due = unread.count() if is_known else listed
         record.counts = counts = Counter(files=listed, skipped=listed - due)
         batches = -(-due // session.settings.run.batch_files)
         log.info("reading %s of %s files", f"{due:,}", f"{listed:,}")
         with task("Reading files", batches) as advance:
             for number in range(batches):
                 batch = unread.where(F.pmod(F.xxhash64("source"), F.lit(batches)) == number)
-                tasks = min(due, 2 * session.spark.sparkContext.defaultParallelism)
-                counts.update(_ingest_batch(session, batch.repartition(tasks), listing, reader, append))
+                counts.update(_ingest_batch(session, batch, due, reader, prune))
                 advance(1)
+        record.is_idle = before == list(map(store.stamp, written))
+        if reader.table is COMPANIES and due:
+            _warn_of_shared_tickers(session)
     return counts
 
 
-def staged_listing(session: Session, locations: Sequence[str], reader_name: str, beside: str = "") -> DataFrame:
-    listing = list_files(session.spark.createDataFrame([(each,) for each in locations], "location string"), reader_name)
+def _listing(session: Session, locations: Sequence[str], reader: Reader, beside: str) -> DataFrame:
+    if misnamed := [each for each in locations if files.storable(each) != each]:
+        raise UsageError(f"the name {files.storable(misnamed[0])} is not UTF-8, and so cannot be stored; rename it")
+    listing = list_files(session.spark.createDataFrame([(each,) for each in locations], "location string"), reader.name)
     source = F.col("source")
-    return session.store.stage(listing.where(~source.startswith(f"{session.store.root}/") & (source != beside)))
+    is_other = source.startswith(f"{session.store.root}/") | (source == beside) | source.endswith(_NO_FACTS)
+    return session.store.stage(listing.where(~is_other))
 
 
-def _ingest_batch(session: Session, batch: DataFrame, listing: DataFrame, reader: Reader, append: bool) -> Counter[str]:
-    store, verdict = session.store, F.col("verdict")
-    read = store.stage(read_files(batch, reader))
-    judged = store.stage(verdicts(read, session.read(DOCUMENTS), listing, append))
-    if reader.has_calls:
-        judged = _without_copies(session, judged, read)
-    counts = Counter({row.verdict: row["count"] for row in judged.groupBy("verdict").count().collect()})
-    if reader.has_calls:
-        counts["barren"] = batch.join(read, "source", "left_anti").count()
-    # Rejects go first: once its documents are stored, a file counts as read.
-    stage = F.lit(INGEST).alias("stage")
-    rejects = judged.where(verdict == "rejected").select("*", stage)
-    record_rejects(session, rejects, counts["rejected"], batch.select("source", stage))
-    rows = rows_to_store(read, judged.where(verdict.isin("added", *_REWRITTEN)))
-    if counts["added"] >= _MANY:  # a job's batch is a range of ids, and would otherwise read every document
-        rows = rows.repartitionByRange("doc_id").sortWithinPartitions("doc_id")
-    if any(counts[name] for name in _DELETED):
-        store.replace(DOCUMENTS, rows, judged.where(verdict.isin(*_DELETED)).select("doc_id"))
-    elif counts["added"]:
-        store.append(DOCUMENTS, rows)
-    warned = read.where(F.col("warning").isNotNull()).select("doc_id", "source", "member", "warning")
-    for row in warned.take(_WARNINGS):
-        log.warning("%s in %s: %s", row.doc_id, " ".join(filter(None, [row.source, row.member])), row.warning)
-        counts["warned"] += 1
+def _unread(session: Session, listing: DataFrame, reader: Reader, prune: bool) -> DataFrame:
+    table, is_own = reader.table, F.col("command") == reader.command
+    copies = session.read(copies_of(table))
+    suspects = session.read(REJECTS).where(F.col("stage") == _stage(reader)).select("source")
+    suspects = suspects.union(unsettled_sources(table, session.read(table), copies))
+    if prune:  # a file that has not changed since it lost rows
+        suspects = suspects.union(copies.where(is_own).join(listing, ["source", "stamp"], "left_anti").select("source"))
+    return unread_files(listing, session.read(FILES).where(is_own), suspects)
+
+
+def _ingest_batch(session: Session, batch: DataFrame, due: int, reader: Reader, prune: bool) -> Counter[str]:
+    store, table, has_calls = session.store, reader.table, reader.command == CALLS
+    known, copies = (session.read(each).where(F.col("command") == reader.command) for each in (FILES, copies_of(table)))
+    is_known = store.exists(copies_of(table)) and not copies.join(batch, "source", "left_semi").isEmpty()
+    listing = with_past(batch, table, known, copies) if is_known else batch
+    tasks = min(due, 4 * session.spark.sparkContext.defaultParallelism)
+    read = store.stage(read_files(listing.repartition(tasks), reader))
+    versions = store.stage(new_versions(read, known, store.summary(FILES).version + 1 if store.exists(FILES) else 0))
+    offered = offered_copies(read)
+    rejects = read.where(F.col("reject_reason").isNotNull()).select("source", "member", "rejected_id", "reject_reason")
+    absent = None
+    if is_known:
+        offered, cut, absent = _against_earlier(session, reader, read, offered, copies)
+        rejects = rejects.union(cut) if cut else rejects
+    renamed = absent and absent.where(F.col("withdrawn").isNotNull())
+    changes = decide(session, table, offered, renamed, versions, has_calls, prune)
+    counts = changes.verdicts
+    rejects = rejects.union(_rejected(changes)).toDF("source", "member", "doc_id", "reason")
+    counts["rejected"], stage = rejects.count(), F.lit(_stage(reader)).alias("stage")
+    record_rejects(session, rejects.select("*", stage), counts["rejected"], batch.select("source", stage))
+    commit(session, changes)
+    if absent:
+        kept = absent.where(F.col("withdrawn").isNull())
+        if prune:
+            # A file with a fault drops nothing: the row that is missing from it may be the one that failed.
+            faulty = rejects.select("source").union(read.where("has_lost_end").select("source"))
+            dropped = kept.join(faulty, "source", "left_anti").withColumn("withdrawn", F.lit(REMOVED))
+            commit(session, pruned := decide(session, table, withdrawals=dropped, has_calls=has_calls))
+            counts.update(pruned.verdicts)
+            kept = kept.join(faulty, "source", "left_semi")
+        counts["kept"] = kept.count()
+    if not versions.isEmpty():  # last, since a file counts as read once it is there
+        store.append(FILES, versions)
+    counts.update(_remarks(batch, read, changes, has_calls))
     store.unstage(read)
+    store.unstage(changes.rows)
     return counts
 
 
-def _without_copies(session: Session, judged: DataFrame, read: DataFrame) -> DataFrame:
-    store = session.store
-    copies = store.stage(copies_among(store.stage(candidates(judged, read, session.read(DOCUMENTS)))))
-    shown = copies.orderBy("source", "doc_id").take(_WARNINGS)
-    for row in shown:
-        log.info("%s in %s is left out, as the same call as %s", row.doc_id, row.source, row.copy_of)
-    return store.stage(without_copies(judged, copies)) if shown else judged
+def _against_earlier(
+    session: Session, reader: Reader, read: DataFrame, offered: DataFrame, copies: DataFrame
+) -> tuple[DataFrame, DataFrame | None, DataFrame | None]:
+    """The offered copies less those that are cut off, the rejects for those, and the copies that are absent."""
+    store, table, cut = session.store, reader.table, None
+    absent = absent_copies(table, read, offered, copies)
+    if absent.isEmpty():
+        return offered, None, None
+    successors = offered
+    if table is DOCUMENTS:
+        related = store.stage(with_predecessors(offered, absent, copies, session.read(DOCUMENTS)))
+        cut = related.where(F.col("reject_reason").isNotNull())
+        offered = offered.alias("one").join(cut.alias("other"), same_place("doc_id"), "left_anti")
+        lost = offered.where("has_lost_end").alias("other")
+        successors = offered.select(*related.columns).union(related).alias("one")
+        successors = successors.join(lost, same_place("doc_id"), "left_anti")
+        cut = cut.select("source", "member", "doc_id", "reject_reason")
+    return offered, cut, store.stage(with_withdrawn(table, absent, read, successors))
+
+
+def _rejected(changes: Changes) -> DataFrame:
+    rows = key_rows(changes.rows.where("verdict = 'rejected'"), changes.table, "source", "member", "reason")
+    return rows.select("source", "member", "doc_id" if changes.table is DOCUMENTS else F.lit(None), "reason")
+
+
+def _remarks(batch: DataFrame, read: DataFrame, changes: Changes, has_calls: bool) -> Counter[str]:
+    """Show examples of what users should know, and count the rest."""
+    counts, rows = Counter[str](), changes.rows
+    for verdict, sentence in _EXAMPLES.items():
+        examples = rows.where(F.col("verdict") == verdict).orderBy("key", "source")
+        for row in examples.select("key", "source", "reason").take(_SHOWN) if changes.verdicts[verdict] else ():
+            log.warning(sentence, row.key, row.source, row.reason)
+    if changes.table is FUNDAMENTALS and changes.steps["to_table"]:
+        new = table_rows(rows.where("verdict IN ('added', 'replaced', 'moved')"), FUNDAMENTALS)
+        counts["assumed_lag"] = new.where("available_basis = 'assumed_lag'").count()
+    if changes.table is DOCUMENTS:
+        warned = read.where(F.col("warning").isNotNull()).select("doc_id", "source", "member", "warning")
+        for row in warned.take(_SHOWN):
+            log.warning("%s in %s: %s", row.doc_id, " ".join(filter(None, [row.source, row.member])), row.warning)
+            counts["warned"] += 1
+    if has_calls:
+        counts["barren"] = batch.join(read.where(F.col("has_end").isNull()), "source", "left_anti").count()
+    return counts
+
+
+def _stage(reader: Reader) -> str:
+    """A file may be given to several of the commands for tables, and each keeps its own rejects."""
+    return INGEST if reader.table is DOCUMENTS else f"{INGEST} {reader.command}"
+
+
+def _warn_of_shared_tickers(session: Session) -> None:
+    if shared := shared_tickers(session.read(COMPANIES)).orderBy("ticker").take(10):
+        log.warning(
+            "these tickers lead to two companies at once: %s. Date the links with columns, or with "
+            "--valid-from and --valid-to",
+            ", ".join(row.ticker for row in shared),
+        )

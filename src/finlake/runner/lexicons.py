@@ -17,7 +17,7 @@ _RESERVED = (MODEL, EVERY_LEXICON)
 def ingest_lexicon(store: Store, name: str, location: str) -> Counter[str]:
     """Replace the list of that name. Returns its number of words by category."""
     name = _scorer_name(name)
-    sources = [source for source, _ in files.find(files.locate(location))]
+    sources = [each.source for each in files.find(files.locate(location))]
     try:
         entries = {
             entry for source in sources for file in files.unpack(source) for entry in read_word_list(file.read())

@@ -1,5 +1,6 @@
 """Joining small files, and deleting those that nothing needs. No row changes, so no table falls behind."""
 
+import math
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,11 +9,15 @@ from datetime import UTC, datetime, timedelta
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
+from finlake.pinned import KEPT
 from finlake.progress import task
+from finlake.runner.memory import recall, save_remembered
+from finlake.runner.migrate import migrate
 from finlake.runner.records import Record, recorded
 from finlake.runner.snapshots import snapshots
 from finlake.runner.state import MODEL_SUMMARY, load_state, staleness
-from finlake.schemas.catalog import TABLES
+from finlake.schemas.catalog import STORED_TABLES
+from finlake.schemas.settings import LEAST_KEEP_DAYS
 from finlake.schemas.table import Table
 from finlake.storage import (
     AnyPath,
@@ -27,9 +32,12 @@ from finlake.storage import (
 )
 from finlake.store import Store
 
+_KEEP_DAYS = "maintain.keep_days"
 _RETIRED = ".retired"
 _SMALL, _LARGE = 32 << 20, 256 << 20
 """Bytes of a file that is worth joining, and of a joined one."""
+_LEAST_LOG = timedelta(days=30)
+"""A table's history is kept this long even if its files are not, as Delta would keep it."""
 
 
 @dataclass
@@ -41,16 +49,25 @@ class Tidied:
     deleted_bytes: int = 0
 
 
-def maintain(session: Session, keep: timedelta, is_dry_run: bool = False) -> list[Tidied]:
+def maintain(session: Session, keep: timedelta | None = None, is_dry_run: bool = False) -> list[Tidied]:
     """What was in use within `keep` stays, for readers that are under way and for exports of changes."""
-    store = session.store
-    tables = [table for table in TABLES.values() if store.exists(table)]
+    store, known = session.store, recall(session)
+    days = session.settings.maintain.keep_days
+    keep = timedelta(days=days) if keep is None else keep
+    days = keep / timedelta(days=1) if keep >= timedelta(days=LEAST_KEEP_DAYS) else days  # less is for this once
+    tables = [table for table in STORED_TABLES if store.exists(table)]
     if not tables:
         raise UsageError(f"the lake {store.root} is empty")
     if is_dry_run:
-        return _tidy(session, tables, keep, is_dry_run)
+        return list(_join(session, _delete(store, tables, keep, is_dry_run), tables, is_dry_run).values())
     with recorded(store, Record("maintain")) as record, task("Maintaining"):
-        tidied = _tidy(session, tables, keep, is_dry_run)
+        deleted = _delete(store, tables, keep, is_dry_run)  # first, as it needs no room
+        migrate(session)
+        if days != known.get(_KEEP_DAYS, LEAST_KEEP_DAYS):
+            save_remembered(store, known | {_KEEP_DAYS: days})
+        for table in filter(store.exists, STORED_TABLES):
+            store.retain(table, math.ceil(days))
+        tidied = list(_join(session, deleted, tables, is_dry_run).values())
         record.counts = {
             "joined_files": sum(each.files_before - each.files_after for each in tidied),
             "deleted_files": sum(each.deleted_files for each in tidied),
@@ -59,9 +76,9 @@ def maintain(session: Session, keep: timedelta, is_dry_run: bool = False) -> lis
     return tidied
 
 
-def _tidy(session: Session, tables: list[Table], keep: timedelta, is_dry_run: bool) -> list[Tidied]:
-    """Deleting goes first, as it needs no room."""
-    store, tidied, since = session.store, dict[str, Tidied](), datetime.now(UTC) - keep
+def _delete(store: Store, tables: list[Table], keep: timedelta, is_dry_run: bool) -> dict[str, Tidied]:
+    tidied, now = dict[str, Tidied](), datetime.now(UTC)
+    since = now - keep
     held = [each["sources"] for each in snapshots(store)]
 
     def delete(name: str, entries: list[Entry]) -> None:
@@ -75,6 +92,9 @@ def _tidy(session: Session, tables: list[Table], keep: timedelta, is_dry_run: bo
         tidied[table.name] = Tidied(table.name, *[len(store.files(table))] * 2)
         pinned = {name for sources in held for name in sources.get(table.name, {}).get("files", [])}
         delete(table.name, _unneeded(store, table, pinned, since))
+        if not is_dry_run:
+            with store.lock.guarding():
+                remove_files([each.path for each in store.log(table).expired(min(since, now - _LEAST_LOG))])
     tidied["_models"] = Tidied("_models", 0, 0)
     fitted = {name for sources in held for each in sources.values() for name in each["fitted_models"]}
     for entries in _retired_models(store, tables, fitted, keep, is_dry_run):
@@ -83,12 +103,14 @@ def _tidy(session: Session, tables: list[Table], keep: timedelta, is_dry_run: bo
     cached = files_under(store.cache)
     tidied["_cache"] = Tidied("_cache", *[sum(each.path.suffix == ".parquet" for each in cached)] * 2)
     delete("_cache", [each for each in cached if each.path.name.startswith(".") and each.modified < since])
+    return tidied
 
+
+def _join(session: Session, tidied: dict[str, Tidied], tables: list[Table], is_dry_run: bool) -> dict[str, Tidied]:
+    store, cached = session.store, files_under(session.store.cache)
     for table in tables:
         current = store.file_names(table)
-        small = [
-            each for each in files_under(store.root / table.name) if each.path.name in current and each.size < _SMALL
-        ]
+        small = [each for name, each in _files_of(store, table).items() if name in current and each.size < _SMALL]
         if len(small) > 1 and is_dry_run:
             tidied[table.name].files_after -= len(small) - _joined(small)
         elif len(small) > 1:
@@ -99,20 +121,30 @@ def _tidy(session: Session, tables: list[Table], keep: timedelta, is_dry_run: bo
             tidied["_cache"].files_after -= len(small) - _joined(small)
             if not is_dry_run:
                 _join_results(session, store.cache / folder, small)
-    return list(tidied.values())
+    return tidied
+
+
+def _files_of(store: Store, table: Table) -> dict[str, Entry]:
+    folder = store.root / table.name
+    return {name_in(folder, entry.path): entry for entry in files_under(folder)}
 
 
 def _unneeded(store: Store, table: Table, pinned: set[str], since: datetime) -> list[Entry]:
-    """Delta's own VACUUM knows nothing of snapshots. Files of killed writes go too, and Hadoop's checksums."""
-    folder, current = store.root / table.name, store.file_names(table)
-    entries = {name_in(folder, entry.path): entry for entry in files_under(folder) if entry.path.parent == folder}
+    """Files of killed writes go too, and Hadoop's checksums."""
+    entries, current, log = _files_of(store, table), store.file_names(table), store.log(table)
     if not current <= entries.keys():
         raise FinlakeError(
-            f"{table.name} has files that are missing or not in {folder}, so none of its files was deleted"
+            f"{table.name} has files that are missing or not in its folder, so none of its files was deleted"
         )
-    needed = current | pinned | store.files_dropped_since(table, since)
-    subjects = ((name.removeprefix(".").removesuffix(".crc"), entry) for name, entry in entries.items())
-    return [
+    kept = {name.removeprefix(f"{KEPT}/"): each for name, each in entries.items() if name.startswith(f"{KEPT}/")}
+    unneeded = [each for name, each in kept.items() if name not in pinned]
+    if not log.reaches_back_to(since):  # then any file may be one of a version that was in use
+        return unneeded
+    needed = current | (pinned - kept.keys()) | log.files_dropped_since(since)
+    subjects = (
+        (name.removeprefix(".").removesuffix(".crc"), each) for name, each in entries.items() if "/" not in name
+    )
+    return unneeded + [
         each for name, each in subjects if name.endswith(".parquet") and name not in needed and each.modified < since
     ]
 

@@ -14,6 +14,7 @@ from finlake.jobs.fitting import Fit
 from finlake.jobs.job import Job
 from finlake.runner.state import load_state
 from finlake.schemas.catalog import TABLES
+from finlake.schemas.evolution import shape
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
@@ -31,6 +32,8 @@ class Step:
     """Of the job's inputs, less those that the settings make needless."""
     recipe: str = ""
     """A hash of all that decides a unit's rows, apart from the unit's own document."""
+    choices: str = ""
+    """A hash of the part of that which settings decide: the job's params, and which inputs it reads."""
 
     @property
     def is_due(self) -> bool:
@@ -110,20 +113,26 @@ class Planner:
             for table, step in upstream.items()
             if table is not DOCUMENTS
         ]
-        recipe = digest(job.output.name, str(job.version), described, repr(parts))
+        columns = [(each.name, shape(each.type), each.nullable) for each in job.output.columns]
+        recipe = digest(job.output.name, str(job.version), repr(columns), described, repr(parts))
+        choices = digest(described, *stamps)
         due = {table.name for table, step in upstream.items() if step and step.is_due}
-        return Step(job, *self._decide(job, recipe, stamps, due), params, stamps, recipe)
+        return Step(job, *self._decide(job, recipe, choices, stamps, due), params, stamps, recipe, choices)
 
     def _decide(
-        self, job: Job, recipe: str, stamps: dict[str, str | None], due: set[str]
+        self, job: Job, recipe: str, choices: str, stamps: dict[str, str | None], due: set[str]
     ) -> tuple[Literal["build", "update", "keep"], str]:
         if not self._store.exists(job.output):
             return "build", "not built yet"
+        if reshaped := self._store.difference(job.output):
+            return "update", f"its columns change: it {reshaped}"
         state = load_state(self._store, job.output)
         if state is None:
             return "build", "its last commit is not on record"
+        if state.recipe != recipe and state.choices not in (None, choices):
+            return "update", "its settings, model or word lists changed"
         if state.recipe != recipe:
-            return "update", "its settings, model, word lists or code changed, or those of an input"
+            return "update", "its code changed, or an input's settings, model, code or rows"
         if not state.is_complete:
             return "update", "the last run did not finish"
         changed = [name for name, stamp in stamps.items() if name in due or state.inputs.get(name) != stamp]

@@ -12,12 +12,9 @@ from typing import Any
 from finlake.build import this_build
 from finlake.errors import UsageError, described
 from finlake.locks import this_process
-from finlake.schemas.settings import Settings
-from finlake.storage import Entry, files_under, read_whole, write_whole
+from finlake.schemas.settings import PLACEMENT, Settings
+from finlake.storage import Entry, files_under, read_whole, remove_files, write_whole
 from finlake.store import Store
-
-_PLACEMENT = {"lake", "verbose", "spark", "ray", "run", "edgar"}
-"""The settings that change no result, and may hold what is private."""
 
 
 def now() -> str:
@@ -49,7 +46,7 @@ class Record:
 def recorded(store: Store, record: Record, settings: Settings | None = None) -> Iterator[Record]:
     """Be the lake's writer, and keep the record."""
     if settings:
-        record.settings = settings.model_dump(mode="json", exclude_defaults=True, exclude=_PLACEMENT)
+        record.settings = settings.model_dump(mode="json", exclude_defaults=True, exclude=set(PLACEMENT))
     with store.writing():
         started = time.monotonic()
         with suppress(OSError):  # on a full disk, `maintain` must still be able to make room
@@ -76,7 +73,9 @@ def record_failure(store: Store, record: Record, error: BaseException) -> None:
 
 def save_record(store: Store, record: Record) -> None:
     content = json.dumps(vars(record), indent=1).encode()
-    if not record.is_idle:
+    if record.is_idle:
+        remove_files([store.runs / f"{record.id}.json"])  # an ingest knows only at its end
+    else:
         write_whole(store.runs / f"{record.id}.json", content)
     write_whole(store.runs / "latest" / f"{record.command.replace(' ', '_')}.json", content)
 

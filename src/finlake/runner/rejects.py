@@ -6,6 +6,9 @@ from finlake.engines.session import Session
 from finlake.progress import log
 from finlake.schemas.sources import REJECTS
 
+INGEST = "ingest"
+"""How the `stage` of a file's or row's reject begins."""
+
 _SHOWN = 5
 
 

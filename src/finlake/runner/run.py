@@ -16,8 +16,11 @@ from finlake.runner.checks import changed_documents, check
 from finlake.runner.fitting import Fitting
 from finlake.runner.inference import Inference
 from finlake.runner.ledger import Batch, drop_other_ledgers, write_ledger
-from finlake.runner.planner import Planner, Step
-from finlake.runner.records import Record, record_failure, recorded, save_record
+from finlake.runner.memory import remembering
+from finlake.runner.migrate import migrated
+from finlake.runner.planner import Step
+from finlake.runner.planning import announced_plan
+from finlake.runner.records import Record, record_failure, save_record
 from finlake.runner.rejects import record_rejects
 from finlake.runner.state import State, load_state, save_state
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
@@ -37,18 +40,21 @@ class Outcome:
 
 
 def run(session: Session, jobs: Sequence[Job], names: Sequence[str] = ()) -> list[Outcome]:
-    planner = Planner(session.store, session.settings, jobs)
     try:
-        steps = planner.plan(names)
+        plan = announced_plan(session, jobs, names)
     except FinlakeError as error:  # such as a model that cannot be had
         if not isinstance(error, UsageError) and session.store.exists(DOCUMENTS) and not session.store.lock.holder():
             record_failure(session.store, Record("run"), error)
         raise
+    steps, planner = plan.steps, plan.planner
     if all(step.action == "skip" for step in steps):
         return [_perform(session, step) for step in steps]
     outcomes, totals = [], ("rows_written", "rejected", "tokens_computed")
     idle = not any(step.is_due for step in steps)
-    with recorded(session.store, Record("run", is_idle=idle), session.settings) as record:
+    with (
+        migrated(session, Record("run", is_idle=idle), session.settings) as record,
+        remembering(session.store, plan.settings),
+    ):
         for planned in steps:
             # Each step is planned again when its turn comes: its inputs may have come out unchanged.
             step = planned if planned.action == "skip" else planner.plan([planned.job.output.name])[-1]
@@ -67,6 +73,8 @@ def _perform(session: Session, step: Step) -> Outcome:
     if not step.is_due:
         return Outcome(table.name, step.reason if step.action == "keep" else f"skipped, as it {step.reason}")
     started = time.monotonic()
+    if session.store.exists(table) and session.store.difference(table):
+        session.store.reshape(session.spark, table)  # a change of its stamp, so all its rows are built again
     outcome = (_run_whole if step.job.unit == "table" else _run_by_document)(session, step)
     log.info("%s: %s, in %.0f s", table.name, outcome.result, time.monotonic() - started)
     return replace(outcome, seconds=round(time.monotonic() - started, 1))
@@ -84,7 +92,9 @@ def _run_whole(session: Session, step: Step) -> Outcome:
         is_same = previous is not None and previous.checksum == checksum
         if not is_same:
             store.overwrite(table, rows)
-    state = State(step.recipe, step.stamps, store.stamp(table), is_complete=True, checksum=checksum)
+    state = State(
+        step.recipe, step.stamps, store.stamp(table), is_complete=True, checksum=checksum, choices=step.choices
+    )
     save_state(store, table, state := _with_costs(replace(state, models=fitting.fingerprints), inference))
     store.clear_staging()
     result = "unchanged" if is_same else f"wrote {good:,} rows"
@@ -97,7 +107,7 @@ def _run_by_document(session: Session, step: Step) -> Outcome:
     with task(table.name):
         ledger, batches = write_ledger(session, step.job, step.recipe, load_state(store, table))
     store.create(table)
-    state = State(step.recipe, step.stamps, store.stamp(table), ledger)
+    state = State(step.recipe, step.stamps, store.stamp(table), ledger, choices=step.choices)
     save_state(store, table, state)
     drop_other_ledgers(session, table, ledger)
     documents, written, rejected = sum(batch.size for batch in batches), 0, 0

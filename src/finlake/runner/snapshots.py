@@ -8,12 +8,12 @@ from typing import Any
 
 from finlake.build import this_build
 from finlake.errors import FinlakeError, UsageError
-from finlake.pinned import Pin, PinnedStore
+from finlake.pinned import KEPT, Pin, PinnedStore
 from finlake.runner.records import now
 from finlake.runner.state import load_state, staleness
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
-from finlake.storage import AnyPath, files_under, remove_files, write_whole
+from finlake.storage import AnyPath, files_under, link_file, name_in, remove_files, write_whole
 from finlake.store import Store
 
 _TRIES = 5
@@ -59,8 +59,19 @@ def create_snapshot(store: Store, name: str) -> PinnedStore:
             raise UsageError(f"there is a snapshot {name} already; drop it first, or choose another name")
         pinned = pin(store, TABLES.values())
         content = {"name": path.stem, "created_at": now(), "finlake": this_build(), "sources": described_pins(pinned)}
+        keep_files(store, content)
         write_whole(path, json.dumps(content, indent=1).encode())
     return pinned
+
+
+def keep_files(store: Store, snapshot: dict[str, Any]) -> None:
+    """Put the snapshot's files out of the reach of Delta's VACUUM. Snapshots that have the same file share it."""
+    for table, held in snapshot["sources"].items():
+        folder = store.root / table
+        present = {name_in(folder, entry.path) for entry in files_under(folder)}
+        for name in held["files"]:
+            if name in present and f"{KEPT}/{name}" not in present:
+                link_file(folder / name, folder / KEPT / name)
 
 
 def open_snapshot(store: Store, name: str) -> PinnedStore:

@@ -30,6 +30,8 @@ class State:
     """Of the rows of a table that is built whole."""
     models: list[str] = field(default_factory=list)
     """The fitted models that the table names."""
+    choices: str | None = None
+    """The part of the recipe that settings decide."""
     tokens_computed: int = 0
     tokens_reused: int = 0
     tokens_per_second: int | None = None

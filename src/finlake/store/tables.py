@@ -1,4 +1,4 @@
-"""The lake, on a disk or on S3. This is the only module that touches Delta.
+"""The lake's tables.
 
 delta-rs answers questions about tables and creates them, without a JVM. Spark reads and writes their rows.
 """
@@ -6,13 +6,11 @@ delta-rs answers questions about tables and creates them, without a JVM. Spark r
 from __future__ import annotations
 
 import json
-import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from functools import cached_property
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote, urlparse
@@ -22,22 +20,22 @@ import deltalake
 from finlake import s3
 from finlake.errors import FinlakeError
 from finlake.locks import FileLock, Lease
+from finlake.schemas.evolution import Difference, difference
 from finlake.schemas.table import FORMAT_VERSION, Table, struct
-from finlake.storage import AnyPath, Entry, files_under, place, remove_folder, spark_folder
-from finlake.storage import spark_path as spark_path
-from finlake.storage import user_cache as user_cache
+from finlake.storage import AnyPath, files_under, place, remove_folder, spark_folder, spark_path
+from finlake.store.log import SAME_ROWS, Log
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame, SparkSession
+    from pyspark.sql.types import StructType
 
 _FORMAT_PROPERTY = "finlake.formatVersion"
+_PROPERTIES = {_FORMAT_PROPERTY: str(FORMAT_VERSION), "delta.enableExpiredLogCleanup": "false"}
+"""Delta would forget versions after 30 days. `maintain` shortens the log instead, and knows how long to keep them."""
+_RETENTION_PROPERTY, _USUAL_RETENTION = "delta.deletedFileRetentionDuration", "interval 7 days"
 _FEW_FILES = 32
 _FEW_BYTES = 2 << 20
 _BATCH_ROWS = 512
-_HOUSEKEEPING = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
-_COMMIT = re.compile(r"[0-9]{20}\.json")
-_SAME_ROWS = "finlake: the rows of version "
-"""A compaction's note. Delta forgets commits after 30 days, and the table's stamp must outlast that."""
 
 
 @dataclass(frozen=True)
@@ -51,21 +49,10 @@ class Summary:
 class _Opened:
     """Kept until the log grows, since on S3 each commit that is read costs a request."""
 
-    last_commit: Entry
+    log: Log
     options: dict[str, str] | None = field(repr=False)
     """Keys run out."""
     delta: deltalake.DeltaTable
-
-    @cached_property
-    def changes(self) -> list[int]:
-        """The latest versions that changed rows, newest first."""
-        versions: list[int] = []
-        for depth in (2, 50):
-            commits = list(self.delta.history(depth))
-            versions = list(dict.fromkeys(each for each in map(_changed_version, commits) if each is not None))
-            if len(versions) > 1 or len(commits) < depth:
-                break
-        return versions or [self.delta.version()]
 
 
 class Store:
@@ -92,7 +79,10 @@ class Store:
                     self.clear_staging()
 
     def exists(self, table: Table) -> bool:
-        return bool(self._commits(table))
+        return bool(self.log(table).commits)
+
+    def log(self, table: Table) -> Log:
+        return Log(self.root / table.name)
 
     def stamp(self, table: Table) -> str | None:
         """Changes whenever the table's rows may have, and not when it is compacted or vacuumed."""
@@ -101,16 +91,24 @@ class Store:
     def stamps(self, table: Table) -> list[str]:
         """The present stamp and the one before."""
         opened = self._look(table)
-        return [f"{opened.delta.metadata().id}@{version}" for version in opened.changes[:2]] if opened else []
+        return [f"{opened.delta.metadata().id}@{each.version}" for each in opened.log.changes] if opened else []
 
     def summary(self, table: Table) -> Summary:
         """`written_at` is when the rows last changed, which a compaction leaves as it is."""
         delta = self._open(table)
-        commits = list(delta.history(1))
-        if commits[0].get("operation") in _HOUSEKEEPING:
-            commits = [each for each in delta.history(50) if each.get("operation") not in _HOUSEKEEPING] or commits
-        written_at = datetime.fromtimestamp(commits[0]["timestamp"] // 1000, UTC)
-        return Summary(delta.count(), delta.version(), written_at)
+        return Summary(delta.count(), delta.version(), self._opened[table.name].log.changes[0].written_at)
+
+    def format_of(self, table: Table) -> int:
+        return int(self._open(table).metadata().configuration[_FORMAT_PROPERTY])
+
+    def unmigrated(self, tables: Iterable[Table]) -> list[Table]:
+        """The ingested ones that are stored as an earlier release had them."""
+        stored = (table for table in tables if table.filled_by and self.exists(table))
+        return [table for table in stored if self.format_of(table) < FORMAT_VERSION or self.difference(table)]
+
+    def difference(self, table: Table) -> Difference:
+        """Between the stored columns and the declared ones."""
+        return difference(json.loads(self._open(table).schema().to_json()), table)
 
     def files(self, table: Table) -> list[str]:
         """The Parquet files that hold the rows now. They are the whole truth: there are no deletion vectors."""
@@ -124,18 +122,26 @@ class Store:
         return {path.rpartition("/")[2] for path in self.files(table)}
 
     def read(self, spark: SparkSession, table: Table, through_log: bool = False) -> DataFrame:
-        """The table's rows, or none if it was never built."""
-        from pyspark.sql.types import StructType
-
+        """The table's rows, or none if it was never built. They have the declared columns, whichever are stored."""
         if not (opened := self._look(table)):
             return self.empty(spark, table)
         delta = opened.delta
+        if conflicting := self.difference(table).conflicting:
+            raise FinlakeError(
+                f"{table.name} is stored with another {', '.join(conflicting)} than this finlake reads"
+                + f"; `finlake run {table.name}` builds it again" * (not table.filled_by)
+            )
         is_plain = delta.protocol().min_reader_version == 1 and not delta.metadata().partition_columns
         if through_log or not is_plain or len(paths := _paths(delta)) > _FEW_FILES:
-            return spark.read.format("delta").option("versionAsOf", delta.version()).load(self._path(table))
+            rows = spark.read.format("delta").option("versionAsOf", delta.version()).load(self._path(table))
+            return rows.to(_read_schema(table))
         # Spark takes seconds to replay a log, which pays only if that lets it skip many files.
-        plain = spark.read.schema(StructType.fromJson(json.loads(delta.schema().to_json())))
-        return plain.parquet(*(spark_path(place(path)) for path in paths)) if paths else self.empty(spark, table)
+        return self.read_files(spark, table, paths)
+
+    def read_files(self, spark: SparkSession, table: Table, paths: Sequence[str]) -> DataFrame:
+        if not paths:
+            return self.empty(spark, table)
+        return spark.read.schema(_read_schema(table)).parquet(*(spark_path(place(path)) for path in paths))
 
     def empty(self, spark: SparkSession, table: Table) -> DataFrame:
         from pyspark.sql.types import StructType
@@ -149,7 +155,7 @@ class Store:
                 deltalake.Schema.from_json(json.dumps(struct(table.columns))),
                 name=table.name,
                 description=table.row,
-                configuration={_FORMAT_PROPERTY: str(FORMAT_VERSION)},
+                configuration=_PROPERTIES,
                 storage_options=self._options(),
                 raise_if_key_not_exists=False,
             )
@@ -168,6 +174,13 @@ class Store:
         from delta.tables import DeltaTable
         from pyspark.sql import functions as F
 
+        self.create(table)
+        if self._is_plain(table) and self._is_small(stored := self.read(rows.sparkSession, table)):
+            is_doomed = [F.col(f"target.{name}").eqNullSafe(F.col(f"doomed.{name}")) for name in keys.columns]
+            whole = stored.alias("target").join(keys.alias("doomed"), is_doomed, "left_anti")
+            if self._is_small(whole := whole.unionByName(rows.select(*table.names))):
+                self.overwrite(table, whole)  # a MERGE takes seconds, however small the table
+                return
         doomed = keys.distinct().select(*(F.col(name).alias(f"old_{name}") for name in keys.columns))
         changes = rows.select(*table.names).unionByName(
             doomed.withColumn("is_old", F.lit(True)), allowMissingColumns=True
@@ -192,7 +205,7 @@ class Store:
         options = {
             "spark.databricks.delta.optimize.minFileSize": str(small),
             "spark.databricks.delta.optimize.maxFileSize": str(large),
-            "spark.databricks.delta.commitInfo.userMetadata": _SAME_ROWS + self.stamps(table)[0].partition("@")[2],
+            "spark.databricks.delta.commitInfo.userMetadata": SAME_ROWS + self.stamps(table)[0].partition("@")[2],
         }
         with self._committing(table, spark):
             try:
@@ -203,11 +216,36 @@ class Store:
                 for name in options:
                     spark.conf.unset(name)
 
-    def files_dropped_since(self, table: Table, time: datetime) -> set[str]:
-        """The names of the files that a version of that time or later has, and the present one lacks."""
-        recent = (commit.path.read_bytes() for commit in self._commits(table) if commit.modified >= time)
-        actions = (json.loads(line) for commit in recent for line in commit.splitlines() if line)
-        return {unquote(action["remove"]["path"]) for action in actions if "remove" in action}
+    def reshape(self, spark: SparkSession, table: Table) -> None:
+        """In one commit, give the table its declared columns. A derived table whose rows conflict is emptied."""
+        changed = self.difference(table)
+        if not (changed.widened or changed.lost or changed.conflicting):  # then no file is rewritten
+            fields = deltalake.Schema.from_json(json.dumps(struct(changed.gained))).fields
+            with self._altering(table) as delta:
+                delta.alter.add_columns(fields)
+            return
+        from pyspark.sql.types import StructType
+
+        stored = StructType.fromJson(json.loads(self._open(table).schema().to_json()))
+        users = [each for each in stored if each.name not in (*table.names, *changed.lost)]
+        if changed.conflicting and not table.filled_by:
+            rows = self.empty(spark, table)
+        else:
+            rows = spark.read.format("delta").load(self._path(table)).to(StructType([*_read_schema(table), *users]))
+        with self._committing(table, spark):
+            rows.write.format("delta").mode("overwrite").option("overwriteSchema", True).save(self._path(table))
+
+    def mark_current(self, table: Table) -> None:
+        """The table has this release's format, and so earlier releases refuse it."""
+        with self._altering(table) as delta:
+            delta.alter.set_table_properties(_PROPERTIES, raise_if_not_exists=False)
+
+    def retain(self, table: Table, days: int) -> None:
+        """Tell Delta how long versions are kept. Spark reads none that is older, and its VACUUM spares the rest."""
+        wanted = f"interval {days} days"
+        if self._open(table).metadata().configuration.get(_RETENTION_PROPERTY, _USUAL_RETENTION) != wanted:
+            with self._altering(table) as delta:
+                delta.alter.set_table_properties({_RETENTION_PROPERTY: wanted})
 
     def read_small(self, table: Table) -> list[dict[str, Any]]:
         """For a table that does not grow with the corpus."""
@@ -222,9 +260,7 @@ class Store:
         import pyarrow as pa
 
         self.create(table)
-        delta = self._open(table)
-        del self._opened[table.name]  # the write moves it on
-        with self.lock.guarding():
+        with self._altering(table) as delta:
             typed = pa.Table.from_pylist(rows, pa.schema(delta.schema().to_arrow()))
             deltalake.write_deltalake(delta, typed, mode="overwrite")
 
@@ -249,7 +285,7 @@ class Store:
         """Spark's commit takes over a second however few the rows, and that of delta-rs a few hundredths."""
         with self._committing(table, rows.sparkSession):
             delta = self._open(table)
-            if not (_is_as_created(delta) and self._is_small(rows)):
+            if not (self._is_plain(table) and self._is_small(rows)):
                 rows.write.format("delta").mode(mode).save(self._path(table))
                 return
             import pyarrow as pa
@@ -257,12 +293,19 @@ class Store:
 
             # Through files and in batches, since few bytes of Parquet can stand for many in memory.
             folder, schema = self.staging_folder(), pa.schema(delta.schema().to_arrow())
-            rows.write.parquet(spark_path(folder))
+            rows.select(*schema.names).write.parquet(spark_path(folder))
             files = (pq.ParquetFile(each.path) for each in files_under(folder) if each.path.suffix == ".parquet")
             batches = (batch.cast(schema) for file in files for batch in file.iter_batches(_BATCH_ROWS))
             del self._opened[table.name]  # the write moves it on
             deltalake.write_deltalake(delta, pa.RecordBatchReader.from_batches(schema, batches), mode=mode)
             remove_folder(folder)
+
+    def _is_plain(self, table: Table) -> bool:
+        """What users have since added to a table, such as a change feed or a column, is for Spark to honour."""
+        delta = self._open(table)
+        versions = delta.protocol().min_reader_version, delta.protocol().min_writer_version
+        names = {each.name for each in delta.schema().fields}
+        return versions == (1, 2) and not delta.metadata().partition_columns and names == set(table.names)
 
     def _is_small(self, rows: DataFrame) -> bool:
         """Only on a disk: on S3, a commit must be one that can be cancelled when the lease runs short."""
@@ -287,10 +330,13 @@ class Store:
     def _options(self) -> dict[str, str] | None:
         return None if isinstance(self.root, Path) else s3.delta_options()
 
-    def _commits(self, table: Table) -> list[Entry]:
-        return [
-            each for each in files_under(self.root / table.name / "_delta_log") if _COMMIT.fullmatch(each.path.name)
-        ]
+    @contextmanager
+    def _altering(self, table: Table) -> Iterator[deltalake.DeltaTable]:
+        """For a commit by delta-rs that is over in an instant."""
+        delta = self._open(table)
+        del self._opened[table.name]  # the commit moves it on
+        with self.lock.guarding():
+            yield delta
 
     def _open(self, table: Table) -> deltalake.DeltaTable:
         if not (opened := self._look(table)):
@@ -298,10 +344,10 @@ class Store:
         return opened.delta
 
     def _look(self, table: Table) -> _Opened | None:
-        if not (commits := self._commits(table)):
+        if not (log := self.log(table)).commits:
             return None
         opened = self._opened.get(table.name)
-        if opened and opened.last_commit == commits[-1] and opened.options == self._options():
+        if opened and opened.log.commits[-1] == log.commits[-1] and opened.options == self._options():
             return opened
         delta = deltalake.DeltaTable(str(self.root / table.name), storage_options=self._options())
         stored = delta.metadata().configuration.get(_FORMAT_PROPERTY)
@@ -311,7 +357,7 @@ class Store:
             )
         if int(stored) > FORMAT_VERSION:
             raise FinlakeError(f"{table.name} has format {stored}, from a newer finlake; upgrade to open this lake")
-        self._opened[table.name] = _Opened(commits[-1], self._options(), delta)
+        self._opened[table.name] = _Opened(log, self._options(), delta)
         return self._opened[table.name]
 
 
@@ -320,20 +366,10 @@ def write_delta(rows: DataFrame, folder: AnyPath, partition_by: Sequence[str]) -
     rows.write.format("delta").partitionBy(*partition_by).save(spark_path(folder))
 
 
-def _is_as_created(delta: deltalake.DeltaTable) -> bool:
-    """What users have since added to a table, such as a change feed, is for Spark to honour."""
-    protocol = delta.protocol()
-    return (protocol.min_reader_version, protocol.min_writer_version) == (
-        1,
-        2,
-    ) and not delta.metadata().partition_columns
+def _read_schema(table: Table) -> StructType:
+    from pyspark.sql.types import StructType
 
-
-def _changed_version(commit: dict[str, Any]) -> int | None:
-    if commit.get("operation") not in _HOUSEKEEPING:
-        return int(commit["version"])
-    note = commit.get("userMetadata") or ""
-    return int(note.removeprefix(_SAME_ROWS)) if note.startswith(_SAME_ROWS) else None
+    return StructType.fromJson(struct(table.columns, lenient=True))
 
 
 def _paths(delta: deltalake.DeltaTable) -> list[str]:

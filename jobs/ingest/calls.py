@@ -3,29 +3,38 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from finlake.jobs.ingest.settling import Holdings, key_of, table_rows
+from finlake.schemas.sources import DOCUMENTS
 from finlake.udfs.calls.call import SKETCH_SIZE
 
-_KEPT = ("added", "replaced", "moved", "restamped", "unchanged")
-_PLACE = ["doc_id", "source", "member"]
 _LEAST_OVERLAP = 0.25
 _PROBES = 24
 """Hashes by which candidates are paired. Copies at the least overlap share none of them once in a thousand."""
 
 
-def candidates(judged: DataFrame, read: DataFrame, documents: DataFrame) -> DataFrame:
-    """The calls that the lake would hold after these verdicts, each with its `merit` and whether it `is_new`."""
-    verdict = F.col("verdict")
-    kept = judged.where(verdict.isin(*_KEPT))
-    offered = read.join(kept, [read[name].eqNullSafe(kept[name]) for name in _PLACE], "left_semi")
-    stored = documents.join(judged.where(verdict.isin("removed", *_KEPT)), "doc_id", "left_anti")
-    return _described(offered, is_new=True).union(_described(stored, is_new=False))
+def hidden_calls(held: Holdings) -> DataFrame:
+    """The keys of those that are left out for a better copy's sake. One returns when that copy goes."""
+    calls = held.copies.where(F.col("sketch").isNotNull()).select("doc_id")
+    return calls.join(held.rows, "doc_id", "left_anti").select(key_of(DOCUMENTS))
+
+
+def candidates(held: Holdings, settled: DataFrame) -> DataFrame:
+    """The calls that the lake would show if none were a copy, each with its `merit` and whether it `is_new`."""
+    new = table_rows(settled.where("is_best"), DOCUMENTS)
+    files = held.copies.groupBy("doc_id", "source").agg(F.max("file_digest").alias("file_digest"))
+    others = held.rows.withColumn("key", key_of(DOCUMENTS)).join(settled, "key", "left_anti")
+    calls = _described(new, is_new=True).union(
+        _described(others.join(files, ["doc_id", "source"], "left"), is_new=False)
+    )
+    return calls.join(held.outdated, "file_digest", "left")
 
 
 def copies_among(calls: DataFrame) -> DataFrame:
     """Each call that has a better copy, which is named in `copy_of`.
 
     Two transcripts are of one call if their days are at most one apart, or their periods equal, and their words
-    overlap. So are two of one period and day in different layouts, however far they were edited.
+    overlap. So are two of one period and day in different layouts, however far they were edited. An undated call is
+    another's copy if it has the very same words.
     """
     keyed = calls.select("doc_id", "is_new", F.explode(_keys()).alias("key"))
     pairs = (
@@ -47,25 +56,23 @@ def copies_among(calls: DataFrame) -> DataFrame:
     is_alike = (overlap >= _LEAST_OVERLAP) & F.coalesce(one["ticker"] == other["ticker"], F.lit(True))
     is_same_day = F.abs(F.datediff(one["call_on"], other["call_on"])) <= 1
     is_same_event = (one["period"] == other["period"]) & is_same_day & (one["call_layout"] != other["call_layout"])
-    worse, better = F.least(one["merit"], other["merit"]), F.greatest(one["merit"], other["merit"])
+    is_near = is_same_day | (one["period"] == other["period"])
+    is_undated = one["call_on"].isNull() | other["call_on"].isNull()
+    agrees = [F.coalesce(one[name] == other[name], F.lit(True)) for name in ("ticker", "period")]
+    is_repeated = is_undated & (one["sketch"] == other["sketch"]) & agrees[0] & agrees[1]
+    ranks = [_rank(one, other), _rank(other, one)]
+    worse, better = F.least(*ranks)["merit"], F.greatest(*ranks)["merit"]
     return (
-        pairs.where(is_beyond_doubt | is_alike | is_same_event)
+        pairs.where((is_near & (is_beyond_doubt | is_alike)) | is_same_event | is_repeated)
         .groupBy(worse["doc_id"].alias("doc_id"), worse["source"].alias("source"))
         .agg(F.max(better)["doc_id"].alias("copy_of"))
     )
 
 
-def without_copies(judged: DataFrame, copies: DataFrame) -> DataFrame:
-    """The verdicts, with a call that has a better copy as `duplicate`, or as `superseded` if it is stored."""
-    verdict, lost = F.col("verdict"), copies.select("doc_id")
-    is_lost = F.col("is_lost") & verdict.isin(*_KEPT)
-    changed = judged.join(lost.withColumn("is_lost", F.lit(True)), "doc_id", "left").withColumn(
-        "verdict", F.when(is_lost & (verdict == "added"), "duplicate").when(is_lost, "superseded").otherwise(verdict)
-    )
-    displaced = lost.join(judged.where(verdict.isin(*_KEPT)), "doc_id", "left_anti")
-    return changed.drop("is_lost").unionByName(
-        displaced.withColumn("verdict", F.lit("superseded")), allowMissingColumns=True
-    )
+def _rank(call: Column, rival: Column) -> Column:
+    """An old copy of the rival's own file is the worse, however much longer it is."""
+    is_outdated = F.array_contains(call["outdated_by"], rival["merit"]["source"]) & rival["call_on"].isNotNull()
+    return F.struct((~F.coalesce(is_outdated, F.lit(False))).alias("is_current"), call["merit"].alias("merit"))
 
 
 def _described(documents: DataFrame, is_new: bool) -> DataFrame:
@@ -84,7 +91,7 @@ def _described(documents: DataFrame, is_new: bool) -> DataFrame:
     )
     period = F.concat("ticker", F.lit(" "), "fiscal_year", F.lit(" "), "fiscal_quarter")
     return documents.where(F.col("sketch").isNotNull()).select(
-        *("doc_id", "ticker", "call_on", "call_layout", "sketch"),
+        *("doc_id", "ticker", "call_on", "call_layout", "sketch", "file_digest"),
         period.alias("period"),
         merit.alias("merit"),
         F.lit(is_new).alias("is_new"),
@@ -92,11 +99,11 @@ def _described(documents: DataFrame, is_new: bool) -> DataFrame:
 
 
 def _keys() -> Column:
-    """Two calls are compared only if they share one: a period, or a day or period with one of their least hashes."""
+    """Two calls are compared only if they share one: a period, a sketch, or a day or period with a least hash."""
     days = [F.date_add("call_on", shift).cast("string") for shift in (0, 1)]
     hashed = F.transform(
         F.array_compact(F.array(*days, "period")),
         lambda block: F.transform(F.slice("sketch", 1, _PROBES), lambda each: F.xxhash64(block, each)),
     )
     period = F.when(F.col("period").isNotNull(), F.xxhash64("period"))
-    return F.array_compact(F.array_append(F.flatten(hashed), period))
+    return F.array_compact(F.concat(F.flatten(hashed), F.array(period, F.xxhash64("sketch"))))

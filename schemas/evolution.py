@@ -1,0 +1,75 @@
+"""How the columns of a stored table differ from those that this release declares."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from finlake.schemas.table import Column, DataType, Table
+
+_WIDER = {
+    "byte": ("short", "integer", "long", "double"),
+    "short": ("integer", "long", "double"),
+    "integer": ("long", "double"),
+    "float": ("double",),
+}
+"""Those that Spark and DuckDB read from the narrower type's files, with no value changed."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    gained: tuple[Column, ...]
+    widened: tuple[str, ...]
+    """A wider type, further fields of a struct, or NULL allowed."""
+    lost: tuple[str, ...]
+    """Stored, and no longer declared."""
+    conflicting: tuple[str, ...]
+    """The stored rows cannot give these: another kind of type, or a new column that allows no NULL."""
+
+    def __bool__(self) -> bool:
+        return bool(self.gained or self.widened or self.lost or self.conflicting)
+
+    def __str__(self) -> str:
+        parts = {
+            "gains": [column.name for column in self.gained],
+            "widens": self.widened,
+            "loses": self.lost,
+            "changes": self.conflicting,
+        }
+        return "; ".join(f"{verb} {', '.join(names)}" for verb, names in parts.items() if names)
+
+
+def difference(stored: dict[str, Any], table: Table) -> Difference:
+    """`stored` is a schema as Delta's log has it. A column that a user has added to an ingested table is left alone."""
+    fields = {each["name"]: each for each in stored["fields"]}
+    gained, widened, conflicting = [], [], []
+    for column in table.columns:
+        if not (field := fields.get(column.name)):
+            gained += [column] * column.nullable
+            conflicting += [column.name] * (not column.nullable)
+        elif not _fits(field["type"], column.type):
+            conflicting.append(column.name)
+        elif shape(field["type"]) != shape(column.type) or column.nullable > field["nullable"]:
+            widened.append(column.name)
+    lost = [name for name in fields if name not in table.names and (not table.filled_by or name in table.dropped)]
+    return Difference(tuple(gained), tuple(widened), tuple(lost), tuple(conflicting))
+
+
+def shape(kind: DataType) -> str:
+    """A type without its comments."""
+    if isinstance(kind, str):
+        return kind
+    return f"{kind['type']}<{','.join(f'{name}:{shape(part)}' for name, part in _parts(kind).items())}>"
+
+
+def _fits(stored: DataType, declared: DataType) -> bool:
+    if isinstance(stored, str) or isinstance(declared, str):
+        return stored == declared or (isinstance(stored, str) and declared in _WIDER.get(stored, ()))
+    wanted = _parts(declared)
+    return stored["type"] == declared["type"] and all(
+        name in wanted and _fits(part, wanted[name]) for name, part in _parts(stored).items()
+    )
+
+
+def _parts(kind: dict[str, Any]) -> dict[str, DataType]:
+    if kind["type"] == "struct":
+        return {each["name"]: each["type"] for each in kind["fields"]}
+    return {name: kind[name] for name in ("elementType", "keyType", "valueType") if name in kind}

@@ -1,0 +1,72 @@
+"""A table's Delta log, read as the files that it is. delta-rs numbers a history by counting, which a gap upsets."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote
+
+from finlake.storage import AnyPath, Entry, files_under, read_whole
+
+SAME_ROWS = "finlake: the rows of version "
+"""A compaction's note, which outlasts that version's own commit."""
+
+_HOUSEKEEPING = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
+_COMMIT = re.compile(r"[0-9]{20}\.json")
+_OF_A_VERSION = re.compile(r"\.?([0-9]{20})\.(.*)")
+
+
+@dataclass(frozen=True)
+class Change:
+    version: int
+    written_at: datetime
+
+
+class Log:
+    def __init__(self, table_folder: AnyPath) -> None:
+        self._entries = files_under(table_folder / "_delta_log")
+        self.commits = [each for each in self._entries if _COMMIT.fullmatch(each.path.name)]
+        """The oldest first."""
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """The last two commits that changed rows, the newest first, however much housekeeping has followed them."""
+        found: dict[int, Change] = {}
+        for commit in reversed(self.commits):
+            info: dict[str, Any] = next((action["commitInfo"] for action in _actions(commit) if "commitInfo" in action), {})
+            note, version = info.get("userMetadata") or "", _version(commit)
+            if info.get("operation") in _HOUSEKEEPING:
+                if not note.startswith(SAME_ROWS):
+                    continue
+                version = int(note.removeprefix(SAME_ROWS))
+            seconds = info["timestamp"] // 1000 if "timestamp" in info else commit.modified.timestamp()
+            found[version] = Change(version, datetime.fromtimestamp(seconds, UTC))
+            if len(found) == 2:
+                break
+        return list(found.values()) or [Change(_version(self.commits[0]), self.commits[0].modified)]
+
+    def reaches_back_to(self, time: datetime) -> bool:
+        return _version(self.commits[0]) == 0 or self.commits[0].modified < time
+
+    def files_dropped_since(self, time: datetime) -> set[str]:
+        actions = (action for commit in self.commits if commit.modified >= time for action in _actions(commit))
+        return {unquote(action["remove"]["path"]) for action in actions if "remove" in action}
+
+    def expired(self, time: datetime) -> list[Entry]:
+        """The log's files that no version in use since that time needs, the oldest first. The last changes stay."""
+        named = [(int(m[1]), m[2], each) for each in self._entries if (m := _OF_A_VERSION.fullmatch(each.path.name))]
+        old = {_version(each) for each in self.commits if each.modified < time}
+        checkpoints = [version for version, kind, _ in named if kind == "checkpoint.parquet" and version in old]
+        start = max((version for version in checkpoints if version <= self.changes[-1].version), default=0)
+        return [entry for version, _, entry in sorted(named, key=lambda each: each[0]) if version < start]
+
+
+def _version(commit: Entry) -> int:
+    return int(commit.path.stem)
+
+
+def _actions(commit: Entry) -> Iterator[dict[str, Any]]:
+    return (json.loads(line) for line in read_whole(commit.path).splitlines() if line.strip())
