@@ -44,6 +44,7 @@ def banks(folder: Path) -> bool:
     lake = Lake(folder / "banks")
     lake.ingest(statements())
     for options in ({"clustering": "affinity"}, {"clusters": 3}, {"clusters": 5}, {"clusters": 7}, {}):
+        lake.forget("word_drift")
         lake.command("run", "word_drift", **BANKS, **options)
         means = lake.rows(
             "SELECT dimension, count(*) AS n, avg(jsd) AS jsd, avg(jsd_corrected) AS corrected, avg(clusters) AS k, "
@@ -61,6 +62,7 @@ def controls(folder: Path) -> bool:
     """On the statements: labels that mean nothing, and words whose uses were swapped in one year."""
     lake, rows, chance = Lake(folder / "banks"), statements(), random.Random(0)
     lake.ingest(rows)
+    lake.forget("word_drift")
     lake.command("run", "word_uses", **BANKS)
     common = lake.rows(
         "SELECT year, list(word ORDER BY word) AS words FROM (SELECT labels.year AS year, word FROM word_uses "
@@ -76,6 +78,7 @@ def controls(folder: Path) -> bool:
         labels = chance.sample([row["bank"] if number % 2 else row["date"][:4] for row in rows], len(rows))
         rows = [row | {name: label} for row, label in zip(rows, labels, strict=True)]
     lake.ingest(rows)
+    lake.forget("word_drift")
     lake.command("run", "word_drift", dimensions=",".join(["year", *shuffles]), share=0.01)
     places = [
         place
@@ -113,10 +116,12 @@ def panels(folder: Path) -> bool:
     early = [row for row in panel_rows(PANEL.with_name("mda_long.jsonl.xz")) if int(row["filing_year"]) < 2021]
     lake = Lake(folder / "panels")
     lake.ingest(early + panel_rows())
+    lake.forget("word_drift")
     lake.command("run", "word_drift", words="crisis,client,cloud,pandemic", dimensions="year,office", uses=600)
     shown = "SELECT word, cluster, share, keywords, central_sentences[1] AS sentence FROM word_clusters ORDER BY ALL"
     print(*lake.rows(shown), *lake.rows("FROM word_drift ORDER BY dimension, rank"), sep="\n")
     print(*lake.rows("SELECT word, group_name, uses, cluster_shares FROM word_drift_groups ORDER BY ALL"), sep="\n")
+    lake.forget("word_drift")
     lake.command("run", "vocabulary")
     [floor] = lake.rows("SELECT sentences FROM vocabulary ORDER BY sentences DESC LIMIT 1 OFFSET 499")
     options = {"min_count": floor["sentences"], "dimensions": "year"}

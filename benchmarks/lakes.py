@@ -21,12 +21,16 @@ class Lake:
         texts = self.path.with_suffix(".jsonl")
         texts.parent.mkdir(parents=True, exist_ok=True)
         texts.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        self.command("ingest", "texts", str(texts))
+        self.command("ingest", "texts", str(texts), "--prune")
 
     def command(self, *arguments: str, **drift: object) -> str:
         options = [f"--set=word_drift.{key}={value}" for key, value in drift.items()]
         command = [FINLAKE, "--lake", str(self.path), *options, *arguments]
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    def forget(self, section: str) -> None:
+        """Or the lake would fill the next run's settings from the last one's."""
+        self.command("settings", "--reset", section)
 
     def rows(self, query: str) -> Rows:
         return lake_rows(self.path, query)

@@ -77,6 +77,7 @@ def paper_table(lake: Lake, methods: str) -> None:
     options["safe.variables"] = PAPER_VARIABLES
     for further in ({}, {"safe.rank": True}, {"safe.graph": "radius"}):
         settings = (f"--set={key}={value}" for key, value in (options | further).items())
+        lake.forget("safe")
         lake.command("--profile=demo", *settings, "run", "safe_scores")
         print(further, *(lake.command("sql", query, "--format=csv") for query in TABLES), sep="\n")
 

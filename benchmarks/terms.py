@@ -15,7 +15,7 @@ def measured(lake: Lake, task: str, table: str = "term_methods") -> tuple[Rows, 
     """A task's terms replace those of the one before."""
     labels = lake.path.with_suffix(".json")
     labels.write_bytes((FINSIM / f"{task}_train.json").read_bytes())
-    lake.command("ingest", "labels", "terms", str(labels))
+    lake.command("ingest", "labels", "terms", str(labels), "--prune")
     taken = seconds(lambda: lake.command("run", table))
     print(task, f"in {taken:.0f} s", *(rows := lake.rows(METHODS)), sep="\n", flush=True)
     return rows, taken

@@ -31,6 +31,7 @@ from tests.lakes import command  # noqa: E402
 from tests.upgrade.inputs import COMMIT, MODEL, publish_model, write_inputs  # noqa: E402
 
 SAMPLE = ROOT / "src" / "finlake" / "sample"
+SAMPLE_COPY = WORK / "in" / "sample"
 
 
 def build(lake: Path, inputs: Path, drawn: Path) -> None:
@@ -64,8 +65,6 @@ def build(lake: Path, inputs: Path, drawn: Path) -> None:
     finlake("ingest", "texts", inputs / "twice.zip")
 
 
-SAMPLE_COPY = WORK / "in" / "sample"
-
 if __name__ == "__main__":
     assert FORMAT_VERSION == 1, __doc__
     shutil.rmtree(WORK, ignore_errors=True)
@@ -77,8 +76,11 @@ if __name__ == "__main__":
         session.spark.range(1)  # the commands share it
         build(WORK / "lake", WORK / "in", WORK / "in" / "drawn")
         stored = [name for name, table in TABLES.items() if session.store.exists(table)]
-        counts = {name: next(iter(with_duckdb(session.store, f"SELECT count(*) FROM {name}").rows))[0] for name in stored}
+        counts = {
+            name: next(iter(with_duckdb(session.store, f"SELECT count(*) FROM {name}").rows))[0] for name in stored
+        }
     print(json.dumps(counts))
     with tarfile.open(ROOT / "tests" / "upgrade" / "format-1.tar.xz", "w:xz") as archive:
         for name in ("lake", "export", "hub"):
             archive.add(WORK / name, name, filter=lambda member: member.replace(uname="", gname="", deep=False))
+    shutil.rmtree(WORK)  # the lake must open without its inputs

@@ -10,8 +10,8 @@ DOCS = Path(__file__).parent.parent / "docs"
 NOTICE = "<!-- Written by `make docs` from schemas/. -->"
 
 SETTINGS_OPENING = """\
-A setting comes from the profile, then the environment, then `--set`. The later one wins, and an unknown key is
-an error. `finlake settings` shows the values in force.
+A setting comes from `--set`, or else the environment, the profile, what the lake remembers, or its default. An unknown
+key is an error. `finlake settings` shows the values in force, and where each comes from.
 
 | Source | Example |
 | --- | --- |
@@ -20,8 +20,15 @@ an error. `finlake settings` shows the values in force.
 | Environment | `FINLAKE_SENTIMENT__SCOPE=non_gaap`, with two underscores for the dot |
 | `--set` | `--set sentiment.scope=non_gaap` |
 
-A lake does not remember its settings: give each run the same ones. Those under `spark`, `ray`, `run` and `edgar`
-change only speed and placement. A change to another section makes the next run recompute what depends on it.
+**The lake remembers** the settings that its runs were given, and the commit of each model that it has used. So a bare
+`run` goes on as the last one did, even if the hub has a newer commit. When a command gives another value, `plan` and
+`run` say which tables that rebuilds, and `run` remembers it. Settings under `spark`, `ray`, `run` and `edgar` change
+only speed and placement, and are not remembered.
+
+```sh
+finlake settings --reset word_drift.words        # back to the default; or name a whole section
+finlake --set sentiment.revision=main run        # move to the commit that the hub's cache has for main
+```
 """
 
 

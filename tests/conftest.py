@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 from finlake.config import load_settings
 from finlake.engines.session import Session
 
+pytest_plugins = ["tests.skips"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )

@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime
 import pytest
 from pyspark.sql import functions as F
 
-from finlake import store as lake
 from finlake.schemas.table import TEXT_MAP, Column, Table, array_of, struct
+from finlake.store import tables as lake
 from tests.lakes import frame
 
 TYPES = {

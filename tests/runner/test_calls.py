@@ -25,7 +25,7 @@ def test_one_copy_of_each_call_and_its_tone_by_part_and_role(new_session, tmp_pa
     (folder / "next.txt").write_text(seeking_alpha().replace("Q1", "Q2").replace("April", "July"))
     assert load() == {"added": 2, "superseded": 1}
     before = commits(session)
-    assert load() == {"duplicate": 1}
+    assert load() == {}
     assert commits(session) == before
 
     (tmp_path / "mine.csv").write_text("word,category\nrose,positive\nfall,negative\n")

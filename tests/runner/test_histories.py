@@ -88,7 +88,10 @@ class History:
         keys = sorted(self.draw.sample(KEYS, self.draw.randint(1, 4)))
         rows = {key: 100 * (10 + night) + self.draw.randint(11, 99) for key in keys}
         if event == "old":  # a file from before all the others arrives late
-            time, rows = 100 - night, {key: value - 200 * night + 100 for key, value in rows.items() if night < 5} or rows
+            time, rows = (
+                100 - night,
+                {key: value - 200 * night + 100 for key, value in rows.items() if night < 5} or rows,
+            )
         if event == "shrink":
             rows = dict(list(before[1].items())[-2:])
         if event in ("move", "copy"):

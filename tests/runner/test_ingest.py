@@ -32,7 +32,7 @@ def test_filings_rejects_and_duplicates(new_session, tmp_path):
     ]
 
     before = commits(session)
-    assert ingest(session, [str(folder)], filings_reader(session.settings.run.file_seconds))["skipped"] == 1
+    assert ingest(session, [str(folder)], filings_reader(session.settings.run.file_seconds))["skipped"] == 2
     assert commits(session) == before
 
     (folder / "cut.txt").write_text(HEADER.replace("-10-", "-12-") + document("Mended."))
@@ -67,7 +67,8 @@ def test_a_file_read_again_replaces_its_documents_but_a_fault_loses_nothing(new_
 
     assert load(a | {"text": "New."})["kept"] == 2
     assert texts(session) == whole | {"a": "New."}
-    assert load(a, b, prune=True)["removed"] == 1
+    assert load(a, b, prune=True)["moved"] == 1 and texts(session)["c"] == "Three."  # from the other file
+    assert remove(session, [str(tmp_path / "other.jsonl")]) == {"documents": 1}
 
     with pytest.raises(UsageError, match="nothing was removed"):
         remove(session, ["a", "z"])

@@ -6,6 +6,8 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.job import Job
+from finlake.runner import maintain, migrate
+from finlake.schemas.catalog import STORED_TABLES, TABLES
 from finlake.schemas.columns import DOC_ID
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.schemas.table import Column, Table
@@ -34,6 +36,13 @@ def toy_jobs(shortest):
 
 def peers(documents):
     return documents.select("doc_id", F.count("*").over(Window.partitionBy("ticker")).alias("count"))
+
+
+def declare(monkeypatch, table):
+    """As if the release had this table."""
+    monkeypatch.setitem(TABLES, table.name, table)
+    for module in (maintain, migrate):
+        monkeypatch.setattr(module, "STORED_TABLES", (*STORED_TABLES, table))
 
 
 def set_documents(session, texts):

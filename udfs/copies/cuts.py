@@ -64,7 +64,9 @@ def is_start_of_row(part: Mapping[str, Any], whole: Mapping[str, Any]) -> bool:
     if isinstance(short, str) and isinstance(full, str):
         return len(differing) == 1 and full.startswith(short)
     if isinstance(short, int | float) and isinstance(full, int | float):
-        return len(differing) == 1 and f"{Decimal(repr(full)):f}".startswith(f"{Decimal(repr(short)):f}".removesuffix(".0"))
+        return len(differing) == 1 and f"{Decimal(repr(full)):f}".startswith(
+            f"{Decimal(repr(short)):f}".removesuffix(".0")
+        )
     return False
 
 

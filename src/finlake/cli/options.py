@@ -25,7 +25,7 @@ REJECTED_INPUTS = 3
 """The exit status of a command that finished, but not with every input."""
 _WARNINGS = {
     "moved": "replaced those of another file that had the same key",
-    "outranked": "are not used, as another file has other values for them. They return if you `remove` that file",
+    "outranked": "give way to other values in another file. They return if you `remove` that file",
     "restated": "restate a figure, and its first report stays; --prune takes a file's figures as they are now",
     "kept": "were kept though their file no longer holds them; --prune drops them",
 }

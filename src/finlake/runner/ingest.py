@@ -29,7 +29,7 @@ _NO_FACTS = ".none"
 """How `download` marks a company that has none."""
 _EXAMPLES = {
     "moved": "%s of %s replaces that of %s",
-    "outranked": "%s of %s is not used, as %s has other values",
+    "outranked": "%s of %s gives way to other values in %s",
 }
 
 

@@ -36,7 +36,9 @@ class Log:
         """The last two commits that changed rows, the newest first, however much housekeeping has followed them."""
         found: dict[int, Change] = {}
         for commit in reversed(self.commits):
-            info: dict[str, Any] = next((action["commitInfo"] for action in _actions(commit) if "commitInfo" in action), {})
+            info: dict[str, Any] = next(
+                (action["commitInfo"] for action in _actions(commit) if "commitInfo" in action), {}
+            )
             note, version = info.get("userMetadata") or "", _version(commit)
             if info.get("operation") in _HOUSEKEEPING:
                 if not note.startswith(SAME_ROWS):

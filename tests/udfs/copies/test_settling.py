@@ -64,7 +64,15 @@ def in_every_order(rule, *copies):
         lakes.append(Lake(rule))
         for copy in order:
             lakes[-1].apply(copy)
-    assert len({(str(lake.row if lake.shown[0].text else sorted(lake.row.items())), lake.shown[0].source) for lake in lakes}) == 1
+    assert (
+        len(
+            {
+                (str(lake.row if lake.shown[0].text else sorted(lake.row.items())), lake.shown[0].source)
+                for lake in lakes
+            }
+        )
+        == 1
+    )
     return lakes[0].row
 
 
@@ -114,7 +122,10 @@ def test_a_text_that_several_files_have_is_stored_once():
     [
         ([row("a", 2, close=6), row("b", 1, close=5)], {"close": 6}),
         ([row("a", 2, close=6), row("b", 3, close=5, outdated_by=["a"])], {"close": 6}),
-        ([row("a", 1, close=5, bytes="same"), row("fix", 2, close=6), row("b", 3, close=5, bytes="same")], {"close": 6}),
+        (
+            [row("a", 1, close=5, bytes="same"), row("fix", 2, close=6), row("b", 3, close=5, bytes="same")],
+            {"close": 6},
+        ),
         ([row("a", 1, close=251.3, volume=7), row("b", 2, close=2, may_be_cut=True)], {"close": 251.3, "volume": 7}),
         ([row("a", 1, close=251.3), row("b", 2, close=9, may_be_cut=True)], {"close": 9}),
         ([row("a", 1, close=5, open=4), row("b", 2, close=6), row("c", 3, close=5)], {"close": 5, "open": 4}),
@@ -130,7 +141,11 @@ def test_files_of_one_age_that_disagree_are_named():
 
 
 def test_lists_of_companies_combine_and_part_again():
-    lists = row("a", 1, name="Old", sector="Tin", valid_to="2020"), row("b", 2, name="New"), row("c", 3, exchange="NYSE")
+    lists = (
+        row("a", 1, name="Old", sector="Tin", valid_to="2020"),
+        row("b", 2, name="New"),
+        row("c", 3, exchange="NYSE"),
+    )
     assert in_every_order(RULES["companies"], *lists) == {"name": "New", "sector": "Tin", "exchange": "NYSE"}
     lake = Lake(RULES["companies"])
     lake.apply(*lists)
@@ -160,7 +175,8 @@ def test_the_first_report_counts(copies):
 
 
 @pytest.mark.parametrize(
-    ("first", "then", "verdict"), [("02-01", "06-01", "restated"), (None, None, "restated"), ("02-01", "02-01", "replaced")]
+    ("first", "then", "verdict"),
+    [("02-01", "06-01", "restated"), (None, None, "restated"), ("02-01", "02-01", "replaced")],
 )
 def test_a_file_may_correct_its_figure_but_not_restate_it(first, then, verdict):
     lake = Lake(RULES["fundamentals"])

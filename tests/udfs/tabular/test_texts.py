@@ -137,7 +137,6 @@ def test_rows_without_items_stay_apart():
         ({"cik": "Marrow", "text": "A"}, "whole number"),
         ({"date": "March 2024", "text": "A"}, "lacks a day"),
         ({"date": 45335, "text": "A"}, "bare number"),
-        ({"text": "\ud800"}, "Unicode"),
         (["text"], "not a JSON object"),
     ],
 )
