@@ -147,6 +147,8 @@ def _read(name: str, opener: Callable[[], IO[bytes]]) -> bytes:
         data: bytes = (unpacker(stream) if unpacker else stream).read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise BadInput(f"the file holds more than {MAX_BYTES >> 20} MiB once unpacked; split it")
+    if data.startswith(b"ustar", 257):
+        raise BadInput("this is a tar archive; unpack it, and ingest the folder")
     if not data or data.isspace():
         raise BadInput("the file is empty; download or save it again")
     return data

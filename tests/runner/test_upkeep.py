@@ -105,7 +105,7 @@ def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatc
     assert len(list(store.cache.glob("model/*.parquet"))) == 1
 
     maintain(session, timedelta(0))
-    assert len(data_files(session, WORDS)) == 3 and not old_model.exists() and encoder.exists()
+    assert len(data_files(session, WORDS)) == 1 and not old_model.exists() and encoder.exists()
     assert contents(session) == expected(second, 1) | {"sizes": []}
     assert sorted(map(tuple, open_snapshot(store, "paper-1").read(session.spark, WORDS).collect())) == [
         ("a", "x"),
@@ -122,7 +122,7 @@ def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatc
 
     drop_snapshot(store, "paper-1")
     maintain(session, timedelta(0))
-    assert len(data_files(session, WORDS)) == len(data_files(session, DOCUMENTS)) == 1
+    assert len(data_files(session, DOCUMENTS)) == 1 and list(store.root.glob("*/_kept/*")) == []
 
     # Delta forgets old commits, and a run may die just after the commit that follows a compaction.
     session.spark._jvm.org.apache.spark.sql.delta.DeltaLog.forTable(

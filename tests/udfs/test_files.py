@@ -1,5 +1,6 @@
 import gzip
 import lzma
+import tarfile
 import zipfile
 
 import pytest
@@ -41,11 +42,12 @@ def test_archives(tmp_path):
         ("a.gz", gzip.compress(b"one" * 9)[:-9], "cut short"),
         ("a.zip", b"not a zip", "damaged"),
         ("a.txt", b" \n", "empty"),
-        ("a.gz", gzip.compress(b"x" * 101), "split it"),
+        ("a.gz", gzip.compress(b"x" * 1001), "split it"),
+        ("a.tar.gz", gzip.compress(tarfile.TarInfo("a.txt").tobuf()), "tar archive"),
     ],
 )
 def test_faulty_files(tmp_path, monkeypatch, name, data, reason):
-    monkeypatch.setattr(files, "MAX_BYTES", 100)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
     (tmp_path / name).write_bytes(data)
     with pytest.raises(BadInput, match=reason):
         contents(tmp_path / name)

@@ -93,7 +93,8 @@ def test_the_installed_command_upgrades_it_through_a_kill(old_lake, first_rows, 
     command(lake, "maintain")
     command(lake, "export", "documents", "prices", "--to", tmp_path / "changes", "--since", unpacked / "export")
     outputs = json.loads((tmp_path / "changes" / "_manifest.json").read_text())["outputs"]
-    assert [outputs[name]["changes"] for name in ("documents", "prices")] == [{"insert": 1}, {"update": 1}]
+    assert outputs["documents"]["changes"] == {"insert": 1, "update": 0, "delete": 0}
+    assert outputs["prices"]["changes"] == {"insert": 0, "update": 1, "delete": 0}
 
     # Its rows now follow the rule for copies.
     (tmp_path / "later.csv").write_text("ticker,date,close\nZZMAR,2024-04-25,300\n")
