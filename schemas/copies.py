@@ -9,7 +9,7 @@ from finlake.schemas.table import Column, Table
 _FILLED_BY = "finlake ingest"
 
 COMMAND = Column("command", "string", "What the file was ingested as: `filings`, `calls`, `prices` and so on.")
-STAMP = Column("stamp", "string", "The file's size and time, and the reader's version and options.")
+STAMP = Column("stamp", "string", "The file's size and time, and the reader's version and options. NULL once removed.")
 FILE_DIGEST = Column("file_digest", "string", "A hash of the file's bytes once unpacked. NULL if unknown.")
 MODIFIED = Column("modified", "double", "When the file was last changed, in seconds since 1970.")
 PLACE = ["source", "member", "command"]
@@ -28,6 +28,7 @@ FILES = Table(
         FILE_DIGEST,
         Column("file_size", "long", "Its bytes once unpacked."),
         Column("has_end", "boolean", "It shows that it is whole, by a closing tag or a table's last line break."),
+        Column("marks", "string", "Of one document without an end: checksums of ever longer starts of the file."),
         Column("read_no", "long", "Higher for a version that was ingested later."),
     ),
 )

@@ -24,6 +24,8 @@ class Known(NamedTuple):
     details: Details = Details()
     is_same_file: bool = False
     """The file's bytes have not changed since."""
+    is_cut: bool = False
+    """The file was then only the start of what it is now."""
 
 
 class Completed(NamedTuple):
@@ -46,6 +48,8 @@ class Earlier:
 
     def call(self, sketch: Sequence[int], text_digest: str, stated: Details, is_alone: bool) -> Known | None:
         """The same call, whose id may differ: that holds its ticker, its day and a digest of its text."""
+        if is_alone and (halves := sorted(name for name, each in self._by_id.items() if each.is_cut)):
+            return self._by_id[halves[0]]
         start = sketch[:SKETCH_START]
         shared = Counter(doc_id for phrase in start for doc_id in self._by_hash.get(phrase, ()))
         alike = [self._by_id[doc_id] for doc_id, count in shared.items() if count >= _LEAST_OVERLAP * len(start)]

@@ -69,4 +69,4 @@ def _reader(command: str, version: str, read: _Read, has_end: Callable[[bytes], 
 def _known(copy: Row) -> Known:
     period = {name: copy[name] for name in ("fiscal_year", "fiscal_quarter")}
     details = Details(ticker=copy["ticker"], day=copy["call_on"], **period)
-    return Known(copy["doc_id"], copy["given"], copy["sketch"] or (), details, copy["is_same_file"])
+    return Known(copy["doc_id"], copy["given"], copy["sketch"] or (), details, copy["is_same_file"], copy["is_cut"])

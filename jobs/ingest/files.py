@@ -15,8 +15,10 @@ from finlake.errors import DOCUMENT_FAULTS, BadInput, reason_for
 from finlake.jobs.arrow import Row, flat_map
 from finlake.schemas.columns import REJECT_REASON, SOURCE
 from finlake.schemas.copies import FILES, MODIFIED, STAMP, copies_of
+from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Column, Table, array_of
 from finlake.udfs import files
+from finlake.udfs.copies.cuts import is_start_of_file, marks_of
 from finlake.udfs.document import Rejected
 
 _REASON = REJECT_REASON.name
@@ -28,7 +30,7 @@ _OF_A_READING = [
     Column("place", "string", "Where a person finds the row."),
     Column("has_lost_end", "boolean", "It may be cut, and its file showed before that it was whole."),
     Column("replaces", "string", "The id under which its file gave the same document before."),
-    *FILES.pick("file_size", "has_end"),
+    *FILES.pick("file_size", "has_end", "marks"),
     Column("completes", array_of("string"), "The digests of the file's earlier versions that are its start."),
 ]
 
@@ -93,23 +95,32 @@ def _rows_of(reader: Reader, listed: Row) -> Iterator[Row]:
 def _rows_of_file(reader: Reader, file: files.File, own: Row, versions: list[Row], known: list[Row]) -> Iterator[Row]:
     data = file.read()
     own, has_end = own | {"file_digest": _digest(data)}, reader.has_end(data)
-    known = [each | {"is_same_file": each["file_digest"] == own["file_digest"]} for each in known]
-    last: list[Row] = []
-    for result in map(_storable, reader.read(data, file.path, known)):
+    starts = (each for each in versions if each["has_end"] is False and each["file_size"] < len(data))
+    completes = [each["file_digest"] for each in starts if _digest(data[: each["file_size"]]) == each["file_digest"]]
+    last, places = list[Row](), 0
+    for result in map(_storable, reader.read(data, file.path, _told(known, own["file_digest"], completes))):
         if isinstance(result, Rejected):
             yield own | {_REASON: result.reason, "rejected_id": result.doc_id}
         elif has_end or not result.get("place"):
             yield own | result
         else:
-            if last and last[0]["place"] != result["place"]:
+            if not last or last[0]["place"] != result["place"]:
                 yield from last
-                last = []
+                last, places = [], places + 1
             last.append(own | result)
-    doubts = {"may_be_cut": True, "has_lost_end": any(each["has_end"] for each in versions)}
-    yield from (row | doubts for row in last)
-    starts = (each for each in versions if each["has_end"] is False and each["file_size"] < len(data))
-    completes = [each["file_digest"] for each in starts if _digest(data[: each["file_size"]]) == each["file_digest"]]
-    yield own | {"file_size": len(data), "has_end": has_end, "completes": completes}
+    marks = marks_of(data) if reader.table.name == DOCUMENTS.name and places == 1 else None
+    has_lost_end = any(each["has_end"] or (marks and is_start_of_file(marks, each["marks"] or "")) for each in versions)
+    yield from (row | {"may_be_cut": True, "has_lost_end": has_lost_end} for row in last)
+    yield own | {"file_size": len(data), "has_end": has_end, "marks": marks, "completes": completes}
+
+
+def _told(known: list[Row], file_digest: str, completes: list[str]) -> list[Row]:
+    """The file's own earlier copies, or else those of the file that it was moved or copied from."""
+    told = [each for each in known if each["is_own"]] or [each for each in known if each["file_digest"] == file_digest]
+    return [
+        each | {"is_same_file": each["file_digest"] == file_digest, "is_cut": each["file_digest"] in completes}
+        for each in told
+    ]
 
 
 def _storable(result: Row | Rejected) -> Row | Rejected:

@@ -13,7 +13,7 @@ from finlake.schemas.copies import PLACE, copies_of
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Column, Table
 from finlake.udfs.copies.copy import Copy
-from finlake.udfs.copies.rules import RULES, Rule
+from finlake.udfs.copies.rules import CUT_OFF, RULES, Rule
 from finlake.udfs.copies.settling import settle
 
 REMOVED, RENAMED = "removed", "renamed"
@@ -38,6 +38,8 @@ class Holdings:
     table: Table
     rows: DataFrame
     copies: DataFrame
+    versions: DataFrame
+    """Of the files, with those that are being ingested."""
     outdated: DataFrame
     """A `file_digest`, and the files that it is `outdated_by`."""
 
@@ -66,7 +68,8 @@ def settled(
 ) -> DataFrame:
     """What is to be done for these keys: rows with a `verdict`, one of `STEPS`, or both.
 
-    `keys` is None if the lake has no row yet. A withdrawal has a `key`, a place and why it is `withdrawn`.
+    `keys` is None if the lake has no row yet. A withdrawal has a `key`, a place and why it is `withdrawn`. A
+    `hidden` key may name the file that its own was `cut_from`.
     """
     table, parts = held.table, []
     if keys is not None:
@@ -82,7 +85,7 @@ def settled(
             rows.alias("one").join(withdrawals.alias("other"), same_place("key"), "left").select("one.*", "withdrawn")
         )
     if hidden is not None:
-        rows = rows.join(hidden.select("key", F.lit(True).alias("is_hidden")), "key", "left")
+        rows = rows.join(hidden.select("key", "cut_from", F.lit(True).alias("is_hidden")), "key", "left")
     return flat_map_groups(rows, "key", partial(_settle, RULES.get(table.name, Rule()), prune), _SETTLED)
 
 
@@ -160,6 +163,8 @@ def _settle(rule: Rule, prune: bool, rows: list[Row]) -> Iterator[Row]:
         outcome(copy)["from_copies"] = True
     further = []
     for name, copy, reason in result.verdicts:
+        if name == "duplicate" and (whole := rows[0].get("cut_from")):
+            name, reason = "rejected", CUT_OFF.format(whole)
         verdict = {"verdict": name, "reason": f"{copy.line}: {reason}" if name == "rejected" and copy.line else reason}
         if "verdict" in outcome(copy):
             further.append((copy, verdict))

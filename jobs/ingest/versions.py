@@ -32,17 +32,25 @@ def unsettled_sources(table: Table, rows: DataFrame, copies: DataFrame) -> DataF
 
 def with_past(listing: DataFrame, table: Table, versions: DataFrame, copies: DataFrame) -> DataFrame:
     """Adds each file's earlier `versions`, and what its reader must have `known` of its earlier copies."""
-    own = versions.join(listing, "source", "left_semi")
+    earlier = versions.join(listing, "source", "left_semi")
     newest = F.row_number().over(Window.partitionBy("source", "member").orderBy(F.desc("read_no")))
-    recent = own.withColumn("rank", newest).where(F.col("rank") <= _VERSIONS)
-    told = recent.select("source", F.struct("member", "file_digest", "file_size", "has_end").alias("each"))
+    recent = earlier.withColumn("rank", newest).where(F.col("rank") <= _VERSIONS)
+    told = recent.select("source", F.struct("member", "file_digest", "file_size", "has_end", "marks").alias("each"))
     facts = [F.col("member"), F.col("file_digest"), F.col("given")]
     matters = F.col("given").isNotNull()
     if table is DOCUMENTS:
         facts += [F.col(name) for name in ("doc_id", "ticker", "fiscal_year", "fiscal_quarter", "call_on")]
         facts += [F.slice("sketch", 1, SKETCH_START).alias("sketch")]
         matters |= F.col("sketch").isNotNull()
-    known = copies.join(listing, "source", "left_semi").where(matters).select("source", F.struct(*facts).alias("each"))
+    own = copies.join(listing, "source", "left_semi").where(matters).withColumn("is_own", F.lit(True))
+    # A file of the same name and size may be this one, from before it was moved.
+    name_and_size = F.struct(
+        F.substring_index("source", "/", -1).alias("name"), F.substring_index("stamp", ":", 1).alias("size")
+    ).alias("likeness")
+    alike = copies.where(F.col("given").isNotNull()).select(name_and_size, *facts).distinct()
+    alike = alike.join(listing.select("source", name_and_size), "likeness", "inner").withColumn("is_own", F.lit(False))
+    fields = F.struct(*(name for name in alike.columns if name not in ("likeness", "source"))).alias("each")
+    known = own.select("source", *facts, "is_own").select("source", fields).union(alike.select("source", fields))
     for name, rows in (("versions", told), ("known", known)):
         listing = listing.join(rows.groupBy("source").agg(F.collect_set("each").alias(name)), "source", "left")
     return listing
@@ -56,9 +64,22 @@ def new_versions(read: DataFrame, versions: DataFrame, read_no: int) -> DataFram
 
 
 def outdated_files(versions: DataFrame) -> DataFrame:
-    """Each `file_digest` that some files once had and have no longer, with those files in `outdated_by`."""
-    former = versions.join(_latest(versions), ["source", "file_digest"], "left_anti")
-    return former.groupBy("file_digest").agg(F.collect_set("source").alias("outdated_by"))
+    """Each `file_digest` that some files once had and have no longer, with those files in `outdated_by`.
+
+    Files that are now the same as one of them count too, since it may have been moved.
+    """
+    latest = _latest(versions)
+    former = versions.join(latest, ["source", "file_digest"], "left_anti").select("source", "file_digest")
+    changed = latest.join(former, "source", "left_semi").select("source", "file_digest")
+    twins = changed.join(latest.select(F.col("source").alias("twin"), "file_digest"), "file_digest", "inner")
+    heirs = former.join(twins.select("source", "twin").distinct(), "source", "inner")
+    return heirs.groupBy("file_digest").agg(F.collect_set("twin").alias("outdated_by"))
+
+
+def as_removed(versions: DataFrame) -> DataFrame:
+    """Such a file is read as if for the first time, but its old copies are still known to be old."""
+    forgotten = {"stamp": "string", "has_end": "boolean", "marks": "string"}
+    return versions.withColumns({name: F.lit(None).cast(kind) for name, kind in forgotten.items()})
 
 
 def _latest(versions: DataFrame) -> DataFrame:

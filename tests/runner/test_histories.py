@@ -108,7 +108,7 @@ class History:
         self.on_disk |= {} if event == "cut" else {path: (time, rows)}
         for key, value in rows.items():
             own = self.held.setdefault(path, {})
-            is_restated = isinstance(self.kind, Fundamentals) and key in own and own[key][1] // 100 < value // 100
+            is_restated = isinstance(self.kind, Fundamentals) and key in own and own[key][1] // 100 <= value // 100
             own[key] = own[key] if is_restated else (time, value)
         self.log.append((event, str(path.parent.name), time, rows))
         return path

@@ -8,7 +8,7 @@ import pytest
 
 from tests.kills import remains
 from tests.lakes import command, commits, query, write_jsonl
-from tests.udfs.calls.layouts import TURNS, plain
+from tests.udfs.calls.layouts import TURNS, plain, seeking_alpha
 from tests.udfs.edgar.test_filing import HEADER, document
 
 pytestmark = pytest.mark.system
@@ -87,6 +87,46 @@ def test_calls_keep_their_details_and_outlast_another_command(new_session, tmp_p
     write(folder / "spring.txt", plain([*TURNS, (*TURNS[4][:3], "Thanks.")]), day=3)
     assert "0 added, 1 replaced" in command(lake, "ingest", "calls", folder)
     assert [row[1:] for row in query(session, calls)] == [dated[1:]]
+
+
+def test_calls_outlast_cut_and_old_copies_and_a_move(new_session, tmp_path):
+    session, first, other = new_session(), tmp_path / "first", tmp_path / "other"
+    lake, stored = session.store.root, "SELECT doc_id, available_at, text FROM documents ORDER BY 1"
+    right = {f"ZZ{name}": seeking_alpha().replace("ZZM", f"ZZ{name}").replace("Tin", name * 3) for name in "ABCDE"}
+    for name, text in right.items():
+        write(first / f"{name}.txt", text, day=2)
+    write(first / "bare.txt", plain()[:-60])
+    command(lake, "ingest", "calls", first, "--date", "2023-01-05", "--ticker", "ZZF")
+    write(first / "bare.txt", plain(), day=2)
+    command(lake, "ingest", "calls", first)
+    before = query(session, stored)
+    assert len(before) == 6 and before[-1][0].startswith("ZZF_2023-01-05") and before[-1][2].endswith(TURNS[-1][3])
+
+    write(first / "ZZA.txt", right["ZZA"][:315], day=3)
+    write(first / "ZZB.txt", right["ZZB"][:60], day=3)
+    write(other / "ZZC.txt", right["ZZC"][:-30], day=3)
+    write(other / "ZZD.txt", right["ZZD"][:100], day=3)
+    write(other / "ZZE.txt", right["ZZE"].replace("4%", "44%"), day=1)
+    assert "4 rejected" in command(lake, "ingest", "calls", first, other, status=3)
+    assert query(session, "SELECT count(*) FROM rejects WHERE reason LIKE '%cut off%'") == [(4,)]
+    assert query(session, stored) == before
+
+    for name, text in right.items():
+        write(first / f"{name}.txt", text, day=2)
+    command(lake, "ingest", "calls", first.rename(tmp_path / "moved"))
+    command(lake, "remove", first)
+    assert query(session, stored) == before
+
+
+def test_a_correction_outlasts_the_move_of_its_file(new_session, tmp_path):
+    session, path = new_session(), tmp_path / "first" / "prices.csv"
+    lake, wrong = session.store.root, PRICES + "A,2024-01-01,1\n"
+    command(lake, "ingest", "prices", write(path, wrong))
+    write(path, PRICES + "A,2024-01-01,2\n", day=2)
+    command(lake, "ingest", "prices", path, write(tmp_path / "backup.csv", wrong, day=3))
+    command(lake, "ingest", "prices", path.parent.rename(tmp_path / "moved"))
+    command(lake, "remove", path.parent)
+    assert closes(session) == [(1, 2)]
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")

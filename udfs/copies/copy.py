@@ -31,7 +31,7 @@ class Copy:
     line: str | None = None
     """Where a person finds it in a file that was just read."""
     outdated_by: Sequence[str] | None = None
-    """The files that once had the bytes of this copy's file, and have changed since."""
+    """The files that once had the bytes of this copy's file, and have changed since, and the copies of those."""
     withdrawn: str | None = None
     """Why it is to go: `removed` as the user asks, or `renamed` as its file now has the row under another key."""
 

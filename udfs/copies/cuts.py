@@ -1,7 +1,10 @@
 """Telling a file that was cut off while it was copied from one that was edited."""
 
+import math
 import re
+import zlib
 from collections.abc import Mapping
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -16,6 +19,14 @@ _PROBE, _PROBES = 60, 20
 """The characters of a stretch that is looked for in another text, and the number of such stretches."""
 _GARBLED = (0, 100, 300)
 """A cut may garble so many of the last characters, as when half of a speaker's name is taken for speech."""
+_SCALES = (0.01, 1e3, 1e6, 1e9, 1e12)
+"""What a number loses with its last character, as in 5% or 1.2B."""
+_MONTH_DAYS = 35
+"""From a month's first day to the open after its last."""
+_TIMES = {"available_at", "available_basis", "filed_on", "filing_year"}
+MARK = 4
+"""The characters of one of a file's marks."""
+_EVERY_BYTE, _GROWTH = 512, 1.02
 
 
 def text_has_end(data: bytes) -> bool:
@@ -29,6 +40,21 @@ def text_has_end(data: bytes) -> bool:
 def table_has_end(data: bytes) -> bool:
     """Whether a table shows that its last row is whole."""
     return data.startswith(_SEALED) or data[-2:].strip(b"\0")[-1:] in (b"\n", b"\r") or _is_json(data)
+
+
+def marks_of(data: bytes) -> str:
+    """Checksums of ever longer starts of a file. Those of a cut copy are the start of those of the whole."""
+    marks, checksum, start, end = [], 0, 0, 1
+    while end <= len(data):
+        checksum = zlib.crc32(data[start:end], checksum)
+        marks.append(f"{checksum:08x}"[:MARK])
+        start, end = end, end + 1 if end < _EVERY_BYTE else int(end * _GROWTH)
+    return "".join(marks)
+
+
+def is_start_of_file(part: str, whole: str) -> bool:
+    """By their marks. It takes two more, or an edit just before the end would pass for a cut."""
+    return whole.startswith(part) and len(whole) > len(part) + MARK
 
 
 def is_start_of_text(part: str, whole: str) -> bool:
@@ -60,14 +86,26 @@ def is_start_of_row(part: Mapping[str, Any], whole: Mapping[str, Any]) -> bool:
     differing = [name for name, value in part.items() if value != whole.get(name)]
     if not differing:
         return len(part) < len(whole)
+    if "available_at" in differing and "available_at" in whole and _TIMES.issuperset(differing):
+        return _is_start_of_day(part["available_at"], whole["available_at"])
+    if differing == ["adj_close"] and "close" in part:  # it may be worked out from a factor, which cannot be seen here
+        return "adj_close" in whole
     short, full = part[differing[0]], whole.get(differing[0])
-    if isinstance(short, str) and isinstance(full, str):
-        return len(differing) == 1 and full.startswith(short)
     if isinstance(short, int | float) and isinstance(full, int | float):
-        return len(differing) == 1 and f"{Decimal(repr(full)):f}".startswith(
-            f"{Decimal(repr(short)):f}".removesuffix(".0")
-        )
-    return False
+        is_scaled = any(math.isclose(short * scale, full) for scale in _SCALES)
+        short, full = _written(short).removesuffix(".0"), _written(full)
+        return len(differing) == 1 and (is_scaled or full.startswith(short))
+    return len(differing) == 1 and isinstance(short, str) and isinstance(full, str) and full.startswith(short)
+
+
+def _is_start_of_day(part: str, whole: str) -> bool:
+    """A cut makes the 1st of the 15th, or 2020 of a year that is written last."""
+    days = (date.fromisoformat(whole[:10]) - date.fromisoformat(part[:10])).days
+    return part < whole and (days <= _MONTH_DAYS or part.startswith("2020"))
+
+
+def _written(number: float) -> str:
+    return f"{Decimal(repr(number)):f}"
 
 
 def _share_in(text: str, other: str) -> float:

@@ -28,9 +28,13 @@ class Rule:
         is_cut = copy.may_be_cut and is_start_of_row(copy.values, other.values)
         return CUT_OFF.format(other.name) if is_cut else None
 
-    def is_restated(self, new: Copy, old: Copy) -> bool:
-        """Whether a file's own earlier copy stays, though nothing is wrong with its new one."""
+    def is_later(self, copy: Copy, other: Copy) -> bool:
+        """Whether a copy gives way to another whatever their merits, though nothing is wrong with its file."""
         return False
+
+    def staying(self, new: Copy, old: Copy) -> str | None:
+        """The verdict, if a file's own earlier copy stays though nothing is wrong with its new one."""
+        return "kept" if new.values.items() < old.values.items() else None
 
     def succeeding(self, new: Copy, old: Copy) -> Copy:
         """The copy that a file has once its new one replaces its old one."""
@@ -55,6 +59,9 @@ class Companies(Rule):
         is_cut = copy.may_be_cut and stated.keys() == copy.values.keys() and is_start_of_row(copy.values, stated)
         return CUT_OFF.format(other.name) if is_cut else None
 
+    def staying(self, new: Copy, old: Copy) -> str | None:
+        return None
+
     def row(self, ranked: list[Copy]) -> Copy:
         """One list has the sector, and another the exchange. A link without an end is open, and takes none."""
         values = {name: value for each in reversed(ranked[1:]) for name, value in each.values.items()}
@@ -70,14 +77,20 @@ class Fundamentals(Rule):
         is_undated, published = _report(copy)
         return not is_undated, [-ord(each) for each in published], -age
 
-    def is_restated(self, new: Copy, old: Copy) -> bool:
-        """A new value under the same stated day of publication is a correction."""
-        if new.file_digest == old.file_digest:  # only the options have changed
-            return False
-        if _report(new)[0] and _report(old)[0]:  # nor may a forgotten --lag-days make a figure known earlier
-            is_earlier: bool = new.values["available_at"] < old.values["available_at"]
-            return is_earlier or new.values["value"] != old.values["value"]
-        return _report(new) > _report(old)
+    def is_later(self, copy: Copy, other: Copy) -> bool:
+        """A dated figure may restate one that an older file gives without a day."""
+        is_newer = (copy.modified or 0) > (other.modified or 0)
+        return is_newer and _report(other)[0] and not _report(copy)[0] and _is_restatement(copy, other)
+
+    def staying(self, new: Copy, old: Copy) -> str | None:
+        """Vendors also restate a figure under its first day of publication."""
+        if _report(old)[0] and _report(new)[0]:  # nor may a forgotten --lag-days make a figure known earlier
+            stays = (
+                new.values["value"] != old.values["value"] or new.values["available_at"] < old.values["available_at"]
+            )
+        else:
+            stays = _report(new) > _report(old) or _is_restatement(new, old)
+        return "restated" if stays else None
 
     def succeeding(self, new: Copy, old: Copy) -> Copy:
         """A figure is as old as the first version of its file that had it."""
@@ -91,12 +104,15 @@ class Fundamentals(Rule):
 
 class Documents(Rule):
     def merit(self, copy: Copy, age: float) -> tuple[Any, ...]:
-        """A whole submission comes before a lone document or a ready text of the same filing."""
-        is_dated = "available_at" in copy.values
-        return is_dated and copy.values.get("parser", "").startswith("filings"), is_dated, age
+        """A call, with its turns, or a whole submission comes before a lone document or a ready text of that id."""
+        is_dated, parser = "available_at" in copy.values, copy.values.get("parser", "")
+        return is_dated, parser.startswith("calls"), is_dated and parser.startswith("filings"), age
+
+    def staying(self, new: Copy, old: Copy) -> str | None:
+        return None
 
     def flaw(self, copy: Copy, other: Copy, prune: bool = False) -> str | None:
-        if copy.may_be_cut and is_start_of_text(copy.text or "", other.text or ""):
+        if copy.may_be_cut and _is_start_of_document(copy, other):
             return CUT_OFF.format(other.name)
         is_own = copy.place == other.place
         if prune and is_own:
@@ -125,6 +141,19 @@ def _report(copy: Copy) -> tuple[bool, str]:
     """Sorts the reports of one figure, the first first. Those with no day of publication come last."""
     is_undated = copy.values["available_basis"] == "assumed_lag"
     return is_undated, "" if is_undated else copy.values["available_at"]
+
+
+def _is_restatement(new: Copy, old: Copy) -> bool:
+    is_no_earlier: bool = new.values["available_at"] >= old.values["available_at"]
+    return is_no_earlier and new.values["value"] != old.values["value"]
+
+
+def _is_start_of_document(part: Copy, whole: Copy) -> bool:
+    if part.text != whole.text or not part.values.get("parser", "").startswith("texts"):
+        return is_start_of_text(part.text or "", whole.text or "")
+    # A table's other columns may stand behind the text.
+    cells = ({name: value for name, value in each.values.items() if name != "digest"} for each in (part, whole))
+    return is_start_of_row(*cells)
 
 
 def _items(copy: Copy) -> set[str]:

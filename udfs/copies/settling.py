@@ -12,8 +12,8 @@ from finlake.udfs.copies.copy import Copy, Place
 from finlake.udfs.copies.rules import Rule
 
 _LOST_END = (
-    "the file lacks the last line break or closing tag that it had before, so it seems to be cut off. Copy it again, "
-    "or end it as before"
+    "the file lacks the end that it had before, if only a line break, so it seems to be cut off. Copy it again; if it "
+    "is whole, end it as before, or `finlake remove` its path first"
 )
 
 
@@ -26,7 +26,7 @@ class Saved(NamedTuple):
 
 class Verdict(NamedTuple):
     """One of `added`, `replaced`, `moved` (replaces another file's row), `unchanged`, `duplicate`, `outranked`,
-    `restated`, `rejected`, `superseded`, `removed`, `renamed` and `stays` (another file holds it too)."""
+    `restated`, `kept`, `rejected`, `superseded`, `removed`, `renamed` and `stays` (another file holds it too)."""
 
     name: str
     copy: Copy
@@ -99,6 +99,11 @@ def _held(shown: list[Copy], stored: list[Copy], offered: list[Copy]) -> dict[Pl
     # A row has no copy after such a kill, or if Delta's RESTORE has brought it back.
     known = {each.source for each in copies}
     copies += [each for each in shown if each.source not in known]
+    # A file that was copied and then removed leaves its age to the copy.
+    ages = {each.file_digest: each.modified for each in stored if each.withdrawn and each.file_digest and each.modified}
+    for number, each in enumerate(copies):
+        if (age := ages.get(each.file_digest)) and age < (each.modified or 0):
+            copies[number] = replace(each, modified=age)
     return {each.place: each for each in copies if not each.withdrawn}
 
 
@@ -116,8 +121,10 @@ def _take(rule: Rule, held: dict[Place, Copy], offered: list[Copy], prune: bool,
             if flaw or new.has_lost_end:
                 verdicts.append(Verdict("rejected", new, flaw or _LOST_END))
                 continue
-            if old and not prune and rule.is_restated(new, old):
-                verdicts.append(Verdict("restated", new))
+            # If the file's bytes are the same, its options have changed.
+            is_contested = old and not prune and old.file_digest != new.file_digest and not rule.flaw(old, new)
+            if old and is_contested and (verdict := rule.staying(new, old)):
+                verdicts.append(Verdict(verdict, new))
                 continue
         held.pop((*place[:2], ""), None)  # a row that had no copy
         held[place] = rule.succeeding(new, old) if old else new
@@ -138,7 +145,7 @@ def _agreed(rule: Rule, copies: list[Copy], verdicts: list[Verdict]) -> Copy | N
 
 
 def _flaws(rule: Rule, copies: list[Copy]) -> dict[Copy, str]:
-    """The copies that are worse than some other. The reason is empty for an old copy of a file that was corrected."""
+    """The copies that are worse than some other. The reason is empty if their files have no fault."""
     flaws: dict[Copy, str] = {}
     if len({each.identity for each in copies}) == 1:
         return flaws
@@ -147,7 +154,8 @@ def _flaws(rule: Rule, copies: list[Copy]) -> dict[Copy, str]:
             if flaw := rule.flaw(copy, other):
                 flaws[copy] = flaw
                 break
-            if other.source != copy.source and other.source in (copy.outdated_by or ()) and not rule.flaw(other, copy):
+            is_outdated = other.source != copy.source and other.source in (copy.outdated_by or ())
+            if (is_outdated or rule.is_later(copy, other)) and not rule.flaw(other, copy):
                 flaws[copy] = ""
     return flaws
 

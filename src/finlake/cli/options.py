@@ -27,7 +27,7 @@ _WARNINGS = {
     "moved": "replaced those of another file that had the same key",
     "outranked": "give way to other values in another file. They return if you `remove` that file",
     "restated": "restate a figure, and its first report stays; --prune takes a file's figures as they are now",
-    "kept": "were kept though their file no longer holds them; --prune drops them",
+    "kept": "were kept though their file no longer holds them, or all of their values; --prune drops them",
 }
 
 Paths = Annotated[

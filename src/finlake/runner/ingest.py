@@ -91,7 +91,7 @@ def _ingest_batch(session: Session, batch: DataFrame, due: int, reader: Reader, 
     store, table, has_calls = session.store, reader.table, reader.command == CALLS
     known, copies = (session.read(each).where(F.col("command") == reader.command) for each in (FILES, copies_of(table)))
     is_known = store.exists(copies_of(table)) and not copies.join(batch, "source", "left_semi").isEmpty()
-    listing = with_past(batch, table, known, copies) if is_known else batch
+    listing = with_past(batch, table, known, copies) if store.exists(copies_of(table)) else batch
     tasks = min(due, 4 * session.spark.sparkContext.defaultParallelism)
     read = store.stage(read_files(listing.repartition(tasks), reader))
     versions = store.stage(new_versions(read, known, store.summary(FILES).version + 1 if store.exists(FILES) else 0))
@@ -117,7 +117,7 @@ def _ingest_batch(session: Session, batch: DataFrame, due: int, reader: Reader, 
             commit(session, pruned := decide(session, table, withdrawals=dropped, has_calls=has_calls))
             counts.update(pruned.verdicts)
             kept = kept.join(faulty, "source", "left_semi")
-        counts["kept"] = kept.count()
+        counts["kept"] += kept.count()
     if not versions.isEmpty():  # last, since a file counts as read once it is there
         store.append(FILES, versions)
     counts.update(_remarks(batch, read, changes, has_calls))

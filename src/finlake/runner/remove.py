@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from finlake.engines.session import Session
 from finlake.errors import UsageError
 from finlake.jobs.ingest.settling import REMOVED, key_of
+from finlake.jobs.ingest.versions import as_removed
 from finlake.progress import log
 from finlake.runner.migrate import migrated
 from finlake.runner.records import Record
@@ -45,7 +46,8 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
         # First the lake forgets that it has read these files, or a later ingest would pass over them.
         sources = reduce(DataFrame.union, (rows.select("source") for rows in (rejects, *matched.values())))
         if store.exists(FILES):
-            store.replace(FILES, store.empty(session.spark, FILES), sources.distinct())
+            versions = session.read(FILES).join(sources, "source", "left_semi")
+            store.replace(FILES, as_removed(versions), sources.distinct())
         record.counts = counts = Counter({DOCUMENTS.name: 0})
         for table in filter(found.get, tables):
             withdrawals = matched[table].select("key", *PLACE, F.lit(REMOVED).alias("withdrawn")).distinct()

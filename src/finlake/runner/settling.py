@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
-from finlake.jobs.ingest.calls import candidates, copies_among, hidden_calls
+from finlake.jobs.ingest.calls import candidates, cut_calls, hidden_calls, same_calls, worse_copies
 from finlake.jobs.ingest.settling import STEPS, Holdings, copy_rows, key_of, key_rows, settled, table_rows
 from finlake.jobs.ingest.versions import outdated_files
 from finlake.progress import log
@@ -39,20 +39,23 @@ def decide(
 ) -> Changes:
     """`versions` are those of the offered files, which the lake has yet to record."""
     store, known = session.store, session.read(FILES)
-    outdated = outdated_files(known if versions is None else known.unionByName(versions))
-    held = Holdings(table, session.read(table), session.read(copies_of(table)), outdated)
+    known = known if versions is None else known.unionByName(versions)
+    held = Holdings(table, session.read(table), session.read(copies_of(table)), known, outdated_files(known))
     touched = [] if offered is None else [offered.select(key_of(table))]
     touched += [] if withdrawals is None else [withdrawals.select("key")]
     touched += [hidden_calls(held)] if has_calls else []
     keys = reduce(DataFrame.union, touched) if store.exists(table) or store.exists(copies_of(table)) else None
     rows = store.stage(settled(held, keys, offered, withdrawals, prune=prune))
     if has_calls:
-        worse = store.stage(copies_among(store.stage(candidates(held, rows))))
+        calls = store.stage(candidates(held, rows))
+        cut = store.stage(cut_calls(calls))
+        same = store.stage(same_calls(calls.join(cut, "doc_id", "left_anti")))
+        worse = store.stage(worse_copies(same).unionByName(cut, allowMissingColumns=True))
         if shown := worse.orderBy("source", "doc_id").take(_SHOWN):
             for row in shown if offered is not None else ():
                 log.info("%s in %s is left out, as the same call as %s", row.doc_id, row.source, row.copy_of)
-            hidden = worse.select(key_of(table)).distinct()
-            keys = keys and keys.union(hidden)
+            hidden = worse.select(key_of(table), "cut_from")
+            keys = keys and keys.union(hidden.select("key"))
             rows = store.stage(settled(held, keys, offered, withdrawals, hidden, prune))
     verdicts, steps = Counter[str](), Counter[str]()
     for row in rows.groupBy("verdict", *STEPS).count().collect():

@@ -8,7 +8,15 @@ from hypothesis import strategies as st
 
 from finlake.errors import BadInput
 from finlake.udfs.calls.call import read_calls
-from finlake.udfs.copies.cuts import is_edit_of_text, is_start_of_row, is_start_of_text, table_has_end, text_has_end
+from finlake.udfs.copies.cuts import (
+    is_edit_of_text,
+    is_start_of_file,
+    is_start_of_row,
+    is_start_of_text,
+    marks_of,
+    table_has_end,
+    text_has_end,
+)
 from finlake.udfs.details import Given
 from finlake.udfs.tabular.rows import read_rows
 from tests.udfs.calls.layouts import seeking_alpha
@@ -58,6 +66,28 @@ def test_a_number_that_is_cut_anywhere(written, sign, data):
 @pytest.mark.parametrize(("part", "whole"), [(9, 251.3), (251.4, 251.3), (2513, 251.3), (200, 251.3), (2.5, 251.3)])
 def test_a_corrected_number_is_no_cut(part, whole):
     assert not is_start_of_row({"close": part}, {"close": whole})
+
+
+@pytest.mark.parametrize(
+    ("part", "whole"),
+    [
+        ({"close": 100, "adj_close": 100}, {"close": 100, "adj_close": 66.7}),
+        ({"value": 1.2}, {"value": 1.2e9}),
+        ({"daily_return": 1.25}, {"daily_return": 0.0125}),
+        ({"available_at": "2023-02-02T14:30"}, {"available_at": "2023-02-16T14:30"}),
+        ({"available_at": "2020-02-18T14:30"}, {"available_at": "2023-02-16T14:30"}),
+    ],
+    ids=["factor", "billions", "percent", "day", "year"],
+)
+def test_a_value_that_is_worked_out_from_a_cut_cell(part, whole):
+    assert is_start_of_row(part, whole)
+
+
+@given(st.integers(1, int(len(PAGE) / 1.05)))
+def test_a_file_that_is_cut_anywhere_before_its_last_stretch_is_known_by_its_marks(size):
+    part, whole = marks_of(PAGE[:size]), marks_of(PAGE)
+    assert is_start_of_file(part, whole) and not is_start_of_file(whole, part)
+    assert not is_start_of_file(marks_of(PAGE[:size] + PAGE[size + 100 :] + b"A new end."), whole)
 
 
 def test_which_files_show_that_they_are_whole():

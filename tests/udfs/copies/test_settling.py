@@ -167,8 +167,9 @@ def figure(source, time, value, day=None, **extras):
         [figure("a", 1, 100), figure("b", 2, 80)],
         [figure("a", 1, 100, "02-01"), figure("b", 2, 80, "02-01")],
         [figure("a", 2, 100, "02-01"), figure("b", 1, 1000, "02-01", outdated_by=["a"])],
+        [figure("a", 1, 100), figure("b", 2, 80, "09-01")],
     ],
-    ids=["by publication", "undated", "under the first date", "old copy"],
+    ids=["by publication", "undated", "under the first date", "old copy", "undated, then restated"],
 )
 def test_the_first_report_counts(copies):
     assert in_every_order(RULES["fundamentals"], *copies)["value"] == 100
@@ -176,15 +177,52 @@ def test_the_first_report_counts(copies):
 
 @pytest.mark.parametrize(
     ("first", "then", "verdict"),
-    [("02-01", "06-01", "restated"), (None, None, "restated"), ("02-01", "02-01", "replaced")],
+    [
+        *(("02-01", "06-01", "restated"), (None, None, "restated"), ("02-01", "02-01", "restated")),
+        *((None, "09-01", "restated"), ("06-01", "02-01", "replaced"), (None, "02-01", "replaced")),
+    ],
 )
-def test_a_file_may_correct_its_figure_but_not_restate_it(first, then, verdict):
+def test_a_file_may_give_an_earlier_report_but_not_restate_a_figure(first, then, verdict):
     lake = Lake(RULES["fundamentals"])
     lake.apply(figure("a", 1, 100, first))
     assert lake.apply(figure("a", 2, 80, then)) == [verdict]
     assert lake.row["value"] == (100 if verdict == "restated" else 80)
     lake.apply(figure("a", 2, 80, then), prune=True)
     assert lake.row["value"] == 80
+
+
+def test_a_cut_is_no_first_report():
+    whole = figure("a", 1, 100, "02-16")
+    assert in_every_order(RULES["fundamentals"], whole, figure("b", 2, 100, "02-02", may_be_cut=True)) == whole.values
+    lake = Lake(RULES["fundamentals"])
+    lake.apply(figure("a", 1, 10, may_be_cut=True))
+    assert lake.apply(figure("a", 2, 100)) == ["replaced"]
+
+
+def test_a_file_that_has_lost_a_column_keeps_its_values_until_it_is_pruned():
+    lake = Lake(Rule())
+    lake.apply(row("a", 1, close=5, volume=7))
+    assert lake.apply(row("a", 2, close=5)) == ["kept"] and lake.row == {"close": 5, "volume": 7}
+    assert lake.apply(row("a", 2, close=5), prune=True) == ["replaced"] and lake.row == {"close": 5}
+
+
+def test_a_copied_file_keeps_its_age_when_the_first_is_removed():
+    lake = Lake(RULES["fundamentals"])
+    lake.apply(figure("a", 1, 100, bytes="same"), figure("b", 2, 80), figure("copy", 3, 100, bytes="same"))
+    lake.apply(removed="a")
+    assert lake.row["value"] == 100
+
+
+def test_a_call_is_not_replaced_by_another_reading_of_its_file():
+    call, release = text("a", 1, "Turns.", **DATED | {"parser": "calls 1"}), text("b", 2, "Plain.", **DATED)
+    assert in_every_order(RULES["documents"], call, release) == "Turns."
+
+
+def test_a_text_whose_date_is_cut_is_not_known_earlier():
+    whole, cut = ({"parser": "texts 1", "available_at": f"2024-01-{day}"} for day in ("16", "02"))
+    lake = Lake(RULES["documents"])
+    lake.apply(text("a", 1, "One.", **whole))
+    assert lake.apply(text("b", 2, "One.", may_be_cut=True, **cut)) == ["rejected"]
 
 
 def test_a_first_report_does_not_grow_younger_with_its_file():
