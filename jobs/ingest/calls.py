@@ -41,15 +41,17 @@ def cut_calls(calls: DataFrame) -> DataFrame:
     """Each call whose file is only the start of another's, which it was `cut_from`. It may read quite otherwise."""
     lengths = F.filter(F.array(*(F.lit(MARK * count) for count in _STARTS)), lambda each: each <= F.length("marks"))
     starts = F.transform(lengths, lambda each: F.xxhash64(F.left("marks", each)))
-    marked = calls.where(F.col("marks").isNotNull()).select("doc_id", "source", "marks", starts.alias("starts"))
+    marked = calls.where(F.col("marks").isNotNull()).select(
+        "doc_id", "source", "marks", "file_size", starts.alias("starts")
+    )
     parts = marked.withColumn("start", F.try_element_at("starts", F.lit(-1))).alias("one")
     wholes = marked.withColumn("start", F.explode("starts")).alias("other")
-    is_start = F.startswith("other.marks", "one.marks") & (F.length("other.marks") > F.length("one.marks") + MARK)
+    is_start = F.startswith("other.marks", "one.marks") & (F.col("one.file_size") < F.col("other.file_size"))
     return (
         parts.join(wholes, "start", "inner")
         .where(is_start)
         .groupBy("one.doc_id", "one.source")
-        .agg(F.max(F.struct(F.length("other.marks"), "other.doc_id", "other.source")).alias("whole"))
+        .agg(F.max(F.struct("other.file_size", "other.doc_id", "other.source")).alias("whole"))
         .select("doc_id", "source", F.col("whole.doc_id").alias("copy_of"), F.col("whole.source").alias("cut_from"))
     )
 
@@ -98,14 +100,14 @@ def worse_copies(pairs: DataFrame) -> DataFrame:
     lengths = one["length"], other["length"]
     is_edit = (one["call_layout"] == other["call_layout"]) & (F.col("overlap") >= _EDIT_OVERLAP)
     is_edit &= F.least(*lengths) >= _EDIT_LENGTH * F.greatest(*lengths)
-    is_doubtful = F.coalesce(other["may_be_cut"] & _may_be_start(other, one), F.lit(False))
+    is_unmarked = one["marks"].isNull() | other["marks"].isNull()  # so `cut_calls` could not tell
+    is_doubtful = other["may_be_cut"].eqNullSafe(True) & is_unmarked & (other["length"] < one["length"])
     is_older = is_edit & (one["modified"] < other["modified"]) & ~is_doubtful & ~_is_outdated(other, one)
-    is_behind = F.coalesce(is_older, F.lit(False)) | F.coalesce(_has_first_marks(one, other), F.lit(False))
     ranked = pairs.groupBy(one["doc_id"].alias("id")).agg(
         F.struct(
             ~F.bool_or(_is_outdated(one, other)),
             F.first(one["quality"]),
-            ~F.bool_or(is_behind),
+            ~F.bool_or(is_older.eqNullSafe(True)),
             F.first(one["length"]),
             F.first(one["doc_id"]).alias("doc_id"),
         ).alias("rank")
@@ -120,16 +122,6 @@ def _is_outdated(call: Column, rival: Column) -> Column:
     """An old copy of the rival's own file is the worse, however much longer it is."""
     is_outdated = F.array_contains(call["outdated_by"], rival["source"]) & rival["call_on"].isNotNull()
     return F.coalesce(is_outdated, F.lit(False))
-
-
-def _has_first_marks(call: Column, rival: Column) -> Column:
-    """Its file was cut or edited just before the end. NULL if the marks of either are unknown."""
-    is_start = F.startswith(rival["marks"], call["marks"])
-    return F.when(is_start.isNotNull(), is_start & (call["file_size"] < rival["file_size"]))
-
-
-def _may_be_start(call: Column, rival: Column) -> Column:
-    return F.coalesce(_has_first_marks(call, rival), call["length"] < rival["length"])
 
 
 def _described(documents: DataFrame, is_new: bool) -> DataFrame:

@@ -18,7 +18,7 @@ from finlake.schemas.copies import FILES, MODIFIED, STAMP, copies_of
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Column, Table, array_of
 from finlake.udfs import files
-from finlake.udfs.copies.cuts import is_start_of_file, marks_of
+from finlake.udfs.copies.cuts import marks_of
 from finlake.udfs.document import Rejected
 
 _REASON = REJECT_REASON.name
@@ -109,7 +109,8 @@ def _rows_of_file(reader: Reader, file: files.File, own: Row, versions: list[Row
                 last, places = [], places + 1
             last.append(own | result)
     marks = marks_of(data) if reader.table.name == DOCUMENTS.name and places == 1 else None
-    has_lost_end = any(each["has_end"] or (marks and is_start_of_file(marks, each["marks"] or "")) for each in versions)
+    wholes = (each["marks"] for each in versions if marks and each["marks"] and each["file_size"] > len(data))
+    has_lost_end = any(each["has_end"] for each in versions) or any(each.startswith(marks) for each in wholes)
     yield from (row | {"may_be_cut": True, "has_lost_end": has_lost_end} for row in last)
     yield own | {"file_size": len(data), "has_end": has_end, "marks": marks, "completes": completes}
 

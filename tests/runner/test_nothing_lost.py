@@ -103,7 +103,7 @@ def test_calls_outlast_cut_and_old_copies_and_a_move(new_session, tmp_path):
     assert len(before) == 6 and before[-1][0].startswith("ZZF_2023-01-05") and before[-1][2].endswith(TURNS[-1][3])
 
     write(first / "ZZA.txt", right["ZZA"][:315], day=3)
-    write(first / "ZZB.txt", right["ZZB"][:60], day=3)
+    write(first / "ZZB.txt", right["ZZB"][:-3], day=3)
     write(other / "ZZC.txt", right["ZZC"][:-30], day=3)
     write(other / "ZZD.txt", right["ZZD"][:100], day=3)
     write(other / "ZZE.txt", right["ZZE"].replace("4%", "44%"), day=1)

@@ -43,18 +43,16 @@ def table_has_end(data: bytes) -> bool:
 
 
 def marks_of(data: bytes) -> str:
-    """Checksums of ever longer starts of a file. Those of a cut copy are the start of those of the whole."""
+    """Checksums of ever longer starts of a file. Those of a cut copy are the start of those of the whole.
+
+    So are those of a file that an edit within its last fiftieth has shortened, which is therefore taken for cut.
+    """
     marks, checksum, start, end = [], 0, 0, 1
     while end <= len(data):
         checksum = zlib.crc32(data[start:end], checksum)
         marks.append(f"{checksum:08x}"[:MARK])
         start, end = end, end + 1 if end < _EVERY_BYTE else int(end * _GROWTH)
     return "".join(marks)
-
-
-def is_start_of_file(part: str, whole: str) -> bool:
-    """By their marks. It takes two more, or an edit just before the end would pass for a cut."""
-    return whole.startswith(part) and len(whole) > len(part) + MARK
 
 
 def is_start_of_text(part: str, whole: str) -> bool:

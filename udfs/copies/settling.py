@@ -102,7 +102,7 @@ def _held(shown: list[Copy], stored: list[Copy], offered: list[Copy]) -> dict[Pl
     # A file that was copied and then removed leaves its age to the copy.
     ages = {each.file_digest: each.modified for each in stored if each.withdrawn and each.file_digest and each.modified}
     for number, each in enumerate(copies):
-        if (age := ages.get(each.file_digest)) and age < (each.modified or 0):
+        if (age := ages.get(each.file_digest or "")) and age < (each.modified or 0):
             copies[number] = replace(each, modified=age)
     return {each.place: each for each in copies if not each.withdrawn}
 

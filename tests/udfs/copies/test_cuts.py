@@ -10,7 +10,6 @@ from finlake.errors import BadInput
 from finlake.udfs.calls.call import read_calls
 from finlake.udfs.copies.cuts import (
     is_edit_of_text,
-    is_start_of_file,
     is_start_of_row,
     is_start_of_text,
     marks_of,
@@ -83,11 +82,10 @@ def test_a_value_that_is_worked_out_from_a_cut_cell(part, whole):
     assert is_start_of_row(part, whole)
 
 
-@given(st.integers(1, int(len(PAGE) / 1.05)))
-def test_a_file_that_is_cut_anywhere_before_its_last_stretch_is_known_by_its_marks(size):
-    part, whole = marks_of(PAGE[:size]), marks_of(PAGE)
-    assert is_start_of_file(part, whole) and not is_start_of_file(whole, part)
-    assert not is_start_of_file(marks_of(PAGE[:size] + PAGE[size + 100 :] + b"A new end."), whole)
+@given(st.integers(1, len(PAGE)), st.integers(0, int(len(PAGE) / 1.05)))
+def test_the_marks_of_a_file_tell_a_cut_from_an_edit(size, place):
+    assert marks_of(PAGE).startswith(marks_of(PAGE[:size]))
+    assert not marks_of(PAGE).startswith(marks_of(PAGE[:place] + b"#" + PAGE[place + 2 :]))
 
 
 def test_which_files_show_that_they_are_whole():
