@@ -7,6 +7,8 @@ from pathlib import Path
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 EDGAR = SHARED / "data" / "edgar"
 FINANCE = SHARED / "data" / "finance"
+CALLS = [path for path in sorted(FINANCE.glob("transcripts/*")) if ".tar" not in path.suffixes]
+"""`ingest` opens no tar archive."""
 
 
 def panel_items(item):

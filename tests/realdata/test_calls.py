@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.lakes import finlake, sql
-from tests.realdata.data import EDGAR, FINANCE
+from tests.realdata.data import CALLS, EDGAR, FINANCE
 
 pytestmark = pytest.mark.realdata
 
@@ -20,7 +20,7 @@ FILED = sorted((EDGAR / "filings").glob("0001125282-0[45]-*"))
 @pytest.fixture(scope="module")
 def lake(tmp_path_factory):
     lake = tmp_path_factory.mktemp("calls") / "lake"
-    printed = finlake("--lake", lake, "ingest", "calls", TRANSCRIPTS, *FILED).stdout
+    printed = finlake("--lake", lake, "ingest", "calls", *CALLS, *FILED).stdout
     assert "163 added, 6 duplicates left out, 0 rejected" in printed
     finlake("--lake", lake, "run", "call_turns")
     return lake

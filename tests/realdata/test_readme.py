@@ -1,14 +1,16 @@
 """The README's commands on real filings, calls and prices, twice over."""
 
-import os
+import json
 import re
 import shlex
 
+import pyarrow.parquet as pq
 import pytest
 
+from finlake.config import load_settings
 from tests.lakes import finlake, sql
 from tests.manual import ROOT
-from tests.realdata.data import EDGAR, FINANCE
+from tests.realdata.data import CALLS, EDGAR, FINANCE
 
 pytestmark = pytest.mark.realdata
 
@@ -26,26 +28,28 @@ def stored(lake):
     return {path: path.stat().st_mtime_ns for path in files if path.name != "writer.lock"}
 
 
-def test_the_second_time_writes_nothing(tiny_model, tmp_path):
-    (tmp_path / "landing").mkdir()
-    (tmp_path / "landing" / "filings").symlink_to(EDGAR / "filings")
-    (tmp_path / "transcripts").symlink_to(FINANCE / "transcripts")
-    (tmp_path / "prices.parquet").symlink_to(FINANCE / "prices" / "sp500_daily_2018_2024.parquet")
-    lake, chosen = (
-        tmp_path / "lake",
-        {"FINLAKE_SENTIMENT__MODEL": str(tiny_model), "FINLAKE_SENTIMENT__SCOPE": "non_gaap"},
-    )
-    variables = {name: value for name, value in os.environ.items() if name != "FINLAKE_PROFILE"}
-    first = [finlake(*words, cwd=tmp_path, env=variables | chosen).stdout for words in readme_commands()]
-    [found] = sql(
-        lake, "SELECT count(*) AS documents, count(tone) AS tones, count(change_cosine) AS changes FROM features"
-    )
-    print(found)
-    before = stored(lake)
+def test_the_second_time_writes_nothing(tiny_model, tmp_path, monkeypatch):
+    """With a tiny model, and a tenth of the prices."""
+    for name, paths in {"landing": [EDGAR / "filings"], "transcripts": CALLS}.items():
+        (tmp_path / name).mkdir()
+        for path in paths:
+            (tmp_path / name / path.name).symlink_to(path)
+    prices = pq.read_table(FINANCE / "prices" / "sp500_daily_2018_2024.parquet", filters=[("ticker", "<", "B")])
+    pq.write_table(prices, tmp_path / "prices.parquet")
+    quick = load_settings("demo-all").spark.conf
+    (tmp_path / "quick.toml").write_text("".join(f'spark.conf."{key}" = {json.dumps(quick[key])}\n' for key in quick))
+    monkeypatch.setenv("FINLAKE_PROFILE", str(tmp_path / "quick.toml"))
+    monkeypatch.chdir(tmp_path)
+
+    chosen = f"--set=sentiment.model={tiny_model}", "--set=sentiment.scope=non_gaap"
+    first = [finlake(*chosen, *words).stdout for words in readme_commands()]
+    [found] = sql("lake", "SELECT count(*) AS documents, count(tone) AS tones FROM features")
+    assert found["documents"] > 250 and found["tones"] > 240
+    assert sql("lake", "SELECT count(*) AS n FROM prices") == [{"n": len(prices)}]
+    before = stored(tmp_path / "lake")
     (tmp_path / "exports").rename(tmp_path / "exported")
 
-    # Without the settings, which the lake remembers.
-    second = [finlake(*words, cwd=tmp_path, env=variables).stdout for words in readme_commands()]
-    assert stored(lake) == before
+    second = [finlake(*words).stdout for words in readme_commands()]  # the lake remembers the settings
+    assert stored(tmp_path / "lake") == before
     for words, *printed in zip(readme_commands(), first, second, strict=True):
         assert words[0] not in ("sql", "search", "similar") or printed[0] == printed[1] != ""
