@@ -15,7 +15,8 @@ TRANSCRIPTS = FILINGS.parents[1] / "finance" / "transcripts"
 
 def marked_calls() -> Iterator[Document]:
     """Each call that names its speakers and marks both its parts, once."""
-    found = (file for each in files.find(str(TRANSCRIPTS)) for file in files.unpack(each.source))
+    sources = (each.source for each in files.find(str(TRANSCRIPTS)) if ".tar" not in each.source)
+    found = (file for source in sources for file in files.unpack(source))
     calls = {each.doc_id: each for file in found for each in read_calls(file.read(), str(file.path), Given())}
     for call in calls.values():
         turns = call.turns if isinstance(call, Document) and call.turns else []

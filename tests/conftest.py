@@ -15,6 +15,8 @@ settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith("FINLAKE_")]:
     del os.environ[name]
+# Or torch's idle threads spin, and take their core from the other test process.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -57,8 +59,8 @@ def tiny_model(tmp_path_factory):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Splits the slow checks in halves of equal time. xdist goes by the count of tests, and the slowest have fewest."""
-    first = {"test_drift", "test_firms", "test_vectors", "test_volatility", "test_tables"}
-    first |= {"test_installed", "test_full_disk", "test_incremental"}
+    first = {"test_drift", "test_firms", "test_vectors", "test_volatility", "test_tables", "test_calls", "test_tone"}
+    first |= {"test_installed", "test_full_disk", "test_incremental", "test_histories"}
     for item in items:
         if item.get_closest_marker("realdata") or item.get_closest_marker("system"):
             item.add_marker(pytest.mark.xdist_group("first" if item.path.stem in first else "second"))

@@ -110,7 +110,7 @@ def test_a_crash_at_each_write_then_a_change_of_mind(new_session, tmp_path):
     ):
         runner.run(session, toy_jobs(2), wanted)
     assert contents(session) == expected(second, 2) | {"sizes": []}
-    assert len(copies) == 11
+    assert len(copies) == 14
     for copy in copies:
         revived = new_session(copy.name)
         set_documents(revived, first)

@@ -108,7 +108,7 @@ def test_downloads_land_on_s3_and_new_files_are_seen(tmp_path):
         options += ["--set", "edgar.identity=Test Firm test@example.com"]
         finlake(*options, "download", "--since", "2020-01-01", "--until", "2020-01-31")
         edgar.shutdown()
-    [(source, _)] = files.find(f"{landing}/filings")
+    [(source, *_)] = files.find(f"{landing}/filings")
     assert source.startswith("s3://") and accession.encode() in next(files.unpack(source)).read()
     assert json.loads(finlake(*options, "status", "--days", "--format", "jsonl").stdout)["to_ingest"] == 1
     s3.client().put_object(Bucket=BUCKET, Key="landing/filings/20/new.txt", Body=b"text")
