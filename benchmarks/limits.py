@@ -16,6 +16,8 @@ from benchmarks.measure import FINLAKE, lake_rows, report
 from finlake.udfs.text.sentences import MAX_SENTENCE_CHARACTERS
 
 CAP_GB = 4
+SMALL_HEAP = "--set=spark.driver_memory=1g"
+"""A JVM fills the heap that it is given, and the default one is as large as the cap."""
 PHRASE = "adjusted EBITDA rose 5% to $12 million and "
 
 
@@ -52,7 +54,7 @@ def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         for name in ("sound", "swollen"):
             write_inputs(Path(folder, name), name == "sound")
-            options = "--lake", (lake := Path(folder, f"{name}-lake")), "--profile=demo"
+            options = "--lake", (lake := Path(folder, f"{name}-lake")), "--profile=demo", SMALL_HEAP
             found[name] = [capped(*options, "ingest", "texts", Path(folder, name)), capped(*options, "run")]
             print(name, [f"{seconds:.0f} s, {peak:.2f} GB" for seconds, peak in found[name]], flush=True)
         print(*lake_rows(lake, "SELECT doc_id, stage, reason FROM rejects"), sep="\n")

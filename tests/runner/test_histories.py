@@ -21,7 +21,6 @@ HISTORIES, NIGHTS, KEYS = 40, 6, range(1, 6)
 class Prices:
     suffix, header = "csv", "ticker,date,close\n"
     stored = "SELECT ticker, day(date), close FROM prices"
-    lost_to_a_cut = 1
 
     def line(self, name, key, value):
         return f"{name},2024-01-{key:02},{value}\n"
@@ -57,7 +56,6 @@ class Companies(Prices):
 class Texts(Prices):
     suffix, header = "jsonl", ""
     stored = "SELECT ticker, doc_id[-1]::int, text FROM documents"
-    lost_to_a_cut = 2  # the line that cannot be read may be a section of the document before it
 
     def line(self, name, key, value):
         return json.dumps({"id": f"{name}{key}", "ticker": name, "text": self.right([value])}) + "\n"
@@ -104,7 +102,7 @@ class History:
         path = new if event in ("new", "old", "move", "copy") else path
         content = self.kind.header + "".join(self.kind.line(self.name, *row) for row in rows.items())
         if event == "cut":  # in its last value
-            content, rows = content[: -self.draw.randint(2, 4)], dict(list(rows.items())[: -self.kind.lost_to_a_cut])
+            content, rows = content[: -self.draw.randint(2, 4)], dict(list(rows.items())[:-1])
         self.write(path, content, time)
         self.on_disk = {name: each for name, each in self.on_disk.items() if name != path}
         self.on_disk |= {} if event == "cut" else {path: (time, rows)}

@@ -13,6 +13,7 @@ _SEALED = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-")
 _ENVELOPE = re.compile(rb"<(?:SEC|IMS)-(?:DOCUMENT|HEADER)>|<SUBMISSION>", re.I)
 _ENVELOPE_END = re.compile(rb"</(?:(?:SEC|IMS)-DOCUMENT|SUBMISSION)>", re.I)
 _MARKUP_END = re.compile(rb"</(?:html|Event)>", re.I)
+_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{")
 _NEAR = 4096
 """The bytes from a file's start or end within which such a tag stands."""
 _PROBE, _PROBES = 60, 20
@@ -34,12 +35,12 @@ def text_has_end(data: bytes) -> bool:
     closing_tag = _ENVELOPE_END if _ENVELOPE.search(data, 0, _NEAR) else _MARKUP_END
     if data.startswith(_SEALED) or closing_tag.search(data, max(0, len(data) - _NEAR)):
         return True
-    return _is_json(data) and not re.search(rb"\}\s*\n\{", data)
+    return bool(_JSON.match(data)) and data.rstrip()[-1:] in b"]}" and not re.search(rb"\}\s*\n\{", data)
 
 
 def table_has_end(data: bytes) -> bool:
-    """Whether a table shows that its last row is whole."""
-    return data.startswith(_SEALED) or data[-2:].strip(b"\0")[-1:] in (b"\n", b"\r") or _is_json(data)
+    """Whether a table shows that its last row is whole. A row of JSON that is not cannot be read at all."""
+    return data.startswith(_SEALED) or data[-2:].strip(b"\0")[-1:] in (b"\n", b"\r") or bool(_JSON.match(data))
 
 
 def marks_of(data: bytes) -> str:
@@ -109,10 +110,6 @@ def _written(number: float) -> str:
 def _share_in(text: str, other: str) -> float:
     starts = range(0, len(text), max(_PROBE, len(text) // _PROBES))
     return sum(text[start : start + _PROBE] in other for start in starts) / max(1, len(starts))
-
-
-def _is_json(data: bytes) -> bool:
-    return re.match(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{", data) is not None and data.rstrip()[-1:] in b"]}"
 
 
 def _letters(text: str) -> str:

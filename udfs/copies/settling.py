@@ -150,11 +150,13 @@ def _flaws(rule: Rule, copies: list[Copy]) -> dict[Copy, str]:
     if len({each.identity for each in copies}) == 1:
         return flaws
     for copy in copies:
+        heirs = copy.outdated_by or ()
         for other in sorted((each for each in copies if each.identity != copy.identity), key=lambda each: each.place):
             if flaw := rule.flaw(copy, other):
                 flaws[copy] = flaw
                 break
-            is_outdated = other.source != copy.source and other.source in (copy.outdated_by or ())
+            # What has stayed from a file's own earlier version, such as a first report, is no old copy.
+            is_outdated = other.source in heirs and copy.source not in heirs
             if (is_outdated or rule.is_later(copy, other)) and not rule.flaw(other, copy):
                 flaws[copy] = ""
     return flaws

@@ -12,7 +12,7 @@ from finlake.errors import BadInput
 from finlake.udfs.files import MAX_BYTES
 
 ALWAYS_ALLOWED, MOST_SWELLING = 256 << 20, 1000
-"""Parquet may unpack to so many bytes, or to so many times its size. Tables of prices reach about 30 times."""
+"""Parquet may unpack to so many bytes, or to so many times its size. Tables of prices reach about 60 times."""
 
 _ROW_BYTES, _CELL_BYTES = 200, 8
 

@@ -168,8 +168,16 @@ def figure(source, time, value, day=None, **extras):
         [figure("a", 1, 100, "02-01"), figure("b", 2, 80, "02-01")],
         [figure("a", 2, 100, "02-01"), figure("b", 1, 1000, "02-01", outdated_by=["a"])],
         [figure("a", 1, 100), figure("b", 2, 80, "09-01")],
+        [figure("a", 1, 100, "02-01", outdated_by=["a", "b"]), figure("b", 2, 80, "06-01")],
     ],
-    ids=["by publication", "undated", "under the first date", "old copy", "undated, then restated"],
+    ids=[
+        "by publication",
+        "undated",
+        "under the first date",
+        "old copy",
+        "undated, then restated",
+        "restated, then copied",
+    ],
 )
 def test_the_first_report_counts(copies):
     assert in_every_order(RULES["fundamentals"], *copies)["value"] == 100
