@@ -12,8 +12,8 @@ from benchmarks.measure import FILINGS, report
 from finlake.engines.processes import environment
 from finlake.jobs.catalog import JOBS
 from finlake.schemas.catalog import TABLES
-from finlake.storage import files_under, name_in, place
-from finlake.store import Store
+from finlake.store.paths import files_under, name_in, place
+from finlake.store.tables import Store
 from tests.comparing import differences
 from tests.export.readers import row_counts
 from tests.system.faults import finish, run_with_faults

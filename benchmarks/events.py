@@ -7,11 +7,11 @@ from pathlib import Path
 import finlake
 from benchmarks.measure import lake_rows, report, timed
 from benchmarks.scale import watch
-from finlake.config import load_settings
 from finlake.engines.session import Session
-from finlake.jobs.arrow import spark_schema
+from finlake.jobs.common.arrow import spark_schema
 from finlake.schemas.market import PRICES
 from finlake.schemas.sources import DOCUMENTS
+from finlake.settings.loading import load_settings
 from finlake.udfs.volatility.sessions import new_york
 
 TICKERS = 5000

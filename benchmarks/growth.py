@@ -21,7 +21,7 @@ import transformers
 
 from benchmarks.measure import FILINGS, FINLAKE, report
 from finlake.schemas.catalog import TABLES
-from finlake.store import Store
+from finlake.store.tables import Store
 from tests.lakes import sql
 
 SMALL, LARGE, ADDED = 2_000, 20_000, 200

@@ -12,9 +12,9 @@ from benchmarks.lakes import Lake, Rows
 from benchmarks.measure import report
 from benchmarks.panel import panel_rows
 from benchmarks.risk_factors import Span, removals
-from finlake.config import load_settings
-from finlake.engines.query import with_duckdb
-from finlake.store import Store
+from finlake.query.sql import with_duckdb
+from finlake.settings.loading import load_settings
+from finlake.store.tables import Store
 from finlake.udfs.risks.topics import Sentences, load_topics
 
 YEAR, ALTERED = 2024, 40

@@ -13,9 +13,9 @@ from statistics import fmean
 from benchmarks.lakes import FINANCE, Lake, Rows
 from benchmarks.measure import report
 from benchmarks.panel import panel_rows
-from finlake.engines.similar import Firms
 from finlake.errors import FinlakeError
-from finlake.store import Store
+from finlake.query.similar import Firms
+from finlake.store.tables import Store
 
 RANKS = 5
 

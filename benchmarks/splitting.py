@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import FILINGS, FINLAKE, command_seconds, lake_rows, peer_output, report
-from finlake.jobs.spark_nlp import spark_nlp_package
+from finlake.jobs.text.spark_nlp import spark_nlp_package
 from finlake.udfs.document import Span
 from finlake.udfs.text.sentences import loose_sentences
 

@@ -9,6 +9,7 @@ from finlake.jobs.drift import (
     word_senses,
     word_uses,
 )
+from finlake.jobs.features import features
 from finlake.jobs.firms import (
     firm_embeddings,
     firm_models,
@@ -17,6 +18,8 @@ from finlake.jobs.firms import (
     industry_dispersion,
     industry_distances,
     industry_informativeness,
+    safe_nodes,
+    safe_scores,
     text_industries,
 )
 from finlake.jobs.numerals import document_cues, numeral_attachments, numeral_model, numeral_vectors, numerals
@@ -30,7 +33,6 @@ from finlake.jobs.risks import (
     risk_sentences,
     risk_topics,
 )
-from finlake.jobs.safe import safe_nodes, safe_scores
 from finlake.jobs.terms import prospectus_instruments, term_classes, term_mentions, term_methods
 from finlake.jobs.text import (
     amendments,
@@ -39,7 +41,6 @@ from finlake.jobs.text import (
     call_turns,
     list_items,
     sections,
-    sentence_sentiment,
     sentences,
 )
 from finlake.jobs.tone import (
@@ -50,12 +51,12 @@ from finlake.jobs.tone import (
     non_gaap_mix,
     non_gaap_tests,
     section_changes,
+    sentence_sentiment,
 )
 from finlake.jobs.topics import topic_correlations, topic_model, topic_tags
 from finlake.jobs.vectors import document_vectors, sentence_vectors, word_vectors
 from finlake.jobs.volatility import (
     events,
-    features,
     price_features,
     volatility_errors,
     volatility_forecasts,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from finlake.models.model import Model
 from finlake.models.roles import long_encoder, sifi_encoder
 from finlake.schemas.settings import Settings
-from finlake.storage import AnyPath
+from finlake.store.paths import AnyPath
 
 
 def document_encoder(settings: Settings, method: str) -> Model:

@@ -11,7 +11,7 @@ import transformers
 from finlake.errors import FinlakeError
 from finlake.models.model import Model
 from finlake.models.tokens import Tokenizer
-from finlake.storage import local_copy, place
+from finlake.store.paths import local_copy, place
 
 
 def on_disk(model: Model) -> Model:

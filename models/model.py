@@ -15,6 +15,8 @@ WORD_LAYERS = 4
 
 @dataclass(frozen=True)
 class Model:
+    STORED_NAME = "Model"
+
     name: str
     """A hub name, or the absolute path of a folder."""
     revision: str

@@ -17,7 +17,7 @@ from finlake.models.loading import on_disk
 from finlake.models.model import Model
 from finlake.models.numerals import NumeralEncoder
 from finlake.models.packing import Packed, Spans
-from finlake.storage import AnyPath, files_under, read_parquet, remove_files, write_whole
+from finlake.store.paths import AnyPath, files_under, read_parquet, remove_files, write_whole
 
 _CAREFUL_TRY = 2
 """Counted from 0. One death may be chance, and a second the size of the batches. Then a text is suspected."""

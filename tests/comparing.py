@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from finlake.engines.query import with_duckdb
+from finlake.query.sql import with_duckdb
 from finlake.schemas.catalog import TABLES
 
 

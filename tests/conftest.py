@@ -3,8 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from finlake.config import load_settings
 from finlake.engines.session import Session
+from finlake.settings.loading import load_settings
 
 pytest_plugins = ["tests.skips"]
 

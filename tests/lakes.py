@@ -8,9 +8,9 @@ from unittest.mock import patch
 
 from typer.testing import CliRunner
 
-from finlake.engines.query import with_duckdb
-from finlake.jobs.arrow import spark_schema
-from finlake.progress import log
+from finlake.jobs.common.arrow import spark_schema
+from finlake.query.sql import with_duckdb
+from finlake.runtime.progress import log
 
 FINLAKE = str(Path(sys.executable).parent / "finlake")
 

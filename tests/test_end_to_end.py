@@ -8,13 +8,13 @@ import pytest
 import finlake
 from benchmarks.reference import reference
 from finlake.cli.demo import ingest_sample
-from finlake.engines.query import with_duckdb, with_spark
 from finlake.errors import FinlakeError
+from finlake.ingest.documents import texts_reader
+from finlake.ingest.ingest import ingest
+from finlake.ingest.lexicons import ingest_lexicon
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.documents import texts_reader
 from finlake.models.roles import classifier
-from finlake.runner.ingest import ingest
-from finlake.runner.lexicons import ingest_lexicon
+from finlake.query.sql import with_duckdb, with_spark
 from finlake.runner.run import run
 from tests.lakes import commits, query, write_jsonl
 

@@ -5,9 +5,9 @@ from datetime import UTC, date, datetime
 import pytest
 from pytest import approx
 
-from finlake.engines.query import with_duckdb
+from finlake.query.sql import with_duckdb
 from finlake.schemas.catalog import TABLES
-from finlake.store import Store
+from finlake.store.tables import Store
 from tests.manual import manual_queries
 
 LM = "loughran_mcdonald"

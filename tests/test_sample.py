@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 import pytest
 
 from finlake.errors import BadInput
-from finlake.jobs.ingest.tables import READERS
+from finlake.ingest.tables import READERS
 from finlake.sample.larger import FIRMS, sample_files, write_sample
 from finlake.udfs.calls.call import read_calls
 from finlake.udfs.details import Given

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.corpus import Corpus, corpus_of, is_unasked
+from finlake.jobs.drift.corpus import Corpus, corpus_of, is_unasked
 from finlake.jobs.job import Job
 from finlake.schemas.drift import VOCABULARY
 from finlake.schemas.settings import Settings

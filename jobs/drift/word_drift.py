@@ -9,9 +9,9 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs import samples
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.corpus import corpus_of, is_unasked
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.drift import samples
+from finlake.jobs.drift.corpus import corpus_of, is_unasked
 from finlake.jobs.job import Job
 from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT, WORD_DRIFT_GROUPS, WORD_SCREEN, WORD_USES
 

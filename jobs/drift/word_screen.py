@@ -11,10 +11,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs import samples
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.corpus import is_unasked
-from finlake.jobs.encoding import Encode, encoded_uses
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.encoding import Encode, encoded_uses
+from finlake.jobs.drift import samples
+from finlake.jobs.drift.corpus import is_unasked
 from finlake.jobs.job import Job
 from finlake.models.model import Model
 from finlake.schemas.columns import DOC_ID, REJECT_REASON

@@ -8,10 +8,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs import samples
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.corpus import Corpus, corpus_of, is_unasked
-from finlake.jobs.encoding import Encode, encoded_uses, is_among, with_sentences
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.encoding import Encode, encoded_uses, is_among, with_sentences
+from finlake.jobs.drift import samples
+from finlake.jobs.drift.corpus import Corpus, corpus_of, is_unasked
 from finlake.jobs.job import Job
 from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.corpus import Corpus, corpus_of, is_unasked
-from finlake.jobs.dimensions import document_labels
-from finlake.jobs.encoding import with_sentences
+from finlake.jobs.common.encoding import with_sentences
+from finlake.jobs.drift.corpus import Corpus, corpus_of, is_unasked
+from finlake.jobs.drift.dimensions import document_labels
 from finlake.jobs.job import Job
 from finlake.schemas.drift import VOCABULARY, WORD_USES
 from finlake.schemas.market import COMPANIES

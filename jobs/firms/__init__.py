@@ -1,1 +1,1 @@
-"""Jobs on the vectors of firms: peers and industries."""
+"""Jobs on the vectors of firms: peers, industries, and whether similar firms have similar figures (SAFE)."""

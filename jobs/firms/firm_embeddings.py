@@ -6,11 +6,11 @@ from functools import partial, reduce
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.encoding import Encode, encoded
-from finlake.jobs.firm_means import unit
-from finlake.jobs.firm_texts import firm_texts, opening
-from finlake.jobs.fitting import later
+from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.encoding import Encode, encoded
+from finlake.jobs.common.fitting import later
+from finlake.jobs.firms.firm_means import unit
+from finlake.jobs.firms.firm_texts import firm_texts, opening
 from finlake.jobs.job import Job, always
 from finlake.models.firm_encoders import firm_encoder, tuned_encoder
 from finlake.models.model import Model
@@ -20,7 +20,7 @@ from finlake.schemas.market import COMPANIES
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
-from finlake.storage import AnyPath, local_copy
+from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.firms.fitted import CLASSIC_METHODS, embedder
 
 

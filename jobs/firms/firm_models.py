@@ -11,11 +11,11 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-from finlake.jobs.companies import rows_of_firms
-from finlake.jobs.firm_texts import firm_texts, opening
-from finlake.jobs.fitting import Fit, Trainer, is_available_by, model_rows, spread_over_firms
+from finlake.jobs.common.companies import rows_of_firms
+from finlake.jobs.common.fitting import Fit, Trainer, is_available_by, model_rows, spread_over_firms
+from finlake.jobs.firms.firm_texts import firm_texts, opening
+from finlake.jobs.firms.returns import monthly_returns
 from finlake.jobs.job import Job, always
-from finlake.jobs.returns import monthly_returns
 from finlake.models.firm_encoders import firm_encoder
 from finlake.models.model import Model
 from finlake.schemas.firms import FIRM_MODELS

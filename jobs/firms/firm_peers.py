@@ -6,10 +6,10 @@ from functools import partial
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.fitting import last_known_of
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.fitting import last_known_of
+from finlake.jobs.drift.samples import matrix
 from finlake.jobs.job import Job, always
-from finlake.jobs.samples import matrix
 from finlake.schemas.firms import FIRM_PEERS, FIRM_VECTORS
 from finlake.udfs.firms.nearest import nearest
 

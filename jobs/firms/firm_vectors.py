@@ -6,8 +6,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-from finlake.jobs.companies import firms_of
-from finlake.jobs.firm_means import firm_means
+from finlake.jobs.common.companies import firms_of
+from finlake.jobs.firms.firm_means import firm_means
 from finlake.jobs.job import Job, always
 from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
 from finlake.schemas.market import COMPANIES

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from pyspark.sql import DataFrame
 
-from finlake.jobs.arrow import Row
-from finlake.jobs.industries import Industries, per_year
+from finlake.jobs.common.arrow import Row
+from finlake.jobs.firms.industries import Industries, per_year
 from finlake.jobs.job import Job, always
 from finlake.schemas.firms import FIRM_VECTORS, INDUSTRY_DISPERSION, TEXT_INDUSTRIES
 

@@ -13,12 +13,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.companies import firms_of
-from finlake.jobs.fitting import last_known_of
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.companies import firms_of
+from finlake.jobs.common.fitting import last_known_of
+from finlake.jobs.drift.samples import matrix
+from finlake.jobs.firms.variables import check_present, document_values, no_values
 from finlake.jobs.job import Job, always
-from finlake.jobs.samples import matrix
-from finlake.jobs.variables import check_present, document_values, no_values
 from finlake.schemas.firms import FIRM_VECTORS, INDUSTRY_INFORMATIVENESS
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS
 from finlake.schemas.sources import DOCUMENTS

@@ -11,10 +11,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.fitting import is_available_by, last_known_of, later
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.fitting import is_available_by, last_known_of, later
+from finlake.jobs.drift.samples import matrix
 from finlake.jobs.job import Job, always
-from finlake.jobs.samples import matrix
 from finlake.schemas.firms import FIRM_VECTORS, TEXT_INDUSTRIES
 from finlake.schemas.table import Column
 from finlake.udfs.firms.industries import assigned, centres_of

@@ -3,15 +3,15 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.encoding import Encode, encoded
-from finlake.jobs.fitting import model_rows
+from finlake.jobs.common.encoding import Encode, encoded
+from finlake.jobs.common.fitting import model_rows
 from finlake.jobs.job import Job, always
-from finlake.jobs.masked_numerals import OWN_VECTOR, Params, encoder_params, masked_quantities
+from finlake.jobs.numerals.masked_numerals import OWN_VECTOR, Params, encoder_params, masked_quantities
 from finlake.models.firm_encoders import tuned_encoder
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_MODEL, NUMERALS
 from finlake.schemas.text import SENTENCES
-from finlake.storage import AnyPath
+from finlake.store.paths import AnyPath
 
 
 def numeral_attachments(

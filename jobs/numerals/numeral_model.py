@@ -12,10 +12,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row
-from finlake.jobs.fitting import Fit, model_rows
+from finlake.jobs.common.arrow import Row
+from finlake.jobs.common.fitting import Fit, model_rows
 from finlake.jobs.job import Job
-from finlake.jobs.masked_numerals import base_encoder
+from finlake.jobs.numerals.masked_numerals import base_encoder
 from finlake.models.model import Model
 from finlake.schemas.numerals import NUMERAL_LABELS, NUMERAL_MODEL
 from finlake.schemas.settings import Settings

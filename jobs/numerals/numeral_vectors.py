@@ -3,9 +3,9 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.encoding import Encode, encoded
+from finlake.jobs.common.encoding import Encode, encoded
 from finlake.jobs.job import Job, always
-from finlake.jobs.masked_numerals import OWN_VECTOR, Params, encoder_params, masked_quantities
+from finlake.jobs.numerals.masked_numerals import OWN_VECTOR, Params, encoder_params, masked_quantities
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.numerals import NUMERAL_VECTORS, NUMERALS
 from finlake.schemas.text import SENTENCES

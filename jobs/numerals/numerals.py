@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pyspark.sql import DataFrame
 
-from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Job
 from finlake.schemas.numerals import NUMERALS
 from finlake.schemas.text import SENTENCES

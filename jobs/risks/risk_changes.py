@@ -3,9 +3,9 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.fitting import last_known, later
+from finlake.jobs.common.fitting import last_known, later
 from finlake.jobs.job import Job, always
-from finlake.jobs.risk_texts import with_evidence
+from finlake.jobs.risks.risk_texts import with_evidence
 from finlake.schemas.risks import RISK_CHANGES, RISK_COVERAGE, RISK_PROFILES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
 

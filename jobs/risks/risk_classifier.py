@@ -12,12 +12,12 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.companies import agreed
-from finlake.jobs.encoding import Encode
-from finlake.jobs.fitting import Fit, is_available_by, model_rows
+from finlake.jobs.common.companies import agreed
+from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.fitting import Fit, is_available_by, model_rows
+from finlake.jobs.drift.samples import matrix
 from finlake.jobs.job import Job, always
-from finlake.jobs.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
-from finlake.jobs.samples import matrix
+from finlake.jobs.risks.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
 from finlake.models.model import Model
 from finlake.schemas.risks import RISK_CLASSIFIER, RISK_LABELS
 from finlake.schemas.settings import Settings

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.companies import firms_of
+from finlake.jobs.common.companies import firms_of
 from finlake.jobs.job import Job, always
-from finlake.jobs.risk_passages import reports
+from finlake.jobs.risks.risk_passages import reports
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.risks import RISK_COVERAGE, RISK_PROFILES
 from finlake.schemas.sources import DOCUMENTS

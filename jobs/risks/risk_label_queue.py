@@ -10,18 +10,18 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.encoding import Encode
-from finlake.jobs.fitting import is_available_by
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.fitting import is_available_by
+from finlake.jobs.drift.samples import in_order, matrix
 from finlake.jobs.job import Job, always
-from finlake.jobs.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
-from finlake.jobs.samples import in_order, matrix
+from finlake.jobs.risks.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
 from finlake.models.model import Model
 from finlake.schemas.risks import RISK_CLASSIFIER, RISK_LABEL_QUEUE, RISK_LABELS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Column
 from finlake.schemas.text import SECTIONS, SENTENCES
-from finlake.storage import AnyPath, local_copy
+from finlake.store.paths import AnyPath, local_copy
 
 _POOL, _LISTED = 2000, 100
 _FURTHER = (Column("passage_no", "integer", ""), Column("margin", "double", ""))

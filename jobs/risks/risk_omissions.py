@@ -9,10 +9,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.fitting import last_known, last_known_of
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.fitting import last_known, last_known_of
 from finlake.jobs.job import Job, always
-from finlake.jobs.risk_texts import with_evidence
+from finlake.jobs.risks.risk_texts import with_evidence
 from finlake.schemas.risks import RISK_COVERAGE, RISK_OMISSIONS, RISK_PROFILES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
 from finlake.udfs.drift.groups import Floats

@@ -9,17 +9,17 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.encoding import Encode
-from finlake.jobs.fitting import later
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.fitting import later
+from finlake.jobs.drift.samples import in_order, rejects_among
 from finlake.jobs.job import Job, always
-from finlake.jobs.risk_texts import risk_texts, sentences_of, topic_encoder
-from finlake.jobs.samples import in_order, rejects_among
+from finlake.jobs.risks.risk_texts import risk_texts, sentences_of, topic_encoder
 from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.risks import RISK_PROFILES, RISK_SENTENCES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
-from finlake.storage import AnyPath, local_copy
+from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.risks.topics import load_topics
 
 

@@ -8,18 +8,18 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.encoding import Encode, encoded
-from finlake.jobs.fitting import later
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.encoding import Encode, encoded
+from finlake.jobs.common.fitting import later
+from finlake.jobs.drift.samples import encoded_only, in_order, matrix, rejects_among
 from finlake.jobs.job import Job, always
-from finlake.jobs.risk_passages import report_sentences, risk_encoder
-from finlake.jobs.samples import encoded_only, in_order, matrix, rejects_among
+from finlake.jobs.risks.risk_passages import report_sentences, risk_encoder
 from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.risks import RISK_CLASSIFIER, RISK_SENTENCES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
-from finlake.storage import AnyPath, local_copy
+from finlake.store.paths import AnyPath, local_copy
 
 
 def risk_sentences(

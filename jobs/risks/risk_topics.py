@@ -10,12 +10,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-from finlake.jobs.companies import company_key
-from finlake.jobs.encoding import Encode
-from finlake.jobs.fitting import Fit, is_available_by, model_rows, spread_over_firms
+from finlake.jobs.common.companies import company_key
+from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.fitting import Fit, is_available_by, model_rows, spread_over_firms
+from finlake.jobs.drift.samples import in_order
 from finlake.jobs.job import Job, always
-from finlake.jobs.risk_texts import risk_texts, sentences_of, topic_encoder
-from finlake.jobs.samples import in_order
+from finlake.jobs.risks.risk_texts import risk_texts, sentences_of, topic_encoder
 from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.risks import RISK_SENTENCES, RISK_TOPICS

@@ -8,16 +8,16 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, flat_map, per_group
-from finlake.jobs.encoding import Encode
-from finlake.jobs.fitting import model_rows
+from finlake.jobs.common.arrow import Row, flat_map, per_group
+from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.fitting import model_rows
+from finlake.jobs.drift.samples import matrix
 from finlake.jobs.job import Job
-from finlake.jobs.samples import matrix
-from finlake.jobs.term_inputs import Params, term_params
-from finlake.jobs.term_training import WEIGHTS, encoders
+from finlake.jobs.terms.term_inputs import Params, term_params
+from finlake.jobs.terms.term_training import WEIGHTS, encoders
 from finlake.schemas.table import Column
 from finlake.schemas.terms import TERM_CLASSES, TERM_LABELS, TERM_MENTIONS, TERM_METHODS
-from finlake.storage import AnyPath, local_copy
+from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.terms.methods import Weights, member_scores, method_scores
 from finlake.udfs.terms.names import expanded
 from finlake.udfs.terms.views import Viewer

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Job
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS

@@ -6,10 +6,10 @@ from functools import reduce
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.fitting import Fit, is_available_by, model_rows
+from finlake.jobs.common.fitting import Fit, is_available_by, model_rows
 from finlake.jobs.job import Job
-from finlake.jobs.term_inputs import Params, term_params
-from finlake.jobs.term_training import LEAST_TERMS, Trainer
+from finlake.jobs.terms.term_inputs import Params, term_params
+from finlake.jobs.terms.term_training import LEAST_TERMS, Trainer
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.terms import GLOSSARY, TERM_LABELS, TERM_MENTIONS, TERM_METHODS
 from finlake.schemas.text import SENTENCES

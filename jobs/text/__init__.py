@@ -1,1 +1,1 @@
-"""Documents to sections, sentences and sentence scores."""
+"""Jobs that cut documents into sections, sentences, list items and speakers' turns."""

@@ -10,10 +10,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-from finlake.jobs import spark_nlp
-from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.encoding import is_among
+from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.encoding import is_among
 from finlake.jobs.job import Job
+from finlake.jobs.text import spark_nlp
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import ANNOTATIONS, SECTIONS

@@ -5,9 +5,9 @@ import logging
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.boundaries import Trainer
-from finlake.jobs.fitting import Fit, model_rows
+from finlake.jobs.common.fitting import Fit, model_rows
 from finlake.jobs.job import Job
+from finlake.jobs.text.boundaries import Trainer
 from finlake.schemas.boundaries import BOUNDARY_LABELS, BOUNDARY_MODEL
 
 log = logging.getLogger(__name__)

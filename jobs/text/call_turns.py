@@ -4,7 +4,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.job import Job
-from finlake.jobs.spans import rows_of_spans
+from finlake.jobs.text.spans import rows_of_spans
 from finlake.schemas.calls import CALL_TURNS
 from finlake.schemas.sources import DOCUMENTS
 

@@ -7,15 +7,15 @@ from pathlib import Path
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.boundaries import fitted_folder, learned_spans
+from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Job
-from finlake.jobs.spans import rows_of_spans
+from finlake.jobs.text.boundaries import fitted_folder, learned_spans
+from finlake.jobs.text.spans import rows_of_spans
 from finlake.schemas.boundaries import BOUNDARY_MODEL
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import LIST_ITEMS
-from finlake.storage import AnyPath
+from finlake.store.paths import AnyPath
 from finlake.udfs.boundaries.nesting import nested
 from finlake.udfs.document import Layout
 from finlake.udfs.text.sentences import outside

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from pyspark.sql import DataFrame
 
-from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Job
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS

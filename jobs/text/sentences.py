@@ -8,16 +8,16 @@ from pathlib import Path
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs import spark_nlp
-from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.boundaries import fitted_folder, learned_spans
+from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Job
+from finlake.jobs.text import spark_nlp
+from finlake.jobs.text.boundaries import fitted_folder, learned_spans
 from finlake.schemas.boundaries import BOUNDARY_MODEL
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
-from finlake.storage import AnyPath
+from finlake.store.paths import AnyPath
 from finlake.udfs.document import Layout, Span
 from finlake.udfs.text.annotations import spans_of
 from finlake.udfs.text.sentences import (

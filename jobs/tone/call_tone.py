@@ -3,9 +3,9 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import flat_map
+from finlake.jobs.common.arrow import flat_map
 from finlake.jobs.job import Job
-from finlake.jobs.scorers import Params, grouped_sentences, needless_inputs, scorer_params, tones_of
+from finlake.jobs.tone.scorers import Params, grouped_sentences, needless_inputs, scorer_params, tones_of
 from finlake.schemas.calls import CALL_TONE, CALL_TURNS
 from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
 from finlake.schemas.sources import LEXICONS

@@ -9,9 +9,9 @@ from functools import partial
 
 from pyspark.sql import DataFrame
 
-from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Job
-from finlake.jobs.section_tone import Params, chosen_categories, needless_for_tone, scored_sentences, tone_params
+from finlake.jobs.tone.section_tone import Params, chosen_categories, needless_for_tone, scored_sentences, tone_params
 from finlake.schemas.sources import LEXICONS
 from finlake.schemas.text import SENTENCE_SENTIMENT, SENTENCES
 from finlake.schemas.tone import DOCUMENT_TONE

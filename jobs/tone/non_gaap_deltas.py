@@ -5,10 +5,10 @@ Taylor and Keselj (2020) score the text, X, and the text without those sentences
 
 from pyspark.sql import DataFrame
 
-from finlake.jobs.arrow import flat_map
-from finlake.jobs.coverage import covered_sentences
+from finlake.jobs.common.arrow import flat_map
 from finlake.jobs.job import Job
-from finlake.jobs.scorers import Params, grouped_sentences, needless_inputs, scorer_params, tones_of
+from finlake.jobs.tone.coverage import covered_sentences
+from finlake.jobs.tone.scorers import Params, grouped_sentences, needless_inputs, scorer_params, tones_of
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS
 from finlake.schemas.sources import DOCUMENTS, LEXICONS
 from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES

@@ -8,9 +8,9 @@ from pathlib import Path
 from pyspark.sql import DataFrame
 
 from finlake.errors import BadInput, UsageError
-from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.coverage import covered_sentences
+from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Job
+from finlake.jobs.tone.coverage import covered_sentences
 from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Job
-from finlake.jobs.years import by_year_and_overall
+from finlake.jobs.tone.years import by_year_and_overall
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_TESTS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.udfs.tone.deltas import paired_test

@@ -10,10 +10,10 @@ from functools import partial
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.companies import company_key
+from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.companies import company_key
 from finlake.jobs.job import Job
-from finlake.jobs.section_tone import Params, chosen_categories, needless_for_tone, scored_sentences, tone_params
+from finlake.jobs.tone.section_tone import Params, chosen_categories, needless_for_tone, scored_sentences, tone_params
 from finlake.schemas.sources import DOCUMENTS, LEXICONS
 from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES
 from finlake.schemas.tone import SECTION_CHANGES

@@ -10,11 +10,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import FinlakeError
-from finlake.jobs.encoding import Encode
-from finlake.jobs.fitting import Fit, is_available_by, model_rows
+from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.fitting import Fit, is_available_by, model_rows
+from finlake.jobs.drift.samples import matrix
 from finlake.jobs.job import Job
-from finlake.jobs.samples import matrix
-from finlake.jobs.topic_texts import Params, needless_sections, topic_params, topic_texts, with_openings
+from finlake.jobs.topics.topic_texts import Params, needless_sections, topic_params, topic_texts, with_openings
 from finlake.models.model import Model
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS

@@ -7,17 +7,17 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.encoding import Encode
-from finlake.jobs.fitting import model_rows
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.fitting import model_rows
+from finlake.jobs.drift.samples import matrix
 from finlake.jobs.job import Job
-from finlake.jobs.samples import matrix
-from finlake.jobs.topic_texts import Params, needless_sections, topic_params, topic_texts, with_openings
+from finlake.jobs.topics.topic_texts import Params, needless_sections, topic_params, topic_texts, with_openings
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
 from finlake.schemas.topics import TOPIC_MODEL, TOPIC_TAGS
-from finlake.storage import AnyPath, local_copy
+from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.topics.tagger import Tagger
 
 _GROUPS = 16

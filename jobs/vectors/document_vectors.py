@@ -10,7 +10,7 @@ from functools import reduce
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.encoding import Encode, encoded, is_among
+from finlake.jobs.common.encoding import Encode, encoded, is_among
 from finlake.jobs.job import Job, always
 from finlake.models.firm_encoders import document_encoder
 from finlake.models.model import Model

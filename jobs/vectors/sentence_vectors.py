@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
 
-from finlake.jobs.encoding import Encode, encoded, is_among
+from finlake.jobs.common.encoding import Encode, encoded, is_among
 from finlake.jobs.job import Job, always
 from finlake.models.model import Model
 from finlake.models.roles import sentence_encoder

@@ -6,8 +6,8 @@ from functools import partial
 
 from pyspark.sql import DataFrame
 
-from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.encoding import Encode, encoded_uses, is_among
+from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.encoding import Encode, encoded_uses, is_among
 from finlake.jobs.job import Job
 from finlake.models.model import Model
 from finlake.models.roles import word_encoder

@@ -1,1 +1,1 @@
-"""Jobs on event time, volatility and features."""
+"""Jobs on event time and volatility."""

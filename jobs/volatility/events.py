@@ -6,11 +6,11 @@ from functools import partial
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, flat_map
-from finlake.jobs.companies import firms_of, identifier_keys
-from finlake.jobs.event_windows import calendar_release
+from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.companies import firms_of, identifier_keys
+from finlake.jobs.common.sums import exact_sum
 from finlake.jobs.job import Job
-from finlake.jobs.sums import exact_sum
+from finlake.jobs.volatility.event_windows import calendar_release
 from finlake.schemas.market import COMPANIES, PRICES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import EVENTS

@@ -4,8 +4,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.event_windows import by_security, calendar_release, table_of
 from finlake.jobs.job import Job
+from finlake.jobs.volatility.event_windows import by_security, calendar_release, table_of
 from finlake.schemas.market import PRICES
 from finlake.schemas.volatility import EVENTS, HORIZONS, PRICE_FEATURES
 from finlake.udfs.volatility.realised import Returns, past_features

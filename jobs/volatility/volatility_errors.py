@@ -6,9 +6,9 @@ from datetime import date
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, flat_map
+from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.sums import exact_sum
 from finlake.jobs.job import Job, always
-from finlake.jobs.sums import exact_sum
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_ERRORS, VOLATILITY_FORECASTS, VOLATILITY_LABELS
 from finlake.udfs.volatility.intervals import clustered_interval

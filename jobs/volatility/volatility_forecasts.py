@@ -9,18 +9,18 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.arrow import Row, per_group
-from finlake.jobs.fitting import Fit
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.fitting import Fit
+from finlake.jobs.common.sums import exact_sum
 from finlake.jobs.job import Job, always
-from finlake.jobs.numeral_forecasts import numeral_forecasts
-from finlake.jobs.sums import exact_sum
-from finlake.jobs.walk_forward import period_of, training_rows
+from finlake.jobs.volatility.numeral_forecasts import numeral_forecasts
+from finlake.jobs.volatility.walk_forward import period_of, training_rows
 from finlake.schemas.features import FEATURES
 from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_VECTORS
 from finlake.schemas.settings import Settings, VolatilitySettings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import HORIZONS, VOLATILITY_FORECASTS, VOLATILITY_LABELS, VOLATILITY_PATHS
-from finlake.storage import AnyPath
+from finlake.store.paths import AnyPath
 from finlake.udfs.volatility.regressions import NEEDED, forecasts
 
 _MOST_DOCUMENTS = 20_000

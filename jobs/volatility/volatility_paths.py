@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from finlake.jobs.arrow import Row
-from finlake.jobs.event_windows import by_security, calendar_release
+from finlake.jobs.common.arrow import Row
 from finlake.jobs.job import Job, always
+from finlake.jobs.volatility.event_windows import by_security, calendar_release
 from finlake.schemas.market import PRICES
 from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_PATHS
 from finlake.udfs.volatility.realised import Floats, Returns

@@ -26,8 +26,8 @@ class Lake:
 
     def table(self, name: str, snapshot: str | None = None) -> DataFrame:
         """The table as it is now, or as a snapshot has it. Later runs do not change the DataFrame."""
-        from finlake.runner.snapshots import open_snapshot
         from finlake.schemas.catalog import table_named
+        from finlake.store.snapshots import open_snapshot
 
         table, store = table_named(name), self._session.store
         if snapshot is not None:
@@ -39,7 +39,7 @@ class Lake:
 
     def register(self, database: str = "finlake") -> list[str]:
         """Put the tables in this Spark session's catalog, for SQL. Returns their full names."""
-        from finlake.engines.catalog import register
+        from finlake.query.metastore import register
 
         return register(self.spark, self._session.store, database)
 
@@ -68,9 +68,9 @@ def open_lake(
     """The arguments are those of `--lake`, `--profile` and `--set`. A running Spark session is used if there is one."""
     import atexit
 
-    from finlake.config import load_settings
     from finlake.engines.session import Session
-    from finlake.runner.memory import recall
+    from finlake.settings.loading import load_settings
+    from finlake.settings.memory import recall
 
     session = Session(load_settings(profile, {**(settings or {}), **({"lake": fspath(uri)} if uri else {})}))
     recall(session)  # before Spark starts, which may need Spark NLP's jar

@@ -15,10 +15,10 @@ from finlake.edgar.client import Unavailable, connect
 from finlake.edgar.download import Request, download
 from finlake.edgar.landing import Landing
 from finlake.errors import BadInput, FinlakeError, UsageError
-from finlake.jobs.ingest.documents import filings_reader
-from finlake.runner.ingest import ingest
+from finlake.ingest.documents import filings_reader
+from finlake.ingest.ingest import ingest
 from finlake.schemas.settings import EdgarSettings
-from finlake.store import Store
+from finlake.store.tables import Store
 from finlake.udfs.edgar.index import read_index
 from tests.edgar.server import INDEX_HEADER, Edgar
 from tests.lakes import FINLAKE, finlake

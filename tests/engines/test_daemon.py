@@ -1,4 +1,4 @@
-from finlake.jobs.arrow import flat_map
+from finlake.jobs.common.arrow import flat_map
 from finlake.schemas.sources import DOCUMENTS
 
 

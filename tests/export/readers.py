@@ -4,8 +4,8 @@ import duckdb
 import polars as pl
 from deltalake import DeltaTable
 
-from finlake import s3
-from finlake.storage import place
+from finlake.store import s3
+from finlake.store.paths import place
 
 
 def row_counts(folder, form, is_partitioned=False):

@@ -11,9 +11,9 @@ from finlake.export import export as exporting
 from finlake.export.export import Request, export
 from finlake.export.manifest import MANIFEST
 from finlake.runner.maintain import maintain
-from finlake.runner.snapshots import create_snapshot
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SENTENCE_SENTIMENT
+from finlake.store.snapshots import create_snapshot
 from tests.export.readers import row_counts
 from tests.lakes import finlake
 

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.fitting import Fitted, last_known_of
+from finlake.jobs.common.fitting import Fitted, last_known_of
 from finlake.schemas.catalog import TABLES
 from tests.lakes import frame
 from tests.trades import bag_of_words

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from finlake.errors import FinlakeError
-from finlake.jobs.boundaries import Trainer, learned_spans
+from finlake.jobs.text.boundaries import Trainer, learned_spans
 from finlake.models.encoder import Encoder
 from finlake.schemas.settings import TermMethod
 from tests.jobs.chain import Chain, at

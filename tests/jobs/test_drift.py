@@ -8,14 +8,14 @@ import pytest
 from pyspark.sql import functions as F
 from scipy.stats import false_discovery_control
 
-from finlake.config import load_settings
 from finlake.errors import UsageError
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.dimensions import document_labels
+from finlake.jobs.drift.dimensions import document_labels
 from finlake.jobs.drift.word_drift import with_q_values
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SENTENCES
+from finlake.settings.loading import load_settings
 from tests.lakes import frame
 
 

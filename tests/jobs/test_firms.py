@@ -3,13 +3,13 @@ from datetime import UTC, date, datetime
 import numpy as np
 import pytest
 
-from finlake.config import load_settings
-from finlake.jobs.companies import firms_of
+from finlake.jobs.common.companies import firms_of
+from finlake.jobs.firms.returns import monthly_returns
 from finlake.jobs.firms.text_industries import Params, text_industries
-from finlake.jobs.returns import monthly_returns
-from finlake.jobs.variables import document_values
+from finlake.jobs.firms.variables import document_values
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.sources import DOCUMENTS
+from finlake.settings.loading import load_settings
 from tests.jobs.chain import Chain, at
 from tests.lakes import frame
 from tests.trades import description

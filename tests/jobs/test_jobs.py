@@ -6,13 +6,12 @@ from datetime import date, datetime
 
 import pytest
 
-from finlake.config import load_settings
-from finlake.jobs.arrow import flat_map
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.coverage import covered_sentences
+from finlake.jobs.common.arrow import flat_map
 from finlake.jobs.text import annotations, sentence_sentiment
 from finlake.jobs.text.amendments import amendments
 from finlake.jobs.text.sentences import sentences
+from finlake.jobs.tone.coverage import covered_sentences
 from finlake.jobs.tone.non_gaap_mix import non_gaap_mix
 from finlake.jobs.tone.non_gaap_tests import non_gaap_tests
 from finlake.jobs.vectors import document_vectors
@@ -21,6 +20,7 @@ from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
+from finlake.settings.loading import load_settings
 from tests.lakes import frame
 
 DATED = [

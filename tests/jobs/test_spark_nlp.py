@@ -2,14 +2,13 @@
 
 import pytest
 
-from finlake.config import load_settings
 from finlake.engines import spark as engine
 from finlake.errors import UsageError
-from finlake.jobs import spark_nlp
-from finlake.jobs.text import annotations
+from finlake.jobs.text import annotations, spark_nlp
 from finlake.jobs.text.sentences import sentences
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import ANNOTATIONS, SECTIONS
+from finlake.settings.loading import load_settings
 from tests.jobs.stand_in_nlp import clauses, save_pipeline
 from tests.lakes import frame
 

@@ -5,9 +5,9 @@ from datetime import date
 import pytest
 
 from finlake.errors import UsageError
-from finlake.jobs.section_tone import Params
 from finlake.jobs.tone.document_tone import document_tone
 from finlake.jobs.tone.section_changes import section_changes
+from finlake.jobs.tone.section_tone import Params
 from finlake.schemas.sources import DOCUMENTS, LEXICONS
 from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES
 from tests.lakes import frame

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import pytest
 
-from finlake.jobs.volatility import features
+from finlake.jobs.features import features
 from finlake.udfs import availability
 from finlake.udfs.volatility.sessions import new_york
 from tests.jobs.chain import Chain, at

@@ -7,7 +7,7 @@ import shlex
 import pyarrow.parquet as pq
 import pytest
 
-from finlake.config import load_settings
+from finlake.settings.loading import load_settings
 from tests.lakes import finlake, sql
 from tests.manual import ROOT
 from tests.realdata.data import CALLS, EDGAR, FINANCE

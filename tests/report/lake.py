@@ -6,7 +6,7 @@ from math import log
 from finlake.report.page import TABLES
 from finlake.report.reader import Reader
 from finlake.schemas import catalog
-from finlake.store import Store
+from finlake.store.tables import Store
 
 _BLANKS = {"string": "", "integer": 0, "long": 0, "double": 0.0, "boolean": False}
 

@@ -10,10 +10,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from finlake.errors import FinlakeError, UsageError
 from finlake.report import write_report
-from finlake.runner.state import State, save_state
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
-from finlake.store import Store
+from finlake.store.state import State, save_state
+from finlake.store.tables import Store
 from tests.lakes import finlake
 from tests.report.lake import document, lake, tables, write
 

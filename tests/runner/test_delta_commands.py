@@ -10,8 +10,8 @@ from deltalake import DeltaTable
 from finlake.export.export import Request, export
 from finlake.runner.maintain import maintain
 from finlake.runner.run import run
-from finlake.runner.snapshots import create_snapshot, open_snapshot
 from finlake.schemas.sources import DOCUMENTS
+from finlake.store.snapshots import create_snapshot, open_snapshot
 from tests.lakes import command, commits, query
 from tests.runner.toys import set_documents, toy_jobs
 

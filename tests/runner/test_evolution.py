@@ -7,10 +7,10 @@ from deltalake import DeltaTable
 from pyspark.sql import functions as F
 
 from finlake.errors import FinlakeError
-from finlake.runner import migrate as migrating
+from finlake.ingest import migrate as migrating
 from finlake.runner.run import run
-from finlake.runner.snapshots import create_snapshot, open_snapshot
 from finlake.schemas.table import Column, Table, array_of, struct
+from finlake.store.snapshots import create_snapshot, open_snapshot
 from tests.kills import remains
 from tests.lakes import commits, query
 from tests.runner.toys import COUNT, SIZES, declare, set_documents, toy_jobs

@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.job import Job
 from finlake.runner import run as runner
 from finlake.schemas.sources import DOCUMENTS
-from finlake.store import Store
+from finlake.store.tables import Store
 from tests.lakes import commits
 from tests.runner.toys import PEERS, contents, expected, peers, set_documents, toy_jobs
 

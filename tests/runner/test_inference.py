@@ -6,15 +6,15 @@ import torch
 import transformers
 
 from benchmarks.reference import reference
+from finlake.ingest.documents import texts_reader
+from finlake.ingest.ingest import ingest
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.documents import texts_reader
 from finlake.models import roles
 from finlake.runner.estimate import estimates
-from finlake.runner.ingest import ingest
 from finlake.runner.planner import Planner
 from finlake.runner.run import run
-from finlake.runner.state import load_state
 from finlake.schemas.vectors import WORD_VECTORS
+from finlake.store.state import load_state
 from tests.lakes import query, write_jsonl
 from tests.tiny_model import WORDS, save_tiny_model
 

@@ -9,10 +9,10 @@ from finlake.jobs.catalog import JOBS
 from finlake.runner.estimate import estimates
 from finlake.runner.planner import Planner
 from finlake.runner.run import run
-from finlake.runner.state import State, save_state, staleness
 from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.terms import TERM_METHODS
+from finlake.store.state import State, save_state, staleness
 from tests.runner.toys import WORDS, contents, expected, set_documents, toy_jobs
 
 TEXTS = {"a": "x yy", "b": "bad"}

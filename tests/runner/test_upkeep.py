@@ -8,18 +8,18 @@ from datetime import timedelta
 import pytest
 from pyspark.sql import functions as F
 
-from finlake.engines.catalog import register
 from finlake.errors import FinlakeError, UsageError
 from finlake.jobs.catalog import JOBS
+from finlake.query.metastore import register
 from finlake.runner.health import health
 from finlake.runner.maintain import maintain
-from finlake.runner.records import Record, past_records, save_record
 from finlake.runner.run import run
-from finlake.runner.snapshots import create_snapshot, drop_snapshot, open_snapshot
-from finlake.runner.state import load_state, save_state
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
-from finlake.storage import files_under
+from finlake.store.paths import files_under
+from finlake.store.records import Record, past_records, save_record
+from finlake.store.snapshots import create_snapshot, drop_snapshot, open_snapshot
+from finlake.store.state import load_state, save_state
 from tests.lakes import commits, finlake, query
 from tests.runner.toys import WORDS, contents, declare, expected, set_documents, toy_jobs
 

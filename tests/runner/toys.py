@@ -5,8 +5,9 @@ from collections import Counter
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
+from finlake.ingest import migrate
 from finlake.jobs.job import Job
-from finlake.runner import maintain, migrate
+from finlake.runner import maintain
 from finlake.schemas.catalog import STORED_TABLES, TABLES
 from finlake.schemas.columns import DOC_ID
 from finlake.schemas.sources import DOCUMENTS, REJECTS

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from finlake.storage import files_under, read_whole
+from finlake.store.paths import files_under, read_whole
 from tests.system.servers import kill, wait_until
 
 PATIENCE = 1800

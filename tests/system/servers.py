@@ -16,9 +16,9 @@ from pathlib import Path
 
 import psutil
 
-from finlake import s3
 from finlake.engines.java import find_java_home
 from finlake.engines.processes import ending
+from finlake.store import s3
 
 LOOPBACK = "127.0.0.1"
 BUCKET = "research"

@@ -8,13 +8,13 @@ from types import SimpleNamespace
 import pytest
 
 from finlake.cli.demo import SAMPLE
+from finlake.ingest.documents import filings_reader
+from finlake.ingest.ingest import ingest
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.documents import filings_reader
-from finlake.runner.ingest import ingest
 from finlake.runner.run import run
 from finlake.schemas.catalog import TABLES
-from finlake.storage import files_under, place
-from finlake.store import Store
+from finlake.store.paths import files_under, place
+from finlake.store.tables import Store
 from tests.comparing import differences
 from tests.export.readers import row_counts
 from tests.system import installing

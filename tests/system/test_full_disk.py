@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
+from finlake.ingest.documents import texts_reader
+from finlake.ingest.ingest import ingest
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.documents import texts_reader
-from finlake.runner.ingest import ingest
 from finlake.runner.run import run
-from finlake.store import Store
+from finlake.store.tables import Store
 from tests.comparing import differences
 from tests.lakes import FINLAKE, write_jsonl
 

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from finlake.config import load_settings
-from finlake.engines.query import with_duckdb
 from finlake.models.encoder import Encoder
 from finlake.models.roles import classifier, sentence_encoder
+from finlake.query.sql import with_duckdb
 from finlake.schemas.catalog import TABLES
-from finlake.store import Store
+from finlake.settings.loading import load_settings
+from finlake.store.tables import Store
 from tests.export.readers import row_counts
 from tests.manual import manual_queries
 from tests.system.installing import UV, copy_source, run

@@ -8,9 +8,9 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
+from finlake.ingest.documents import texts_reader
+from finlake.ingest.ingest import ingest
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.documents import texts_reader
-from finlake.runner.ingest import ingest
 from finlake.runner.run import run
 from tests.lakes import FINLAKE, sql, write_jsonl
 from tests.system.servers import wait_until

@@ -5,11 +5,11 @@ from datetime import timedelta
 import duckdb
 import pytest
 
-from finlake.engines.query import with_duckdb
+from finlake.query.sql import with_duckdb
 from finlake.runner.maintain import maintain
 from finlake.runner.planner import Planner
 from finlake.runner.run import run
-from finlake.runner.snapshots import create_snapshot, drop_snapshot, open_snapshot
+from finlake.store.snapshots import create_snapshot, drop_snapshot, open_snapshot
 from tests.kills import remains
 from tests.runner.toys import WORDS, contents, declare, expected, set_documents, toy_jobs
 

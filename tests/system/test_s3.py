@@ -11,12 +11,12 @@ from datetime import date
 
 import pytest
 
-from finlake import s3
 from finlake.errors import FinlakeError
-from finlake.runner.records import latest_records
 from finlake.schemas.sources import LEXICONS
-from finlake.storage import files_under, local_copy, name_in, place, publish, remove_folder, write_whole
-from finlake.store import Store
+from finlake.store import s3
+from finlake.store.paths import files_under, local_copy, name_in, place, publish, remove_folder, write_whole
+from finlake.store.records import latest_records
+from finlake.store.tables import Store
 from finlake.udfs import files
 from tests.edgar.server import Edgar
 from tests.lakes import finlake, sql
@@ -27,7 +27,7 @@ pytestmark = [pytest.mark.system, pytest.mark.usefixtures("s3_server")]
 HOLDER = """
 import sys
 from finlake.schemas.sources import LEXICONS
-from finlake.store import Store
+from finlake.store.tables import Store
 with (store := Store(sys.argv[1], lock_seconds=5)).writing():
     print(flush=True), input()
     store.overwrite_small(LEXICONS, [])

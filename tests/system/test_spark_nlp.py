@@ -6,14 +6,14 @@ import sys
 import pytest
 
 from benchmarks.splitting import has_spark_nlp_jar
-from finlake.jobs.spark_nlp import spark_nlp_package
+from finlake.jobs.text.spark_nlp import spark_nlp_package
 from tests.lakes import finlake, sql, write_jsonl
 
 pytestmark = pytest.mark.system
 
 SAVE = """
 import sys
-from finlake.config import load_settings
+from finlake.settings.loading import load_settings
 from finlake.engines.session import Session
 from pyspark.ml import Pipeline
 from sparknlp.annotator import SentenceDetector, Tokenizer

@@ -10,13 +10,13 @@ import duckdb
 import pytest
 from deltalake import DeltaTable
 
-from finlake.engines.query import with_duckdb
-from finlake.runner.memory import remembered
-from finlake.runner.snapshots import open_snapshot
+from finlake.query.sql import with_duckdb
 from finlake.schemas.catalog import INGESTED, STORED_TABLES, TABLES
 from finlake.schemas.copies import FILES, copies_of
 from finlake.schemas.table import FORMAT_VERSION
-from finlake.store import Store
+from finlake.settings.memory import remembered
+from finlake.store.snapshots import open_snapshot
+from finlake.store.tables import Store
 from tests.kills import remains
 from tests.lakes import FINLAKE, command, commits, finlake, query
 from tests.system.servers import wait_until

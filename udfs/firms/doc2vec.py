@@ -26,6 +26,8 @@ _FILE = "doc2vec.npz"
 
 @dataclass(frozen=True)
 class Doc2VecTrainer:
+    STORED_NAME = "Doc2VecTrainer"
+
     dimensions: int
     """Of both variants together."""
     epochs: int

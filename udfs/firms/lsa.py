@@ -32,6 +32,8 @@ def words_of(text: str) -> list[str]:
 
 @dataclass(frozen=True)
 class LsaTrainer:
+    STORED_NAME = "LsaTrainer"
+
     is_blend: bool
     dimensions: int
 

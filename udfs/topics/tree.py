@@ -13,6 +13,8 @@ MOST_LABELS = 500
 
 @dataclass(frozen=True)
 class Tree:
+    STORED_NAME = "Tree"
+
     labels: list[str]
     """Each after its parent."""
     parents: list[int]

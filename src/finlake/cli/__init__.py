@@ -7,7 +7,7 @@ import traceback
 from types import FrameType
 
 from finlake.errors import FinlakeError, UsageError, described
-from finlake.progress import log, log_to_stderr
+from finlake.runtime.progress import log, log_to_stderr
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from finlake.cli.options import REJECTED_INPUTS, Engine, Form, Options, Snapshot
 from finlake.cli.settings import settings
 from finlake.cli.status import status
 from finlake.errors import UsageError
-from finlake.progress import log
+from finlake.runtime.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(ingest.app, name="ingest")
@@ -127,7 +127,7 @@ def sql(
     snapshot: Snapshot = None,
 ) -> None:
     """Query the lake's tables."""
-    from finlake.engines.query import tables_named, with_duckdb, with_spark
+    from finlake.query.sql import tables_named, with_duckdb, with_spark
 
     if not query.strip():
         raise UsageError("the query is empty")
@@ -162,12 +162,12 @@ def remove(
         raise UsageError("name either documents or a --lexicon to remove")
     with context.obj.session() as session:
         if lexicon:
-            from finlake.runner.lexicons import remove_lexicon
+            from finlake.ingest.lexicons import remove_lexicon
 
             remove_lexicon(session.store, lexicon)
             print(f"Removed the lexicon {lexicon}.")
         else:
-            from finlake.runner.remove import remove
+            from finlake.ingest.remove import remove
 
             counts = remove(session, targets or [])
             print(f"Documents removed: {counts.pop('documents'):,}.")

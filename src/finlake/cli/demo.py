@@ -10,16 +10,16 @@ from operator import getitem
 from pathlib import Path
 
 from finlake.cli import output
-from finlake.engines.query import with_duckdb
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
+from finlake.ingest.documents import calls_reader, filings_reader, prospectuses_reader, texts_reader
+from finlake.ingest.ingest import ingest
+from finlake.ingest.lexicons import ingest_lexicon
+from finlake.ingest.tables import table_reader
 from finlake.jobs.catalog import JOBS
-from finlake.jobs.ingest.documents import calls_reader, filings_reader, prospectuses_reader, texts_reader
-from finlake.jobs.ingest.tables import table_reader
-from finlake.progress import log
-from finlake.runner.ingest import ingest
-from finlake.runner.lexicons import ingest_lexicon
+from finlake.query.sql import with_duckdb
 from finlake.runner.run import run
+from finlake.runtime.progress import log
 from finlake.sample.larger import write_sample
 from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.catalog import TABLES
@@ -31,7 +31,7 @@ from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.schemas.terms import GLOSSARY, TERM_LABELS
 from finlake.schemas.topics import TOPIC_LABELS
-from finlake.storage import user_cache
+from finlake.store.paths import user_cache
 from finlake.udfs.details import Details, Given
 from finlake.udfs.market.table import Options
 

@@ -10,9 +10,9 @@ from finlake.cli import output
 from finlake.cli.options import Engine, Snapshot, commas
 from finlake.engines.session import Session
 from finlake.errors import UsageError
-from finlake.progress import log
+from finlake.runtime.progress import log
 from finlake.schemas.catalog import TABLES, table_named
-from finlake.storage import spark_folder
+from finlake.store.paths import spark_folder
 
 
 def export(
@@ -39,7 +39,7 @@ def export(
     """Write tables, or a query's result, as files with a manifest."""
     from finlake.export.export import Request, export
     from finlake.export.manifest import MANIFEST
-    from finlake.runner.snapshots import open_snapshot
+    from finlake.store.snapshots import open_snapshot
 
     if query is not None and (tables or not query.strip()):
         raise UsageError("give either tables or a --query that is not empty")

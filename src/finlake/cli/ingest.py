@@ -8,7 +8,7 @@ import typer
 from finlake.cli import ingest_tables
 from finlake.cli.options import Order, Paths, Prune, end_with_rejects, print_counts
 from finlake.errors import BadInput, UsageError
-from finlake.progress import log
+from finlake.runtime.progress import log
 
 if TYPE_CHECKING:
     from finlake.udfs.details import Given
@@ -28,8 +28,8 @@ SideTable = Annotated[
 @app.command()
 def filings(context: typer.Context, paths: Paths, prune: Prune = False) -> None:
     """EDGAR submissions, and lone HTML or text documents."""
-    from finlake.jobs.ingest.documents import filings_reader
-    from finlake.runner.ingest import ingest
+    from finlake.ingest.documents import filings_reader
+    from finlake.ingest.ingest import ingest
 
     with context.obj.session() as session:
         _report(ingest(session, paths, filings_reader(session.settings.run.file_seconds), prune))
@@ -50,8 +50,8 @@ def calls(
     prune: Prune = False,
 ) -> None:
     """Earnings-call transcripts: vendors' files, `Name: text`, tables with a row a turn, and 8-K exhibits."""
-    from finlake.jobs.ingest.documents import calls_reader
-    from finlake.runner.ingest import ingest
+    from finlake.ingest.documents import calls_reader
+    from finlake.ingest.ingest import ingest
 
     given = _given(details, date_order, ticker=ticker, company=company, cik=cik, date=date, zone=zone, period=period)
     with context.obj.session() as session:
@@ -72,8 +72,8 @@ def prospectuses(
     prune: Prune = False,
 ) -> None:
     """Prospectuses and annual reports in PDF, in English or French."""
-    from finlake.jobs.ingest.documents import prospectuses_reader
-    from finlake.runner.ingest import ingest
+    from finlake.ingest.documents import prospectuses_reader
+    from finlake.ingest.ingest import ingest
 
     given = _given(details, date_order, ticker=ticker, company=company, cik=cik, date=date)
     with context.obj.session() as session:
@@ -84,8 +84,8 @@ def prospectuses(
 @app.command()
 def texts(context: typer.Context, paths: Paths, prune: Prune = False, date_order: Order = None) -> None:
     """Ready text as CSV, Excel, JSON Lines or Parquet, with a column `text`."""
-    from finlake.jobs.ingest.documents import texts_reader
-    from finlake.runner.ingest import ingest
+    from finlake.ingest.documents import texts_reader
+    from finlake.ingest.ingest import ingest
 
     with context.obj.session() as session:
         _report(ingest(session, paths, texts_reader(date_order), prune))
@@ -104,7 +104,7 @@ for command in (
 @app.command()
 def lexicon(context: typer.Context, name: str, file: str) -> None:
     """A word list, which becomes a scorer of non-GAAP tone under NAME."""
-    from finlake.runner.lexicons import ingest_lexicon
+    from finlake.ingest.lexicons import ingest_lexicon
 
     counts = ingest_lexicon(context.obj.session().store, name, file)
     print(f"{name}: " + ", ".join(f"{count:,} {category}" for category, count in counts.most_common(10)))

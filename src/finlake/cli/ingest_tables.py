@@ -9,7 +9,7 @@ import typer
 
 from finlake.cli.options import Order, Paths, Prune, day, end_with_rejects, print_counts
 from finlake.errors import UsageError
-from finlake.progress import log
+from finlake.runtime.progress import log
 from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.numerals import NUMERAL_LABELS
@@ -137,8 +137,8 @@ def _ingest(
     prune: bool,
     lag_days: int | None = None,
 ) -> None:
-    from finlake.jobs.ingest.tables import table_reader
-    from finlake.runner.ingest import ingest
+    from finlake.ingest.ingest import ingest
+    from finlake.ingest.tables import table_reader
     from finlake.udfs.market.fundamentals import USUAL_LAG_DAYS
     from finlake.udfs.market.table import Options
 

@@ -10,16 +10,16 @@ from typing import Annotated, Literal
 import typer
 
 from finlake.cli.output import Format
-from finlake.config import Layers, given_layers, layered
 from finlake.engines.session import Session
 from finlake.errors import BadInput, UsageError
-from finlake.pinned import PinnedStore
-from finlake.progress import log, log_to_stderr
-from finlake.runner.snapshots import open_snapshot
-from finlake.runner.state import staleness
+from finlake.runtime.progress import log, log_to_stderr
 from finlake.schemas.settings import Settings
 from finlake.schemas.table import Table
-from finlake.store import Store
+from finlake.settings.loading import Layers, given_layers, layered
+from finlake.store.pinned import PinnedStore
+from finlake.store.snapshots import open_snapshot
+from finlake.store.state import staleness
+from finlake.store.tables import Store
 
 REJECTED_INPUTS = 3
 """The exit status of a command that finished, but not with every input."""

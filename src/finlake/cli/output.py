@@ -10,8 +10,8 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any, Literal
 
-from finlake.progress import log, printable
-from finlake.spreadsheets import as_text
+from finlake.export.spreadsheets import as_text
+from finlake.runtime.progress import log, printable
 
 Format = Literal["table", "csv", "jsonl"]
 

@@ -9,7 +9,7 @@ import typer
 from finlake.cli import output
 from finlake.cli.options import commas, day, warn_if_stale
 from finlake.errors import UsageError
-from finlake.progress import log, printable
+from finlake.runtime.progress import log, printable
 
 
 def search(
@@ -30,7 +30,7 @@ def search(
     form: Annotated[output.Format, typer.Option("--format")] = "table",
 ) -> None:
     """Rank sections by BM25, and show a passage of each."""
-    from finlake.engines.search import Search, search
+    from finlake.query.search import Search, search
     from finlake.schemas.text import SECTIONS
 
     weights = [re.fullmatch(r"(.+?)\s*=\s*([0-9]+\.?[0-9]*|\.[0-9]+)", each) for each in commas(weight)]

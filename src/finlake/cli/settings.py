@@ -8,7 +8,7 @@ import typer
 from finlake.cli import output
 from finlake.cli.options import Form, commas
 from finlake.errors import SECRET_NAME, redacted
-from finlake.progress import log
+from finlake.runtime.progress import log
 from finlake.schemas.settings import setting_fields
 
 
@@ -20,7 +20,7 @@ def settings(
     ] = None,
 ) -> None:
     """List every setting, with its present value and where that comes from."""
-    from finlake.runner.memory import LAKE, applicable, forget, recall
+    from finlake.settings.memory import LAKE, applicable, forget, recall
 
     session = context.obj.session()
     if reset:

@@ -28,9 +28,9 @@ def similar(
     form: Annotated[output.Format, typer.Option("--format")] = "table",
 ) -> None:
     """List the firms that are most like a company or a theme."""
-    from finlake.engines.similar import Firms
-    from finlake.runner.state import load_state
+    from finlake.query.similar import Firms
     from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
+    from finlake.store.state import load_state
 
     name = " ".join(company or []).strip()
     if bool(name) + (theme is not None) + bool(between) != 1:

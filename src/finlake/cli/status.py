@@ -7,7 +7,7 @@ import typer
 from finlake.cli import output
 from finlake.cli.options import Form
 from finlake.errors import FinlakeError
-from finlake.progress import log
+from finlake.runtime.progress import log
 from finlake.schemas.catalog import STORED_TABLES
 
 _COLUMNS = ["table", "state", "rows", "version", "written_at", "tokens_per_second"]
@@ -28,7 +28,7 @@ def status(
 ) -> None:
     """List the tables, with their size and whether they match their inputs."""
     from finlake.runner.health import health
-    from finlake.runner.records import past_records
+    from finlake.store.records import past_records
 
     session = context.obj.session()
     store, form = session.store, "jsonl" if as_json else form

@@ -12,7 +12,7 @@ from finlake.cli import output
 from finlake.cli.options import Form
 from finlake.engines.session import Session
 from finlake.errors import UsageError
-from finlake.progress import log
+from finlake.runtime.progress import log
 from finlake.schemas.catalog import STORED_TABLES
 from finlake.schemas.table import FORMAT_VERSION
 
@@ -38,8 +38,8 @@ def maintain(
 
 def migrate(context: typer.Context) -> None:
     """Bring a lake of an earlier release up to this one's format. Any ingest, run or maintain does that too."""
-    from finlake.runner.migrate import migrated
-    from finlake.runner.records import Record
+    from finlake.ingest.migrate import migrated
+    from finlake.store.records import Record
 
     with context.obj.session() as session:
         if not any(map(session.store.exists, STORED_TABLES)):
@@ -51,7 +51,7 @@ def migrate(context: typer.Context) -> None:
 @snapshot.command()
 def create(context: typer.Context, name: str) -> None:
     """Read it later with --snapshot NAME. On a disk, no file is copied."""
-    from finlake.runner.snapshots import create_snapshot
+    from finlake.store.snapshots import create_snapshot
 
     pins = create_snapshot(context.obj.session().store, name).pins
     for table, pin in pins.items():
@@ -63,7 +63,7 @@ def create(context: typer.Context, name: str) -> None:
 @snapshot.command("list")
 def list_snapshots(context: typer.Context, form: Form = "table") -> None:
     """List the snapshots."""
-    from finlake.runner.snapshots import snapshots
+    from finlake.store.snapshots import snapshots
 
     found = snapshots(context.obj.session().store)
     rows = [(each["name"], each["created_at"], len(each["sources"]), each["finlake"]) for each in found]
@@ -73,7 +73,7 @@ def list_snapshots(context: typer.Context, form: Form = "table") -> None:
 @snapshot.command()
 def drop(context: typer.Context, name: str) -> None:
     """The next `maintain` deletes the files that only it has kept."""
-    from finlake.runner.snapshots import drop_snapshot
+    from finlake.store.snapshots import drop_snapshot
 
     drop_snapshot(context.obj.session().store, name)
     print(f"Dropped the snapshot {name}.")
@@ -88,7 +88,7 @@ def catalog(
 
     Unless Spark is told of a metastore, that is ./metastore_db, where spark-sql looks too.
     """
-    from finlake.engines.catalog import register, statements
+    from finlake.query.metastore import register, statements
 
     settings = context.obj.settings()
     lasting = {

@@ -1,10 +1,10 @@
 """For each day, what became of every row of EDGAR's index."""
 
 from finlake.edgar.landing import Landing
-from finlake.engines.query import Result, duckdb_views, run_duckdb
 from finlake.errors import UsageError
+from finlake.query.sql import Result, duckdb_views, run_duckdb
 from finlake.schemas.sources import DOCUMENTS, REJECTS
-from finlake.store import Store
+from finlake.store.tables import Store
 
 _DAYS = """
 WITH refused AS (

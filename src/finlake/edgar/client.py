@@ -12,7 +12,7 @@ import httpx
 
 from finlake.edgar.limiter import Limiter, only_limiter
 from finlake.errors import BadInput, FinlakeError, UsageError
-from finlake.progress import log
+from finlake.runtime.progress import log
 from finlake.schemas.settings import EdgarSettings
 
 Check = Callable[[IO[bytes], bytes], object]

@@ -16,7 +16,7 @@ from finlake.edgar.landing import Landing
 from finlake.edgar.limiter import Stopped
 from finlake.edgar.manifest import Manifest, load_manifest, quarters, save_manifest
 from finlake.errors import BadInput, FinlakeError
-from finlake.progress import log, task
+from finlake.runtime.progress import log, task
 from finlake.udfs.edgar.forms import family_of
 from finlake.udfs.edgar.index import IndexRow
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from typing import IO
 
 from finlake.errors import FinlakeError
-from finlake.progress import log
-from finlake.storage import user_cache
+from finlake.runtime.progress import log
+from finlake.store.paths import user_cache
 
 _MARGIN = 1.05
 """The network bunches requests, so they leave a little further apart than the rate asks."""

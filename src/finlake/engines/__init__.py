@@ -1,1 +1,1 @@
-"""Spark, Ray and DuckDB: starting them, and stopping them."""
+"""Spark and Ray: starting them, and stopping them."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import pyspark
 
 from finlake.errors import UsageError
-from finlake.storage import user_cache
+from finlake.store.paths import user_cache
 
 DELTA_PACKAGE = f"io.delta:delta-spark_4.1_2.13:{version('delta-spark')}"
 

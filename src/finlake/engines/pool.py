@@ -12,14 +12,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from finlake import s3
-from finlake.build import DRIVER_BUILD, check_worker, this_build
 from finlake.engines.processes import children, ending, environment, set_environment, watchdog
 from finlake.errors import FinlakeError
 from finlake.models.model import Model
-from finlake.progress import log, task
+from finlake.runtime.build import DRIVER_BUILD, check_worker, this_build
+from finlake.runtime.progress import log, task
 from finlake.schemas.settings import RaySettings
-from finlake.storage import AnyPath
+from finlake.store import s3
+from finlake.store.paths import AnyPath
 
 _RETRIES = 24
 """Of a shard. It takes four deaths to convict a text of them, and Ray spends about ten before it gives up a node."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from finlake.schemas.settings import Settings
-from finlake.store import Store
+from finlake.store.tables import Store
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession

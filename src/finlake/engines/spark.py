@@ -16,10 +16,8 @@ from pyspark.errors import PySparkRuntimeError
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
-from finlake import s3
-from finlake.build import DRIVER_BUILD, this_build
-from finlake.engines.jars import DELTA_PACKAGE as DELTA_PACKAGE
 from finlake.engines.jars import (
+    DELTA_PACKAGE,
     jars_at_hand,
     remember_jars,
     resolver_environment,
@@ -30,9 +28,11 @@ from finlake.engines.jars import (
 from finlake.engines.java import find_java_home
 from finlake.engines.processes import ending, environment
 from finlake.errors import SECRET_NAME, FinlakeError, redacted, text_of
-from finlake.jobs.spark_nlp import spark_nlp_package
-from finlake.progress import task
+from finlake.jobs.text.spark_nlp import spark_nlp_package
+from finlake.runtime.build import DRIVER_BUILD, this_build
+from finlake.runtime.progress import task
 from finlake.schemas.settings import SparkSettings
+from finlake.store import s3
 
 LOOPBACK = "127.0.0.1"
 

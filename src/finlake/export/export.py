@@ -10,20 +10,17 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.build import this_build
-from finlake.engines.query import tables_named
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.export.formats import Format, write
 from finlake.export.manifest import MANIFEST, check_folder, files_of, models_behind, read_manifest
 from finlake.export.rows import CHANGE, apart, borrowed, changes, query_rows, quoted, read_result, table_rows
-from finlake.pinned import PinnedStore
-from finlake.progress import log, task
-from finlake.runner.records import now
-from finlake.runner.snapshots import described_pins, open_snapshot, pin, pinned_as_in
+from finlake.query.sql import tables_named
+from finlake.runtime.build import this_build
+from finlake.runtime.progress import log, task
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
-from finlake.storage import (
+from finlake.store.paths import (
     AnyPath,
     files_under,
     move_file,
@@ -34,7 +31,10 @@ from finlake.storage import (
     spark_path,
     write_whole,
 )
-from finlake.store import Store
+from finlake.store.pinned import PinnedStore
+from finlake.store.records import now
+from finlake.store.snapshots import described_pins, open_snapshot, pin, pinned_as_in
+from finlake.store.tables import Store
 
 MOST_PARTITIONS = 20_000
 

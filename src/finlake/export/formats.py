@@ -10,9 +10,9 @@ from pyspark.sql.types import ArrayType, BinaryType, MapType, StringType, Struct
 
 from finlake.errors import UsageError
 from finlake.export.rows import EXACT_TIMES, quoted
-from finlake.spreadsheets import FORMULA_START, as_text
-from finlake.storage import AnyPath, files_under, name_in, remove_files, spark_path
-from finlake.store import write_delta
+from finlake.export.spreadsheets import FORMULA_START, as_text
+from finlake.store.paths import AnyPath, files_under, name_in, remove_files, spark_path
+from finlake.store.tables import write_delta
 
 Format = Literal["parquet", "csv", "jsonl", "delta"]
 

@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from finlake.engines.query import with_duckdb
 from finlake.errors import UsageError
-from finlake.pinned import PinnedStore
+from finlake.query.sql import with_duckdb
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
-from finlake.storage import UNSEALED, AnyPath, files_under, name_in
-from finlake.store import Store
+from finlake.store.paths import UNSEALED, AnyPath, files_under, name_in
+from finlake.store.pinned import PinnedStore
+from finlake.store.tables import Store
 
 MANIFEST = "_manifest.json"
 Manifest = dict[str, Any]

@@ -12,12 +12,12 @@ from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 from pyspark.sql.types import DataType, MapType, NullType, TimestampNTZType
 
-from finlake.engines.query import duckdb_views, query_failure, spark_query
 from finlake.errors import UsageError
-from finlake.pinned import PinnedStore
+from finlake.query.sql import duckdb_views, query_failure, spark_query
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
-from finlake.storage import AnyPath, spark_path
+from finlake.store.paths import AnyPath, spark_path
+from finlake.store.pinned import PinnedStore
 
 CHANGE = "_change"
 """`insert`, `update` or `delete`."""

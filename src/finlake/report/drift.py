@@ -5,10 +5,10 @@ import shlex
 import altair as alt
 
 from finlake.errors import UsageError
-from finlake.progress import printable
 from finlake.report import charts
 from finlake.report.parts import Card, Figure, Quote, Row, Section, counted, first, model_of, short
 from finlake.report.reader import Reader
+from finlake.runtime.progress import printable
 from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT, WORD_DRIFT_GROUPS, WORD_USES
 
 TABLES = (WORD_DRIFT, WORD_DRIFT_GROUPS, WORD_CLUSTERS, WORD_USES)

@@ -12,15 +12,15 @@ import jinja2
 from markupsafe import Markup
 
 from finlake.errors import FinlakeError, UsageError
-from finlake.pinned import PinnedStore
-from finlake.progress import log, printable
 from finlake.report import charts, coverage, drift, firm_map, non_gaap, risks, volatility
 from finlake.report.parts import MISSING, Row, number, short
 from finlake.report.reader import Reader
-from finlake.runner.state import staleness
+from finlake.runtime.progress import log, printable
 from finlake.schemas.volatility import HORIZONS
-from finlake.storage import place, write_whole
-from finlake.store import Store
+from finlake.store.paths import place, write_whole
+from finlake.store.pinned import PinnedStore
+from finlake.store.state import staleness
+from finlake.store.tables import Store
 
 TABLES = (*coverage.TABLES, *non_gaap.TABLES, *drift.TABLES, *firm_map.TABLES, *risks.TABLES, *volatility.TABLES)
 

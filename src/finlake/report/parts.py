@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from finlake.progress import printable
+from finlake.runtime.progress import printable
 from finlake.schemas.table import Table
 
 Row = dict[str, Any]

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from finlake.engines.firm_names import firm_named
-from finlake.engines.query import duckdb_views
 from finlake.errors import FinlakeError, UsageError
+from finlake.query.firm_names import firm_named
+from finlake.query.sql import duckdb_views
 from finlake.report.parts import Row, short
 from finlake.schemas.table import Table
-from finlake.store import Store, Summary
+from finlake.store.tables import Store, Summary
 
 # The same firms as `jobs.companies.firms_of` gives, since `safe_nodes` is keyed by them.
 _DOCS = """

@@ -1,1 +1,1 @@
-"""All reading, writing and recording: planning, running, ingesting and removing."""
+"""Planning and running jobs. The runner does all of their reading, writing and recording."""

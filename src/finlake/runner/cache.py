@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.models.model import Model
-from finlake.storage import AnyPath, spark_path
+from finlake.store.paths import AnyPath, spark_path
 from finlake.udfs.document import digest
 
 VERSION = 1

@@ -12,13 +12,13 @@ from pyspark.sql import functions as F
 from finlake.engines.session import Session
 from finlake.models.model import Model
 from finlake.models.tokens import Tokenizer
-from finlake.progress import task
 from finlake.runner import cache
 from finlake.runner.ledger import due_documents
 from finlake.runner.planner import Step
-from finlake.runner.state import load_state
+from finlake.runtime.progress import task
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.table import Table
+from finlake.store.state import load_state
 
 
 @dataclass

@@ -11,12 +11,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
-from finlake.jobs.fitting import Fitted, Trainer, last_known
+from finlake.jobs.common.fitting import Fitted, Trainer, last_known
 from finlake.jobs.job import Job
-from finlake.progress import task
 from finlake.runner.checks import checksum
-from finlake.runner.state import MODEL_SUMMARY
-from finlake.storage import AnyPath, publish, read_parquet, spark_path
+from finlake.runtime.progress import task
+from finlake.store.paths import AnyPath, publish, read_parquet, spark_path
+from finlake.store.state import MODEL_SUMMARY
 from finlake.udfs.document import digest
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

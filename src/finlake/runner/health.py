@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from finlake.runner.records import latest_records
-from finlake.runner.state import load_state, staleness
 from finlake.schemas.catalog import TABLES
-from finlake.store import Store
+from finlake.store.records import latest_records
+from finlake.store.state import load_state, staleness
+from finlake.store.tables import Store
 
 
 def table_states(store: Store) -> list[dict[str, Any]]:

@@ -9,9 +9,9 @@ from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.models.model import Model
-from finlake.progress import log, task
 from finlake.runner import cache
-from finlake.storage import AnyPath, files_under, spark_path
+from finlake.runtime.progress import log, task
+from finlake.store.paths import AnyPath, files_under, spark_path
 
 _CPU_SHARD, _GPU_SHARD, _LEAST_SHARD = 200_000, 8_000_000, 20_000
 """Characters."""

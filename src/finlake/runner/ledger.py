@@ -12,12 +12,12 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
-from finlake.jobs.companies import company_key
+from finlake.jobs.common.companies import company_key
 from finlake.jobs.job import Job
-from finlake.runner.state import State
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
-from finlake.storage import files_under, remove_folder, spark_path
+from finlake.store.paths import files_under, remove_folder, spark_path
+from finlake.store.state import State
 
 _SCHEMA = "doc_id string, had string, wants string, batch int"
 _UNKNOWN = "pending"

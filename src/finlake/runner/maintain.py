@@ -9,17 +9,13 @@ from datetime import UTC, datetime, timedelta
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
-from finlake.pinned import KEPT
-from finlake.progress import task
-from finlake.runner.memory import recall, save_remembered
-from finlake.runner.migrate import migrate
-from finlake.runner.records import Record, recorded
-from finlake.runner.snapshots import snapshots
-from finlake.runner.state import MODEL_SUMMARY, load_state, staleness
+from finlake.ingest.migrate import migrate
+from finlake.runtime.progress import task
 from finlake.schemas.catalog import STORED_TABLES
 from finlake.schemas.settings import LEAST_KEEP_DAYS
 from finlake.schemas.table import Table
-from finlake.storage import (
+from finlake.settings.memory import recall, save_remembered
+from finlake.store.paths import (
     AnyPath,
     Entry,
     files_under,
@@ -30,7 +26,11 @@ from finlake.storage import (
     spark_path,
     write_whole,
 )
-from finlake.store import Store
+from finlake.store.pinned import KEPT
+from finlake.store.records import Record, recorded
+from finlake.store.snapshots import snapshots
+from finlake.store.state import MODEL_SUMMARY, load_state, staleness
+from finlake.store.tables import Store
 
 _KEEP_DAYS = "maintain.keep_days"
 _RETIRED = ".retired"

@@ -9,16 +9,16 @@ from pyspark.sql import DataFrame
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
-from finlake.jobs.encoding import Encode
-from finlake.jobs.fitting import Fit
+from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.fitting import Fit
 from finlake.jobs.job import Job
-from finlake.runner.state import load_state
 from finlake.schemas.catalog import TABLES
 from finlake.schemas.evolution import shape
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
-from finlake.store import Store
+from finlake.store.state import load_state
+from finlake.store.tables import Store
 from finlake.udfs.document import digest
 
 

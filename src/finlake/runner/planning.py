@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 
-from finlake.config import flattened
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.jobs.job import Job
 from finlake.models.model import Model
 from finlake.models.source import locate
-from finlake.progress import log
-from finlake.runner.memory import Values, recall, stated
 from finlake.runner.planner import Planner, Step
-from finlake.runner.state import load_state
+from finlake.runtime.progress import log
 from finlake.schemas.settings import Settings
+from finlake.settings.loading import flattened
+from finlake.settings.memory import Values, recall, stated
+from finlake.store.state import load_state
 
 
 @dataclass(frozen=True)

@@ -10,22 +10,22 @@ from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
+from finlake.ingest.migrate import migrated
+from finlake.ingest.rejects import record_rejects
 from finlake.jobs.job import Job
-from finlake.progress import log, task
 from finlake.runner.checks import changed_documents, check
 from finlake.runner.fitting import Fitting
 from finlake.runner.inference import Inference
 from finlake.runner.ledger import Batch, drop_other_ledgers, write_ledger
-from finlake.runner.memory import remembering
-from finlake.runner.migrate import migrated
 from finlake.runner.planner import Step
 from finlake.runner.planning import announced_plan
-from finlake.runner.records import Record, record_failure, save_record
-from finlake.runner.rejects import record_rejects
-from finlake.runner.state import State, load_state, save_state
+from finlake.runtime.progress import log, task
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
+from finlake.settings.memory import remembering
+from finlake.store.records import Record, record_failure, save_record
+from finlake.store.state import State, load_state, save_state
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from finlake.storage import remove_files, write_whole
+from finlake.store.paths import remove_files, write_whole
 from finlake.udfs.volatility.sessions import new_york
 
 Row = Mapping[str, object]

@@ -1,5 +1,1 @@
-"""The lake, on a disk or on S3. This is the only package that touches Delta."""
-
-from finlake.store.tables import Store, Summary, write_delta
-
-__all__ = ["Store", "Summary", "write_delta"]
+"""The lake's files and Delta tables, on a disk or on S3. This is the only package that touches Delta."""

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from finlake.storage import AnyPath, Entry, files_under, read_whole
+from finlake.store.paths import AnyPath, Entry, files_under, read_whole
 
 SAME_ROWS = "finlake: the rows of version "
 """A compaction's note, which outlasts that version's own commit."""

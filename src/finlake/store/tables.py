@@ -17,13 +17,13 @@ from urllib.parse import unquote, urlparse
 
 import deltalake
 
-from finlake import s3
 from finlake.errors import FinlakeError
-from finlake.locks import FileLock, Lease
 from finlake.schemas.evolution import Difference, difference
 from finlake.schemas.table import FORMAT_VERSION, Table, struct
-from finlake.storage import AnyPath, files_under, place, remove_folder, spark_folder, spark_path
+from finlake.store import s3
+from finlake.store.locks import FileLock, Lease
 from finlake.store.log import SAME_ROWS, Log
+from finlake.store.paths import AnyPath, files_under, place, remove_folder, spark_folder, spark_path
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame, SparkSession

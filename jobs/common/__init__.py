@@ -1,0 +1,1 @@
+"""The helpers that the jobs of several subjects share."""

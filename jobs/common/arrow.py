@@ -1,0 +1,107 @@
+"""The one bridge from Spark to plain Python functions."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
+
+from finlake.errors import DOCUMENT_FAULTS, reason_for
+from finlake.runtime.build import checked
+from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.table import Column, struct
+
+Row = dict[str, Any]
+
+_BATCH_CHARACTERS = 4_000_000
+
+
+def spark_schema(columns: Iterable[Column]) -> StructType:
+    return StructType.fromJson(struct(columns, lenient=True))
+
+
+def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns: Sequence[Column]) -> DataFrame:
+    """The rows that `function` makes of each row. Columns that it leaves out are NULL.
+
+    If the rows have a `doc_id` and `columns` has `REJECT_REASON`, a document that `function` fails on gives one row
+    with the reason instead.
+    """
+    schema = spark_schema(columns)
+    if REJECT_REASON in columns and "doc_id" in frame.columns:
+        function = partial(_rejecting, function)
+    return frame.mapInArrow(partial(checked, _map_batches, function, to_arrow_schema(schema)), schema)
+
+
+def flat_map_groups(
+    frame: DataFrame, key: str, function: Callable[[list[Row]], Iterable[Row]], columns: Sequence[Column]
+) -> DataFrame:
+    """The rows that `function` makes of the rows of each key. For millions of small groups, unlike `per_group`."""
+    schema = spark_schema(columns)
+    mapped = partial(checked, partial(_map_batches, key=key), function, to_arrow_schema(schema))
+    return frame.repartition(key).sortWithinPartitions(key).mapInArrow(mapped, schema)
+
+
+def per_group(
+    keys: Sequence[str],
+    function: Callable[..., Iterable[Row] | pa.Table],
+    columns: Sequence[Column],
+    frame: DataFrame,
+    other: DataFrame | None = None,
+) -> DataFrame:
+    """The rows that `function` makes of each group, given as an Arrow table: vectors never become Python lists.
+
+    With `other`, it also gets the rows that have the group's keys there.
+    """
+    schema = spark_schema(columns)
+    made = partial(checked, _table_of, function, to_arrow_schema(schema))
+    # Spark would merge small partitions, and put hours of work on one core.
+    count = 4 * frame.sparkSession.sparkContext.defaultParallelism
+    groups = frame.repartition(count, *keys).groupBy(*keys)
+    if other is None:
+        return groups.applyInArrow(lambda rows: made(rows), schema)
+    # Spark confuses the columns of two frames that come from one, unless one side's are made anew.
+    other = other.select(*(F.col(name).alias(name) for name in other.columns))
+    both = groups.cogroup(other.repartition(count, *keys).groupBy(*keys))
+    return both.applyInArrow(lambda rows, others: made(rows, others), schema)
+
+
+def _table_of(function: Callable[..., Iterable[Row] | pa.Table], schema: pa.Schema, *tables: pa.Table) -> pa.Table:
+    rows = function(*tables)
+    return (
+        rows.select(schema.names).cast(schema)
+        if isinstance(rows, pa.Table)
+        else pa.Table.from_pylist(list(rows), schema)
+    )
+
+
+def _rejecting(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[Row]:
+    try:
+        return list(function(row))
+    except DOCUMENT_FAULTS as error:
+        return [{"doc_id": row["doc_id"], REJECT_REASON.name: reason_for(error)}]
+
+
+def _map_batches(
+    function: Callable[[Any], Iterable[Row]],
+    schema: pa.Schema,
+    batches: Iterable[pa.RecordBatch],
+    key: str | None = None,
+) -> Iterator[pa.RecordBatch]:
+    given = (row for batch in batches for row in batch.to_pylist())
+    rows: list[Row] = []
+    size = 0
+    for each in (list(group) for _, group in groupby(given, itemgetter(key))) if key else given:
+        for result in function(each):
+            rows.append(result)
+            size += 100 + len(result.get("text") or "")
+            if size > _BATCH_CHARACTERS:
+                yield pa.RecordBatch.from_pylist(rows, schema)
+                rows, size = [], 0
+    if rows:
+        yield pa.RecordBatch.from_pylist(rows, schema)

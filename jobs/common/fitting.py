@@ -1,0 +1,76 @@
+"""What the jobs that fit a model share."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.jobs.common.arrow import Row, spark_schema
+from finlake.schemas.table import Table
+
+Trainer = Callable[[pa.Table, Path], dict[str, Any] | None]
+"""Saves a model in the folder, without pickle, and gives a summary fit for JSON. None if the rows are too few.
+
+Its `repr` must change whenever its results may. The rows come in any order.
+"""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    fingerprint: str
+    """The name of its folder among the lake's `models`."""
+    summary: dict[str, Any]
+    known_at: datetime | None
+
+
+Fit = Callable[[Trainer, DataFrame], Fitted | None]
+"""Runs a trainer on Ray, unless it has had these rows before. One worker holds them, so bound their number.
+
+Each row says when it was `known_at`.
+"""
+
+
+def is_available_by(cutoff: date | None, column: str = "available_at") -> Column:
+    """By the end of that day in UTC. Without a cut-off, undated rows pass too."""
+    return F.unix_seconds(column) < ((cutoff - date(1970, 1, 1)).days + 1) * 86_400 if cutoff else F.lit(True)
+
+
+def last_known(column: str = "known_at") -> Column:
+    """Over a group's rows: when all were known. NULL if that is unknown for one."""
+    return F.when(F.count(column) == F.count("*"), F.max(column))
+
+
+def later(*columns: str) -> Column:
+    """As `last_known`, over columns."""
+    return F.when(F.size(F.array_compact(F.array(*columns))) == len(columns), F.greatest(*columns))
+
+
+def last_known_of(*tables: pa.Table) -> datetime | None:
+    """As `last_known`, over the rows of Arrow tables."""
+    times = [time for table in tables for time in table["known_at"].unique().to_pylist()]
+    return None if None in times else max(times, default=None)
+
+
+def spread_over_firms(rows: DataFrame, count: int, seed: int) -> DataFrame:
+    """At most so many documents: one of every `firm` before a second of any."""
+    draw = F.xxhash64("doc_id", F.lit(seed))
+    turn = F.row_number().over(Window.partitionBy("firm").orderBy(draw, "doc_id"))
+    drawn = rows.select("doc_id", turn.alias("turn")).orderBy("turn", draw, "doc_id").limit(count)
+    return rows.join(drawn, "doc_id", "left_semi")
+
+
+def model_rows(like: DataFrame, table: Table, models: Iterable[tuple[Fitted | None, list[Row]]]) -> DataFrame:
+    """Each model's rows, with its summary, fingerprint and time filled in."""
+    rows = [
+        fitted.summary | row | {"fingerprint": fitted.fingerprint, "known_at": fitted.known_at}
+        for fitted, own in models
+        if fitted
+        for row in own
+    ]
+    cells = [[row.get(name) for name in table.names] for row in rows]
+    return like.sparkSession.createDataFrame(cells, spark_schema(table.columns))

@@ -1,0 +1,45 @@
+"""The group that each document has in each dimension."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from finlake.errors import UsageError
+from finlake.jobs.common.attributes import stated_attributes
+from finlake.jobs.common.companies import agreed, company_key, listings
+from finlake.udfs.edgar.offices import RANGES
+
+
+def document_labels(documents: DataFrame, companies: DataFrame, dimensions: tuple[str, ...]) -> DataFrame:
+    """`doc_id`, and `labels` by dimension: those named, or else all. An attribute replaces a label of its name."""
+    derived = {
+        "year": F.col("filing_year").cast("string"),
+        "company": company_key(),
+        "industry": F.coalesce("sic", "listed_sic"),
+        "office": F.coalesce("office", _office_of(F.col("listed_sic").cast("int"))),
+        "exchange": F.col("exchange"),
+        "kind": F.col("kind"),
+    }
+    built_in = F.create_map(*(each for name, label in derived.items() for each in (F.lit(name), label)))
+    labels = F.map_filter(
+        F.map_zip_with(stated_attributes(), built_in, lambda _, first, second: F.coalesce(first, second)),
+        lambda name, label: label.isNotNull() & (name.isin(*dimensions) if dimensions else F.lit(True)),
+    )
+    said = agreed(F.upper("exchange")).alias("exchange"), agreed(F.col("sic")).alias("listed_sic")
+    listed = listings(documents, companies).groupBy("doc_id").agg(*said)
+    labelled = documents.join(listed, "doc_id", "left").select("doc_id", labels.alias("labels"))
+    if dimensions:
+        _check_present(dimensions, labelled)
+    return labelled
+
+
+def _office_of(sic: Column) -> Column:
+    return F.coalesce(*(F.when(sic >= first, office) for first, office in reversed(RANGES)))
+
+
+def _check_present(dimensions: tuple[str, ...], labelled: DataFrame) -> None:
+    present = {row[0] for row in labelled.select(F.explode(F.map_keys("labels"))).distinct().collect()}
+    if (absent := sorted(set(dimensions) - present)) and not labelled.isEmpty():
+        raise UsageError(
+            f"word_drift.dimensions names {', '.join(absent)}, which no document has. A dimension is year, company, "
+            "industry, office, kind, exchange (from `ingest companies`), or a further column of `ingest texts`"
+        )

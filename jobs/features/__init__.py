@@ -1,0 +1,1 @@
+"""The table `features`, assembled from the columns that other jobs give to it."""

@@ -1,0 +1,119 @@
+"""SAFE over a lake: a graph for each embedding, period and set of firms, and a task for a few variables on it."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.companies import agreed, firms_of
+from finlake.jobs.common.fitting import last_known, last_known_of
+from finlake.jobs.drift.samples import matrix
+from finlake.jobs.firms.firm_means import firm_means
+from finlake.jobs.firms.variables import check_present, document_values, no_values
+from finlake.schemas.settings import SafeSettings, Settings
+from finlake.schemas.table import Table
+from finlake.udfs.safe.enrichment import Enrichment, enrichment
+from finlake.udfs.safe.graph import Graph, graph_of
+
+log = logging.getLogger(__name__)
+_VARIABLES_AT_ONCE = 16
+_CASE = ["corpus", "method", "period"]
+_TASK = [*_CASE, "coverage", "batch"]
+_UNDATED = ""
+
+
+@dataclass(frozen=True)
+class Params:
+    safe: SafeSettings
+    max_age_days: int
+
+
+@dataclass(frozen=True)
+class Scored:
+    values: pa.Table
+    """The `firm` and `value` of each node."""
+    graph: Graph
+    enrichment: Enrichment | None
+    reason: str | None
+
+
+def params_of(settings: Settings) -> Params:
+    return Params(settings.safe, settings.firms.max_age_days)
+
+
+def per_variable(
+    table: Table,
+    rows_of: Callable[[Scored], Iterable[Row]],
+    documents: DataFrame,
+    companies: DataFrame,
+    fundamentals: DataFrame,
+    firm_embeddings: DataFrame,
+    params: Params,
+) -> DataFrame:
+    """A firm is one node in a period, with the mean of its documents' vectors and of their values."""
+    check_present(params.safe.variables, documents, fundamentals, "safe.variables")
+    firms = firms_of(documents, companies).join(firm_embeddings, "doc_id", "left_semi")
+    embedded = firm_embeddings.join(firms.withColumn("period", _period(params.safe.period)), "doc_id", "inner")
+    by_document = document_values(documents, firms, fundamentals, params.safe.variables, params.max_age_days)
+    if by_document.isEmpty() and not firm_embeddings.isEmpty():
+        log.warning("%s is empty: %s", table.name, no_values("a variable", params.max_age_days))
+    in_order = F.sort_array(F.collect_list("value"))  # a sum varies with its order
+    mean = F.aggregate(in_order, F.lit(0.0), lambda total, each: total + each) / F.count("*")
+    values = (
+        by_document.join(embedded.select("doc_id", "firm", *_CASE), "doc_id", "inner")
+        .groupBy(*_CASE, "variable", "origin", "firm")
+        .agg(F.coalesce(agreed(F.col("value")), mean).alias("value"), last_known().alias("known_at"))
+    )
+    # Variables that the same firms have share a graph.
+    coverage = F.sum(F.xxhash64("firm").cast("decimal(38)")).over(Window.partitionBy(*_CASE, "variable", "origin"))
+    number = F.dense_rank().over(Window.partitionBy(*_CASE, "coverage").orderBy("variable", "origin")) - 1
+    tasks = values.withColumn("coverage", coverage).withColumn("batch", F.floor(number / _VARIABLES_AT_ONCE))
+    nodes = firm_means(embedded, "period").select(*_CASE, "firm", "cutoff", "known_at", "vector")
+    placed = tasks.select(*_TASK, "firm").distinct().join(nodes, [*_CASE, "firm"], "inner")
+    return per_group(_TASK, partial(_rows, rows_of, params.safe), table.columns, placed, tasks)
+
+
+def _period(length: str) -> Column:
+    year = F.col("year").cast("string")
+    periods = {
+        "all": F.lit("all"),
+        "year": year,
+        "quarter": F.concat(year, F.lit("Q"), F.quarter("filed_on").cast("string")),
+    }
+    return F.coalesce(periods[length], F.lit(_UNDATED))
+
+
+def _rows(
+    rows_of: Callable[[Scored], Iterable[Row]], safe: SafeSettings, nodes: pa.Table, values: pa.Table
+) -> Iterator[Row]:
+    nodes = nodes.sort_by("firm")
+    values = values.filter(pc.is_in(values["firm"], nodes["firm"].combine_chunks()))
+    values = values.sort_by([(name, "ascending") for name in ("variable", "origin", "firm")])
+    if not len(nodes):
+        return
+    graph, cutoff = graph_of(matrix(nodes["vector"]), safe.graph, safe.neighbours, safe.epsilon), nodes["cutoff"][0]
+    for first in range(0, len(values), len(nodes)):
+        own = values.slice(first, len(nodes))
+        [case] = own.slice(0, 1).to_pylist()
+        case |= {"embedding": case["method"], "period": case["period"] or None, "cutoff": cutoff.as_py()}
+        case |= {"known_at": last_known_of(nodes, own)}
+        yield from (case | row for row in rows_of(_scored(safe, graph, own)))
+
+
+def _scored(safe: SafeSettings, graph: Graph, own: pa.Table) -> Scored:
+    from scipy.stats import rankdata
+
+    values = own["value"].to_numpy()
+    if reason := graph.fault or (None if np.ptp(values) else "every firm has the same value"):
+        return Scored(own, graph, None, reason)
+    found = enrichment(graph.neighbours, rankdata(values) if safe.rank else values, safe.permutations, safe.seed)
+    if not found.baseline:
+        return Scored(own, graph, None, "too few firms differ from the rest for any shuffle to score")
+    return Scored(own, graph, found, None)

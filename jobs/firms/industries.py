@@ -1,0 +1,52 @@
+"""A year's firms by industry, in each scheme."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.fitting import last_known_of
+from finlake.jobs.drift.samples import matrix
+from finlake.schemas.table import Table
+from finlake.udfs.drift.groups import Floats, Ints
+from finlake.udfs.firms.industries import means_of
+
+_GROUP = ["year", "method", "scheme"]
+
+
+@dataclass(frozen=True)
+class Industries:
+    names: list[str]
+    means: Floats
+    """A row an industry."""
+    vectors: Floats
+    """A row a firm."""
+    labels: Ints
+
+
+def per_year(
+    table: Table, measure: Callable[[Industries], Iterable[Row]], firm_vectors: DataFrame, text_industries: DataFrame
+) -> DataFrame:
+    firm_year = F.struct("firm", "year", "method").alias("firm_year")  # a struct joins where the year is NULL too
+    by_text = text_industries.select(firm_year, "year", "method", "industry", "known_at").join(
+        firm_vectors.select(firm_year, "firm", "vector"), "firm_year", "inner"
+    )
+    by_sic = firm_vectors.where(F.col("sic").isNotNull()).withColumn("industry", F.substring("sic", 1, 2))
+    text, sic = (
+        rows.select("year", "method", F.lit(scheme).alias("scheme"), "firm", "industry", "known_at", "vector")
+        for scheme, rows in (("text", by_text), ("sic2", by_sic))
+    )
+    return per_group(_GROUP, partial(_measured, measure), table.columns, text.union(sic))
+
+
+def _measured(measure: Callable[[Industries], Iterable[Row]], firms: pa.Table) -> Iterator[Row]:
+    firms = firms.sort_by("firm")
+    names, labels = np.unique(firms["industry"].to_pylist(), return_inverse=True)
+    vectors = matrix(firms["vector"])
+    shared = {name: firms[name][0].as_py() for name in _GROUP} | {"known_at": last_known_of(firms)}
+    return (shared | row for row in measure(Industries(names.tolist(), means_of(vectors, labels), vectors, labels)))

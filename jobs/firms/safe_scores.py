@@ -1,0 +1,42 @@
+"""A row is the total SAFE score (Baryshnikova, 2016) of one variable in one embedding and period."""
+
+from collections.abc import Iterator
+
+from pyspark.sql import DataFrame
+
+from finlake.jobs.common.arrow import Row
+from finlake.jobs.firms.enrichment import Params, Scored, params_of, per_variable
+from finlake.jobs.job import Job, always
+from finlake.schemas.firms import FIRM_EMBEDDINGS, SAFE_SCORES
+from finlake.schemas.market import COMPANIES, FUNDAMENTALS
+from finlake.schemas.sources import DOCUMENTS
+
+
+def safe_scores(
+    documents: DataFrame, companies: DataFrame, fundamentals: DataFrame, firm_embeddings: DataFrame, params: Params
+) -> DataFrame:
+    return per_variable(SAFE_SCORES, _total, documents, companies, fundamentals, firm_embeddings, params)
+
+
+def _total(scored: Scored) -> Iterator[Row]:
+    graph, firms = scored.graph, len(scored.values)
+    row: Row = {"firms": firms, "epsilon": graph.epsilon, "components": graph.components, "reason": scored.reason}
+    if graph.neighbours is not None:
+        row["mean_neighbours"] = graph.neighbours.nnz / firms
+    if found := scored.enrichment:
+        total = float(found.totals[0])
+        row |= {"total_score": total, "baseline": found.baseline, "ratio": total / found.baseline}
+        row |= {"p_value": found.p_value}
+    yield row
+
+
+JOB = Job(
+    SAFE_SCORES,
+    inputs=(DOCUMENTS, COMPANIES, FUNDAMENTALS, FIRM_EMBEDDINGS),
+    unit="table",
+    version=1,
+    build=safe_scores,
+    params=params_of,
+    optional=(COMPANIES, FUNDAMENTALS),
+    is_on_request=always,
+)

@@ -1,1 +1,0 @@
-"""Users' files to rows of the source tables."""

@@ -1,0 +1,60 @@
+"""Annual reports as passages of a few successive sentences, which the classifier of risk sentences reads."""
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from finlake.jobs.common.encoding import Encode, encoded
+from finlake.models.model import Model
+from finlake.models.roles import sentence_encoder
+from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.settings import Settings
+from finlake.udfs.edgar.forms import FAMILIES
+
+PASSAGE = ["doc_id", "passage_no"]
+_SENTENCES = 5
+
+
+def risk_encoder(settings: Settings) -> Model:
+    chosen = settings.sentence_vectors
+    return sentence_encoder(chosen.model, chosen.revision, chosen.precision)
+
+
+def reports(documents: DataFrame) -> DataFrame:
+    """Annual reports, and texts of no stated form. A 10-Q or an amendment gives only what has changed."""
+    is_annual = F.coalesce(F.upper("form").rlike(f"^(?:{FAMILIES['annual']}|[24]0-?F)$"), F.lit(True))
+    return documents.where(F.col("kind").isin("filing", "prospectus", "other") & is_annual)
+
+
+def with_risk_section(sections: DataFrame) -> DataFrame:
+    """The `doc_id` of those that have their risk factors in a section of their own."""
+    is_found = F.col("is_preferred") & (F.col("status") == "found") & (F.col("topic") == "risk_factors")
+    return sections.where(is_found).select("doc_id").distinct()
+
+
+def report_sentences(documents: DataFrame, sections: DataFrame, sentences: DataFrame) -> DataFrame:
+    """With their `passage_no`, whether their report `has_section`, and whether each `is_in_section`."""
+    marked = with_risk_section(sections).withColumn("has_section", F.lit(True))
+    chosen = reports(documents).join(marked, "doc_id", "left").select("doc_id", "available_at", "has_section")
+    number = F.row_number().over(Window.partitionBy("doc_id").orderBy("start_offset"))
+    return sentences.join(chosen.fillna(False), "doc_id", "inner").select(
+        *("doc_id", "start_offset", "end_offset", "text", "available_at", "has_section"),
+        F.col("topic").eqNullSafe("risk_factors").alias("is_in_section"),
+        number.alias("sentence_no"),
+        F.floor((number - 1) / _SENTENCES).cast("int").alias("passage_no"),
+    )
+
+
+def wording() -> Column:
+    """What ties a label to its sentences: letters and digits outlast a spreadsheet."""
+    return F.xxhash64(F.regexp_replace(F.lower("text"), r"[^\p{L}\p{N}]+", "")).alias("wording")
+
+
+def drawn(passages: DataFrame, count: int, seed: int, *first: str) -> DataFrame:
+    """The keys of so many passages at most, in the order of the columns `first` and then at random."""
+    order = *map(F.col, first), F.xxhash64(*PASSAGE, F.lit(seed)), *map(F.col, PASSAGE)
+    return passages.select(*PASSAGE, *first).distinct().orderBy(*order).limit(count).select(*PASSAGE)
+
+
+def with_vectors(encode: Encode, model: Model, sentences: DataFrame) -> DataFrame:
+    """For fitting, where a sentence that the model fails on is simply left out."""
+    return encoded(encode, model, sentences).where(F.col("fault").isNull()).drop("fault", REJECT_REASON.name)

@@ -1,0 +1,38 @@
+"""Risk sentences as the topic model takes them."""
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.common.encoding import Encode, encoded
+from finlake.jobs.drift.samples import matrix
+from finlake.jobs.risks.risk_passages import risk_encoder
+from finlake.models.model import Model
+from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.settings import Settings
+from finlake.udfs.risks.topics import Sentences
+
+
+def topic_encoder(settings: Settings) -> Model | None:
+    return risk_encoder(settings) if settings.risks.method == "kmeans" else None
+
+
+def risk_texts(risk_sentences: DataFrame, sentences: DataFrame, encode: Encode, model: Model | None) -> DataFrame:
+    """With their `text`, a reject's reason, and a `vector` if there is a model."""
+    rows = risk_sentences.join(sentences.select("doc_id", "start_offset", "text"), ["doc_id", "start_offset"], "inner")
+    return encoded(encode, model, rows) if model else rows.withColumn(REJECT_REASON.name, F.lit(None).cast("string"))
+
+
+def sentences_of(rows: pa.Table) -> Sentences:
+    """From `risk_texts` in order, without rejects."""
+    _, report = np.unique(rows["doc_id"].to_pylist(), return_inverse=True)
+    vectors = matrix(rows["vector"]) if "vector" in rows.column_names else None
+    return Sentences(rows["text"].to_pylist(), report, rows["sentence_no"].to_numpy(), vectors)
+
+
+def with_evidence(rows: DataFrame, risk_topics: DataFrame, sentences: DataFrame) -> DataFrame:
+    """Adds the `keywords` of each row's topic, and the sentence at its `evidence_id` and `evidence_offset`."""
+    texts = sentences.select("doc_id", "start_offset", "text").toDF("evidence_id", "evidence_offset", "evidence")
+    described = rows.join(F.broadcast(risk_topics.select("topic", "keywords")), "topic", "inner")
+    return described.join(texts, ["evidence_id", "evidence_offset"], "inner")

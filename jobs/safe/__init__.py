@@ -1,1 +1,0 @@
-"""Jobs that test whether firms with similar texts have similar figures."""

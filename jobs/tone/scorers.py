@@ -1,0 +1,81 @@
+"""The scorers of tone, and what the jobs that apply them share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from finlake.errors import UsageError
+from finlake.jobs.common.arrow import Row
+from finlake.jobs.tone.word_lists import Packaged, packaged_files, word_lists
+from finlake.schemas.settings import Settings
+from finlake.schemas.table import Table
+from finlake.schemas.text import SENTENCE_SENTIMENT
+from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, Sentence, lexicon_tones, model_tones
+from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
+
+
+@dataclass(frozen=True)
+class Params:
+    scorers: tuple[str, ...]
+    packaged: Packaged
+
+
+def scorer_params(settings: Settings) -> Params:
+    return Params(_scorers(settings), packaged_files())
+
+
+def needless_inputs(settings: Settings) -> tuple[Table, ...]:
+    return () if MODEL in _scorers(settings) else (SENTENCE_SENTIMENT,)
+
+
+def grouped_sentences(
+    sentences: DataFrame, non_gaap_mentions: DataFrame, sentence_sentiment: DataFrame, *groups: str | Column
+) -> DataFrame:
+    """A row a group, with all that `tones_of` needs of its sentences."""
+    key = ["doc_id", "start_offset"]
+    marked = non_gaap_mentions.groupBy(*key).agg(F.count("*").alias("mentions"))
+    sentence = F.struct("text", F.col("mentions").isNotNull(), F.col("positive") - F.col("negative"))
+    return (
+        sentences.join(marked, key, "left")
+        .join(sentence_sentiment, key, "left")
+        .groupBy(*groups)
+        .agg(F.collect_list(sentence).alias("sentences"), F.max("model").alias("model"))
+    )
+
+
+def tones_of(lexicons: DataFrame, params: Params) -> Callable[[Row], Iterator[Row]]:
+    """From a row of `grouped_sentences` to a row for each scorer."""
+    return partial(_tones, _chosen_lexicons(lexicons, params), MODEL in params.scorers)
+
+
+def _tones(lexicons: dict[str, Lexicon], with_model: bool, group: Row) -> Iterator[Row]:
+    sentences = [Sentence(*sentence.values()) for sentence in group["sentences"]]
+    for tones in [*lexicon_tones(sentences, lexicons), *([model_tones(sentences)] if with_model else [])]:
+        yield {
+            **group,
+            **vars(tones),
+            "delta": tones.delta,
+            "sentences": len(sentences),
+            "non_gaap_sentences": sum(sentence.is_non_gaap for sentence in sentences),
+            "model": group["model"] if tones.scorer == MODEL else None,
+        }
+
+
+def _chosen_lexicons(table: DataFrame, params: Params) -> dict[str, Lexicon]:
+    lists = word_lists(table, params.packaged)
+    available = sorted(lists)
+    names = {name for name in params.scorers if name not in (MODEL, EVERY_LEXICON)}
+    names.update(available if EVERY_LEXICON in params.scorers else [])
+    if not names <= set(available) or not (names or MODEL in params.scorers):
+        raise UsageError(
+            f"non_gaap.scorers asks for {', '.join(params.scorers)}, but the lexicons at hand are: "
+            f"{', '.join(available) or 'none'}. Load one with `finlake ingest lexicon NAME FILE`"
+        )
+    return {name: lexicon_of(lists[name]()) for name in sorted(names)}
+
+
+def _scorers(settings: Settings) -> tuple[str, ...]:
+    return tuple(sorted(set(settings.non_gaap.scorers or (MODEL, EVERY_LEXICON))))

@@ -1,0 +1,38 @@
+"""What the jobs that read prices around events share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from importlib.metadata import version
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.common.arrow import Row, per_group
+from finlake.schemas.settings import Settings
+from finlake.schemas.table import Column
+from finlake.udfs.volatility.realised import Returns, returns_of
+from finlake.udfs.volatility.sessions import Sessions, new_york
+
+Measure = Callable[[Sessions, Returns, pa.Table], Iterable[Row] | pa.Table]
+
+
+def calendar_release(settings: Settings) -> str:
+    """A later one may know of a day on which the exchange was shut."""
+    return version("exchange-calendars")
+
+
+def by_security(events: DataFrame, prices: DataFrame, measure: Measure, columns: Sequence[Column]) -> DataFrame:
+    """Each security's prices are read once for all of its events."""
+    linked = events.where(F.col("security_id").isNotNull()).select("security_id", "doc_id", "event_day", "last_close")
+    quotes = prices.select("security_id", "date", "close", "adj_close", "daily_return")
+    return per_group(["security_id"], partial(_measured, measure, new_york()), columns, linked, quotes)
+
+
+def table_of(columns: Row) -> pa.Table:
+    """NaN becomes NULL."""
+    return pa.table({name: pa.array(values, from_pandas=True) for name, values in columns.items()})
+
+
+def _measured(measure: Measure, sessions: Sessions, events: pa.Table, prices: pa.Table) -> Iterable[Row] | pa.Table:
+    return measure(sessions, returns_of(prices, sessions), events) if len(events) else []

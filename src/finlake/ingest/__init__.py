@@ -1,0 +1,1 @@
+"""Bringing users' files into the lake, and taking them out again."""

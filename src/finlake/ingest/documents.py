@@ -1,0 +1,72 @@
+"""The readers of filings, calls, prospectuses and ready text."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import PurePosixPath
+
+from finlake.ingest.files import Reader
+from finlake.jobs.common.arrow import Row
+from finlake.schemas.sources import DOCUMENTS
+from finlake.udfs.calls import call
+from finlake.udfs.copies.cuts import table_has_end, text_has_end
+from finlake.udfs.details import Details, Given
+from finlake.udfs.document import Document, Rejected, digest
+from finlake.udfs.earlier import Earlier, Known
+from finlake.udfs.edgar import filing
+from finlake.udfs.edgar.envelope import open_envelope
+from finlake.udfs.isolation import within
+from finlake.udfs.pdf import prospectus
+from finlake.udfs.tabular import texts
+from finlake.udfs.tabular.dates import DateOrder
+
+CALLS = "calls"
+"""The command whose documents may be each other's copies under other ids."""
+
+_TABLE_BYTES = 4 << 20
+"""A table may hold thousands of calls, and gets a file's time for each stretch of this size."""
+
+_Read = Callable[[bytes, PurePosixPath, Earlier], Iterable[Document | Rejected]]
+
+
+def filings_reader(seconds: float) -> Reader:
+    def read(data: bytes, path: PurePosixPath, earlier: Earlier) -> list[Document]:
+        return within(seconds, filing.read_filing, open_envelope(data), path)
+
+    return _reader("filings", str(filing.VERSION), read, text_has_end)
+
+
+def calls_reader(seconds: float, given: Given) -> Reader:
+    def read(data: bytes, path: PurePosixPath, earlier: Earlier) -> list[Document | Rejected]:
+        return within(seconds * max(1, len(data) / _TABLE_BYTES), call.read_calls, data, str(path), given, earlier)
+
+    return _reader(CALLS, f"{call.VERSION}-{digest(repr(given))[:8]}", read, text_has_end)
+
+
+def prospectuses_reader(seconds: float, given: Given) -> Reader:
+    def read(data: bytes, path: PurePosixPath, earlier: Earlier) -> list[Document]:
+        if data.find(b"%PDF-", 0, 1024) < 0 and (envelope := open_envelope(data)).header.accession:
+            return within(seconds, filing.read_filing, envelope, path)
+        return within(seconds, prospectus.read_prospectus, data, path, given, earlier)
+
+    return _reader("prospectuses", f"{prospectus.VERSION}-{digest(repr(given))[:8]}", read, text_has_end)
+
+
+def texts_reader(order: DateOrder | None) -> Reader:
+    version = f"{texts.VERSION}.{texts.DETAILS_VERSION}{order or ''}"
+    return _reader("texts", version, lambda data, path, earlier: texts.read_texts(data, order), table_has_end)
+
+
+def _reader(command: str, version: str, read: _Read, has_end: Callable[[bytes], bool]) -> Reader:
+    def rows(data: bytes, path: PurePosixPath, known: list[Row]) -> Iterator[Row | Rejected]:
+        for each in read(data, path, Earlier(map(_known, known))):
+            if isinstance(each, Rejected):
+                yield each
+            else:  # a cut between two exhibits shortens a submission's first document, and in a table the last
+                yield each.row() | {"place": "the file" if each.layout else f"document {each.doc_id}"}
+
+    return Reader(command + version, command, DOCUMENTS, rows, has_end)
+
+
+def _known(copy: Row) -> Known:
+    period = {name: copy[name] for name in ("fiscal_year", "fiscal_quarter")}
+    details = Details(ticker=copy["ticker"], day=copy["call_on"], **period)
+    return Known(copy["doc_id"], copy["given"], copy["sketch"] or (), details, copy["is_same_file"], copy["is_cut"])

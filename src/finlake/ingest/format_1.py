@@ -1,0 +1,80 @@
+"""The copies and file versions that a lake of format 1 implies."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from finlake.ingest.settling import without_text
+from finlake.jobs.common.arrow import Row, flat_map, spark_schema
+from finlake.schemas.columns import SOURCE
+from finlake.schemas.copies import FILES, MODIFIED, copies_of
+from finlake.schemas.market import COMPANIES
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.table import Table
+from finlake.udfs import files
+
+_STAMP = r"^\d+:(.*?):([a-z]+)\d[^:]*#(\d+)$"
+"""A file's size, its time or ETag, its reader and that one's version and options, and the documents that it gave."""
+_NO_OPTIONS = "-deb18e85#"
+
+
+def first_copies(table: Table, rows: DataFrame, written_at: datetime) -> DataFrame:
+    """A file is taken to be as new as it can be: no newer than the table's last change."""
+    if table is DOCUMENTS:
+        time = F.regexp_extract("source_stamp", _STAMP, 1).try_cast("double")
+        further = {"modified": F.coalesce(time, F.lit(written_at.timestamp())), "given": _given()}
+        copies = without_text(rows.withColumns(_reading() | further), F.lit(True))
+    else:
+        ages = flat_map(rows.select("source").distinct(), partial(_age, written_at.timestamp()), [SOURCE, MODIFIED])
+        # A row of `companies` may be combined from files that are gone, so its file's next copy must not replace it.
+        member = F.lit("(format 1)" if table is COMPANIES else None)
+        copies = rows.join(ages, "source", "inner").withColumns({"command": F.lit(table.name), "member": member})
+    return _filled(copies, copies_of(table))
+
+
+def first_versions(documents: DataFrame) -> DataFrame:
+    """The files whose documents are all there, which need not be read again."""
+    counted = documents.groupBy("source", "source_stamp").count()
+    whole = counted.where(F.regexp_extract("source_stamp", _STAMP, 3) == F.col("count").cast("string"))
+    return _filled(whole.withColumns(_reading() | {"read_no": F.lit(0)}), FILES)
+
+
+def _reading() -> dict[str, Column]:
+    return {"command": F.regexp_extract("source_stamp", _STAMP, 2), "stamp": F.substring_index("source_stamp", "#", 1)}
+
+
+def _given() -> Column:
+    """Which details came from options or a side table was not kept, so all count as given."""
+    is_timed_pdf = F.col("parser").startswith("pdfs") & (F.col("available_basis") == "timestamp")
+    zone = F.when(is_timed_pdf, "America/New_York").otherwise(F.col("call_zone"))
+    start = F.from_utc_timestamp(F.when(is_timed_pdf, F.col("available_at")).otherwise(F.col("call_at")), zone)
+    day = F.coalesce(F.to_date(start), F.when(F.col("kind") == "call", F.col("call_on")).otherwise(F.col("filed_on")))
+    details = F.struct(
+        *("ticker", "company", "cik", "fiscal_year", "fiscal_quarter"),
+        day.alias("day"),
+        F.date_format(start, "HH:mm:ss").alias("clock"),
+        zone.alias("zone"),
+    )
+    had_options = F.col("source_stamp").rlike("-[0-9a-f]{8}#") & ~F.col("source_stamp").contains(_NO_OPTIONS)
+    return F.when(had_options & ~F.col("parser").startswith("filings"), F.to_json(F.struct(details.alias("row"))))
+
+
+def _age(latest: float, row: Row) -> Iterator[Row]:
+    modified = latest
+    with suppress(Exception):  # the file may be gone, or its storage out of reach
+        modified = min([latest, *(each.modified for each in files.find(row["source"]))])
+    yield row | {"modified": modified}
+
+
+def _filled(rows: DataFrame, table: Table) -> DataFrame:
+    fields = spark_schema(table.columns)
+    return rows.select(
+        *(
+            (F.col(each.name) if each.name in rows.columns else F.lit(None)).cast(each.dataType).alias(each.name)
+            for each in fields
+        )
+    )

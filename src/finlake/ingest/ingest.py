@@ -1,0 +1,185 @@
+"""Bringing users' files into the lake: documents, prices, companies, fundamentals and labels alike."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.engines.session import Session
+from finlake.errors import UsageError
+from finlake.ingest.absent import absent_copies, with_predecessors, with_withdrawn
+from finlake.ingest.changes import Changes, commit, decide
+from finlake.ingest.documents import CALLS
+from finlake.ingest.files import Reader, list_files, offered_copies, read_files
+from finlake.ingest.migrate import migrated
+from finlake.ingest.rejects import INGEST, record_rejects
+from finlake.ingest.settling import REMOVED, key_rows, same_place, table_rows
+from finlake.ingest.tables import shared_tickers
+from finlake.ingest.versions import new_versions, unread_files, unsettled_sources, with_past
+from finlake.runtime.progress import log, task
+from finlake.schemas.copies import FILES, copies_of
+from finlake.schemas.market import COMPANIES, FUNDAMENTALS
+from finlake.schemas.sources import DOCUMENTS, REJECTS
+from finlake.store.records import Record
+from finlake.udfs import files
+
+_SHOWN = 5
+_NO_FACTS = ".none"
+"""How `download` marks a company that has none."""
+_EXAMPLES = {
+    "moved": "%s of %s replaces that of %s",
+    "outranked": "%s of %s gives way to other values in %s",
+}
+
+
+def ingest(
+    session: Session, locations: Sequence[str], reader: Reader, prune: bool = False, beside: str = ""
+) -> Counter[str]:
+    """Counts of rows by verdict, of the rows `kept` that their files no longer hold, and of the `files` named.
+
+    Of those, some are `skipped` as unchanged, and some `barren`. `prune` drops the rows that would be kept. `beside` is
+    a side table, which may lie among the files and is not one of them.
+    """
+    store, written = session.store, (reader.table, copies_of(reader.table), FILES, REJECTS)
+    absolute = [files.locate(location) for location in locations]
+    with migrated(session, Record(f"ingest {reader.command}")) as record:
+        before, is_known = (
+            list(map(store.stamp, written)),
+            store.exists(FILES) and store.exists(copies_of(reader.table)),
+        )
+        with task("Listing files"):
+            listing = _listing(session, absolute, reader, beside)
+            if not (listed := listing.count()):
+                raise UsageError(f"there are no files in {', '.join(locations)}")
+            unread = store.stage(_unread(session, listing, reader, prune)) if is_known else listing
+            due = unread.count() if is_known else listed
+        record.counts = counts = Counter(files=listed, skipped=listed - due)
+        batches = -(-due // session.settings.run.batch_files)
+        log.info("reading %s of %s files", f"{due:,}", f"{listed:,}")
+        with task("Reading files", batches) as advance:
+            for number in range(batches):
+                batch = unread.where(F.pmod(F.xxhash64("source"), F.lit(batches)) == number)
+                counts.update(_ingest_batch(session, batch, due, reader, prune))
+                advance(1)
+        record.is_idle = before == list(map(store.stamp, written))
+        if reader.table is COMPANIES and due:
+            _warn_of_shared_tickers(session)
+    return counts
+
+
+def _listing(session: Session, locations: Sequence[str], reader: Reader, beside: str) -> DataFrame:
+    if misnamed := [each for each in locations if files.storable(each) != each]:
+        raise UsageError(f"the name {files.storable(misnamed[0])} is not UTF-8, and so cannot be stored; rename it")
+    listing = list_files(session.spark.createDataFrame([(each,) for each in locations], "location string"), reader.name)
+    source = F.col("source")
+    is_other = source.startswith(f"{session.store.root}/") | (source == beside) | source.endswith(_NO_FACTS)
+    return session.store.stage(listing.where(~is_other))
+
+
+def _unread(session: Session, listing: DataFrame, reader: Reader, prune: bool) -> DataFrame:
+    table, is_own = reader.table, F.col("command") == reader.command
+    copies = session.read(copies_of(table))
+    suspects = session.read(REJECTS).where(F.col("stage") == _stage(reader)).select("source")
+    suspects = suspects.union(unsettled_sources(table, session.read(table), copies))
+    if prune:  # a file that has not changed since it lost rows
+        suspects = suspects.union(copies.where(is_own).join(listing, ["source", "stamp"], "left_anti").select("source"))
+    return unread_files(listing, session.read(FILES).where(is_own), suspects)
+
+
+def _ingest_batch(session: Session, batch: DataFrame, due: int, reader: Reader, prune: bool) -> Counter[str]:
+    store, table, has_calls = session.store, reader.table, reader.command == CALLS
+    known, copies = (session.read(each).where(F.col("command") == reader.command) for each in (FILES, copies_of(table)))
+    is_known = store.exists(copies_of(table)) and not copies.join(batch, "source", "left_semi").isEmpty()
+    listing = with_past(batch, table, known, copies) if store.exists(copies_of(table)) else batch
+    tasks = min(due, 4 * session.spark.sparkContext.defaultParallelism)
+    read = store.stage(read_files(listing.repartition(tasks), reader))
+    versions = store.stage(new_versions(read, known, store.summary(FILES).version + 1 if store.exists(FILES) else 0))
+    offered = offered_copies(read)
+    rejects = read.where(F.col("reject_reason").isNotNull()).select("source", "member", "rejected_id", "reject_reason")
+    absent = None
+    if is_known:
+        offered, cut, absent = _against_earlier(session, reader, read, offered, copies)
+        rejects = rejects.union(cut) if cut else rejects
+    renamed = absent and absent.where(F.col("withdrawn").isNotNull())
+    changes = decide(session, table, offered, renamed, versions, has_calls, prune)
+    counts = changes.verdicts
+    rejects = rejects.union(_rejected(changes)).toDF("source", "member", "doc_id", "reason")
+    counts["rejected"], stage = rejects.count(), F.lit(_stage(reader)).alias("stage")
+    record_rejects(session, rejects.select("*", stage), counts["rejected"], batch.select("source", stage))
+    commit(session, changes)
+    if absent:
+        kept = absent.where(F.col("withdrawn").isNull())
+        if prune:
+            # A file with a fault drops nothing: the row that is missing from it may be the one that failed.
+            faulty = rejects.select("source").union(read.where("has_lost_end").select("source"))
+            dropped = kept.join(faulty, "source", "left_anti").withColumn("withdrawn", F.lit(REMOVED))
+            commit(session, pruned := decide(session, table, withdrawals=dropped, has_calls=has_calls))
+            counts.update(pruned.verdicts)
+            kept = kept.join(faulty, "source", "left_semi")
+        counts["kept"] += kept.count()
+    if not versions.isEmpty():  # last, since a file counts as read once it is there
+        store.append(FILES, versions)
+    counts.update(_remarks(batch, read, changes, has_calls))
+    store.unstage(read)
+    store.unstage(changes.rows)
+    return counts
+
+
+def _against_earlier(
+    session: Session, reader: Reader, read: DataFrame, offered: DataFrame, copies: DataFrame
+) -> tuple[DataFrame, DataFrame | None, DataFrame | None]:
+    """The offered copies less those that are cut off, the rejects for those, and the copies that are absent."""
+    store, table, cut = session.store, reader.table, None
+    absent = absent_copies(table, read, offered, copies)
+    if absent.isEmpty():
+        return offered, None, None
+    successors = offered
+    if table is DOCUMENTS:
+        related = store.stage(with_predecessors(offered, absent, copies, session.read(DOCUMENTS)))
+        cut = related.where(F.col("reject_reason").isNotNull())
+        offered = offered.alias("one").join(cut.alias("other"), same_place("doc_id"), "left_anti")
+        lost = offered.where("has_lost_end").alias("other")
+        successors = offered.select(*related.columns).union(related).alias("one")
+        successors = successors.join(lost, same_place("doc_id"), "left_anti")
+        cut = cut.select("source", "member", "doc_id", "reject_reason")
+    return offered, cut, store.stage(with_withdrawn(table, absent, read, successors))
+
+
+def _rejected(changes: Changes) -> DataFrame:
+    rows = key_rows(changes.rows.where("verdict = 'rejected'"), changes.table, "source", "member", "reason")
+    return rows.select("source", "member", "doc_id" if changes.table is DOCUMENTS else F.lit(None), "reason")
+
+
+def _remarks(batch: DataFrame, read: DataFrame, changes: Changes, has_calls: bool) -> Counter[str]:
+    """Show examples of what users should know, and count the rest."""
+    counts, rows = Counter[str](), changes.rows
+    for verdict, sentence in _EXAMPLES.items():
+        examples = rows.where(F.col("verdict") == verdict).orderBy("key", "source")
+        for row in examples.select("key", "source", "reason").take(_SHOWN) if changes.verdicts[verdict] else ():
+            log.warning(sentence, row.key, row.source, row.reason)
+    if changes.table is FUNDAMENTALS and changes.steps["to_table"]:
+        new = table_rows(rows.where("verdict IN ('added', 'replaced', 'moved')"), FUNDAMENTALS)
+        counts["assumed_lag"] = new.where("available_basis = 'assumed_lag'").count()
+    if changes.table is DOCUMENTS:
+        warned = read.where(F.col("warning").isNotNull()).select("doc_id", "source", "member", "warning")
+        for row in warned.take(_SHOWN):
+            log.warning("%s in %s: %s", row.doc_id, " ".join(filter(None, [row.source, row.member])), row.warning)
+            counts["warned"] += 1
+    if has_calls:
+        counts["barren"] = batch.join(read.where(F.col("has_end").isNull()), "source", "left_anti").count()
+    return counts
+
+
+def _stage(reader: Reader) -> str:
+    """A file may be given to several of the commands for tables, and each keeps its own rejects."""
+    return INGEST if reader.table is DOCUMENTS else f"{INGEST} {reader.command}"
+
+
+def _warn_of_shared_tickers(session: Session) -> None:
+    if shared := shared_tickers(session.read(COMPANIES)).orderBy("ticker").take(10):
+        log.warning(
+            "these tickers lead to two companies at once: %s. Date the links with columns, or with "
+            "--valid-from and --valid-to",
+            ", ".join(row.ticker for row in shared),
+        )

@@ -1,0 +1,79 @@
+"""Taking documents, and the rows of users' tables, out of the lake."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import reduce
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from finlake.engines.session import Session
+from finlake.errors import UsageError
+from finlake.ingest.changes import commit, decide
+from finlake.ingest.migrate import migrated
+from finlake.ingest.rejects import INGEST
+from finlake.ingest.settling import REMOVED, key_of
+from finlake.ingest.versions import as_removed
+from finlake.runtime.progress import log
+from finlake.schemas.catalog import INGESTED
+from finlake.schemas.copies import FILES, PLACE, copies_of
+from finlake.schemas.sources import DOCUMENTS, REJECTS
+from finlake.schemas.table import Table
+from finlake.store.records import Record
+from finlake.udfs import files
+
+
+def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
+    """Remove documents by id, or all that came from a file or folder. Returns the rows removed, by table.
+
+    A row that another file holds too stays, from that file. The next run drops what was derived from the others. If a
+    target matches nothing, nothing is removed.
+    """
+    store = session.store
+    if not all(target.strip() for target in targets):  # an unset shell variable would name the current folder
+        raise UsageError("an empty name matches nothing")
+    if not store.exists(REJECTS):
+        raise UsageError(f"the lake {store.root} is empty")
+    with migrated(session, Record("remove")) as record:
+        pairs = [(files.storable(each), files.storable(files.absolute(each))) for each in targets]
+        named = F.broadcast(session.spark.createDataFrame(pairs, "target string, path string"))
+        tables = [table for table in INGESTED if store.exists(table) or store.exists(copies_of(table))]
+        matched = {table: store.stage(_matched(session, table, named)) for table in tables}
+        rejects = store.stage(session.read(REJECTS).join(named, _is_named(REJECTS), "inner"))
+        found = {each: _targets_in(rows) for each, rows in ((REJECTS, rejects), *matched.items())}
+        if missing := [target for target, _ in pairs if not any(target in each for each in found.values())]:
+            raise UsageError(f"nothing has the id or source {', '.join(missing)}; nothing was removed")
+        # First the lake forgets that it has read these files, or a later ingest would pass over them.
+        sources = reduce(DataFrame.union, (rows.select("source") for rows in (rejects, *matched.values())))
+        if store.exists(FILES):
+            versions = session.read(FILES).join(sources, "source", "left_semi")
+            store.replace(FILES, as_removed(versions), sources.distinct())
+        record.counts = counts = Counter({DOCUMENTS.name: 0})
+        for table in filter(found.get, tables):
+            withdrawals = matched[table].select("key", *PLACE, F.lit(REMOVED).alias("withdrawn")).distinct()
+            commit(session, changes := decide(session, table, withdrawals=withdrawals, has_calls=table is DOCUMENTS))
+            counts[table.name] = changes.verdicts[REMOVED]
+            if staying := sum(changes.verdicts[name] for name in ("stays", "replaced", "moved", "added")):
+                log.info("%s rows of %s stay or return, as other files hold them too", f"{staying:,}", table.name)
+        # A job's rejects go with the next run, like its rows.
+        unread = rejects.where(F.col("stage").startswith(INGEST)).select("source", "stage", "reason")
+        if not unread.isEmpty():
+            store.replace(REJECTS, store.empty(session.spark, REJECTS), unread)
+    return counts
+
+
+def _matched(session: Session, table: Table, named: DataFrame) -> DataFrame:
+    """The `key` and place of each copy and each row that a `target` names."""
+    rows = session.read(table).unionByName(session.read(copies_of(table)), allowMissingColumns=True)
+    return rows.join(named, _is_named(table), "inner").select(key_of(table), *PLACE, "target")
+
+
+def _is_named(table: Table) -> Column:
+    is_named = (F.col("source") == F.col("path")) | F.startswith("source", F.concat("path", F.lit("/")))
+    for name in {"doc_id", "parent_id"}.intersection(table.names):  # a filing takes its releases with it
+        is_named |= F.col(name) == F.col("target")
+    return is_named
+
+
+def _targets_in(rows: DataFrame) -> set[str]:
+    return {row.target for row in rows.select("target").distinct().collect()}

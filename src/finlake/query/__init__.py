@@ -1,0 +1,1 @@
+"""Reading the lake: SQL, search and similar firms."""

@@ -1,0 +1,128 @@
+"""SQL over the lake's tables, by DuckDB or by Spark. Neither can change a table."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from finlake.engines.session import Session
+from finlake.errors import FinlakeError
+from finlake.schemas.catalog import TABLES
+from finlake.schemas.table import DataType, Table
+from finlake.store.pinned import PinnedStore
+from finlake.store.tables import Store
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_DUCKDB_TYPES = {"long": "BIGINT", "timestamp": "TIMESTAMPTZ"}
+
+
+@dataclass(frozen=True)
+class Result:
+    columns: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+
+
+def tables_named(query: str) -> list[Table]:
+    words = set(re.findall(r"\w+", query.lower()))
+    return [table for name, table in TABLES.items() if name in words]
+
+
+def with_duckdb(store: Store, query: str) -> Result:
+    return run_duckdb(store, duckdb_views(store, query), query)
+
+
+def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb.DuckDBPyConnection:
+    """A view for each table that the query names. Those in `also` get one even if they were never built."""
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    if not isinstance(store.root, Path):  # DuckDB's own reader of S3 is an extension that it would download
+        connection.register_filesystem(store.root.fs)
+    for table in {*_tables_to_open(store, query), *also}:
+        files = store.files(table) if store.exists(table) else []
+        paths = ", ".join("'" + path.replace("'", "''") + "'" for path in files)
+        # The files may be older than some of the declared columns, or hold narrower types.
+        nothing = f"SELECT {', '.join(f'NULL AS {_quoted(name)}' for name in table.names)} WHERE false"
+        stored = f"FROM read_parquet([{paths}], hive_partitioning = false, union_by_name = true) UNION ALL BY NAME "
+        typed = (f"{_quoted(each.name)}::{_duckdb_type(each.type)} AS {_quoted(each.name)}" for each in table.columns)
+        origin = stored + nothing if paths else nothing
+        connection.execute(f"CREATE VIEW {table.name} AS SELECT {', '.join(typed)} FROM ({origin})")
+    return connection
+
+
+def run_duckdb(store: Store, connection: duckdb.DuckDBPyConnection, query: str) -> Result:
+    def rows() -> Iterator[Sequence[Any]]:
+        try:
+            while chunk := connection.fetchmany(2048):
+                yield from chunk
+        except duckdb.Error as error:
+            raise FinlakeError(str(error)) from error
+
+    try:
+        connection.execute(query)
+    except duckdb.Error as error:
+        raise query_failure(store, query, str(error)) from error
+    return Result([column[0] for column in connection.description or []], rows())
+
+
+def with_spark(session: Session, query: str) -> Result:
+    frame = spark_query(session.spark, session.store, query)
+    return Result(frame.columns, ([_plain(value) for value in row] for row in frame.toLocalIterator()))
+
+
+def spark_query(spark: "SparkSession", store: Store, query: str) -> "DataFrame":
+    from pyspark.errors import PySparkException
+
+    for table in _tables_to_open(store, query):
+        rows = store.read(spark, table, through_log=True)  # DELETE on Parquet is an internal error
+        # Delta carries DELETE and UPDATE through a plain view to its table, but not through a union.
+        rows.union(rows.limit(0)).createOrReplaceTempView(table.name)
+    try:
+        return spark.sql(query)
+    except PySparkException as error:
+        raise query_failure(store, query, str(error).split(";\n")[0].strip()) from error
+
+
+def _tables_to_open(store: Store, query: str) -> list[Table]:
+    lists_tables = re.search(r"\b(?:show|describe|information_schema|duckdb_\w+)\b", query, re.I)
+    return [table for table in (TABLES.values() if lists_tables else tables_named(query)) if store.exists(table)]
+
+
+def query_failure(store: Store, query: str, message: str) -> FinlakeError:
+    for table in tables_named(query):
+        if not store.exists(table) and re.search(rf"(?:Table with name |table or view `){table.name}\b", message, re.I):
+            if isinstance(store, PinnedStore):
+                return FinlakeError(f"{store.label} has no {table.name}")
+            return FinlakeError(
+                f"the lake {store.root} has no {table.name} yet: run {table.filled_by or f'finlake run {table.name}'}"
+            )
+    return FinlakeError(message)
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"'
+
+
+def _duckdb_type(kind: DataType) -> str:
+    if isinstance(kind, str):
+        return _DUCKDB_TYPES.get(kind, kind)
+    if kind["type"] == "array":
+        return _duckdb_type(kind["elementType"]) + "[]"
+    if kind["type"] == "map":
+        return f"MAP({_duckdb_type(kind['keyType'])}, {_duckdb_type(kind['valueType'])})"
+    return (
+        f"STRUCT({', '.join(_quoted(field['name']) + ' ' + _duckdb_type(field['type']) for field in kind['fields'])})"
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC)  # PySpark hands over this machine's local time
+    if hasattr(value, "asDict"):
+        return {name: _plain(field) for name, field in value.asDict().items()}
+    return [_plain(element) for element in value] if isinstance(value, list) else value

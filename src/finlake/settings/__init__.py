@@ -1,0 +1,1 @@
+"""Where settings come from: the command, the environment, a profile, and what the lake remembers."""

@@ -1,0 +1,72 @@
+"""The settings that built a lake of format 1. It kept none, but its runs left records and its rows name models."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from finlake.schemas.catalog import TABLES
+from finlake.schemas.settings import setting_fields
+from finlake.schemas.sources import DOCUMENTS
+from finlake.settings.loading import flattened
+from finlake.store.paths import files_under, read_whole
+from finlake.store.tables import Store
+
+_READERS = {
+    "sections": "sections",
+    "sentences": "sentences",
+    "list_items": "list_items",
+    "boundaries": "boundary_model",
+    "spark_nlp": "annotations",
+    "sentiment": "sentence_sentiment",
+    "non_gaap.measures_file": "non_gaap_mentions",
+    "non_gaap.scorers": "non_gaap_deltas call_tone document_tone section_changes",
+    "tone": "document_tone section_changes",
+    "sentence_vectors": "sentence_vectors risk_classifier risk_sentences",
+    "word_vectors": "word_vectors",
+    "document_vectors": "document_vectors firm_embeddings",
+    "word_drift": "word_uses word_screen word_clusters word_senses vocabulary",
+    "firms": "firm_models firm_embeddings firm_vectors firm_peers text_industries industry_informativeness",
+    "safe": "safe_scores safe_nodes",
+    "risks": "risk_classifier risk_topics risk_coverage risk_omissions risk_label_queue",
+    "numerals": "numeral_model numeral_attachments numeral_vectors",
+    "volatility": "volatility_forecasts volatility_errors",
+    "terms": "term_methods term_classes",
+    "topics": "topic_model topic_tags",
+}
+"""For a section or a setting, the tables whose jobs read it."""
+
+
+def recovered_settings(store: Store) -> dict[str, Any]:
+    """Each as the last run had it that built a table with it. Nothing for a lake of another format."""
+    if not store.exists(DOCUMENTS) or store.format_of(DOCUMENTS) > 1:
+        return {}
+    values, sought = dict[str, Any](), {name: set(tables.split()) for name, tables in _READERS.items()}
+    for entry in reversed(files_under(store.runs)):
+        if entry.path.parent != store.runs or entry.path.suffix != ".json":
+            continue
+        record = json.loads(read_whole(entry.path))
+        built = {each["table"] for each in record["tables"]}
+        built |= {record["working_on"]} if record["status"] in ("running", "interrupted") else set()
+        for name in [name for name, tables in sought.items() if tables & built]:
+            del sought[name]
+            values |= {key: value for key, value in flattened(record["settings"]) if f"{key}.".startswith(f"{name}.")}
+    return values | _models(store, values)
+
+
+def _models(store: Store, values: dict[str, Any]) -> dict[str, Any]:
+    """The commit of each model that stored rows name. A folder gets its absolute path, which a record may lack."""
+    from finlake.query.sql import with_duckdb
+
+    found: dict[str, Any] = {}
+    for key, field in setting_fields().items():
+        if not key.endswith(".model"):
+            continue
+        chosen, tables = values.get(key, field.default), map(TABLES.__getitem__, _READERS[key.split(".")[0]].split())
+        for table in (each for each in tables if "model_revision" in each.names and store.exists(each)):
+            query = (
+                f"SELECT model, model_revision FROM {table.name} WHERE model IS NOT NULL GROUP BY ALL ORDER BY count(*)"
+            )
+            for name, revision in with_duckdb(store, query).rows:
+                if name == chosen or (name.startswith("/") and Path(name).name == Path(chosen).name):
+                    found |= {key: name, key.removesuffix("model") + "revision": revision}
+    return found

@@ -1,0 +1,70 @@
+"""The lake as it was at one moment, whatever is written later."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from finlake.errors import FinlakeError, UsageError
+from finlake.schemas.table import Table
+from finlake.store.paths import files_under, name_in
+from finlake.store.tables import Store, Summary
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+KEPT = "_kept"
+"""The folder within a table's own that holds its snapshots' files. Delta's VACUUM passes over such a name."""
+
+
+@dataclass(frozen=True)
+class Pin:
+    """One version of a table. It lists its files, and so outlasts that version in Delta's log."""
+
+    stamp: str
+    version: int
+    rows: int
+    written_at: str
+    staleness: str | None
+    inputs: list[str]
+    """The tables that it was built from."""
+    fitted_models: list[str]
+    files: list[str]
+
+
+class PinnedStore(Store):
+    def __init__(self, store: Store, pins: Mapping[str, Pin], label: str) -> None:
+        super().__init__(str(store.root))
+        self.pins, self.label = pins, label
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        raise UsageError(f"{self.label} cannot be changed")
+        yield
+
+    def exists(self, table: Table) -> bool:
+        return table.name in self.pins
+
+    def stamps(self, table: Table) -> list[str]:
+        return [self.pins[table.name].stamp] if self.exists(table) else []
+
+    def summary(self, table: Table) -> Summary:
+        pin = self.pins[table.name]
+        return Summary(pin.rows, pin.version, datetime.fromisoformat(pin.written_at))
+
+    def files(self, table: Table) -> list[str]:
+        folder, pin = self.root / table.name, self.pins[table.name]
+        present = {name_in(folder, entry.path) for entry in files_under(folder)}
+        names = [f"{KEPT}/{name}" if f"{KEPT}/{name}" in present else name for name in pin.files]
+        if not present.issuperset(names):
+            raise FinlakeError(
+                f"{self.label} has version {pin.version} of {table.name}, whose files have since been deleted. "
+                "`maintain` keeps them only for --keep-days, or for a snapshot"
+            )
+        return [str(folder / name) for name in names]
+
+    def read(self, spark: SparkSession, table: Table, through_log: bool = False) -> DataFrame:
+        return self.read_files(spark, table, self.files(table) if self.exists(table) else [])

@@ -1,0 +1,110 @@
+"""Pinning the tables' present versions, and keeping them under a name."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from finlake.errors import FinlakeError, UsageError
+from finlake.runtime.build import this_build
+from finlake.schemas.catalog import TABLES
+from finlake.schemas.table import Table
+from finlake.store.paths import AnyPath, files_under, link_file, name_in, remove_files, write_whole
+from finlake.store.pinned import KEPT, Pin, PinnedStore
+from finlake.store.records import now
+from finlake.store.state import load_state, staleness
+from finlake.store.tables import Store
+
+_TRIES = 5
+
+
+def pin(store: Store, tables: Iterable[Table]) -> PinnedStore:
+    """These tables and all that they were built from, as they all stood at one moment."""
+    if isinstance(store, PinnedStore):
+        return store
+    tables = list(tables)
+    for _ in range(_TRIES):
+        pins: dict[str, Pin] = {}
+        pending, known = list(tables), dict[str, str | None]()
+        while pending:
+            if (table := pending.pop()).name not in pins and store.exists(table):
+                pins[table.name] = _pin(store, table, known)
+                pending += [TABLES[name] for name in pins[table.name].inputs]
+        if all(store.summary(TABLES[name]).version == each.version for name, each in pins.items()):
+            return PinnedStore(store, dict(sorted(pins.items())), f"the lake {store.root}")
+    raise FinlakeError("a writer keeps changing these tables; wait for it, or read from a --snapshot")
+
+
+def _pin(store: Store, table: Table, known: dict[str, str | None]) -> Pin:
+    summary, state = store.summary(table), load_state(store, table)
+    return Pin(
+        stamp=store.stamp(table) or "",
+        version=summary.version,
+        rows=summary.rows,
+        written_at=summary.written_at.isoformat(),
+        staleness=staleness(store, table, known),
+        inputs=[name for name, stamp in state.inputs.items() if stamp and name in TABLES] if state else [],
+        fitted_models=state.models if state else [],
+        files=sorted(store.file_names(table)),
+    )
+
+
+def create_snapshot(store: Store, name: str) -> PinnedStore:
+    path = _path(store, name)
+    if not any(map(store.exists, TABLES.values())):
+        raise UsageError(f"the lake {store.root} is empty")
+    with store.writing():
+        if path.exists():
+            raise UsageError(f"there is a snapshot {name} already; drop it first, or choose another name")
+        pinned = pin(store, TABLES.values())
+        content = {"name": path.stem, "created_at": now(), "finlake": this_build(), "sources": described_pins(pinned)}
+        keep_files(store, content)
+        write_whole(path, json.dumps(content, indent=1).encode())
+    return pinned
+
+
+def keep_files(store: Store, snapshot: dict[str, Any]) -> None:
+    """Put the snapshot's files out of the reach of Delta's VACUUM. Snapshots that have the same file share it."""
+    for table, held in snapshot["sources"].items():
+        folder = store.root / table
+        present = {name_in(folder, entry.path) for entry in files_under(folder)}
+        for name in held["files"]:
+            if name in present and f"{KEPT}/{name}" not in present:
+                link_file(folder / name, folder / KEPT / name)
+
+
+def open_snapshot(store: Store, name: str) -> PinnedStore:
+    return pinned_as_in(store, json.loads(_existing(store, name).read_bytes()), f"the snapshot {name}")
+
+
+def drop_snapshot(store: Store, name: str) -> None:
+    path = _existing(store, name)
+    with store.writing():
+        remove_files([path])
+
+
+def snapshots(store: Store) -> list[dict[str, Any]]:
+    return [json.loads(each.path.read_bytes()) for each in files_under(store.snapshots) if each.path.suffix == ".json"]
+
+
+def described_pins(pinned: PinnedStore) -> dict[str, Any]:
+    return {name: asdict(each) for name, each in pinned.pins.items()}
+
+
+def pinned_as_in(store: Store, content: dict[str, Any], label: str) -> PinnedStore:
+    """From a snapshot's file, or an export's manifest."""
+    return PinnedStore(store, {name: Pin(**each) for name, each in content["sources"].items()}, label)
+
+
+def _existing(store: Store, name: str) -> AnyPath:
+    if not (path := _path(store, name)).exists():
+        names = ", ".join(each["name"] for each in snapshots(store)) or "none"
+        raise UsageError(f"there is no snapshot {name}; the lake has {names}")
+    return path
+
+
+def _path(store: Store, name: str) -> AnyPath:
+    if not re.fullmatch(r"[a-z0-9][\w.-]{0,99}", name, re.I | re.ASCII):
+        raise UsageError(f"a snapshot's name has letters, digits, dots, hyphens and underscores, unlike {name!r}")
+    return store.snapshots / f"{name.lower()}.json"

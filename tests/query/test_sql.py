@@ -1,0 +1,10 @@
+from finlake.query.sql import with_duckdb
+from finlake.schemas.catalog import TABLES
+from finlake.store.tables import Store
+
+
+def test_duckdb_opens_every_table(tmp_path):
+    store = Store(str(tmp_path))
+    for table in TABLES.values():
+        store.create(table)
+    assert sorted(name for [name] in with_duckdb(store, "SHOW TABLES").rows) == sorted(TABLES)
