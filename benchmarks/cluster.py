@@ -9,9 +9,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import FILINGS, report
+from finlake.catalog.discovery import discovered
 from finlake.engines.processes import environment
-from finlake.jobs.catalog import JOBS
-from finlake.schemas.catalog import TABLES
 from finlake.store.paths import files_under, name_in, place
 from finlake.store.tables import Store
 from tests.comparing import differences
@@ -28,24 +27,26 @@ def upload(folder: Path, uri: str) -> None:
 
 def compare(name: str, remote: Store, local: Store) -> bool:
     print(found := differences(remote, local))
-    return report(f"{name}: tables of {sum(map(local.exists, TABLES.values()))} that differ", len(found), at_most=0)
+    return report(
+        f"{name}: tables of {sum(map(local.exists, discovered().tables.values()))} that differ", len(found), at_most=0
+    )
 
 
 def every(folder: Path, spark: SparkCluster, ray: RayCluster, made: str | None) -> bool:
     local, remote = Store(made or str(folder / "every")), Store(f"s3://{BUCKET}/every")
     if not made:
         run(spark.bin / "finlake", "--lake", local.root, "demo", "--all", cwd=folder)
-    for name in (name for name, table in TABLES.items() if table.filled_by):
+    for name in (name for name, table in discovered().tables.items() if table.filled_by):
         upload(local.root / name, f"{remote.root}/{name}")
     options = ["--lake", str(remote.root), "--profile", "demo-all"]
-    names = [job.output.name for job in JOBS if local.exists(job.output)]
+    names = [job.output.name for job in discovered().jobs.values() if local.exists(job.output)]
     finish(spark.submit(*options, "run", *names, **ray.environment))
     is_same = compare("every table", remote, local)
     finish(spark.submit(*options, "export", "--to", f"s3://{BUCKET}/export"))
     run(spark.bin / "finlake", *options, "report", "--to", f"s3://{BUCKET}/report.html")
     misread = [
         name
-        for name, table in TABLES.items()
+        for name, table in discovered().tables.items()
         if remote.exists(table)
         and row_counts(remote.root / name, "delta") | row_counts(f"s3://{BUCKET}/export/{name}", "parquet")
         != {local.summary(table).rows}

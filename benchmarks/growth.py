@@ -20,7 +20,7 @@ import psutil
 import transformers
 
 from benchmarks.measure import FILINGS, FINLAKE, report
-from finlake.schemas.catalog import TABLES
+from finlake.catalog.discovery import discovered
 from finlake.store.tables import Store
 from tests.lakes import sql
 
@@ -120,7 +120,7 @@ def update(folder: Path, lake: str) -> Counter[str]:
 
 def files(lake: Path) -> Counter[str]:
     store = Store(str(lake))
-    paths = {name: store.files(table) for name, table in TABLES.items() if store.exists(table)}
+    paths = {name: store.files(table) for name, table in discovered().tables.items() if store.exists(table)}
     paths["_cache"] = list(map(str, store.cache.glob("*/*.parquet")))
     print(
         "  files, MB:",

@@ -1,48 +1,157 @@
-"""What a job is."""
+"""How a job is declared. A declaration is plain data, from which the runner works out what to build and when.
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
+Some parts of a declaration hold only under a *condition*, which is written as a setting is for `--set`:
 
-from pyspark.sql import DataFrame
+- `"sentences.splitter=learned"` holds if the setting has that value, or is a list that contains it.
+- `"word_drift.words"` holds if the setting is true or not empty.
+"""
 
-from finlake.schemas.settings import Settings
-from finlake.schemas.table import Table
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, get_args
+
+from finlake.errors import UsageError
+from finlake.schemas.table import Column, Table
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+Build = Callable[..., "DataFrame"]
+"""Takes a DataFrame for each input, by the table's name, and a `context`."""
+Unit = Literal["document", "company", "table"]
 
 
-def always(settings: Settings) -> bool:
-    return True
+@dataclass(frozen=True)
+class Input:
+    """A table that a job reads, and how it reads it. One that is left out arrives without rows."""
+
+    table: Table | str
+    need: Literal["required", "optional", "if_cheap"] = "required"
+    """A job is skipped if a `required` input cannot be had. An `optional` one is built if it can be. One that is
+    `if_cheap` is built only if the lake has it already, or if it applies no model and is not `on_request`."""
+    when: str = ""
+    """The condition under which the job reads it at all."""
+
+    @property
+    def name(self) -> str:
+        return self.table if isinstance(self.table, str) else self.table.name
+
+
+@dataclass(frozen=True)
+class Use:
+    """A model or a Python package that a job's rows depend on."""
+
+    name: str
+    when: str = ""
+
+
+@dataclass(frozen=True)
+class OnRequest:
+    """The table is costly: a run that names no table updates it, but does not begin it."""
+
+    unless: tuple[str, ...] = ()
+    """Conditions that together count as a request."""
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """A function from tables to a table. It never reads, writes or looks at a clock: the runner does.
-
-    `build` takes a DataFrame for each input, by the table's name. It may also take `params`, `encode` to
-    apply a model, `fit` to train one if its unit is the table, `models`, the folder of the fitted ones, and `absent`,
-    the names of the inputs that are empty only because the lake lacks them.
-    """
+    """A function from tables to a table. It never reads, writes or looks at a clock: the runner does."""
 
     output: Table
-    inputs: tuple[Table, ...]
-    unit: Literal["document", "company", "table"]
-    """`document` promises that a document's rows depend on no other document, and `company` on no other company's."""
-    version: int
+    build: Build
+    inputs: tuple[Input, ...]
+    unit: Unit
+    """`document` promises that a document's rows depend on no other document, and `company` on no other company's.
+    Then only the documents or companies that changed are computed again. With `table`, all rows are."""
+    version: int | str = 1
     """Raise it when a change in the code gives other rows."""
-    build: Callable[..., DataFrame]
-    params: Callable[[Settings], Any] = lambda settings: None
-    """All that the job takes from settings and files, as a value whose `repr` changes whenever results may."""
-    optional: tuple[Table, ...] = ()
-    """Inputs that arrive empty if the lake does not have them."""
-    ignores: Callable[[Settings], tuple[Table, ...]] = lambda settings: ()
-    """Inputs that these settings make needless. They arrive empty, and are not built for this job."""
-    if_built: Callable[[Settings], tuple[Table, ...]] = lambda settings: ()
-    """Optional inputs that are too costly to begin for this job. They count once the lake or the same run has them."""
-    lacks: Callable[[Settings], str | None] = lambda settings: None
-    """A setting that the job cannot do without, if it is unset. The job is then skipped."""
-    is_on_request: Callable[[Settings], bool] = lambda settings: False
-    """Too costly to build unasked: a run that names no table updates it, but does not begin it."""
+    settings: tuple[str, ...] = ()
+    """The settings, or whole sections of them, that the function reads. It cannot see any other."""
+    models: tuple[Use, ...] = ()
+    """Sections of the settings that name a model, such as `sentiment`."""
+    packages: tuple[Use, ...] = ()
+    """Python packages whose data it reads, so that another release of one builds the table again."""
+    requires: str = ""
+    """The condition without which the job is skipped."""
+    on_request: OnRequest | None = None
+    origin: str = ""
+    """For a user's job, the function's name and file, which errors show."""
 
-    def takes(self, argument: str) -> bool:
-        return argument in inspect.signature(self.build).parameters
+    def __call__(self, *arguments: object, **named: object) -> DataFrame:
+        return self.build(*arguments, **named)
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureColumns:
+    """Columns of `features` that a function works out from other tables. They are NULL until those are built."""
+
+    columns: tuple[Column, ...]
+    build: Build
+    """Gives at most one row for each `doc_id`, from what was public when that document was."""
+    inputs: tuple[Input, ...]
+    also_needs: Mapping[str, Input] = field(default_factory=dict)
+    """For a column that stays NULL until its inputs are built with a costly table, that table."""
+    version: int = 1
+    settings: tuple[str, ...] = ()
+    position: int = 1000
+    """Columns with a lower number stand further left."""
+
+
+def job(
+    output: Table,
+    *,
+    inputs: Sequence[Input | Table | str],
+    unit: Unit,
+    version: int = 1,
+    settings: Sequence[str] = (),
+    models: Sequence[Use | str] = (),
+    packages: Sequence[Use | str] = (),
+    requires: str = "",
+    on_request: OnRequest | None = None,
+    features: Sequence[str] = (),
+) -> Callable[[Build], Job]:
+    """Declare that a function builds the table `output`. `Job` explains the arguments.
+
+    `features` names the columns that the table `features` takes from it, unchanged.
+    """
+    if any(isinstance(each, str) for each in (inputs, settings, models, packages, features)):
+        raise UsageError('inputs, settings, models, packages and features are lists, such as ["sentences"]')
+    if not isinstance(output, Table):
+        raise UsageError("@finlake.job takes a finlake.Table first, which says what the job builds")
+    output.check()
+    if unit not in get_args(Unit):
+        raise UsageError(f"the unit of {output.name} must be one of {', '.join(get_args(Unit))}")
+    if unit != "table" and "doc_id" not in output.key:
+        raise UsageError(f'{output.name} needs doc_id in its key, or else unit="table"')
+    if features and (unit != "document" or output.key != ("doc_id",) or not set(features) <= set(output.names)):
+        raise UsageError(f'features must be columns of {output.name}, which needs unit="document" and the key doc_id')
+    table = replace(output, features=tuple(features)) if features else output
+    model_uses, package_uses = (tuple(Use(n) if isinstance(n, str) else n for n in each) for each in (models, packages))
+    return lambda build: Job(
+        table, build, _inputs(inputs), unit, version, tuple(settings), model_uses, package_uses, requires, on_request
+    )
+
+
+def feature_columns(
+    columns: Sequence[Column],
+    *,
+    inputs: Sequence[Input | Table],
+    also_needs: Mapping[str, Input] | None = None,
+    version: int = 1,
+    settings: Sequence[str] = (),
+    position: int = 1000,
+) -> Callable[[Build], FeatureColumns]:
+    """Declare that a function gives these columns to `features`. `FeatureColumns` explains the arguments."""
+    return lambda build: FeatureColumns(
+        tuple(columns), build, _inputs(inputs), also_needs or {}, version, tuple(settings), position
+    )
+
+
+def optional(table: Table | str, when: str = "") -> Input:
+    return Input(table, "optional", when)
+
+
+def _inputs(given: Sequence[Input | Table | str]) -> tuple[Input, ...]:
+    return tuple(each if isinstance(each, Input) else Input(each) for each in given)

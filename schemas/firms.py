@@ -212,3 +212,10 @@ SAFE_NODES = Table(
         KNOWN_AT,
     ),
 )
+
+EMBEDDING_SIMILARITY = Column(
+    "embedding_similarity",
+    "double",
+    "The cosine of its default firm embedding with the firm's last earlier one. For a fitted method, only "
+    "after `firms.cutoff`.",
+)

@@ -76,3 +76,10 @@ NON_GAAP_MIX = Table(
         Column("share", "double", "Its share of all mentions in that kind and year.", False),
     ),
 )
+
+SCORERS = ("loughran_mcdonald", "harvard_gi", "henry", "qdap", "model")
+
+NON_GAAP_FEATURES = (
+    Column("non_gaap_share", "double", "The share of covered sentences that mention a non-GAAP measure."),
+    *(Column(f"non_gaap_delta_{name}", "double", f"`delta` of the scorer `{name}`.") for name in SCORERS),
+)

@@ -101,3 +101,24 @@ NUMERAL_VECTORS = Table(
     key=("doc_id", "start_offset"),
     columns=(DOC_ID, START, MODEL, MODEL_REVISION, _VECTOR),
 )
+
+COUNTED_KINDS = ("money", "per_share", "percent", "points")
+
+DOCUMENT_CUES = Table(
+    name="document_cues",
+    row="What the numerals and greetings in one document's prose add up to.",
+    key=("doc_id",),
+    columns=(
+        DOC_ID,
+        Column("words", "long", "Words of prose, numerals included."),
+        Column("numerals", "long", "Quantities: numerals that are no dates, durations or references."),
+        *(Column(f"{kind}_numerals", "long", f"Those of the kind `{kind}`.") for kind in COUNTED_KINDS),
+        Column("median_percent", "double", "The median size of its percentages."),
+        Column("median_dollars", "double", "The median size of its amounts in USD."),
+        Column(
+            "late_in_day",
+            "double",
+            "From -1 if it says only `good morning` and the like, to 1 if only `good afternoon` or `good evening`.",
+        ),
+    ),
+)

@@ -183,3 +183,12 @@ RISK_CHANGES = Table(
         KNOWN_AT,
     ),
 )
+
+RISK_FEATURES = (
+    Column("risk_topics", "long", "Topics that it reports. Like the next three, only after `risks.cutoff`."),
+    Column("risk_concentration", "double", "The sum of the topics' squared shares."),
+)
+RISK_CHANGE_FEATURES = (
+    Column("new_risk_topics", "long", "Topics taken up since the report of the year before."),
+    Column("dropped_risk_topics", "long", "Topics dropped since then."),
+)

@@ -4,9 +4,19 @@ Those under `spark`, `ray`, `run` and `edgar` change only speed and placement. T
 """
 
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, StringConstraints
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic.fields import FieldInfo
 
 from finlake.schemas.sources import Kind
@@ -20,6 +30,8 @@ Names = Annotated[tuple[Annotated[str, StringConstraints(to_lower=True)], ...], 
 LOUGHRAN_MCDONALD = "loughran_mcdonald"
 PLACEMENT = ("lake", "verbose", "spark", "ray", "run", "edgar")
 """These belong to a machine or a command, and may hold what is private. A lake keeps none of them."""
+PATH_SETTINGS = ("non_gaap.measures_file", "spark_nlp.pipeline")
+"""These name a file or a folder. Tables depend on what is in it, and not on where it is."""
 LEAST_KEEP_DAYS = 7
 _ITEMS = Field(default=(), description="The Items or topics to cover, such as `1a,mdna`. Unset: all.")
 _CUTOFF = Field(default=None, description="Fit only on what was available by the end of this day, in UTC. Unset: all.")
@@ -132,12 +144,15 @@ def _model(default: str) -> Any:
 
 
 class ModelSettings(Section):
+    role: ClassVar[Literal["classes", "sentences", "words", "sifi", "long", "numerals"]]
+    """What the model is used for. See `models/roles.py`."""
     model: str
     revision: str = Field(default="main", description="Branch, tag or commit. The lake keeps the commit.")
     precision: Literal["float32", "bfloat16"] = Field(default="float32", description="`bfloat16` is faster, and rough.")
 
 
 class SentimentSettings(ModelSettings):
+    role = "classes"
     model: str = _model("ProsusAI/finbert")
     labels: Names = Field(
         default=(),
@@ -150,21 +165,25 @@ class SentimentSettings(ModelSettings):
 
 
 class SentenceVectorsSettings(ModelSettings):
+    role = "sentences"
     model: str = _model("sentence-transformers/all-MiniLM-L6-v2")
     items: Names = _ITEMS
 
 
 class WordVectorsSettings(ModelSettings):
+    role = "words"
     model: str = _model("google-bert/bert-base-uncased")
     words: Names = Field(default=(), description="The words or phrases whose uses get a vector.")
     items: Names = _ITEMS
 
 
 class SifiSettings(ModelSettings):
+    role = "sifi"
     model: str = _model("google-bert/bert-base-uncased")
 
 
 class LongSettings(ModelSettings):
+    role = "long"
     model: str = _model("allenai/longformer-base-4096")
     window: int = Field(default=4096, ge=16, description="Tokens in a window, special ones included.")
     overlap: int = Field(default=500, ge=0, description="Tokens that a window shares with the next.")
@@ -189,6 +208,10 @@ class NonGaapSettings(Section):
     )
     measures_file: str = Field(default="", description="A TOML file that extends the list of measures.")
 
+    @property
+    def uses_model(self) -> bool:
+        return not self.scorers or "model" in self.scorers
+
 
 class ToneSettings(Section):
     lexicon: Annotated[str, StringConstraints(to_lower=True)] = Field(
@@ -200,6 +223,7 @@ class ToneSettings(Section):
 
 
 class WordDriftSettings(ModelSettings):
+    role = "words"
     model: str = _model("google-bert/bert-base-uncased")
     words: Names = Field(default=(), description="The words or phrases to study. Unset: the vocabulary, screened.")
     plurals: bool = Field(default=True, description="A named word covers its regular plural.")
@@ -225,11 +249,19 @@ class WordDriftSettings(ModelSettings):
     permutations: int = Field(default=999, ge=19, le=100_000, description="Shuffles of the documents' groups.")
     seed: int = _seed("Of the sample, the clusters and the shuffles.")
 
+    @field_validator("clusters")
+    @classmethod
+    def _only_for_kmeans(cls, clusters: int | None, given: ValidationInfo) -> int | None:
+        if clusters and given.data.get("clustering") == "affinity":
+            raise ValueError("affinity propagation finds its own number of clusters; unset word_drift.clusters")
+        return clusters
+
 
 FirmMethod = Literal["blend", "lsa", "doc2vec", "sifi", "long", "tuned"]
 
 
 class TunedSettings(ModelSettings):
+    role = "sifi"
     model: str = _model("sentence-transformers/all-MiniLM-L6-v2")
     epochs: PositiveInt = Field(default=30, description="At most. Tuning stops once held-out firms gain nothing.")
 
@@ -288,8 +320,13 @@ class RisksSettings(Section):
     )
     seed: int = _seed("Of samples, training, topics and the committee.")
 
+    @property
+    def uses_labels(self) -> bool:
+        return self.train_on != "sections"
+
 
 class NumeralsSettings(ModelSettings):
+    role = "numerals"
     model: str = _model("FacebookAI/roberta-base")
     epochs: PositiveInt = Field(default=3, description="Passes over the labels. The best on `valid` labels is kept.")
     items: Names = Field(default=(), description="The Items or topics whose numerals the model reads. Unset: all.")
@@ -302,6 +339,7 @@ TermMethod = Literal[
 
 
 class TermsSettings(ModelSettings):
+    role = "sentences"
     model: str = _model("sentence-transformers/all-MiniLM-L6-v2")
     bert: SifiSettings = Field(default_factory=SifiSettings)
     default: TermMethod = Field(default="ensemble", description="The method that `is_default` marks.")
@@ -310,6 +348,7 @@ class TermsSettings(ModelSettings):
 
 
 class TopicsSettings(ModelSettings):
+    role = "sentences"
     model: str = _model("sentence-transformers/all-MiniLM-L6-v2")
     seeding: Literal["sentences", "words"] = Field(
         default="sentences", description="Begin from sentence vectors, or from word vectors and pseudo-documents."
@@ -354,6 +393,9 @@ class Settings(Section):
         default="lake", min_length=1, description="The lake's folder or `s3://` URI. `--lake` sets it too."
     )
     verbose: bool = Field(default=False, description="Show Spark's and Ray's own output. `--verbose` sets it too.")
+    modules: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = Field(
+        default=(), description="Python files, or importable modules, with [your own measures and jobs](measures.md)."
+    )
     spark: SparkSettings = Field(default_factory=SparkSettings)
     ray: RaySettings = Field(default_factory=RaySettings)
     run: RunSettings = Field(default_factory=RunSettings)
@@ -378,6 +420,10 @@ class Settings(Section):
     topics: TopicsSettings = Field(default_factory=TopicsSettings)
     boundaries: BoundariesSettings = Field(default_factory=BoundariesSettings)
     list_items: ListItemsSettings = Field(default_factory=ListItemsSettings)
+
+    @property
+    def tone_uses_model(self) -> bool:
+        return self.non_gaap.uses_model if self.tone.with_model is None else self.tone.with_model
 
     @property
     def uses_spark_nlp(self) -> bool:

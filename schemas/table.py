@@ -1,21 +1,32 @@
 """What a table is. Types are spelled as in Delta's log, which is also Spark's JSON form."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+
+from finlake.errors import UsageError
 
 FORMAT_VERSION = 2
 """Raise it with each migration and each change to the columns of an ingested table."""
 
 DataType = str | dict[str, Any]
+NAME = re.compile("[a-z][a-z0-9_]{0,62}")
+"""Of a table or a column. Such a name means the same to every file system and SQL engine."""
+_SIMPLE_TYPES = ("string", "long", "integer", "double", "float", "boolean", "date", "timestamp", "binary")
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
     type: DataType
-    description: str
+    """`double`, `long`, `string` and so on, or a list such as `array<float>`."""
+    description: str = ""
     nullable: bool = True
+
+    def __post_init__(self) -> None:
+        if isinstance(self.type, str) and (listed := re.fullmatch(r"array<(\w+)>", self.type)):
+            object.__setattr__(self, "type", array_of(listed[1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +40,13 @@ class Table:
     """The command that fills a source table. Tables that a job builds have none."""
     dropped: tuple[str, ...] = ()
     """The columns that a source table had in earlier releases. A migration deletes these, and no others."""
+    features: tuple[str, ...] = ()
+    """The columns that the table `features` takes from it, as its job declares."""
+
+    def __post_init__(self) -> None:
+        """Users write lists, or a key of one column as its name."""
+        object.__setattr__(self, "key", (self.key,) if isinstance(self.key, str) else tuple(self.key))
+        object.__setattr__(self, "columns", tuple(self.columns))
 
     @property
     def names(self) -> list[str]:
@@ -36,6 +54,24 @@ class Table:
 
     def pick(self, *names: str) -> tuple[Column, ...]:
         return tuple(self.columns[self.names.index(name)] for name in names)
+
+    def check(self) -> None:
+        for name in (name for name in (self.name, *self.names) if not NAME.fullmatch(name)):
+            raise UsageError(f"the name {name} must have only small letters, digits and _, and begin with a letter")
+        if len(set(self.names)) < len(self.names) or "reject_reason" in self.names:
+            raise UsageError(f"each column of {self.name} needs a name of its own, which is not reject_reason")
+        if not self.key or not set(self.key) <= set(self.names):
+            raise UsageError(f"the key of {self.name} must name one or more of its columns")
+        for column in self.columns:
+            kind = column.type.get("elementType") if isinstance(column.type, dict) else column.type
+            if not (isinstance(kind, dict | None) or kind in _SIMPLE_TYPES):
+                raise UsageError(f"{column.name} has the type {kind}; choose from {', '.join(_SIMPLE_TYPES)}")
+
+
+def table_from(saved: dict[str, Any]) -> Table:
+    """The reverse of `dataclasses.asdict`."""
+    fields: dict[str, Any] = saved | {"columns": [Column(**each) for each in saved["columns"]]}
+    return Table(**fields)
 
 
 def struct(columns: Iterable[Column], *, lenient: bool = False) -> dict[str, Any]:
@@ -50,6 +86,12 @@ def struct(columns: Iterable[Column], *, lenient: bool = False) -> dict[str, Any
         for column in columns
     ]
     return {"type": "struct", "fields": fields}
+
+
+def columns_in(schema: dict[str, Any]) -> tuple[Column, ...]:
+    """The reverse of `struct`."""
+    fields = schema["fields"]
+    return tuple(Column(f["name"], f["type"], f["metadata"].get("comment", ""), f["nullable"]) for f in fields)
 
 
 def array_of(element: DataType) -> dict[str, Any]:

@@ -75,3 +75,30 @@ SECTION_CHANGES = Table(
         *_SCORERS,
     ),
 )
+
+CATEGORIES = ("positive", "negative", "uncertainty", "litigious", "strong_modal", "weak_modal", "constraining")
+TOPICS = ("business", "risk_factors", "mdna")
+PARTS = ("prepared", "qa")
+SIMILARITIES = ("cosine", "jaccard", "edit_similarity")
+
+TONE_FEATURES = (
+    *DOCUMENT_TONE.pick("tone", "model_tone", "fog", "flesch_kincaid"),
+    *(Column(f"{name}_share", "double", f"`{name}` in `document_tone`, over its words.") for name in CATEGORIES),
+    *(
+        Column(f"{section}_{name}", "double", f"`{name}` of the section `{section}`.")
+        for section in (*TOPICS, *PARTS)
+        for name in ("tone", "model_tone")
+    ),
+)
+
+CHANGE_FEATURES = (
+    *(
+        Column(f"change_{name}", "double", f"`{name}` in `section_changes`: the sections' mean, weighted by words.")
+        for name in SIMILARITIES
+    ),
+    *(
+        Column(f"{topic}_{name}", "double", f"`{name}` of the section `{topic}`, against the year before.")
+        for topic in TOPICS
+        for name in (*SIMILARITIES, "added_tone", "removed_tone")
+    ),
+)

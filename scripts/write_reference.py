@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from finlake.jobs.catalog import JOBS
-from finlake.schemas.catalog import TABLES
+from finlake.catalog.discovery import discovered
 from finlake.schemas.settings import setting_fields
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -33,9 +32,11 @@ finlake --set sentiment.revision=main run        # move to the commit that the h
 
 
 def tables_page() -> str:
-    makers = {job.output.name: "Built from " + ", ".join(f"`{table.name}`" for table in job.inputs) for job in JOBS}
+    catalog = discovered()
+    reads = {name: dict.fromkeys(f"`{each.name}`" for each in job.inputs) for name, job in catalog.jobs.items()}
+    makers = {name: "Built from " + ", ".join(inputs) for name, inputs in reads.items()}
     lines = ["# Tables", "", NOTICE, "", "Each is a Delta table in a folder of its name inside the lake."]
-    for name, table in TABLES.items():
+    for name, table in catalog.tables.items():
         origin = makers.get(name) or f"Filled by {table.filled_by}"
         lines += ["", f"## {name}", "", f"{table.row} Key: `{', '.join(table.key)}`. {origin}.", ""]
         lines += ["| Column | Type | Meaning |", "| --- | --- | --- |"]

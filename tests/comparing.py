@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from finlake.catalog.discovery import discovered
 from finlake.query.sql import with_duckdb
-from finlake.schemas.catalog import TABLES
 
 
 def differences(one, other, tolerance=1e-4):
     """For each table that differs, the first pair of rows that do. A model's last digits depend on its batch."""
     found = {}
-    for name, table in TABLES.items():
+    for name, table in discovered().tables.items():
         order = ", ".join(f'"{column}"' for column in table.key)
         query = f"FROM {name} ORDER BY {order}"
         rows = [list(with_duckdb(store, query).rows) if store.exists(table) else None for store in (one, other)]

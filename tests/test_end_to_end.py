@@ -7,12 +7,12 @@ import pytest
 
 import finlake
 from benchmarks.reference import reference
+from finlake.catalog.discovery import discovered
 from finlake.cli.demo import ingest_sample
 from finlake.errors import FinlakeError
 from finlake.ingest.documents import texts_reader
 from finlake.ingest.ingest import ingest
 from finlake.ingest.lexicons import ingest_lexicon
-from finlake.jobs.catalog import JOBS
 from finlake.models.roles import classifier
 from finlake.query.sql import with_duckdb, with_spark
 from finlake.runner.run import run
@@ -26,7 +26,7 @@ def test_the_main_job(new_session, tiny_model, tmp_path, caplog):
     ingest_sample(session)
     mdna = {"id": "mine", "item": "7", "text": "Revenue 😀 was bad. Adjusted EBITDA was good."}
     ingest(session, [write_jsonl(tmp_path / "one.jsonl", mdna)], texts_reader(None))
-    run(session, JOBS)
+    run(session, discovered())
 
     assert query(session, "SELECT count(DISTINCT doc_id), count(*) FROM non_gaap_deltas") == [(13, 52)]
     assert query(session, "SELECT count(*), max(depth), max(page) FROM list_items") == [(8, 2, 1)]
@@ -54,7 +54,7 @@ def test_the_main_job(new_session, tiny_model, tmp_path, caplog):
         texts_reader(None),
     )
     with caplog.at_level(logging.INFO, "finlake"):
-        run(session, JOBS, ["sentence_sentiment"])
+        run(session, discovered(), ["sentence_sentiment"])
     assert "encoding 1 new distinct" in caplog.text
     session.close()
     assert not [child for child in psutil.Process().children(recursive=True) if "ray" in child.name()]

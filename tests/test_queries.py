@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime
 import pytest
 from pytest import approx
 
+from finlake.catalog.discovery import discovered
 from finlake.query.sql import with_duckdb
-from finlake.schemas.catalog import TABLES
 from finlake.store.tables import Store
 from tests.manual import manual_queries
 
@@ -147,9 +147,9 @@ EXPECTED = {
 def store(tmp_path_factory):
     store = Store(str(tmp_path_factory.mktemp("queries") / "lake"))
     for name, (header, *rows) in ROWS.items():
-        required = [column for column in TABLES[name].columns if not column.nullable]
+        required = [column for column in discovered().tables[name].columns if not column.nullable]
         blank = {column.name: BLANKS.get(str(column.type), []) for column in required}
-        store.overwrite_small(TABLES[name], [blank | dict(zip(header, row, strict=True)) for row in rows])
+        store.overwrite_small(discovered().tables[name], [blank | dict(zip(header, row, strict=True)) for row in rows])
     return store
 
 

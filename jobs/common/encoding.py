@@ -1,30 +1,14 @@
 """What the jobs that apply a model share."""
 
-from collections.abc import Callable
-
+import numpy as np
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.models.model import Model
+from finlake.jobs.common.arrow import Row
+from finlake.jobs.context import Context
 from finlake.schemas.columns import REJECT_REASON
-
-Encode = Callable[[Model, DataFrame], DataFrame]
-"""Adds the model's `vector` to rows that have a `text`, or else a `fault`.
-
-For a model of words, each row also has `word_start` and `word_end`, in characters of its text.
-"""
-
-
-def encoded(encode: Encode, model: Model, rows: DataFrame) -> DataFrame:
-    """With the model's name and revision, and a reject's reason where it failed. The rows need a `start_offset`."""
-    place = F.format_string("%s failed on the text at offset %s: ", F.lit(model.name), "start_offset")
-    return encode(model, rows).withColumns(
-        {
-            "model": F.lit(model.name),
-            "model_revision": F.lit(model.revision),
-            REJECT_REASON.name: F.concat(place, "fault"),
-        }
-    )
+from finlake.udfs.drift.groups import Floats
 
 
 def with_sentences(uses: DataFrame, sentences: DataFrame) -> DataFrame:
@@ -33,10 +17,28 @@ def with_sentences(uses: DataFrame, sentences: DataFrame) -> DataFrame:
     return uses.join(texts, ["doc_id", "sentence_offset"], "inner")
 
 
-def encoded_uses(encode: Encode, model: Model, uses: DataFrame) -> DataFrame:
+def encoded_uses(context: Context, model: str, uses: DataFrame) -> DataFrame:
     """For uses of words, with offsets in their document, and their sentence's `text` and `sentence_offset`."""
     spans = {f"word_{side}": F.col(f"{side}_offset") - F.col("sentence_offset") for side in ("start", "end")}
-    return encoded(encode, model, uses.withColumns(spans))
+    return context.encode(model, uses.withColumns(spans))
+
+
+def in_order(uses: pa.Table) -> pa.Table:
+    """Spark's order varies, and seeded results must not."""
+    return uses.sort_by([("doc_id", "ascending"), ("start_offset", "ascending")])
+
+
+def encoded_only(uses: pa.Table) -> pa.Table:
+    return uses.filter(uses["vector"].is_valid())
+
+
+def rejects_among(uses: pa.Table) -> list[Row]:
+    rejects: list[Row] = uses.select(["doc_id", REJECT_REASON.name]).drop_null().to_pylist()
+    return rejects
+
+
+def matrix(vectors: pa.ChunkedArray) -> Floats:
+    return np.reshape(vectors.combine_chunks().flatten().to_numpy(), (len(vectors), -1))
 
 
 def is_among(items: tuple[str, ...]) -> Column:

@@ -11,12 +11,13 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, spark_schema
+from finlake.jobs.context import Context
 from finlake.schemas.table import Table
 
 Trainer = Callable[[pa.Table, Path], dict[str, Any] | None]
 """Saves a model in the folder, without pickle, and gives a summary fit for JSON. None if the rows are too few.
 
-Its `repr` must change whenever its results may. The rows come in any order.
+It is a dataclass, whose fields must hold all else that decides the model. The rows come in any order.
 """
 
 
@@ -38,6 +39,11 @@ Each row says when it was `known_at`.
 def is_available_by(cutoff: date | None, column: str = "available_at") -> Column:
     """By the end of that day in UTC. Without a cut-off, undated rows pass too."""
     return F.unix_seconds(column) < ((cutoff - date(1970, 1, 1)).days + 1) * 86_400 if cutoff else F.lit(True)
+
+
+def is_after_cutoff() -> Column:
+    """Whether a row's `available_at` comes after the day in its `cutoff`. NULL without a cut-off."""
+    return F.unix_seconds("available_at") >= (F.unix_date("cutoff").cast("long") + 1) * 86_400
 
 
 def last_known(column: str = "known_at") -> Column:
@@ -64,7 +70,7 @@ def spread_over_firms(rows: DataFrame, count: int, seed: int) -> DataFrame:
     return rows.join(drawn, "doc_id", "left_semi")
 
 
-def model_rows(like: DataFrame, table: Table, models: Iterable[tuple[Fitted | None, list[Row]]]) -> DataFrame:
+def model_rows(context: Context, table: Table, models: Iterable[tuple[Fitted | None, list[Row]]]) -> DataFrame:
     """Each model's rows, with its summary, fingerprint and time filled in."""
     rows = [
         fitted.summary | row | {"fingerprint": fitted.fingerprint, "known_at": fitted.known_at}
@@ -73,4 +79,4 @@ def model_rows(like: DataFrame, table: Table, models: Iterable[tuple[Fitted | No
         for row in own
     ]
     cells = [[row.get(name) for name in table.names] for row in rows]
-    return like.sparkSession.createDataFrame(cells, spark_schema(table.columns))
+    return context.spark.createDataFrame(cells, spark_schema(table.columns))

@@ -12,11 +12,15 @@ from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.companies import company_key
 from finlake.jobs.common.encoding import is_among
 from finlake.jobs.common.fitting import is_available_by
+from finlake.jobs.job import OnRequest
 from finlake.schemas import table
 from finlake.schemas.drift import WORD_USES
 from finlake.schemas.settings import Settings
 from finlake.udfs.text.words import WordFinder, content_words
 
+CORPUS_SETTINGS = tuple(f"word_drift.{name}" for name in ("words", "plurals", "items", "kinds", "cutoff", "seed"))
+UNLESS_WORDS = OnRequest(unless=("word_drift.words",))
+"""A whole vocabulary is too costly to begin unasked."""
 _PLACE = WORD_USES.pick("word", "start_offset", "end_offset")
 _FOUND = table.Column("found", table.array_of(table.struct(_PLACE, lenient=True)), "")
 
@@ -71,11 +75,6 @@ def corpus_of(settings: Settings) -> Corpus:
     chosen = settings.word_drift
     words, items, kinds = (tuple(sorted(set(each))) for each in (chosen.words, chosen.items, chosen.kinds))
     return Corpus(words, chosen.plurals, items, kinds, chosen.cutoff, chosen.seed)
-
-
-def is_unasked(settings: Settings) -> bool:
-    """A whole vocabulary is too costly to begin unasked."""
-    return not settings.word_drift.words
 
 
 def _places(find: Callable[[str], Iterator[tuple[str, int, int]]], is_first_only: bool, sentence: Row) -> Iterator[Row]:

@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row
-from finlake.models.model import Model
-from finlake.models.roles import word_encoder
-from finlake.schemas.columns import REJECT_REASON
+from finlake.jobs.common.encoding import in_order
 from finlake.schemas.settings import Settings
 from finlake.udfs.drift.divergence import Divergence, divergence
-from finlake.udfs.drift.groups import Floats, Groups, dimensions_of, generator
+from finlake.udfs.drift.groups import Groups, dimensions_of, generator
 
 
 @dataclass(frozen=True)
@@ -25,37 +22,17 @@ class Test:
     seed: int
 
 
+TEST_SETTINGS = ("word_drift.min_group_uses", "word_drift.permutations", "word_drift.seed")
+
+
 def test_of(settings: Settings) -> Test:
     return Test(settings.word_drift.min_group_uses, settings.word_drift.permutations, settings.word_drift.seed)
-
-
-def drift_model(settings: Settings) -> Model:
-    chosen = settings.word_drift
-    return word_encoder(chosen.model, chosen.revision, chosen.precision, "word_drift.model")
-
-
-def in_order(uses: pa.Table) -> pa.Table:
-    """Spark's order varies, and seeded results must not."""
-    return uses.sort_by([("doc_id", "ascending"), ("start_offset", "ascending")])
-
-
-def encoded_only(uses: pa.Table) -> pa.Table:
-    return uses.filter(uses["vector"].is_valid())
-
-
-def rejects_among(uses: pa.Table) -> list[Row]:
-    rejects: list[Row] = uses.select(["doc_id", REJECT_REASON.name]).drop_null().to_pylist()
-    return rejects
 
 
 def shared_by(uses: pa.Table) -> Row:
     """What all of one word's encoded uses have in common."""
     row: Row = uses.select(["word", "cutoff", "model", "model_revision"]).slice(0, 1).to_pylist()[0]
     return row
-
-
-def matrix(vectors: pa.ChunkedArray) -> Floats:
-    return np.reshape(vectors.combine_chunks().flatten().to_numpy(), (len(vectors), -1))
 
 
 def groups_by_dimension(uses: pa.Table, test: Test) -> dict[str, Groups]:

@@ -1,40 +1,25 @@
 """A row is one word to study: a named one, or else any but a stop word that enough sentences use."""
 
-from dataclasses import dataclass
-
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.drift.corpus import Corpus, corpus_of, is_unasked
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.drift.corpus import CORPUS_SETTINGS, UNLESS_WORDS, corpus_of
+from finlake.jobs.job import job
 from finlake.schemas.drift import VOCABULARY
-from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SENTENCES
 
 
-@dataclass(frozen=True)
-class Params:
-    corpus: Corpus
-    least: int
-
-
-def vocabulary(documents: DataFrame, sentences: DataFrame, params: Params) -> DataFrame:
-    counted = params.corpus.uses(documents, sentences).groupBy("word").agg(F.count("*").alias("sentences"))
-    frequent = counted.where(F.col("sentences") >= params.least)
-    return frequent.withColumn("cutoff", F.lit(params.corpus.cutoff).cast("date"))
-
-
-def _params(settings: Settings) -> Params:
-    return Params(corpus_of(settings), 1 if settings.word_drift.words else settings.word_drift.min_count)
-
-
-JOB = Job(
+@job(
     VOCABULARY,
-    inputs=(DOCUMENTS, SENTENCES),
+    inputs=[DOCUMENTS, SENTENCES],
     unit="table",
-    version=1,
-    build=vocabulary,
-    params=_params,
-    is_on_request=is_unasked,
+    settings=[*CORPUS_SETTINGS, "word_drift.min_count"],
+    on_request=UNLESS_WORDS,
 )
+def vocabulary(documents: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
+    corpus = corpus_of(context.settings)
+    counted = corpus.uses(documents, sentences).groupBy("word").agg(F.count("*").alias("sentences"))
+    frequent = counted.where(F.col("sentences") >= (1 if corpus.words else context.settings.word_drift.min_count))
+    return frequent.withColumn("cutoff", F.lit(corpus.cutoff).cast("date"))

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
@@ -10,10 +9,12 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.context import Context
 from finlake.jobs.drift import samples
-from finlake.jobs.drift.corpus import corpus_of, is_unasked
-from finlake.jobs.job import Job
+from finlake.jobs.drift.corpus import UNLESS_WORDS
+from finlake.jobs.job import job
 from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT, WORD_DRIFT_GROUPS, WORD_SCREEN, WORD_USES
+from finlake.schemas.settings import WordDriftSettings
 
 log = logging.getLogger(__name__)
 
@@ -21,19 +22,29 @@ _WEIGHT = 5
 """Of the departure. `apd` alone is also high for a word whose many senses never change."""
 
 
-@dataclass(frozen=True)
-class Params:
-    test: samples.Test
-    words: tuple[str, ...]
-
-
+@job(
+    WORD_DRIFT,
+    inputs=[WORD_USES, WORD_SCREEN, WORD_CLUSTERS, WORD_DRIFT_GROUPS],
+    unit="table",
+    settings=[*samples.TEST_SETTINGS, "word_drift.words"],
+    on_request=UNLESS_WORDS,
+)
 def word_drift(
-    word_uses: DataFrame, word_screen: DataFrame, word_clusters: DataFrame, word_drift_groups: DataFrame, params: Params
+    word_uses: DataFrame,
+    word_screen: DataFrame,
+    word_clusters: DataFrame,
+    word_drift_groups: DataFrame,
+    context: Context,
 ) -> DataFrame:
-    _warn_of_missing_words(word_screen, params)
+    _warn_of_missing_words(word_screen, context.settings.word_drift)
     key = list(WORD_DRIFT.key)
     columns = WORD_DRIFT.pick(*key, "jsd", "jsd_corrected", "clusters")
-    jsds = per_group(["word"], partial(_jsds, params.test), columns, samples.clustered_uses(word_uses, word_clusters))
+    jsds = per_group(
+        ["word"],
+        partial(_jsds, samples.test_of(context.settings)),
+        columns,
+        samples.clustered_uses(word_uses, word_clusters),
+    )
     furthest = F.min(F.struct(-F.col("departure"), "group_name"))["group_name"]
     groups = word_drift_groups.groupBy(*key).agg(
         F.when(F.count("*") > 2, furthest).alias("top_group"),
@@ -62,22 +73,11 @@ def _jsds(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
         yield key | {"jsd": found.jsd, "jsd_corrected": found.jsd_corrected, "clusters": found.shares.shape[1]}
 
 
-def _warn_of_missing_words(word_screen: DataFrame, params: Params) -> None:
-    needs = f"two groups with word_drift.min_group_uses ({params.test.least}) different sentences each"
-    if params.words:
+def _warn_of_missing_words(word_screen: DataFrame, chosen: WordDriftSettings) -> None:
+    needs = f"two groups with word_drift.min_group_uses ({chosen.min_group_uses}) different sentences each"
+    if chosen.words:
         found = {row.word for row in word_screen.select("word").distinct().collect()}
-        if missing := [word for word in params.words if word not in found]:
+        if missing := [word for word in sorted(set(chosen.words)) if word not in found]:
             log.warning("no drift for %s: a word needs %s", ", ".join(missing), needs)
     elif word_screen.isEmpty():
         log.warning("no drift for any word: one needs word_drift.min_count sentences, and %s", needs)
-
-
-JOB = Job(
-    WORD_DRIFT,
-    inputs=(WORD_USES, WORD_SCREEN, WORD_CLUSTERS, WORD_DRIFT_GROUPS),
-    unit="table",
-    version=1,
-    build=word_drift,
-    params=lambda settings: Params(samples.test_of(settings), corpus_of(settings).words),
-    is_on_request=is_unasked,
-)

@@ -1,7 +1,6 @@
 """A row is how far one group stands apart in its use of a word: when a change came, and who made it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
@@ -9,18 +8,27 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.context import Context
 from finlake.jobs.drift import samples
-from finlake.jobs.drift.corpus import is_unasked
-from finlake.jobs.job import Job
+from finlake.jobs.drift.corpus import UNLESS_WORDS
+from finlake.jobs.job import job
 from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT_GROUPS, WORD_SCREEN, WORD_USES
 
 
+@job(
+    WORD_DRIFT_GROUPS,
+    inputs=[WORD_USES, WORD_SCREEN, WORD_CLUSTERS],
+    unit="table",
+    settings=["word_drift.min_group_uses"],
+    on_request=UNLESS_WORDS,
+)
 def word_drift_groups(
-    word_uses: DataFrame, word_screen: DataFrame, word_clusters: DataFrame, params: samples.Test
+    word_uses: DataFrame, word_screen: DataFrame, word_clusters: DataFrame, context: Context
 ) -> DataFrame:
+    test = samples.Test(context.settings.word_drift.min_group_uses, permutations=0, seed=0)
     key = list(WORD_DRIFT_GROUPS.key)
     columns = WORD_DRIFT_GROUPS.pick(*key, "jsd", "cluster_shares")
-    shares = per_group(["word"], partial(_shares, params), columns, samples.clustered_uses(word_uses, word_clusters))
+    shares = per_group(["word"], partial(_shares, test), columns, samples.clustered_uses(word_uses, word_clusters))
     groups = word_screen.select("word", "dimension", F.inline("by_group"), "cutoff", "model", "model_revision")
     rank = F.row_number().over(Window.partitionBy("dimension", "group_name").orderBy(F.desc("score"), "word"))
     rows = groups.join(shares, key, "left").join(_spreads(word_screen), ["word", "dimension"], "inner")
@@ -42,14 +50,3 @@ def _shares(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
     for key, groups, found in samples.divergences(uses, test):
         for name, jsd, shares in zip(groups.names, found.from_mean, found.shares, strict=True):
             yield key | {"group_name": name, "jsd": jsd, "cluster_shares": shares}
-
-
-JOB = Job(
-    WORD_DRIFT_GROUPS,
-    inputs=(WORD_USES, WORD_SCREEN, WORD_CLUSTERS),
-    unit="table",
-    version=1,
-    build=word_drift_groups,
-    params=lambda settings: replace(samples.test_of(settings), permutations=0),
-    is_on_request=is_unasked,
-)

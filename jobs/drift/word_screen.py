@@ -4,7 +4,6 @@ Every word is tested here, before the screen. Among the words that pass it, smal
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
@@ -12,41 +11,42 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.encoding import Encode, encoded_uses
+from finlake.jobs.common.encoding import encoded_only, encoded_uses, in_order, matrix, rejects_among
+from finlake.jobs.context import Context
 from finlake.jobs.drift import samples
-from finlake.jobs.drift.corpus import is_unasked
-from finlake.jobs.job import Job
-from finlake.models.model import Model
+from finlake.jobs.drift.corpus import UNLESS_WORDS
+from finlake.jobs.job import job
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.drift import WORD_SCREEN, WORD_USES
-from finlake.schemas.settings import Settings
 from finlake.udfs.drift.distances import components, distances, p_value
 from finlake.udfs.drift.groups import generator, unit_rows
 
 
-@dataclass(frozen=True)
-class Params:
-    model: Model
-    test: samples.Test
-    share: float
-
-
-def word_screen(word_uses: DataFrame, params: Params, encode: Encode) -> DataFrame:
-    uses = encoded_uses(encode, params.model, word_uses).drop("text")
+@job(
+    WORD_SCREEN,
+    inputs=[WORD_USES],
+    unit="table",
+    settings=[*samples.TEST_SETTINGS, "word_drift.words", "word_drift.share"],
+    models=["word_drift"],
+    on_request=UNLESS_WORDS,
+)
+def word_screen(word_uses: DataFrame, context: Context) -> DataFrame:
+    share = 1 if context.settings.word_drift.words else context.settings.word_drift.share
+    uses = encoded_uses(context, "word_drift", word_uses).drop("text")
     columns = (*WORD_SCREEN.columns, DOC_ID, REJECT_REASON)
-    measured = per_group(["word"], partial(_measured, params.test), columns, uses)
+    measured = per_group(["word"], partial(_measured, samples.test_of(context.settings)), columns, uses)
     dimension = Window.partitionBy("dimension")
     ahead = F.row_number().over(dimension.orderBy(F.desc("variation"), "word")) - 1
-    return measured.withColumn("is_selected", ahead / F.count("*").over(dimension) < params.share)
+    return measured.withColumn("is_selected", ahead / F.count("*").over(dimension) < share)
 
 
 def _measured(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
-    yield from samples.rejects_among(uses)
-    uses = samples.in_order(samples.encoded_only(uses))
+    yield from rejects_among(uses)
+    uses = in_order(encoded_only(uses))
     if not (dimensions := samples.groups_by_dimension(uses, test)):
         return
     shared = samples.shared_by(uses)
-    vectors = samples.matrix(uses["vector"])
+    vectors = matrix(uses["vector"])
     leading, shared["mean_vector"] = components(vectors), unit_rows(vectors).mean(0)
     for name, groups in dimensions.items():
         apart = distances(groups, vectors)
@@ -59,19 +59,3 @@ def _measured(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
             "p_value": p_value(groups, leading, test.permutations, generator(test.seed, shared["word"], name)),
             "by_group": list(zip(groups.names, *by_group, strict=True)),
         }
-
-
-def _params(settings: Settings) -> Params:
-    share = 1 if settings.word_drift.words else settings.word_drift.share
-    return Params(samples.drift_model(settings), samples.test_of(settings), share)
-
-
-JOB = Job(
-    WORD_SCREEN,
-    inputs=(WORD_USES,),
-    unit="table",
-    version=1,
-    build=word_screen,
-    params=_params,
-    is_on_request=is_unasked,
-)

@@ -2,18 +2,23 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.encoding import Encode, encoded_uses, is_among, with_sentences
-from finlake.jobs.drift import samples
-from finlake.jobs.drift.corpus import Corpus, corpus_of, is_unasked
-from finlake.jobs.job import Job
-from finlake.models.model import Model
+from finlake.jobs.common.encoding import (
+    encoded_only,
+    encoded_uses,
+    is_among,
+    matrix,
+    rejects_among,
+    with_sentences,
+)
+from finlake.jobs.context import Context
+from finlake.jobs.drift.corpus import CORPUS_SETTINGS, corpus_of
+from finlake.jobs.job import OnRequest, job
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.drift import WORD_CLUSTERS, WORD_SENSES
 from finlake.schemas.sources import DOCUMENTS
@@ -26,42 +31,31 @@ _PARTS = 32
 """A common word's uses in a batch of documents are assigned in this many parts, to bound the memory."""
 
 
-@dataclass(frozen=True)
-class Params:
-    model: Model
-    corpus: Corpus
-
-
-def word_senses(
-    documents: DataFrame, sentences: DataFrame, word_clusters: DataFrame, params: Params, encode: Encode
-) -> DataFrame:
-    corpus = params.corpus
+@job(
+    WORD_SENSES,
+    inputs=[DOCUMENTS, SENTENCES, WORD_CLUSTERS],
+    unit="document",
+    settings=CORPUS_SETTINGS,
+    models=["word_drift"],
+    on_request=OnRequest(unless=("word_drift.words", "word_drift.cutoff")),
+)
+def word_senses(documents: DataFrame, sentences: DataFrame, word_clusters: DataFrame, context: Context) -> DataFrame:
+    corpus = corpus_of(context.settings)
     if not corpus.cutoff:  # it is emptied, not skipped, or it would keep the numbers of clusters that are gone
         log.warning("word_senses is empty without word_drift.cutoff, as no document comes after the fit")
     later = corpus.covered(documents).where(~corpus.is_known())
     found = corpus.found_in(sentences.where(is_among(corpus.items)).join(later, "doc_id", "left_semi"))
     clustered = with_sentences(found.join(word_clusters, "word", "left_semi"), sentences)
-    uses = encoded_uses(encode, params.model, clustered).withColumn("part", F.pmod(F.hash("doc_id"), F.lit(_PARTS)))
+    uses = encoded_uses(context, "word_drift", clustered).withColumn("part", F.pmod(F.hash("doc_id"), F.lit(_PARTS)))
     parts = F.explode(F.sequence(F.lit(0), F.lit(_PARTS - 1))).alias("part")
     centres = word_clusters.select("word", parts, "cluster", "centre", "cutoff")
     return per_group(["word", "part"], _assigned, (*WORD_SENSES.columns, REJECT_REASON), uses.drop("text"), centres)
 
 
 def _assigned(uses: pa.Table, clusters: pa.Table) -> Iterator[Row]:
-    yield from samples.rejects_among(uses)
-    if uses := samples.encoded_only(uses):
+    yield from rejects_among(uses)
+    if uses := encoded_only(uses):
         clusters = clusters.sort_by("cluster")
-        numbers, distances = nearest(samples.matrix(uses["vector"]), samples.matrix(clusters["centre"]))
+        numbers, distances = nearest(matrix(uses["vector"]), matrix(clusters["centre"]))
         for use, number, distance in zip(uses.drop_columns("vector").to_pylist(), numbers, distances, strict=True):
             yield use | {"cluster": number + 1, "distance": distance, "cutoff": clusters["cutoff"][0].as_py()}
-
-
-JOB = Job(
-    WORD_SENSES,
-    inputs=(DOCUMENTS, SENTENCES, WORD_CLUSTERS),
-    unit="document",
-    version=1,
-    build=word_senses,
-    params=lambda settings: Params(samples.drift_model(settings), corpus_of(settings)),
-    is_on_request=lambda settings: is_unasked(settings) or not settings.word_drift.cutoff,
-)

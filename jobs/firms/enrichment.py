@@ -13,8 +13,8 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.companies import agreed, firms_of
+from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known, last_known_of
-from finlake.jobs.drift.samples import matrix
 from finlake.jobs.firms.firm_means import firm_means
 from finlake.jobs.firms.variables import check_present, document_values, no_values
 from finlake.schemas.settings import SafeSettings, Settings
@@ -30,22 +30,12 @@ _UNDATED = ""
 
 
 @dataclass(frozen=True)
-class Params:
-    safe: SafeSettings
-    max_age_days: int
-
-
-@dataclass(frozen=True)
 class Scored:
     values: pa.Table
     """The `firm` and `value` of each node."""
     graph: Graph
     enrichment: Enrichment | None
     reason: str | None
-
-
-def params_of(settings: Settings) -> Params:
-    return Params(settings.safe, settings.firms.max_age_days)
 
 
 def per_variable(
@@ -55,15 +45,16 @@ def per_variable(
     companies: DataFrame,
     fundamentals: DataFrame,
     firm_embeddings: DataFrame,
-    params: Params,
+    settings: Settings,
 ) -> DataFrame:
     """A firm is one node in a period, with the mean of its documents' vectors and of their values."""
-    check_present(params.safe.variables, documents, fundamentals, "safe.variables")
+    safe, max_age_days = settings.safe, settings.firms.max_age_days
+    check_present(safe.variables, documents, fundamentals, "safe.variables")
     firms = firms_of(documents, companies).join(firm_embeddings, "doc_id", "left_semi")
-    embedded = firm_embeddings.join(firms.withColumn("period", _period(params.safe.period)), "doc_id", "inner")
-    by_document = document_values(documents, firms, fundamentals, params.safe.variables, params.max_age_days)
+    embedded = firm_embeddings.join(firms.withColumn("period", _period(safe.period)), "doc_id", "inner")
+    by_document = document_values(documents, firms, fundamentals, safe.variables, max_age_days)
     if by_document.isEmpty() and not firm_embeddings.isEmpty():
-        log.warning("%s is empty: %s", table.name, no_values("a variable", params.max_age_days))
+        log.warning("%s is empty: %s", table.name, no_values("a variable", max_age_days))
     in_order = F.sort_array(F.collect_list("value"))  # a sum varies with its order
     mean = F.aggregate(in_order, F.lit(0.0), lambda total, each: total + each) / F.count("*")
     values = (
@@ -77,7 +68,7 @@ def per_variable(
     tasks = values.withColumn("coverage", coverage).withColumn("batch", F.floor(number / _VARIABLES_AT_ONCE))
     nodes = firm_means(embedded, "period").select(*_CASE, "firm", "cutoff", "known_at", "vector")
     placed = tasks.select(*_TASK, "firm").distinct().join(nodes, [*_CASE, "firm"], "inner")
-    return per_group(_TASK, partial(_rows, rows_of, params.safe), table.columns, placed, tasks)
+    return per_group(_TASK, partial(_rows, rows_of, safe), table.columns, placed, tasks)
 
 
 def _period(length: str) -> Column:

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,15 @@ from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.companies import rows_of_firms
-from finlake.jobs.common.fitting import Fit, Trainer, is_available_by, model_rows, spread_over_firms
+from finlake.jobs.common.fitting import Trainer, is_available_by, model_rows, spread_over_firms
+from finlake.jobs.context import Context
 from finlake.jobs.firms.firm_texts import firm_texts, opening
 from finlake.jobs.firms.returns import monthly_returns
-from finlake.jobs.job import Job, always
-from finlake.models.firm_encoders import firm_encoder
+from finlake.jobs.job import OnRequest, Use, job, optional
 from finlake.models.model import Model
 from finlake.schemas.firms import FIRM_MODELS
 from finlake.schemas.market import COMPANIES, PRICES
-from finlake.schemas.settings import Settings
+from finlake.schemas.settings import FirmsSettings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
 from finlake.udfs.edgar.sic import DIVISIONS
@@ -34,14 +33,9 @@ _TUNING_NEEDS = "8 firms, in two sectors or with a year of prices: see `finlake 
 
 
 @dataclass(frozen=True)
-class Params:
-    trainers: dict[str, Trainer]
-    cutoff: date | None
-    seed: int
-
-
-@dataclass(frozen=True)
 class Tuner:
+    STORED_NAME = "Tuner"
+
     model: Model
     epochs: int
     seed: int
@@ -57,37 +51,61 @@ class Tuner:
         return tune(self.model, useful, self.epochs, self.seed, folder)
 
 
+@job(
+    FIRM_MODELS,
+    inputs=[DOCUMENTS, SECTIONS, optional(COMPANIES), optional(PRICES, when="firms.methods=tuned")],
+    unit="table",
+    settings=[
+        f"firms.{name}" for name in ("methods", "cutoff", "dimensions", "doc2vec_epochs", "tuned.epochs", "seed")
+    ],
+    models=[Use("firms.tuned", when="firms.methods=tuned")],
+    on_request=OnRequest(),
+)
 def firm_models(
-    documents: DataFrame, sections: DataFrame, companies: DataFrame, prices: DataFrame, params: Params, fit: Fit
+    documents: DataFrame, sections: DataFrame, companies: DataFrame, prices: DataFrame, context: Context
 ) -> DataFrame:
-    texts, is_early = firm_texts(documents, sections, companies), is_available_by(params.cutoff)
+    chosen, trainers = context.settings.firms, _trainers(context)
+    texts, is_early = firm_texts(documents, sections, companies), is_available_by(chosen.cutoff)
     corpora = {row[0]: row[1] for row in texts.groupBy("corpus").agg(F.bool_or(is_early)).collect()}
     if not corpora:
         log.warning("there is nothing to embed: the lake has no business section, such as Item 1, and no call")
-    elif params.trainers and not any(corpora.values()):
-        raise UsageError(f"no business section or call was available by firms.cutoff, {params.cutoff}; move it")
+    elif trainers and not any(corpora.values()):
+        raise UsageError(f"no business section or call was available by firms.cutoff, {chosen.cutoff}; move it")
     models = []
     for corpus in sorted(corpora):
         own = texts.where(is_early & (F.col("corpus") == corpus))
-        sample = spread_over_firms(own, _MOST_TEXTS, params.seed)
+        sample = spread_over_firms(own, _MOST_TEXTS, chosen.seed)
         plain = sample.select("doc_id", "firm", "text", "risks", F.col("available_at").alias("known_at"))
-        for method, trainer in params.trainers.items():
-            rows = _with_targets(own, companies, prices, params) if method == "tuned" else plain
-            if not (fitted := fit(trainer, rows)):
+        for method, trainer in trainers.items():
+            rows = _with_targets(own, companies, prices, chosen) if method == "tuned" else plain
+            if not (fitted := context.fit(trainer, rows)):
                 needs = _TUNING_NEEDS if method == "tuned" else "three texts that share words"
-                early = " by firms.cutoff" if params.cutoff else ""
+                early = " by firms.cutoff" if chosen.cutoff else ""
                 log.warning("%s texts get no %s vectors, as fitting%s needs %s", corpus, method, early, needs)
-            models.append((fitted, [{"corpus": corpus, "method": method, "cutoff": params.cutoff}]))
-    return model_rows(documents, FIRM_MODELS, models)
+            models.append((fitted, [{"corpus": corpus, "method": method, "cutoff": chosen.cutoff}]))
+    return model_rows(context, FIRM_MODELS, models)
 
 
-def _with_targets(texts: DataFrame, companies: DataFrame, prices: DataFrame, params: Params) -> DataFrame:
+def _trainers(context: Context) -> dict[str, Trainer]:
+    chosen, trainers = context.settings.firms, dict[str, Trainer]()
+    for method in sorted(chosen.methods):
+        if method in ("blend", "lsa"):
+            trainers[method] = LsaTrainer(method == "blend", chosen.dimensions)
+        elif method == "doc2vec":
+            trainers[method] = Doc2VecTrainer(chosen.dimensions, chosen.doc2vec_epochs, chosen.seed)
+        elif method == "tuned":
+            base = replace(context.models["firms.tuned"], precision="float32")
+            trainers[method] = Tuner(base, chosen.tuned.epochs, chosen.seed)
+    return trainers
+
+
+def _with_targets(texts: DataFrame, companies: DataFrame, prices: DataFrame, chosen: FirmsSettings) -> DataFrame:
     """Each firm's latest text. Sectors are the user's if there are any, since two schemes must not be mixed."""
     newest = F.row_number().over(Window.partitionBy("firm").orderBy(F.desc("available_at"), "doc_id"))
     latest = texts.withColumn("text", opening()).drop("risks").withColumn("rank", newest).where("rank = 1")
-    firms = spread_over_firms(latest, _MOST_TEXTS, params.seed)
+    firms = spread_over_firms(latest, _MOST_TEXTS, chosen.seed)
     longest = F.max(F.struct(F.size("returns"), "security_id", "returns", "last_day")).alias("best")
-    priced = rows_of_firms(firms, monthly_returns(prices, _MONTHS, params.cutoff)).groupBy("doc_id").agg(longest)
+    priced = rows_of_firms(firms, monthly_returns(prices, _MONTHS, chosen.cutoff)).groupBy("doc_id").agg(longest)
     sector = _division() if companies.where(F.col("sector").isNotNull()).isEmpty() else F.col("sector")
     priced_at = F.timestamp_seconds((F.unix_date("best.last_day").cast("long") + 1) * 86_400 - 1)
     known_at = F.when(F.col("available_at").isNotNull(), F.greatest("available_at", priced_at))
@@ -99,29 +117,3 @@ def _with_targets(texts: DataFrame, companies: DataFrame, prices: DataFrame, par
 def _division() -> Column:
     code = F.col("sic").cast("int")
     return F.coalesce(*(F.when(code.between(first, last), name) for name, (first, last) in DIVISIONS.items()))
-
-
-def _params(settings: Settings) -> Params:
-    chosen, trainers = settings.firms, dict[str, Trainer]()
-    for method in sorted(chosen.methods):
-        if method in ("blend", "lsa"):
-            trainers[method] = LsaTrainer(method == "blend", chosen.dimensions)
-        elif method == "doc2vec":
-            trainers[method] = Doc2VecTrainer(chosen.dimensions, chosen.doc2vec_epochs, chosen.seed)
-        elif method == "tuned":
-            base = replace(firm_encoder(settings, method), precision="float32")
-            trainers[method] = Tuner(base, chosen.tuned.epochs, chosen.seed)
-    return Params(trainers, chosen.cutoff, chosen.seed)
-
-
-JOB = Job(
-    FIRM_MODELS,
-    inputs=(DOCUMENTS, SECTIONS, COMPANIES, PRICES),
-    unit="table",
-    version=1,
-    build=firm_models,
-    params=_params,
-    optional=(COMPANIES, PRICES),
-    ignores=lambda settings: () if "tuned" in settings.firms.methods else (PRICES,),
-    is_on_request=always,
-)

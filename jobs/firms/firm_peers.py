@@ -7,15 +7,18 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known_of
-from finlake.jobs.drift.samples import matrix
-from finlake.jobs.job import Job, always
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job
 from finlake.schemas.firms import FIRM_PEERS, FIRM_VECTORS
 from finlake.udfs.firms.nearest import nearest
 
 
-def firm_peers(firm_vectors: DataFrame, params: int) -> DataFrame:
-    return per_group(["method", "year"], partial(_peers, params), FIRM_PEERS.columns, firm_vectors.drop("doc_ids"))
+@job(FIRM_PEERS, inputs=[FIRM_VECTORS], unit="table", settings=["firms.peers"], on_request=OnRequest())
+def firm_peers(firm_vectors: DataFrame, context: Context) -> DataFrame:
+    peers = partial(_peers, context.settings.firms.peers)
+    return per_group(["method", "year"], peers, FIRM_PEERS.columns, firm_vectors.drop("doc_ids"))
 
 
 def _peers(count: int, year: pa.Table) -> Iterator[Row]:
@@ -26,14 +29,3 @@ def _peers(count: int, year: pa.Table) -> Iterator[Row]:
     for firm, numbers, cosines in zip(firms, *nearest(matrix(year["vector"]), count), strict=True):
         for rank, (number, cosine) in enumerate(zip(numbers.tolist(), cosines.tolist(), strict=True), 1):
             yield firm | as_peers[number] | {"rank": rank, "similarity": cosine, "known_at": known_at}
-
-
-JOB = Job(
-    FIRM_PEERS,
-    inputs=(FIRM_VECTORS,),
-    unit="table",
-    version=1,
-    build=firm_peers,
-    params=lambda settings: settings.firms.peers,
-    is_on_request=always,
-)

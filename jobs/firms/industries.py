@@ -10,8 +10,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known_of
-from finlake.jobs.drift.samples import matrix
 from finlake.schemas.table import Table
 from finlake.udfs.drift.groups import Floats, Ints
 from finlake.udfs.firms.industries import means_of

@@ -6,12 +6,14 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row
+from finlake.jobs.context import Context
 from finlake.jobs.firms.industries import Industries, per_year
-from finlake.jobs.job import Job, always
+from finlake.jobs.job import OnRequest, job
 from finlake.schemas.firms import FIRM_VECTORS, INDUSTRY_DISTANCES, TEXT_INDUSTRIES
 
 
-def industry_distances(firm_vectors: DataFrame, text_industries: DataFrame) -> DataFrame:
+@job(INDUSTRY_DISTANCES, inputs=[FIRM_VECTORS, TEXT_INDUSTRIES], unit="table", on_request=OnRequest())
+def industry_distances(firm_vectors: DataFrame, text_industries: DataFrame, context: Context) -> DataFrame:
     return per_year(INDUSTRY_DISTANCES, _distances, firm_vectors, text_industries)
 
 
@@ -20,13 +22,3 @@ def _distances(year: Industries) -> Iterator[Row]:
         for other, distance in zip(year.names, np.linalg.norm(year.means - mean, axis=1).tolist(), strict=True):
             if other != name:
                 yield {"industry": name, "other_industry": other, "distance": distance}
-
-
-JOB = Job(
-    INDUSTRY_DISTANCES,
-    inputs=(FIRM_VECTORS, TEXT_INDUSTRIES),
-    unit="table",
-    version=1,
-    build=industry_distances,
-    is_on_request=always,
-)

@@ -4,7 +4,6 @@ Each year, the firms with a SIC code and a value are clustered into as many indu
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,70 +14,59 @@ from pyspark.sql import functions as F
 from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.companies import firms_of
+from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known_of
-from finlake.jobs.drift.samples import matrix
+from finlake.jobs.context import Context
 from finlake.jobs.firms.variables import check_present, document_values, no_values
-from finlake.jobs.job import Job, always
+from finlake.jobs.job import OnRequest, job, optional
 from finlake.schemas.firms import FIRM_VECTORS, INDUSTRY_INFORMATIVENESS
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS
+from finlake.schemas.settings import FirmsSettings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.udfs.firms.industries import assigned, centres_of, informativeness
 from finlake.udfs.firms.ratios import PAPER_RATIOS, spellings_in, terms_of, values_of
 
 
-@dataclass(frozen=True)
-class Params:
-    ratios: tuple[str, ...]
-    max_age_days: int
-    seed: int
-
-
+@job(
+    INDUSTRY_INFORMATIVENESS,
+    inputs=[DOCUMENTS, optional(COMPANIES), FUNDAMENTALS, FIRM_VECTORS],
+    unit="table",
+    settings=["firms.ratios", "firms.max_age_days", "firms.seed"],
+    on_request=OnRequest(),
+)
 def industry_informativeness(
-    documents: DataFrame, companies: DataFrame, fundamentals: DataFrame, firm_vectors: DataFrame, params: Params
+    documents: DataFrame, companies: DataFrame, fundamentals: DataFrame, firm_vectors: DataFrame, context: Context
 ) -> DataFrame:
-    named = {term for ratio in params.ratios for term in terms_of(ratio)}
+    chosen = context.settings.firms
+    named = {term for ratio in chosen.ratios for term in terms_of(ratio)}
     check_present(named, documents, fundamentals, "firms.ratios")
     coded = firm_vectors.where(F.col("sic").isNotNull())
     members = coded.select("method", "year", "firm", F.explode("doc_ids").alias("doc_id"))
     firms = firms_of(documents, companies).join(members, "doc_id", "left_semi")
-    values = document_values(documents, firms, fundamentals, named or spellings_in(PAPER_RATIOS), params.max_age_days)
-    tested = partial(_tested, params)
+    values = document_values(documents, firms, fundamentals, named or spellings_in(PAPER_RATIOS), chosen.max_age_days)
+    tested = partial(_tested, chosen)
     columns = INDUSTRY_INFORMATIVENESS.columns
     rows = per_group(["method", "year"], tested, columns, coded, members.join(values, "doc_id", "inner"))
     if not firm_vectors.isEmpty() and values.isEmpty():
         wanted = ", ".join(sorted(named)) or "operating income, assets, sales or market value"
-        advice = no_values(f"both a SIC code and {wanted}", params.max_age_days)
+        advice = no_values(f"both a SIC code and {wanted}", chosen.max_age_days)
         raise UsageError(f"{advice}. firms.ratios names the variables")
     return rows
 
 
-def _tested(params: Params, firms: pa.Table, values: pa.Table) -> Iterator[Row]:
+def _tested(chosen: FirmsSettings, firms: pa.Table, values: pa.Table) -> Iterator[Row]:
     firms = firms.sort_by("firm")
     known_at = last_known_of(firms, values)
     cells = values.sort_by([("doc_id", "ascending"), ("origin", "ascending")]).to_pylist()
-    for ratio in params.ratios or PAPER_RATIOS:
-        by_firm = values_of(ratio, cells, with_spellings=not params.ratios)
+    for ratio in dict.fromkeys(chosen.ratios) or PAPER_RATIOS:
+        by_firm = values_of(ratio, cells, with_spellings=not chosen.ratios)
         have = firms.filter(pa.array([firm in by_firm for firm in firms["firm"].to_pylist()], pa.bool_()))
         codes, by_sic = np.unique([sic[:3] for sic in have["sic"].to_pylist()], return_inverse=True)
         if len(codes) < 2:
             continue
         vectors, own = matrix(have["vector"]), np.array([by_firm[firm] for firm in have["firm"].to_pylist()])
-        by_text, _ = assigned(vectors, centres_of(vectors, len(codes), params.seed))
+        by_text, _ = assigned(vectors, centres_of(vectors, len(codes), chosen.seed))
         shared = {name: have[name][0].as_py() for name in ("year", "method")} | {"known_at": known_at}
         for scheme, labels in (("sic3", by_sic), ("text", by_text)):
-            if found := informativeness(own, labels, params.seed):
+            if found := informativeness(own, labels, chosen.seed):
                 yield shared | found._asdict() | {"scheme": scheme, "variable": ratio, "firms": len(own)}
-
-
-JOB = Job(
-    INDUSTRY_INFORMATIVENESS,
-    inputs=(DOCUMENTS, COMPANIES, FUNDAMENTALS, FIRM_VECTORS),
-    unit="table",
-    version=1,
-    build=industry_informativeness,
-    params=lambda settings: Params(
-        tuple(dict.fromkeys(settings.firms.ratios)), settings.firms.max_age_days, settings.firms.seed
-    ),
-    optional=(COMPANIES,),
-    is_on_request=always,
-)

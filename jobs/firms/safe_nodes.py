@@ -6,17 +6,25 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.firms.enrichment import Params, Scored, params_of, per_variable
-from finlake.jobs.job import Job, always
+from finlake.jobs.context import Context
+from finlake.jobs.firms.enrichment import Scored, per_variable
+from finlake.jobs.job import OnRequest, job, optional
 from finlake.schemas.firms import FIRM_EMBEDDINGS, SAFE_NODES
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS
 from finlake.schemas.sources import DOCUMENTS
 
 
+@job(
+    SAFE_NODES,
+    inputs=[DOCUMENTS, optional(COMPANIES), optional(FUNDAMENTALS), FIRM_EMBEDDINGS],
+    unit="table",
+    settings=["safe", "firms.max_age_days"],
+    on_request=OnRequest(),
+)
 def safe_nodes(
-    documents: DataFrame, companies: DataFrame, fundamentals: DataFrame, firm_embeddings: DataFrame, params: Params
+    documents: DataFrame, companies: DataFrame, fundamentals: DataFrame, firm_embeddings: DataFrame, context: Context
 ) -> DataFrame:
-    return per_variable(SAFE_NODES, _nodes, documents, companies, fundamentals, firm_embeddings, params)
+    return per_variable(SAFE_NODES, _nodes, documents, companies, fundamentals, firm_embeddings, context.settings)
 
 
 def _nodes(scored: Scored) -> Iterator[Row]:
@@ -26,15 +34,3 @@ def _nodes(scored: Scored) -> Iterator[Row]:
         for name, column in further.items():
             nodes = nodes.append_column(name, [column])
         yield from nodes.to_pylist()
-
-
-JOB = Job(
-    SAFE_NODES,
-    inputs=(DOCUMENTS, COMPANIES, FUNDAMENTALS, FIRM_EMBEDDINGS),
-    unit="table",
-    version=1,
-    build=safe_nodes,
-    params=params_of,
-    optional=(COMPANIES, FUNDAMENTALS),
-    is_on_request=always,
-)

@@ -5,17 +5,25 @@ from collections.abc import Iterator
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.firms.enrichment import Params, Scored, params_of, per_variable
-from finlake.jobs.job import Job, always
+from finlake.jobs.context import Context
+from finlake.jobs.firms.enrichment import Scored, per_variable
+from finlake.jobs.job import OnRequest, job, optional
 from finlake.schemas.firms import FIRM_EMBEDDINGS, SAFE_SCORES
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS
 from finlake.schemas.sources import DOCUMENTS
 
 
+@job(
+    SAFE_SCORES,
+    inputs=[DOCUMENTS, optional(COMPANIES), optional(FUNDAMENTALS), FIRM_EMBEDDINGS],
+    unit="table",
+    settings=["safe", "firms.max_age_days"],
+    on_request=OnRequest(),
+)
 def safe_scores(
-    documents: DataFrame, companies: DataFrame, fundamentals: DataFrame, firm_embeddings: DataFrame, params: Params
+    documents: DataFrame, companies: DataFrame, fundamentals: DataFrame, firm_embeddings: DataFrame, context: Context
 ) -> DataFrame:
-    return per_variable(SAFE_SCORES, _total, documents, companies, fundamentals, firm_embeddings, params)
+    return per_variable(SAFE_SCORES, _total, documents, companies, fundamentals, firm_embeddings, context.settings)
 
 
 def _total(scored: Scored) -> Iterator[Row]:
@@ -28,15 +36,3 @@ def _total(scored: Scored) -> Iterator[Row]:
         row |= {"total_score": total, "baseline": found.baseline, "ratio": total / found.baseline}
         row |= {"p_value": found.p_value}
     yield row
-
-
-JOB = Job(
-    SAFE_SCORES,
-    inputs=(DOCUMENTS, COMPANIES, FUNDAMENTALS, FIRM_EMBEDDINGS),
-    unit="table",
-    version=1,
-    build=safe_scores,
-    params=params_of,
-    optional=(COMPANIES, FUNDAMENTALS),
-    is_on_request=always,
-)

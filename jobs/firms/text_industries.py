@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import date
 from functools import partial
 
 import pyarrow as pa
@@ -12,51 +10,43 @@ from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import is_available_by, last_known_of, later
-from finlake.jobs.drift.samples import matrix
-from finlake.jobs.job import Job, always
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job
 from finlake.schemas.firms import FIRM_VECTORS, TEXT_INDUSTRIES
+from finlake.schemas.settings import FirmsSettings
 from finlake.schemas.table import Column
 from finlake.udfs.firms.industries import assigned, centres_of
 
 _FITTED_AT = Column("fitted_at", "timestamp", "")
 
 
-@dataclass(frozen=True)
-class Params:
-    count: int | None
-    cutoff: date | None
-    seed: int
-
-
-def text_industries(firm_vectors: DataFrame, params: Params) -> DataFrame:
+@job(
+    TEXT_INDUSTRIES,
+    inputs=[FIRM_VECTORS],
+    unit="table",
+    settings=["firms.industries", "firms.cutoff", "firms.seed"],
+    on_request=OnRequest(),
+)
+def text_industries(firm_vectors: DataFrame, context: Context) -> DataFrame:
+    chosen = context.settings.firms
     # A year that is under way at the cut-off is left out, as each later call would change its vectors.
-    has_ended = F.make_date("year", F.lit(12), F.lit(31)) <= params.cutoff if params.cutoff else F.lit(True)
-    is_fitted = has_ended & is_available_by(params.cutoff, "known_at")
+    has_ended = F.make_date("year", F.lit(12), F.lit(31)) <= chosen.cutoff if chosen.cutoff else F.lit(True)
+    is_fitted = has_ended & is_available_by(chosen.cutoff, "known_at")
     marked = firm_vectors.withColumn("is_fitted", F.coalesce(is_fitted, F.lit(False)))
-    if params.cutoff and marked.where("is_fitted").isEmpty() and not marked.isEmpty():
-        raise UsageError(f"no year with texts had ended by firms.cutoff, {params.cutoff}; move it")
-    rows = per_group(["method"], partial(_industries, params), (*TEXT_INDUSTRIES.columns, _FITTED_AT), marked)
+    if chosen.cutoff and marked.where("is_fitted").isEmpty() and not marked.isEmpty():
+        raise UsageError(f"no year with texts had ended by firms.cutoff, {chosen.cutoff}; move it")
+    rows = per_group(["method"], partial(_industries, chosen), (*TEXT_INDUSTRIES.columns, _FITTED_AT), marked)
     return rows.withColumn("known_at", later("known_at", "fitted_at")).drop("fitted_at")
 
 
-def _industries(params: Params, firms: pa.Table) -> Iterator[Row]:
+def _industries(chosen: FirmsSettings, firms: pa.Table) -> Iterator[Row]:
     firms = firms.sort_by([("firm", "ascending"), ("year", "ascending")])
     if not len(fitted := firms.filter(firms["is_fitted"])):
         return
-    count = params.count or math.ceil(math.sqrt(len(fitted["firm"].unique())))
-    labels, distances = assigned(matrix(firms["vector"]), centres_of(matrix(fitted["vector"]), count, params.seed))
-    shared = {"cutoff": params.cutoff, "fitted_at": last_known_of(fitted)}
+    count = chosen.industries or math.ceil(math.sqrt(len(fitted["firm"].unique())))
+    labels, distances = assigned(matrix(firms["vector"]), centres_of(matrix(fitted["vector"]), count, chosen.seed))
+    shared = {"cutoff": chosen.cutoff, "fitted_at": last_known_of(fitted)}
     for firm, label, distance in zip(firms.drop_columns("vector").to_pylist(), labels, distances, strict=True):
         yield firm | shared | {"industry": str(label + 1), "distance": float(distance)}
-
-
-JOB = Job(
-    TEXT_INDUSTRIES,
-    inputs=(FIRM_VECTORS,),
-    unit="table",
-    version=1,
-    build=text_industries,
-    params=lambda settings: Params(settings.firms.industries, settings.firms.cutoff, settings.firms.seed),
-    is_on_request=always,
-)

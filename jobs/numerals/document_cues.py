@@ -3,14 +3,15 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Job
-from finlake.schemas.features import COUNTED_KINDS, DOCUMENT_CUES
-from finlake.schemas.numerals import NUMERALS
+from finlake.jobs.context import Context
+from finlake.jobs.job import feature_columns, job
+from finlake.schemas.numerals import COUNTED_KINDS, DOCUMENT_CUES, NUMERALS
 from finlake.schemas.text import SENTENCES
 from finlake.udfs.numerals.extraction import QUANTITIES
 
 
-def document_cues(sentences: DataFrame, numerals: DataFrame) -> DataFrame:
+@job(DOCUMENT_CUES, inputs=[SENTENCES, NUMERALS], unit="document")
+def document_cues(sentences: DataFrame, numerals: DataFrame, context: Context) -> DataFrame:
     early, late = _matches(r"(?i)\b(good|this) morning"), _matches(r"(?i)\b((good|this) (afternoon|evening)|tonight)")
     prose = sentences.groupBy("doc_id").agg(
         _matches(r"(?U)\S+").alias("words"), F.try_divide(late - early, late + early).alias("late_in_day")
@@ -25,8 +26,10 @@ def document_cues(sentences: DataFrame, numerals: DataFrame) -> DataFrame:
     return prose.join(figures, "doc_id", "left").fillna(0, list(counts)).select(*DOCUMENT_CUES.names)
 
 
+@feature_columns(DOCUMENT_CUES.columns[1:], inputs=[DOCUMENT_CUES], position=20)
+def cue_features(document_cues: DataFrame, context: Context) -> DataFrame:
+    return document_cues
+
+
 def _matches(pattern: str) -> Column:
     return F.sum(F.regexp_count("text", F.lit(pattern)))
-
-
-JOB = Job(DOCUMENT_CUES, inputs=(SENTENCES, NUMERALS), unit="document", version=1, build=document_cues)

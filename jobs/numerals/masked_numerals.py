@@ -1,17 +1,13 @@
 """What the jobs that give numerals to an encoder share."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.encoding import is_among
-from finlake.models.model import Model
-from finlake.models.roles import numeral_encoder
 from finlake.schemas.numerals import NUMERALS
-from finlake.schemas.settings import Settings
 from finlake.schemas.table import Column
 from finlake.udfs.numerals.extraction import QUANTITIES
 from finlake.udfs.numerals.masking import masked
@@ -20,20 +16,6 @@ OWN_VECTOR = "slice(vector, 4, size(vector))"
 """The encoder's result begins with the entity's start, end and probability."""
 _PLACE = NUMERALS.pick("doc_id", "start_offset", "figure_start", "figure_end", "sentence_offset")
 _MASKED = (*_PLACE, Column("text", "string", ""), Column("sentence", "string", ""))
-
-
-@dataclass(frozen=True)
-class Params:
-    model: Model
-    items: tuple[str, ...]
-
-
-def base_encoder(settings: Settings) -> Model:
-    return numeral_encoder(settings.numerals.model, settings.numerals.revision, settings.numerals.precision)
-
-
-def encoder_params(settings: Settings) -> Params:
-    return Params(base_encoder(settings), settings.numerals.items)
 
 
 def masked_quantities(numerals: DataFrame, sentences: DataFrame, items: tuple[str, ...]) -> DataFrame:

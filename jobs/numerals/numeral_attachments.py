@@ -3,25 +3,32 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.encoding import Encode, encoded
 from finlake.jobs.common.fitting import model_rows
-from finlake.jobs.job import Job, always
-from finlake.jobs.numerals.masked_numerals import OWN_VECTOR, Params, encoder_params, masked_quantities
-from finlake.models.firm_encoders import tuned_encoder
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job
+from finlake.jobs.numerals.masked_numerals import OWN_VECTOR, masked_quantities
+from finlake.models.roles import tuned_encoder
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_MODEL, NUMERALS
 from finlake.schemas.text import SENTENCES
-from finlake.store.paths import AnyPath
 
 
+@job(
+    NUMERAL_ATTACHMENTS,
+    inputs=[NUMERALS, SENTENCES, NUMERAL_MODEL],
+    unit="document",
+    settings=["numerals.items"],
+    models=["numerals"],
+    on_request=OnRequest(),
+)
 def numeral_attachments(
-    numerals: DataFrame, sentences: DataFrame, numeral_model: DataFrame, params: Params, encode: Encode, models: AnyPath
+    numerals: DataFrame, sentences: DataFrame, numeral_model: DataFrame, context: Context
 ) -> DataFrame:
     if not (fitted := numeral_model.first()):
-        return model_rows(numerals, NUMERAL_ATTACHMENTS, [])
+        return model_rows(context, NUMERAL_ATTACHMENTS, [])
     fingerprint = fitted["fingerprint"]
-    model = tuned_encoder(params.model, models / fingerprint)
-    rows = encoded(encode, model, masked_quantities(numerals, sentences, params.items))
+    model = tuned_encoder(context.models["numerals"], context.fitted_models / fingerprint)
+    rows = context.encode(model, masked_quantities(numerals, sentences, context.settings.numerals.items))
     start, end, is_found = _in_sentence(0), _in_sentence(1), F.col("vector")[2] > 0
     entity = {
         "entity": F.col("sentence").substr(start + 1, end - start),
@@ -44,14 +51,3 @@ def _in_sentence(place: int) -> Column:
     offset = F.col("vector")[place].cast("int")
     is_after = offset > F.col("figure_start") - F.col("sentence_offset")
     return offset + F.when(is_after, F.col("figure_end") - F.col("figure_start") - 1).otherwise(0)
-
-
-JOB = Job(
-    NUMERAL_ATTACHMENTS,
-    inputs=(NUMERALS, SENTENCES, NUMERAL_MODEL),
-    unit="document",
-    version=1,
-    build=numeral_attachments,
-    params=encoder_params,
-    is_on_request=always,
-)

@@ -13,12 +13,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.common.fitting import Fit, model_rows
-from finlake.jobs.job import Job
-from finlake.jobs.numerals.masked_numerals import base_encoder
+from finlake.jobs.common.fitting import model_rows
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.models.model import Model
 from finlake.schemas.numerals import NUMERAL_LABELS, NUMERAL_MODEL
-from finlake.schemas.settings import Settings
 from finlake.udfs.numerals.attachment import entities, token_f1
 from finlake.udfs.numerals.extraction import figure_in, numerals
 from finlake.udfs.numerals.masking import in_masked, in_sentence, masked
@@ -58,13 +57,21 @@ class Trainer:
         return summary
 
 
-def numeral_model(numeral_labels: DataFrame, params: Trainer, fit: Fit) -> DataFrame:
+@job(
+    NUMERAL_MODEL,
+    inputs=[NUMERAL_LABELS],
+    unit="table",
+    settings=["numerals.epochs", "numerals.seed"],
+    models=["numerals"],
+)
+def numeral_model(numeral_labels: DataFrame, context: Context) -> DataFrame:
+    trainer = Trainer(context.models["numerals"], context.settings.numerals.epochs, context.settings.numerals.seed)
     key = NUMERAL_LABELS.key
     labels = numeral_labels.select(*key).orderBy(F.xxhash64("text"), *key).limit(_MOST_LABELS)
-    if not (fitted := fit(params, labels.withColumn("known_at", F.lit(None).cast("timestamp")))):
+    if not (fitted := context.fit(trainer, labels.withColumn("known_at", F.lit(None).cast("timestamp")))):
         log.warning("no span model: it takes %s labels to train on, and one more text to validate on", _LEAST_LABELS)
-    row = {"model": params.model.name, "model_revision": params.model.revision}
-    return model_rows(numeral_labels, NUMERAL_MODEL, [(fitted, [row])])
+    row = {"model": trainer.model.name, "model_revision": trainer.model.revision}
+    return model_rows(context, NUMERAL_MODEL, [(fitted, [row])])
 
 
 def _splits(labels: list[Row]) -> tuple[list[Row], list[Row], list[Row]]:
@@ -97,10 +104,3 @@ def _rules_f1(label: Row) -> float:
     attached = zip(found, entities(label["text"], found), strict=True)
     said = next((span for numeral, span in attached if numeral.start < end and start < numeral.end), None)
     return token_f1(label["text"], said, label["entity"])
-
-
-def _params(settings: Settings) -> Trainer:
-    return Trainer(base_encoder(settings), settings.numerals.epochs, settings.numerals.seed)
-
-
-JOB = Job(NUMERAL_MODEL, inputs=(NUMERAL_LABELS,), unit="table", version=1, build=numeral_model, params=_params)

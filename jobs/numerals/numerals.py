@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.schemas.numerals import NUMERALS
 from finlake.schemas.text import SENTENCES
 from finlake.udfs.numerals import extraction
 from finlake.udfs.numerals.attachment import entities
 
 
-def numerals(sentences: DataFrame) -> DataFrame:
+@job(NUMERALS, inputs=[SENTENCES], unit="document")
+def numerals(sentences: DataFrame, context: Context) -> DataFrame:
     return flat_map(sentences.select("doc_id", "item", "start_offset", "text"), _numerals, NUMERALS.columns)
 
 
@@ -41,6 +43,3 @@ def _numerals(sentence: Row) -> Iterator[Row]:
                 "sentence_offset": offset,
             }
         )
-
-
-JOB = Job(NUMERALS, inputs=(SENTENCES,), unit="document", version=1, build=numerals)

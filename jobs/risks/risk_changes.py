@@ -4,7 +4,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.fitting import last_known, later
-from finlake.jobs.job import Job, always
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job
 from finlake.jobs.risks.risk_texts import with_evidence
 from finlake.schemas.risks import RISK_CHANGES, RISK_COVERAGE, RISK_PROFILES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
@@ -13,8 +14,9 @@ _LEAST_SENTENCES, _PASSING_SHARE = 4, 0.25
 """Rewording alone moves a sentence or two between kindred topics."""
 
 
+@job(RISK_CHANGES, inputs=[SENTENCES, RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE], unit="table", on_request=OnRequest())
 def risk_changes(
-    sentences: DataFrame, risk_topics: DataFrame, risk_profiles: DataFrame, risk_coverage: DataFrame
+    sentences: DataFrame, risk_topics: DataFrame, risk_profiles: DataFrame, risk_coverage: DataFrame, context: Context
 ) -> DataFrame:
     pairs = risk_coverage.where(F.col("previous_id").isNotNull()).select("doc_id", "previous_id")
     profiles = risk_profiles.select("doc_id", "topic", "sentences", "example_offset")
@@ -39,13 +41,3 @@ def risk_changes(
     dated = changes.join(times, "doc_id", "inner").join(times.toDF("previous_id", "earlier_at"), "previous_id", "inner")
     dated = dated.withColumn("known_at", later("known_at", "earlier_at"))
     return with_evidence(dated, risk_topics, sentences).select(*RISK_CHANGES.names)
-
-
-JOB = Job(
-    RISK_CHANGES,
-    inputs=(SENTENCES, RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE),
-    unit="table",
-    version=1,
-    build=risk_changes,
-    is_on_request=always,
-)

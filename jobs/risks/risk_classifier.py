@@ -2,7 +2,6 @@
 
 import zlib
 from dataclasses import dataclass
-from datetime import date
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -13,14 +12,20 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.companies import agreed
-from finlake.jobs.common.encoding import Encode
-from finlake.jobs.common.fitting import Fit, is_available_by, model_rows
-from finlake.jobs.drift.samples import matrix
-from finlake.jobs.job import Job, always
-from finlake.jobs.risks.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
+from finlake.jobs.common.encoding import matrix
+from finlake.jobs.common.fitting import is_available_by, model_rows
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job, optional
+from finlake.jobs.risks.risk_passages import (
+    ENCODER,
+    PASSAGE,
+    drawn,
+    report_sentences,
+    with_vectors,
+    wording,
+)
 from finlake.models.model import Model
 from finlake.schemas.risks import RISK_CLASSIFIER, RISK_LABELS
-from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
 
@@ -28,14 +33,6 @@ _PASSAGES_OF_A_CLASS = 1000
 _MOST_LABELLED = 20_000
 _LEAST_OF_A_CLASS = 10
 _MOST_WEIGHT = 10
-
-
-@dataclass(frozen=True)
-class Params:
-    model: Model
-    train_on: str
-    cutoff: date | None
-    seed: int
 
 
 @dataclass(frozen=True)
@@ -66,28 +63,31 @@ class Trainer:
         return scores | {"risk_sentences": risks, "other_sentences": others, "user_labels": users}
 
 
+@job(
+    RISK_CLASSIFIER,
+    inputs=[DOCUMENTS, SECTIONS, SENTENCES, optional(RISK_LABELS, when="risks.uses_labels")],
+    unit="table",
+    settings=["risks.train_on", "risks.cutoff", "risks.seed"],
+    models=[ENCODER],
+    on_request=OnRequest(),
+)
 def risk_classifier(
-    documents: DataFrame,
-    sections: DataFrame,
-    sentences: DataFrame,
-    risk_labels: DataFrame,
-    params: Params,
-    encode: Encode,
-    fit: Fit,
+    documents: DataFrame, sections: DataFrame, sentences: DataFrame, risk_labels: DataFrame, context: Context
 ) -> DataFrame:
+    chosen, model = context.settings.risks, context.models[ENCODER]
     if risk_labels.isEmpty() and sentences.where(~F.col("topic").eqNullSafe("risk_factors")).isEmpty():
-        return model_rows(documents, RISK_CLASSIFIER, [])  # nothing to tell risks from, and nothing to classify
+        return model_rows(context, RISK_CLASSIFIER, [])  # nothing to tell risks from, and nothing to classify
     labels = risk_labels.groupBy(wording()).agg(agreed(F.col("is_risk")).alias("label"), F.min("text").alias("text"))
     labels = labels.where(F.col("label").isNotNull())
-    known = report_sentences(documents.where(is_available_by(params.cutoff)), sections, sentences)
-    is_taught = F.col("has_section") & F.lit(params.train_on != "labels")
+    known = report_sentences(documents.where(is_available_by(chosen.cutoff)), sections, sentences)
+    is_taught = F.col("has_section") & F.lit(chosen.train_on != "labels")
     marked = known.select("*", wording()).join(labels.drop("text"), "wording", "left")
     marked = marked.withColumn("target", F.coalesce("label", F.when(is_taught, F.col("is_in_section"))))
     # A label trains once, on the passage where its sentence first stands, or alone if the lake lacks that.
     # One whose sentence stands only in reports after the cut-off must not train at all.
     first = F.min(F.struct(*PASSAGE)).alias("first")
     found = marked.where(F.col("label").isNotNull()).groupBy("wording").agg(first)
-    written = sentences.select(wording()) if params.cutoff else found.select("wording")
+    written = sentences.select(wording()) if chosen.cutoff else found.select("wording")
     alone = labels.join(written, "wording", "left_anti").select(
         F.col("wording").cast("string").alias("doc_id"),
         *(F.lit(0).alias(name) for name in ("passage_no", "start_offset")),
@@ -95,28 +95,11 @@ def risk_classifier(
     )
     inside = F.col("is_in_section")
     keys = [
-        *(drawn(known.where(is_taught & each), _PASSAGES_OF_A_CLASS, params.seed) for each in (inside, ~inside)),
-        drawn(found.select("first.*").union(alone.select(*PASSAGE)), _MOST_LABELLED, params.seed),
+        *(drawn(known.where(is_taught & each), _PASSAGES_OF_A_CLASS, chosen.seed) for each in (inside, ~inside)),
+        drawn(found.select("first.*").union(alone.select(*PASSAGE)), _MOST_LABELLED, chosen.seed),
     ]
     rows = marked.select(*alone.columns).union(alone).join(reduce(DataFrame.union, keys), PASSAGE, "left_semi")
     rows = rows.withColumn("is_users", F.col("label").isNotNull()).withColumnRenamed("available_at", "known_at")
-    fitted = fit(Trainer(params.model, params.seed), with_vectors(encode, params.model, rows))
-    row = {"model": params.model.name, "model_revision": params.model.revision, "cutoff": params.cutoff}
-    return model_rows(documents, RISK_CLASSIFIER, [(fitted, [row])])
-
-
-def _params(settings: Settings) -> Params:
-    return Params(risk_encoder(settings), settings.risks.train_on, settings.risks.cutoff, settings.risks.seed)
-
-
-JOB = Job(
-    RISK_CLASSIFIER,
-    inputs=(DOCUMENTS, SECTIONS, SENTENCES, RISK_LABELS),
-    unit="table",
-    version=1,
-    build=risk_classifier,
-    params=_params,
-    optional=(RISK_LABELS,),
-    ignores=lambda settings: (RISK_LABELS,) if settings.risks.train_on == "sections" else (),
-    is_on_request=always,
-)
+    fitted = context.fit(Trainer(model, chosen.seed), with_vectors(context, rows))
+    row = {"model": model.name, "model_revision": model.revision, "cutoff": chosen.cutoff}
+    return model_rows(context, RISK_CLASSIFIER, [(fitted, [row])])

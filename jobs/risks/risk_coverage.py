@@ -1,27 +1,28 @@
 """A row is one report, with the peers and the earlier report that it is compared with, or why it has too few."""
 
-from dataclasses import dataclass
-
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.companies import firms_of
-from finlake.jobs.job import Job, always
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job, optional
 from finlake.jobs.risks.risk_passages import reports
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.risks import RISK_COVERAGE, RISK_PROFILES
 from finlake.schemas.sources import DOCUMENTS
 
 
-@dataclass(frozen=True)
-class Params:
-    sector: str
-    min_peers: int
-
-
-def risk_coverage(documents: DataFrame, companies: DataFrame, risk_profiles: DataFrame, params: Params) -> DataFrame:
+@job(
+    RISK_COVERAGE,
+    inputs=[DOCUMENTS, optional(COMPANIES), RISK_PROFILES],
+    unit="table",
+    settings=["risks.sector", "risks.min_peers"],
+    on_request=OnRequest(),
+)
+def risk_coverage(documents: DataFrame, companies: DataFrame, risk_profiles: DataFrame, context: Context) -> DataFrame:
     """Reports are compared within an origin, since a classifier finds fewer sentences than a section holds."""
-    by_code = F.substring("sic", 1, int(params.sector[-1])) if params.sector != "sector" else F.col("sector")
+    chosen = context.settings.risks
+    by_code = F.substring("sic", 1, int(chosen.sector[-1])) if chosen.sector != "sector" else F.col("sector")
     rows = (
         firms_of(reports(documents), companies)
         .join(risk_profiles.select("doc_id", "origin").distinct(), "doc_id", "left")
@@ -42,19 +43,7 @@ def risk_coverage(documents: DataFrame, companies: DataFrame, risk_profiles: Dat
         F.when(~has_risks, "it has no risk sentences, or the lake has too few to find topics in")
         .when(F.col("year").isNull(), "its year is unknown")
         .when(F.col("sector").isNull(), "its sector is unknown: `finlake ingest companies` can give it")
-        .when(F.col("peers") < params.min_peers, f"it has fewer than {params.min_peers} peers")
+        .when(F.col("peers") < chosen.min_peers, f"it has fewer than {chosen.min_peers} peers")
     )
     counted = rows.withColumn("peers", F.when(is_placed, others).otherwise(0).cast("int")).withColumn("reason", reason)
     return counted.join(earlier, ["firm", "year", "origin"], "left").select(*RISK_COVERAGE.names)
-
-
-JOB = Job(
-    RISK_COVERAGE,
-    inputs=(DOCUMENTS, COMPANIES, RISK_PROFILES),
-    unit="table",
-    version=1,
-    build=risk_coverage,
-    params=lambda settings: Params(settings.risks.sector, settings.risks.min_peers),
-    optional=(COMPANIES,),
-    is_on_request=always,
-)

@@ -1,8 +1,6 @@
 """A row is a sentence of one of the passages that a dropout committee is most divided on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import date
 from functools import partial
 
 import numpy as np
@@ -11,12 +9,18 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.encoding import in_order, matrix
 from finlake.jobs.common.fitting import is_available_by
-from finlake.jobs.drift.samples import in_order, matrix
-from finlake.jobs.job import Job, always
-from finlake.jobs.risks.risk_passages import PASSAGE, drawn, report_sentences, risk_encoder, with_vectors, wording
-from finlake.models.model import Model
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job, optional
+from finlake.jobs.risks.risk_passages import (
+    ENCODER,
+    PASSAGE,
+    drawn,
+    report_sentences,
+    with_vectors,
+    wording,
+)
 from finlake.schemas.risks import RISK_CLASSIFIER, RISK_LABEL_QUEUE, RISK_LABELS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Column
@@ -27,36 +31,38 @@ _POOL, _LISTED = 2000, 100
 _FURTHER = (Column("passage_no", "integer", ""), Column("margin", "double", ""))
 
 
-@dataclass(frozen=True)
-class Params:
-    model: Model
-    cutoff: date | None
-    seed: int
-
-
+@job(
+    RISK_LABEL_QUEUE,
+    inputs=[DOCUMENTS, SECTIONS, SENTENCES, optional(RISK_LABELS), RISK_CLASSIFIER],
+    unit="table",
+    settings=["risks.cutoff", "risks.seed"],
+    models=[ENCODER],
+    on_request=OnRequest(),
+)
 def risk_label_queue(
     documents: DataFrame,
     sections: DataFrame,
     sentences: DataFrame,
     risk_labels: DataFrame,
     risk_classifier: DataFrame,
-    params: Params,
-    encode: Encode,
-    models: AnyPath,
+    context: Context,
 ) -> DataFrame:
     """From a sample of the passages without a label, those of reports without a risk section first."""
-    every = report_sentences(documents.where(is_available_by(params.cutoff)), sections, sentences)
+    chosen = context.settings.risks
+    every = report_sentences(documents.where(is_available_by(chosen.cutoff)), sections, sentences)
     labelled = every.select(*PASSAGE, wording()).join(risk_labels.select(wording()), "wording", "left_semi")
     unlabelled = every.join(labelled, PASSAGE, "left_anti")
     if risk_classifier.isEmpty():  # the first round of a lake without risk sections has no committee yet
-        some = every.join(drawn(unlabelled, _LISTED, params.seed, "has_section"), PASSAGE, "left_semi")
+        some = every.join(drawn(unlabelled, _LISTED, chosen.seed, "has_section"), PASSAGE, "left_semi")
         unknown = {name: F.lit(None).cast("double") for name in ("uncertainty", "risk_votes")}
         filled = unknown | {"rank": F.dense_rank().over(Window.orderBy(*PASSAGE)), "label": F.lit(None).cast("boolean")}
         return some.withColumns(filled).select(*RISK_LABEL_QUEUE.names)
-    pool = drawn(unlabelled, _POOL, params.seed, "has_section")
+    pool = drawn(unlabelled, _POOL, chosen.seed, "has_section")
     rows = every.join(pool, PASSAGE, "left_semi").crossJoin(F.broadcast(risk_classifier.select("fingerprint")))
     columns = (*RISK_LABEL_QUEUE.columns, *_FURTHER)
-    voted = per_group(PASSAGE, partial(_voted, models, params.seed), columns, with_vectors(encode, params.model, rows))
+    voted = per_group(
+        PASSAGE, partial(_voted, context.fitted_models, chosen.seed), columns, with_vectors(context, rows)
+    )
     rank = F.dense_rank().over(Window.orderBy(F.desc("uncertainty"), "margin", *PASSAGE))  # the pool is bounded
     return voted.withColumn("rank", rank).where(F.col("rank") <= _LISTED).select(*RISK_LABEL_QUEUE.names)
 
@@ -71,15 +77,3 @@ def _voted(models: AnyPath, seed: int, passage: pa.Table) -> Iterator[Row]:
     shared = {"uncertainty": round(float(1 - 2 * np.abs(shares - 0.5).mean()), 9), "margin": float(margin)}
     for row, share in zip(passage.drop_columns("vector").to_pylist(), shares.tolist(), strict=True):
         yield row | shared | {"risk_votes": share}
-
-
-JOB = Job(
-    RISK_LABEL_QUEUE,
-    inputs=(DOCUMENTS, SECTIONS, SENTENCES, RISK_LABELS, RISK_CLASSIFIER),
-    unit="table",
-    version=1,
-    build=risk_label_queue,
-    params=lambda settings: Params(risk_encoder(settings), settings.risks.cutoff, settings.risks.seed),
-    optional=(RISK_LABELS,),
-    is_on_request=always,
-)

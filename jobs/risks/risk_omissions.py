@@ -11,7 +11,8 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.fitting import last_known, last_known_of
-from finlake.jobs.job import Job, always
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job
 from finlake.jobs.risks.risk_texts import with_evidence
 from finlake.schemas.risks import RISK_COVERAGE, RISK_OMISSIONS, RISK_PROFILES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
@@ -22,8 +23,15 @@ _FIELDS = ("sentences", "typicality", "example_offset")
 _BARE = [column for column in RISK_OMISSIONS.columns if column.name not in ("keywords", "evidence")]
 
 
+@job(
+    RISK_OMISSIONS,
+    inputs=[SENTENCES, RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE],
+    unit="table",
+    settings=["risks.min_score"],
+    on_request=OnRequest(),
+)
 def risk_omissions(
-    sentences: DataFrame, risk_topics: DataFrame, risk_profiles: DataFrame, risk_coverage: DataFrame, params: float
+    sentences: DataFrame, risk_topics: DataFrame, risk_profiles: DataFrame, risk_coverage: DataFrame, context: Context
 ) -> DataFrame:
     topics = F.collect_list(F.struct("topic", "sentences", "example_offset", "typicality"))
     profiles = risk_profiles.groupBy("doc_id").agg(topics.alias("topics"), last_known().alias("known_at"))
@@ -33,7 +41,7 @@ def risk_omissions(
         .join(profiles, "doc_id", "inner")
         .join(earlier, "previous_id", "left")
     )
-    found = per_group(["year", "origin"], partial(_of_year, params), _BARE, reports)
+    found = per_group(["year", "origin"], partial(_of_year, context.settings.risks.min_score), _BARE, reports)
     return with_evidence(found, risk_topics, sentences).select(*RISK_OMISSIONS.names)
 
 
@@ -71,14 +79,3 @@ def _spread(profiles: pa.ChunkedArray, name: str, width: int) -> Floats:
     cells = np.zeros((len(profiles), width))
     cells[profiles.combine_chunks().value_parent_indices(), _field(profiles, "topic")] = _field(profiles, name)
     return cells
-
-
-JOB = Job(
-    RISK_OMISSIONS,
-    inputs=(SENTENCES, RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE),
-    unit="table",
-    version=1,
-    build=risk_omissions,
-    params=lambda settings: settings.risks.min_score,
-    is_on_request=always,
-)

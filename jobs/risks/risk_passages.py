@@ -3,20 +3,13 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.encoding import Encode, encoded
-from finlake.models.model import Model
-from finlake.models.roles import sentence_encoder
+from finlake.jobs.context import Context
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.settings import Settings
 from finlake.udfs.edgar.forms import FAMILIES
 
+ENCODER = "sentence_vectors"
 PASSAGE = ["doc_id", "passage_no"]
 _SENTENCES = 5
-
-
-def risk_encoder(settings: Settings) -> Model:
-    chosen = settings.sentence_vectors
-    return sentence_encoder(chosen.model, chosen.revision, chosen.precision)
 
 
 def reports(documents: DataFrame) -> DataFrame:
@@ -55,6 +48,6 @@ def drawn(passages: DataFrame, count: int, seed: int, *first: str) -> DataFrame:
     return passages.select(*PASSAGE, *first).distinct().orderBy(*order).limit(count).select(*PASSAGE)
 
 
-def with_vectors(encode: Encode, model: Model, sentences: DataFrame) -> DataFrame:
+def with_vectors(context: Context, sentences: DataFrame) -> DataFrame:
     """For fitting, where a sentence that the model fails on is simply left out."""
-    return encoded(encode, model, sentences).where(F.col("fault").isNull()).drop("fault", REJECT_REASON.name)
+    return context.encode(ENCODER, sentences).where(F.col("fault").isNull()).drop("fault", REJECT_REASON.name)

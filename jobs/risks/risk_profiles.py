@@ -1,7 +1,6 @@
 """A row is how much one report says on one topic."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,12 +9,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.encoding import in_order, rejects_among
 from finlake.jobs.common.fitting import later
-from finlake.jobs.drift.samples import in_order, rejects_among
-from finlake.jobs.job import Job, always
-from finlake.jobs.risks.risk_texts import risk_texts, sentences_of, topic_encoder
-from finlake.models.model import Model
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job
+from finlake.jobs.risks.risk_texts import TOPIC_ENCODER, risk_texts, sentences_of
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.risks import RISK_PROFILES, RISK_SENTENCES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
@@ -23,23 +21,22 @@ from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.risks.topics import load_topics
 
 
-@dataclass(frozen=True)
-class Params:
-    model: Model | None
-
-
+@job(
+    RISK_PROFILES,
+    inputs=[SENTENCES, RISK_SENTENCES, RISK_TOPICS],
+    unit="document",
+    models=[TOPIC_ENCODER],
+    on_request=OnRequest(),
+)
 def risk_profiles(
-    sentences: DataFrame,
-    risk_sentences: DataFrame,
-    risk_topics: DataFrame,
-    params: Params,
-    encode: Encode,
-    models: AnyPath,
+    sentences: DataFrame, risk_sentences: DataFrame, risk_topics: DataFrame, context: Context
 ) -> DataFrame:
     fitted = risk_topics.select("fingerprint", F.col("known_at").alias("fitted_at")).distinct()
     dated = risk_sentences.crossJoin(F.broadcast(fitted)).withColumn("known_at", later("known_at", "fitted_at"))
-    rows = risk_texts(dated, sentences, encode, params.model)
-    return per_group(["doc_id"], partial(_profile, models), (*RISK_PROFILES.columns, REJECT_REASON), rows)
+    rows = risk_texts(dated, sentences, context)
+    return per_group(
+        ["doc_id"], partial(_profile, context.fitted_models), (*RISK_PROFILES.columns, REJECT_REASON), rows
+    )
 
 
 def _profile(models: AnyPath, report: pa.Table) -> Iterator[Row]:
@@ -53,14 +50,3 @@ def _profile(models: AnyPath, report: pa.Table) -> Iterator[Row]:
         best = int(own[fits[own].argmax()])
         example = {"example_offset": report["start_offset"][best].as_py(), "typicality": float(fits[best])}
         yield shared | example | {"topic": label + 1, "sentences": len(own), "share": len(own) / len(report)}
-
-
-JOB = Job(
-    RISK_PROFILES,
-    inputs=(SENTENCES, RISK_SENTENCES, RISK_TOPICS),
-    unit="document",
-    version=1,
-    build=risk_profiles,
-    params=lambda settings: Params(topic_encoder(settings)),
-    is_on_request=always,
-)

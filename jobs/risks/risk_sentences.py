@@ -9,12 +9,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.encoding import Encode, encoded
+from finlake.jobs.common.encoding import encoded_only, in_order, matrix, rejects_among
 from finlake.jobs.common.fitting import later
-from finlake.jobs.drift.samples import encoded_only, in_order, matrix, rejects_among
-from finlake.jobs.job import Job, always
-from finlake.jobs.risks.risk_passages import report_sentences, risk_encoder
-from finlake.models.model import Model
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job
+from finlake.jobs.risks.risk_passages import ENCODER, report_sentences
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.risks import RISK_CLASSIFIER, RISK_SENTENCES
 from finlake.schemas.sources import DOCUMENTS
@@ -22,14 +21,15 @@ from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.store.paths import AnyPath, local_copy
 
 
+@job(
+    RISK_SENTENCES,
+    inputs=[DOCUMENTS, SECTIONS, SENTENCES, RISK_CLASSIFIER],
+    unit="document",
+    models=[ENCODER],
+    on_request=OnRequest(),
+)
 def risk_sentences(
-    documents: DataFrame,
-    sections: DataFrame,
-    sentences: DataFrame,
-    risk_classifier: DataFrame,
-    params: Model,
-    encode: Encode,
-    models: AnyPath,
+    documents: DataFrame, sections: DataFrame, sentences: DataFrame, risk_classifier: DataFrame, context: Context
 ) -> DataFrame:
     every = report_sentences(documents, sections, sentences)
     stated = every.where(F.col("has_section") & F.col("is_in_section")).select(
@@ -39,8 +39,10 @@ def risk_sentences(
     )
     classifier = risk_classifier.select("fingerprint", F.col("known_at").alias("fitted_at"))
     unmarked = every.where(~F.col("has_section")).crossJoin(F.broadcast(classifier))
-    unmarked = encoded(encode, params, unmarked.withColumn("known_at", later("available_at", "fitted_at")))
-    picked = per_group(["doc_id"], partial(_picked, models), (*RISK_SENTENCES.columns, REJECT_REASON), unmarked)
+    unmarked = context.encode(ENCODER, unmarked.withColumn("known_at", later("available_at", "fitted_at")))
+    picked = per_group(
+        ["doc_id"], partial(_picked, context.fitted_models), (*RISK_SENTENCES.columns, REJECT_REASON), unmarked
+    )
     return picked.unionByName(stated, allowMissingColumns=True)
 
 
@@ -55,14 +57,3 @@ def _picked(models: AnyPath, report: pa.Table) -> Iterator[Row]:
     for row, chance in zip(report.drop_columns(["vector", "text"]).to_pylist(), chances, strict=True):
         if chance > 0.5:
             yield row | {"origin": "classifier", "probability": chance}
-
-
-JOB = Job(
-    RISK_SENTENCES,
-    inputs=(DOCUMENTS, SECTIONS, SENTENCES, RISK_CLASSIFIER),
-    unit="document",
-    version=1,
-    build=risk_sentences,
-    params=risk_encoder,
-    is_on_request=always,
-)

@@ -5,23 +5,22 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.encoding import Encode, encoded
-from finlake.jobs.drift.samples import matrix
-from finlake.jobs.risks.risk_passages import risk_encoder
-from finlake.models.model import Model
+from finlake.jobs.common.encoding import matrix
+from finlake.jobs.context import Context
+from finlake.jobs.job import Use
+from finlake.jobs.risks.risk_passages import ENCODER
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.settings import Settings
 from finlake.udfs.risks.topics import Sentences
 
-
-def topic_encoder(settings: Settings) -> Model | None:
-    return risk_encoder(settings) if settings.risks.method == "kmeans" else None
+TOPIC_ENCODER = Use(ENCODER, when="risks.method=kmeans")
 
 
-def risk_texts(risk_sentences: DataFrame, sentences: DataFrame, encode: Encode, model: Model | None) -> DataFrame:
+def risk_texts(risk_sentences: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
     """With their `text`, a reject's reason, and a `vector` if there is a model."""
     rows = risk_sentences.join(sentences.select("doc_id", "start_offset", "text"), ["doc_id", "start_offset"], "inner")
-    return encoded(encode, model, rows) if model else rows.withColumn(REJECT_REASON.name, F.lit(None).cast("string"))
+    if ENCODER in context.models:
+        return context.encode(ENCODER, rows)
+    return rows.withColumn(REJECT_REASON.name, F.lit(None).cast("string"))
 
 
 def sentences_of(rows: pa.Table) -> Sentences:

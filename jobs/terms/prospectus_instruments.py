@@ -3,11 +3,13 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job, optional
 from finlake.schemas.terms import PROSPECTUS_INSTRUMENTS, TERM_CLASSES, TERM_MENTIONS
 
 
-def prospectus_instruments(term_mentions: DataFrame, term_classes: DataFrame) -> DataFrame:
+@job(PROSPECTUS_INSTRUMENTS, inputs=[TERM_MENTIONS, optional(TERM_CLASSES)], unit="table")
+def prospectus_instruments(term_mentions: DataFrame, term_classes: DataFrame, context: Context) -> DataFrame:
     instruments = term_mentions.groupBy("doc_id", "term").agg(
         F.count("*").cast("int").alias("mentions"),
         F.min("start_offset").alias("start_offset"),
@@ -15,13 +17,3 @@ def prospectus_instruments(term_mentions: DataFrame, term_classes: DataFrame) ->
     )
     first = term_classes.where(F.col("is_default") & (F.col("rank") == 1))
     return instruments.join(first, "term", "left").select(*PROSPECTUS_INSTRUMENTS.names)
-
-
-JOB = Job(
-    PROSPECTUS_INSTRUMENTS,
-    inputs=(TERM_MENTIONS, TERM_CLASSES),
-    unit="table",
-    version=1,
-    build=prospectus_instruments,
-    optional=(TERM_CLASSES,),
-)

@@ -9,11 +9,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map, per_group
-from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import model_rows
-from finlake.jobs.drift.samples import matrix
-from finlake.jobs.job import Job
-from finlake.jobs.terms.term_inputs import Params, term_params
+from finlake.jobs.context import Context
+from finlake.jobs.job import job, optional
 from finlake.jobs.terms.term_training import WEIGHTS, encoders
 from finlake.schemas.table import Column
 from finlake.schemas.terms import TERM_CLASSES, TERM_LABELS, TERM_MENTIONS, TERM_METHODS
@@ -27,28 +26,32 @@ _GROUP = 2000
 """Terms that are scored at a time."""
 
 
+@job(
+    TERM_CLASSES,
+    inputs=[TERM_LABELS, optional(TERM_MENTIONS), TERM_METHODS],
+    unit="table",
+    settings=["terms.default"],
+    models=["terms", "terms.bert"],
+)
 def term_classes(
-    term_labels: DataFrame,
-    term_mentions: DataFrame,
-    term_methods: DataFrame,
-    params: Params,
-    encode: Encode,
-    models: AnyPath,
+    term_labels: DataFrame, term_mentions: DataFrame, term_methods: DataFrame, context: Context
 ) -> DataFrame:
     if not (fitted := term_methods.first()):
-        return model_rows(term_labels, TERM_CLASSES, [])
-    folder = models / fitted["fingerprint"]
+        return model_rows(context, TERM_CLASSES, [])
+    folder = context.fitted_models / fitted["fingerprint"]
     users = term_labels.select("term", "label", F.lit(True).alias("is_users"))
     terms = users.unionByName(term_mentions.select("term").distinct(), allowMissingColumns=True).groupBy("term")
     rows = terms.agg((F.count("label") > 0).alias("is_labelled"), (F.count("is_users") > 0).alias("is_users"))
     groups, rows = rows.count() // _GROUP + 1, flat_map(rows, partial(_with_text, folder), _TERMS)
-    roles = encoders(params.sentence, params.bert, folder)
+    roles = encoders(context.models["terms"], context.models["terms.bert"], folder)
     for model in dict.fromkeys(roles.values()):
         fault = F.raise_error(F.format_string("%s failed on the term %s: %s", F.lit(model.name), "term", "fault"))
         vectors = {name: F.coalesce("vector", fault) for name in roles if roles[name] == model}
-        rows = encode(model, rows).withColumns(vectors).drop("vector", "fault")
+        rows = context.apply_model(model, rows).withColumns(vectors).drop("vector", "fault")
     grouped = rows.withColumn("group", F.pmod(F.xxhash64("term"), F.lit(groups)))
-    return per_group(["group"], partial(_classes, folder, params.default), TERM_CLASSES.columns, grouped)
+    return per_group(
+        ["group"], partial(_classes, folder, context.settings.terms.default), TERM_CLASSES.columns, grouped
+    )
 
 
 @lru_cache(maxsize=1)
@@ -72,14 +75,3 @@ def _classes(folder: AnyPath, default: str, rows: pa.Table) -> Iterator[Row]:
             shared = term | {"method": method, "is_default": method == default}
             for rank, number in enumerate(order if term["is_users"] or method == default else [], 1):
                 yield shared | {"rank": rank, "label": viewer.labels[number], "score": shares[number]}
-
-
-JOB = Job(
-    TERM_CLASSES,
-    inputs=(TERM_LABELS, TERM_MENTIONS, TERM_METHODS),
-    unit="table",
-    version=1,
-    build=term_classes,
-    params=term_params,
-    optional=(TERM_MENTIONS,),
-)

@@ -6,7 +6,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.terms import TERM_MENTIONS
@@ -14,7 +15,8 @@ from finlake.schemas.text import SENTENCES
 from finlake.udfs.terms.mining import defined_acronyms, mentions
 
 
-def term_mentions(documents: DataFrame, sentences: DataFrame) -> DataFrame:
+@job(TERM_MENTIONS, inputs=[DOCUMENTS, SENTENCES], unit="document")
+def term_mentions(documents: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
     own = sentences.join(documents.where(F.col("kind") == "prospectus"), "doc_id", "left_semi")
     in_order = F.array_sort(F.collect_list(F.struct("start_offset", "page", "text")))
     texts = own.groupBy("doc_id").agg(in_order.alias("sentences"))
@@ -28,6 +30,3 @@ def _mentions_of(document: Row) -> Iterator[Row]:
         for each in mentions(text, acronyms):
             place = {"start_offset": offset + each.start, "end_offset": offset + each.end, "page": sentence["page"]}
             yield each._asdict() | place | {"doc_id": document["doc_id"], "text": text[each.start : each.end]}
-
-
-JOB = Job(TERM_MENTIONS, inputs=(DOCUMENTS, SENTENCES), unit="document", version=1, build=term_mentions)

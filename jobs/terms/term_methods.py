@@ -6,9 +6,9 @@ from functools import reduce
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.fitting import Fit, is_available_by, model_rows
-from finlake.jobs.job import Job
-from finlake.jobs.terms.term_inputs import Params, term_params
+from finlake.jobs.common.fitting import is_available_by, model_rows
+from finlake.jobs.context import Context
+from finlake.jobs.job import job, optional
 from finlake.jobs.terms.term_training import LEAST_TERMS, Trainer
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.terms import GLOSSARY, TERM_LABELS, TERM_MENTIONS, TERM_METHODS
@@ -19,16 +19,24 @@ log = logging.getLogger(__name__)
 _MOST_TERMS, _MOST_SENTENCES, _MOST_STATEMENTS = 5000, 30_000, 200_000
 
 
+@job(
+    TERM_METHODS,
+    inputs=[TERM_LABELS, optional(GLOSSARY), optional(DOCUMENTS), optional(SENTENCES), optional(TERM_MENTIONS)],
+    unit="table",
+    version=2,
+    settings=["terms"],
+    models=["terms", "terms.bert"],
+)
 def term_methods(
     term_labels: DataFrame,
     glossary: DataFrame,
     documents: DataFrame,
     sentences: DataFrame,
     term_mentions: DataFrame,
-    params: Params,
-    fit: Fit,
+    context: Context,
 ) -> DataFrame:
-    known = documents.where((F.col("kind") == "prospectus") & is_available_by(params.cutoff))
+    chosen, model = context.settings.terms, context.models["terms"]
+    known = documents.where((F.col("kind") == "prospectus") & is_available_by(chosen.cutoff))
     texts, mentions = (rows.join(known, "doc_id", "left_semi") for rows in (sentences, term_mentions))
     acronyms = mentions.where("is_acronym").groupBy("text").agg(F.mode("term", deterministic=True).alias("term"))
     parts = [
@@ -39,25 +47,14 @@ def term_methods(
         _drawn(texts.withColumn("nothing", F.lit("")), "nothing", F.lit("text"), "text", _MOST_SENTENCES),
     ]
     rows = reduce(DataFrame.union, parts).withColumn("known_at", F.lit(None).cast("timestamp"))
-    if not (fitted := fit(Trainer(params.sentence, params.bert, params.seed), rows)):
+    if not (fitted := context.fit(Trainer(model, context.models["terms.bert"], chosen.seed), rows)):
         log.warning("no term classes: they take %s labelled terms, of two classes or more", LEAST_TERMS)
-    shared = {"model": params.sentence.name, "model_revision": params.sentence.revision, "cutoff": params.cutoff}
+    shared = {"model": model.name, "model_revision": model.revision, "cutoff": chosen.cutoff}
     methods = fitted.summary["methods"] if fitted else []
-    own = [each | shared | {"is_default": each["method"] == params.default} for each in methods]
-    return model_rows(term_labels, TERM_METHODS, [(fitted, own)])
+    own = [each | shared | {"is_default": each["method"] == chosen.default} for each in methods]
+    return model_rows(context, TERM_METHODS, [(fitted, own)])
 
 
 def _drawn(rows: DataFrame, subject: str, relation: Column, value: str, most: int) -> DataFrame:
     said = rows.select(F.col(subject).alias("subject"), relation.alias("relation"), F.col(value).alias("value"))
     return said.dropna().distinct().orderBy(F.xxhash64("subject"), F.xxhash64("value"), *said.columns).limit(most)
-
-
-JOB = Job(
-    TERM_METHODS,
-    inputs=(TERM_LABELS, GLOSSARY, DOCUMENTS, SENTENCES, TERM_MENTIONS),
-    unit="table",
-    version=2,
-    build=term_methods,
-    params=term_params,
-    optional=(GLOSSARY, DOCUMENTS, SENTENCES, TERM_MENTIONS),
-)

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from finlake.errors import FinlakeError
-from finlake.models.firm_encoders import tuned_encoder
 from finlake.models.model import Model
+from finlake.models.roles import tuned_encoder
 from finlake.store.paths import AnyPath
 from finlake.udfs.drift.groups import Floats
 from finlake.udfs.terms.glossary import Glossary

@@ -3,11 +3,13 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.schemas.sources import AMENDMENTS, DOCUMENTS
 
 
-def amendments(documents: DataFrame) -> DataFrame:
+@job(AMENDMENTS, inputs=[DOCUMENTS], unit="table")
+def amendments(documents: DataFrame, context: Context) -> DataFrame:
     # A 10-K/A may amend a 10-K405, and a 10-KSB is also spelled 10KSB.
     family = F.regexp_replace(F.regexp_replace("form", "-|/A$", ""), "^(10[KQ]).*", "$1")
     # Reports have a period. Registrations have none, but a file number of their own.
@@ -30,6 +32,3 @@ def amendments(documents: DataFrame) -> DataFrame:
         .groupBy("doc_id")
         .agg(F.max(F.when(is_earlier, F.col("original")))["doc_id"].alias("original_id"))
     )
-
-
-JOB = Job(AMENDMENTS, inputs=(DOCUMENTS,), unit="table", version=1, build=amendments)

@@ -1,8 +1,6 @@
 """A row is one annotation that the user's saved Spark NLP pipeline made in one section."""
 
-import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from pyspark.ml import PipelineModel
@@ -12,34 +10,37 @@ from pyspark.sql import functions as F
 from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.encoding import is_among
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.jobs.text import spark_nlp
-from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import ANNOTATIONS, SECTIONS
 from finlake.udfs.text.annotations import keeps_offsets, spans_of
 
 
-@dataclass(frozen=True)
-class Params:
-    folder: str
-    contents: str
-    version: str
-    items: tuple[str, ...]
-
-
-def annotations(documents: DataFrame, sections: DataFrame, params: Params) -> DataFrame:
+@job(
+    ANNOTATIONS,
+    inputs=[DOCUMENTS, SECTIONS],
+    unit="document",
+    settings=["spark_nlp"],
+    packages=["spark-nlp"],
+    requires="spark_nlp.pipeline",
+)
+def annotations(documents: DataFrame, sections: DataFrame, context: Context) -> DataFrame:
+    folder, items = Path(context.settings.spark_nlp.pipeline).expanduser().resolve(), context.settings.spark_nlp.items
+    if not (folder / "metadata").is_dir() or not (folder / "stages").is_dir():
+        raise UsageError(f"spark_nlp.pipeline {folder} is not the folder of a saved PipelineModel")
     parts = sections.where(F.col("is_preferred") & F.col("text").isNotNull())
-    if params.items:
-        parts = parts.where(is_among(params.items))
+    if items:
+        parts = parts.where(is_among(items))
     else:
         undivided = documents.join(parts, "doc_id", "left_anti").select(
             "doc_id", "text", F.lit(0).alias("start_offset")
         )
         parts = parts.unionByName(undivided, allowMissingColumns=True)
-    stages = spark_nlp.load_stages(params.folder)
+    stages = spark_nlp.load_stages(str(folder))
     if not stages or not stages[0].hasParam("inputCol"):
-        raise UsageError(f"the pipeline {params.folder} must begin with a DocumentAssembler")
+        raise UsageError(f"the pipeline {folder} must begin with a DocumentAssembler")
     # The pipeline's own columns may have any name, so the section's travel in one of theirs.
     given = parts.select(
         F.struct("doc_id", "item", "start_offset", "text").alias("_section"),
@@ -48,7 +49,7 @@ def annotations(documents: DataFrame, sections: DataFrame, params: Params) -> Da
     annotated = PipelineModel(stages).transform(given)
     outputs = [name for name, kind in annotated.dtypes if kind.startswith("array<struct<annotatorType:")]
     if not outputs:
-        raise UsageError(f"the pipeline {params.folder} has no stage that gives Spark NLP annotations")
+        raise UsageError(f"the pipeline {folder} has no stage that gives Spark NLP annotations")
     return flat_map(annotated.select("_section", *(annotated[name] for name in outputs)), _rows_of, ANNOTATIONS.columns)
 
 
@@ -70,25 +71,3 @@ def _rows_of(annotated: Row) -> Iterator[Row]:
                 "metadata": each["metadata"],
                 "embeddings": each["embeddings"] or None,
             }
-
-
-def _params(settings: Settings) -> Params:
-    folder = Path(settings.spark_nlp.pipeline).expanduser().resolve()
-    if not (folder / "metadata").is_dir() or not (folder / "stages").is_dir():
-        raise UsageError(f"spark_nlp.pipeline {folder} is not the folder of a saved PipelineModel")
-    contents = hashlib.sha256()
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
-        with path.open("rb") as file:
-            contents.update(hashlib.file_digest(file, "sha256").digest())
-    return Params(str(folder), contents.hexdigest(), spark_nlp.installed_version(), settings.spark_nlp.items)
-
-
-JOB = Job(
-    ANNOTATIONS,
-    inputs=(DOCUMENTS, SECTIONS),
-    unit="document",
-    version=1,
-    build=annotations,
-    params=_params,
-    lacks=lambda settings: None if settings.spark_nlp.pipeline else "spark_nlp.pipeline",
-)

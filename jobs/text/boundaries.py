@@ -60,9 +60,9 @@ class Trainer:
         return summary | {"sentences": kinds.count(False), "items": kinds.count(True)}
 
 
-def fitted_folder(boundary_model: DataFrame | None, models: AnyPath, needs: str) -> AnyPath:
+def fitted_folder(boundary_model: DataFrame, models: AnyPath, needs: str) -> AnyPath:
     """Of a model that has learnt `sentences` or `items`."""
-    if boundary_model is None or not (fitted := boundary_model.first()) or not fitted[needs]:
+    if not (fitted := boundary_model.first()) or not fitted[needs]:
         raise FinlakeError(f"boundary_labels has too few {needs} to learn from; add labels, or go back to the rules")
     return models / str(fitted["fingerprint"])
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import Input, job
 from finlake.jobs.text.boundaries import fitted_folder, learned_spans
 from finlake.jobs.text.spans import rows_of_spans
 from finlake.schemas.boundaries import BOUNDARY_MODEL
@@ -21,14 +21,18 @@ from finlake.udfs.document import Layout
 from finlake.udfs.text.sentences import outside
 
 
-def list_items(
-    documents: DataFrame, boundary_model: DataFrame | None = None, params: str = "finlake", models: AnyPath = Path()
-) -> DataFrame:
-    if params == "learned":
+@job(
+    LIST_ITEMS,
+    inputs=[DOCUMENTS, Input(BOUNDARY_MODEL, when="list_items.finder=learned")],
+    unit="document",
+    settings=["list_items"],
+)
+def list_items(documents: DataFrame, boundary_model: DataFrame, context: Context) -> DataFrame:
+    if context.settings.list_items.finder == "learned":
         written = documents.where(F.col("kind") != "call").select(
             "doc_id", "text", "pages", "prose_spans", "table_spans"
         )
-        find = partial(_learned, fitted_folder(boundary_model, models, "items"))
+        find = partial(_learned, fitted_folder(boundary_model, context.fitted_models, "items"))
         return flat_map(written, find, [*LIST_ITEMS.columns, REJECT_REASON])
     items = documents.select("doc_id", "text", "pages", "prose_spans", F.col("list_spans").alias("spans"))
     return rows_of_spans(items, LIST_ITEMS)
@@ -39,14 +43,3 @@ def _learned(folder: AnyPath, document: Row) -> Iterator[Row]:
     for item in nested(text, learned_spans(folder, text, outside(layout.tables, 0, len(text)))):
         place = {"start_offset": item.start, "end_offset": item.end, "page": layout.page_at(item.start)}
         yield item._asdict() | place | {"doc_id": document["doc_id"], "text": text[item.start : item.end]}
-
-
-JOB = Job(
-    LIST_ITEMS,
-    inputs=(DOCUMENTS, BOUNDARY_MODEL),
-    unit="document",
-    version=1,
-    build=list_items,
-    params=lambda settings: settings.list_items.finder,
-    ignores=lambda settings: () if settings.list_items.finder == "learned" else (BOUNDARY_MODEL,),
-)

@@ -7,7 +7,8 @@ from itertools import groupby
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
@@ -19,11 +20,12 @@ from finlake.udfs.sections.section import Section, numbered
 from finlake.udfs.sections.status import section_status
 
 
-def sections(documents: DataFrame, params: Method) -> DataFrame:
+@job(SECTIONS, inputs=[DOCUMENTS], unit="document", settings=["sections"])
+def sections(documents: DataFrame, context: Context) -> DataFrame:
     needed = documents.select(
         "doc_id", "kind", "form", "filing_year", "text", "given_sections", "turns", *Layout().columns()
     )
-    return flat_map(needed, partial(_rows_of, params), [*SECTIONS.columns, REJECT_REASON])
+    return flat_map(needed, partial(_rows_of, context.settings.sections.method), [*SECTIONS.columns, REJECT_REASON])
 
 
 def _rows_of(method: Method, document: Row) -> Iterator[Row]:
@@ -61,13 +63,3 @@ def _parts_of_call(turns: list[Row]) -> list[Section]:
         Section(name, run[0]["part"], "found", (run[0]["start_offset"], run[-1]["end_offset"]))
         for run, name in zip(runs, numbered(run[0]["part"] for run in runs), strict=True)
     ]
-
-
-JOB = Job(
-    SECTIONS,
-    inputs=(DOCUMENTS,),
-    unit="document",
-    version=1,
-    build=sections,
-    params=lambda settings: settings.sections.method,
-)

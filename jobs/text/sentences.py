@@ -3,18 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import Input, Use, job
 from finlake.jobs.text import spark_nlp
 from finlake.jobs.text.boundaries import fitted_folder, learned_spans
 from finlake.schemas.boundaries import BOUNDARY_MODEL
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.store.paths import AnyPath
@@ -37,13 +36,15 @@ Finder = Callable[[Row, Layout, int, int], Iterable[Span]]
 """Gives the sentences of a document between two offsets."""
 
 
-def sentences(
-    documents: DataFrame,
-    sections: DataFrame,
-    params: str = "finlake",
-    boundary_model: DataFrame | None = None,
-    models: AnyPath = Path(),
-) -> DataFrame:
+@job(
+    SENTENCES,
+    inputs=[DOCUMENTS, SECTIONS, Input(BOUNDARY_MODEL, when="sentences.splitter=learned")],
+    unit="document",
+    version=2,
+    settings=["sentences"],
+    packages=[Use("spark-nlp", when="sentences.splitter=spark_nlp")],
+)
+def sentences(documents: DataFrame, sections: DataFrame, boundary_model: DataFrame, context: Context) -> DataFrame:
     spans = (
         sections.where(F.col("is_preferred") & F.col("start_offset").isNotNull())
         .groupBy("doc_id")
@@ -54,10 +55,10 @@ def sentences(
         F.broadcast(spans), "doc_id", "left"
     )
     columns = [*SENTENCES.columns, REJECT_REASON]
-    if params == "finlake":
+    if context.settings.sentences.splitter == "finlake":
         return flat_map(texts, partial(_sentences_of, partial(_spans, split)), columns)
-    if params == "learned":
-        find = partial(_learned, fitted_folder(boundary_model, models, "sentences"))
+    if context.settings.sentences.splitter == "learned":
+        find = partial(_learned, fitted_folder(boundary_model, context.fitted_models, "sentences"))
         return flat_map(texts, partial(_sentences_of, find), columns)
     paragraphs = flat_map(texts, partial(_sentences_of, partial(_spans, unsplit)), columns)
     detected = spark_nlp.detect_sentences(paragraphs.fillna({"text": ""}))
@@ -122,19 +123,3 @@ def _detected_in(paragraph: Row) -> Iterator[Row]:
 def _precedence(section: Row) -> tuple[bool, int, str]:
     """Recovered and cross-referenced sections can overlap. A sentence then belongs to MD&A, or else the shorter."""
     return section["topic"] != "mdna", section["end_offset"] - section["start_offset"], section["item"]
-
-
-def _params(settings: Settings) -> str:
-    name = settings.sentences.splitter
-    return f"{name} {spark_nlp.installed_version()}" if name == "spark_nlp" else name
-
-
-JOB = Job(
-    SENTENCES,
-    inputs=(DOCUMENTS, SECTIONS, BOUNDARY_MODEL),
-    unit="document",
-    version=2,
-    build=sentences,
-    params=_params,
-    ignores=lambda settings: () if settings.sentences.splitter == "learned" else (BOUNDARY_MODEL,),
-)

@@ -10,20 +10,34 @@ from functools import partial
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Job
-from finlake.jobs.tone.section_tone import Params, chosen_categories, needless_for_tone, scored_sentences, tone_params
+from finlake.jobs.context import Context
+from finlake.jobs.job import job, optional
+from finlake.jobs.tone.section_tone import (
+    SENTIMENT,
+    chosen_categories,
+    scored_sentences,
+)
+from finlake.jobs.tone.word_lists import PACKAGE
 from finlake.schemas.sources import LEXICONS
-from finlake.schemas.text import SENTENCE_SENTIMENT, SENTENCES
+from finlake.schemas.text import SENTENCES
 from finlake.schemas.tone import DOCUMENT_TONE
 from finlake.udfs.tone.categories import Categories, readability, sizes, words_of
 from finlake.udfs.tone.deltas import mean_tone
 
 
+@job(
+    DOCUMENT_TONE,
+    inputs=[SENTENCES, SENTIMENT, optional(LEXICONS)],
+    unit="document",
+    settings=["tone.lexicon"],
+    packages=[PACKAGE],
+)
 def document_tone(
-    sentences: DataFrame, sentence_sentiment: DataFrame, lexicons: DataFrame, params: Params
+    sentences: DataFrame, sentence_sentiment: DataFrame, lexicons: DataFrame, context: Context
 ) -> DataFrame:
     by_document = scored_sentences(sentences, sentence_sentiment, "doc_id")
-    return flat_map(by_document, partial(_tones, *chosen_categories(lexicons, params)), DOCUMENT_TONE.columns)
+    tones = partial(_tones, *chosen_categories(lexicons, context.settings.tone.lexicon))
+    return flat_map(by_document, tones, DOCUMENT_TONE.columns)
 
 
 def _tones(lexicon: str | None, categories: Categories, document: Row) -> Iterator[Row]:
@@ -49,15 +63,3 @@ def _tones(lexicon: str | None, categories: Categories, document: Row) -> Iterat
             "lexicon": lexicon,
             "model": None if model_tone is None else document["model"],
         }
-
-
-JOB = Job(
-    DOCUMENT_TONE,
-    inputs=(SENTENCES, SENTENCE_SENTIMENT, LEXICONS),
-    unit="document",
-    version=1,
-    build=document_tone,
-    params=tone_params,
-    optional=(LEXICONS,),
-    ignores=needless_for_tone,
-)

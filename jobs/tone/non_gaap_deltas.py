@@ -6,14 +6,23 @@ Taylor and Keselj (2020) score the text, X, and the text without those sentences
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import flat_map
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job, optional
 from finlake.jobs.tone.coverage import covered_sentences
-from finlake.jobs.tone.scorers import Params, grouped_sentences, needless_inputs, scorer_params, tones_of
+from finlake.jobs.tone.scorers import SENTIMENT, grouped_sentences, tones_of
+from finlake.jobs.tone.word_lists import PACKAGE
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS
 from finlake.schemas.sources import DOCUMENTS, LEXICONS
-from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES
+from finlake.schemas.text import SECTIONS, SENTENCES
 
 
+@job(
+    NON_GAAP_DELTAS,
+    inputs=[DOCUMENTS, SECTIONS, SENTENCES, NON_GAAP_MENTIONS, SENTIMENT, optional(LEXICONS)],
+    unit="document",
+    settings=["non_gaap.scorers"],
+    packages=[PACKAGE],
+)
 def non_gaap_deltas(
     documents: DataFrame,
     sections: DataFrame,
@@ -21,20 +30,8 @@ def non_gaap_deltas(
     non_gaap_mentions: DataFrame,
     sentence_sentiment: DataFrame,
     lexicons: DataFrame,
-    params: Params,
+    context: Context,
 ) -> DataFrame:
     covered = covered_sentences(documents, sections, sentences)
     by_document = grouped_sentences(covered, non_gaap_mentions, sentence_sentiment, "doc_id")
-    return flat_map(by_document, tones_of(lexicons, params), NON_GAAP_DELTAS.columns)
-
-
-JOB = Job(
-    NON_GAAP_DELTAS,
-    inputs=(DOCUMENTS, SECTIONS, SENTENCES, NON_GAAP_MENTIONS, SENTENCE_SENTIMENT, LEXICONS),
-    unit="document",
-    version=1,
-    build=non_gaap_deltas,
-    params=scorer_params,
-    optional=(LEXICONS,),
-    ignores=needless_inputs,
-)
+    return flat_map(by_document, tones_of(lexicons, context), NON_GAAP_DELTAS.columns)

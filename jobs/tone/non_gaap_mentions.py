@@ -9,19 +9,21 @@ from pyspark.sql import DataFrame
 
 from finlake.errors import BadInput, UsageError
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.jobs.tone.coverage import covered_sentences
 from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
-from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.udfs.files import decode
 from finlake.udfs.tone.measures import Measures, Phrases, read_phrases
 
 
-def non_gaap_mentions(documents: DataFrame, sections: DataFrame, sentences: DataFrame, params: Phrases) -> DataFrame:
+@job(NON_GAAP_MENTIONS, inputs=[DOCUMENTS, SECTIONS, SENTENCES], unit="document", settings=["non_gaap.measures_file"])
+def non_gaap_mentions(documents: DataFrame, sections: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
+    measures = Measures(_phrases(context.settings.non_gaap.measures_file))
     covered = covered_sentences(documents, sections, sentences)
-    return flat_map(covered, partial(_mentions_in, Measures(params)), NON_GAAP_MENTIONS.columns)
+    return flat_map(covered, partial(_mentions_in, measures), NON_GAAP_MENTIONS.columns)
 
 
 def _mentions_in(measures: Measures, sentence: Row) -> Iterator[Row]:
@@ -34,20 +36,9 @@ def _mentions_in(measures: Measures, sentence: Row) -> Iterator[Row]:
         }
 
 
-def _phrases(settings: Settings) -> Phrases:
+def _phrases(path: str) -> Phrases:
     texts = [files("finlake.conf").joinpath("non_gaap_measures.toml").read_text("utf-8")]
-    path = settings.non_gaap.measures_file
     try:
         return read_phrases([*texts, decode(Path(path).expanduser().read_bytes())] if path else texts)
     except (OSError, BadInput) as error:
         raise UsageError(f"non_gaap.measures_file {path}: {error}") from error
-
-
-JOB = Job(
-    NON_GAAP_MENTIONS,
-    inputs=(DOCUMENTS, SECTIONS, SENTENCES),
-    unit="document",
-    version=1,
-    build=non_gaap_mentions,
-    params=_phrases,
-)

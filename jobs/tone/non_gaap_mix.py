@@ -3,13 +3,15 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.jobs.tone.years import by_year_and_overall
 from finlake.schemas.non_gaap import NON_GAAP_MENTIONS, NON_GAAP_MIX
 from finlake.schemas.sources import DOCUMENTS
 
 
-def non_gaap_mix(documents: DataFrame, non_gaap_mentions: DataFrame) -> DataFrame:
+@job(NON_GAAP_MIX, inputs=[DOCUMENTS, NON_GAAP_MENTIONS], unit="table")
+def non_gaap_mix(documents: DataFrame, non_gaap_mentions: DataFrame, context: Context) -> DataFrame:
     all_mentions = F.sum("mentions").over(Window.partitionBy("kind", "year"))
     return (
         by_year_and_overall(non_gaap_mentions.select("doc_id", "measure"), documents)
@@ -18,6 +20,3 @@ def non_gaap_mix(documents: DataFrame, non_gaap_mentions: DataFrame) -> DataFram
         .withColumn("share", F.col("mentions") / all_mentions)
         .select(*NON_GAAP_MIX.names)
     )
-
-
-JOB = Job(NON_GAAP_MIX, inputs=(DOCUMENTS, NON_GAAP_MENTIONS), unit="table", version=1, build=non_gaap_mix)

@@ -6,14 +6,16 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.jobs.tone.years import by_year_and_overall
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_TESTS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.udfs.tone.deltas import paired_test
 
 
-def non_gaap_tests(documents: DataFrame, non_gaap_deltas: DataFrame) -> DataFrame:
+@job(NON_GAAP_TESTS, inputs=[DOCUMENTS, NON_GAAP_DELTAS], unit="table")
+def non_gaap_tests(documents: DataFrame, non_gaap_deltas: DataFrame, context: Context) -> DataFrame:
     groups = (
         by_year_and_overall(non_gaap_deltas.where(F.col("delta").isNotNull()), documents)
         .groupBy("kind", "scorer", "year")
@@ -29,6 +31,3 @@ def non_gaap_tests(documents: DataFrame, non_gaap_deltas: DataFrame) -> DataFram
 
 def _test(group: Row) -> Iterator[Row]:
     yield group | vars(paired_test(group["deltas"]))
-
-
-JOB = Job(NON_GAAP_TESTS, inputs=(DOCUMENTS, NON_GAAP_DELTAS), unit="table", version=1, build=non_gaap_tests)

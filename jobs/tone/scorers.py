@@ -1,7 +1,6 @@
 """The scorers of tone, and what the jobs that apply them share."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from pyspark.sql import Column, DataFrame
@@ -9,26 +8,14 @@ from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.tone.word_lists import Packaged, packaged_files, word_lists
-from finlake.schemas.settings import Settings
-from finlake.schemas.table import Table
+from finlake.jobs.context import Context
+from finlake.jobs.job import optional
+from finlake.jobs.tone.word_lists import word_lists
 from finlake.schemas.text import SENTENCE_SENTIMENT
 from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, Sentence, lexicon_tones, model_tones
 from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
 
-
-@dataclass(frozen=True)
-class Params:
-    scorers: tuple[str, ...]
-    packaged: Packaged
-
-
-def scorer_params(settings: Settings) -> Params:
-    return Params(_scorers(settings), packaged_files())
-
-
-def needless_inputs(settings: Settings) -> tuple[Table, ...]:
-    return () if MODEL in _scorers(settings) else (SENTENCE_SENTIMENT,)
+SENTIMENT = optional(SENTENCE_SENTIMENT, when="non_gaap.uses_model")
 
 
 def grouped_sentences(
@@ -46,9 +33,10 @@ def grouped_sentences(
     )
 
 
-def tones_of(lexicons: DataFrame, params: Params) -> Callable[[Row], Iterator[Row]]:
+def tones_of(lexicons: DataFrame, context: Context) -> Callable[[Row], Iterator[Row]]:
     """From a row of `grouped_sentences` to a row for each scorer."""
-    return partial(_tones, _chosen_lexicons(lexicons, params), MODEL in params.scorers)
+    scorers = context.settings.non_gaap.scorers or (MODEL, EVERY_LEXICON)
+    return partial(_tones, _chosen_lexicons(lexicons, scorers), context.has(SENTENCE_SENTIMENT))
 
 
 def _tones(lexicons: dict[str, Lexicon], with_model: bool, group: Row) -> Iterator[Row]:
@@ -64,18 +52,14 @@ def _tones(lexicons: dict[str, Lexicon], with_model: bool, group: Row) -> Iterat
         }
 
 
-def _chosen_lexicons(table: DataFrame, params: Params) -> dict[str, Lexicon]:
-    lists = word_lists(table, params.packaged)
+def _chosen_lexicons(table: DataFrame, scorers: tuple[str, ...]) -> dict[str, Lexicon]:
+    lists = word_lists(table)
     available = sorted(lists)
-    names = {name for name in params.scorers if name not in (MODEL, EVERY_LEXICON)}
-    names.update(available if EVERY_LEXICON in params.scorers else [])
-    if not names <= set(available) or not (names or MODEL in params.scorers):
+    names = {name for name in scorers if name not in (MODEL, EVERY_LEXICON)}
+    names.update(available if EVERY_LEXICON in scorers else [])
+    if not names <= set(available) or not (names or MODEL in scorers):
         raise UsageError(
-            f"non_gaap.scorers asks for {', '.join(params.scorers)}, but the lexicons at hand are: "
+            f"non_gaap.scorers asks for {', '.join(scorers)}, but the lexicons at hand are: "
             f"{', '.join(available) or 'none'}. Load one with `finlake ingest lexicon NAME FILE`"
         )
     return {name: lexicon_of(lists[name]()) for name in sorted(names)}
-
-
-def _scorers(settings: Settings) -> tuple[str, ...]:
-    return tuple(sorted(set(settings.non_gaap.scorers or (MODEL, EVERY_LEXICON))))

@@ -12,10 +12,16 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.companies import company_key
-from finlake.jobs.job import Job
-from finlake.jobs.tone.section_tone import Params, chosen_categories, needless_for_tone, scored_sentences, tone_params
+from finlake.jobs.context import Context
+from finlake.jobs.job import job, optional
+from finlake.jobs.tone.section_tone import (
+    SENTIMENT,
+    chosen_categories,
+    scored_sentences,
+)
+from finlake.jobs.tone.word_lists import PACKAGE
 from finlake.schemas.sources import DOCUMENTS, LEXICONS
-from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES
+from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.schemas.tone import SECTION_CHANGES
 from finlake.udfs.changes.pairing import COMPARABLE, Filing, Pair, Part, pairs
 from finlake.udfs.changes.similarity import only_in, similarity
@@ -23,19 +29,27 @@ from finlake.udfs.tone.categories import Categories, words_of
 from finlake.udfs.tone.deltas import mean_tone
 
 
+@job(
+    SECTION_CHANGES,
+    inputs=[DOCUMENTS, SECTIONS, SENTENCES, SENTIMENT, optional(LEXICONS)],
+    unit="company",
+    settings=["tone.lexicon"],
+    packages=[PACKAGE],
+)
 def section_changes(
     documents: DataFrame,
     sections: DataFrame,
     sentences: DataFrame,
     sentence_sentiment: DataFrame,
     lexicons: DataFrame,
-    params: Params,
+    context: Context,
 ) -> DataFrame:
     paired = flat_map(_filings_by_company(documents, sections), _pairs, SECTION_CHANGES.pick(*Pair.__annotations__))
     prose = scored_sentences(sentences, sentence_sentiment, "doc_id", "item")
     earlier = prose.toDF("previous_id", "previous_item", "previous_sentences", "previous_model")
     both = paired.join(prose, ["doc_id", "item"], "left").join(earlier, ["previous_id", "previous_item"], "left")
-    return flat_map(both, partial(_compared, *chosen_categories(lexicons, params)), SECTION_CHANGES.columns)
+    compare = partial(_compared, *chosen_categories(lexicons, context.settings.tone.lexicon))
+    return flat_map(both, compare, SECTION_CHANGES.columns)
 
 
 def _filings_by_company(documents: DataFrame, sections: DataFrame) -> DataFrame:
@@ -91,15 +105,3 @@ def _differences(name: str, sentences: list[Row], others: list[Row], categories:
         f"{name}_tone": categories.tone(sum(map(categories.count, words), Counter()), sum(map(len, words))),
         f"{name}_model_tone": mean_tone([each["model_tone"] for each in changed]),
     }
-
-
-JOB = Job(
-    SECTION_CHANGES,
-    inputs=(DOCUMENTS, SECTIONS, SENTENCES, SENTENCE_SENTIMENT, LEXICONS),
-    unit="company",
-    version=1,
-    build=section_changes,
-    params=tone_params,
-    optional=(LEXICONS,),
-    ignores=needless_for_tone,
-)

@@ -3,11 +3,13 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Job
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
 from finlake.schemas.topics import TOPIC_CORRELATIONS, TOPIC_TAGS
 
 
-def topic_correlations(topic_tags: DataFrame) -> DataFrame:
+@job(TOPIC_CORRELATIONS, inputs=[TOPIC_TAGS], unit="table")
+def topic_correlations(topic_tags: DataFrame, context: Context) -> DataFrame:
     """From counts alone, so that the result does not vary with the order of rows."""
     totals = topic_tags.groupBy("label").agg(F.count("*").alias("all"), F.count_if("is_tagged").alias("own"))
     others = totals.select(F.col("label").alias("other_label"), F.col("own").alias("other"))
@@ -19,6 +21,3 @@ def topic_correlations(topic_tags: DataFrame) -> DataFrame:
     own, other, shared = (F.col(name) / F.col("all") for name in ("own", "other", "texts"))
     correlation = F.try_divide(shared - own * other, F.sqrt(own * (1 - own) * other * (1 - other)))
     return rows.withColumn("correlation", correlation).select(*TOPIC_CORRELATIONS.names)
-
-
-JOB = Job(TOPIC_CORRELATIONS, inputs=(TOPIC_TAGS,), unit="table", version=1, build=topic_correlations)

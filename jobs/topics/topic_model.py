@@ -10,11 +10,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import FinlakeError
-from finlake.jobs.common.encoding import Encode
-from finlake.jobs.common.fitting import Fit, is_available_by, model_rows
-from finlake.jobs.drift.samples import matrix
-from finlake.jobs.job import Job
-from finlake.jobs.topics.topic_texts import Params, needless_sections, topic_params, topic_texts, with_openings
+from finlake.jobs.common.encoding import matrix
+from finlake.jobs.common.fitting import is_available_by, model_rows
+from finlake.jobs.context import Context
+from finlake.jobs.job import Input, job
+from finlake.jobs.topics.topic_texts import ENCODER, topic_texts, with_openings
 from finlake.models.model import Model
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
@@ -46,34 +46,29 @@ class Trainer:
         return {"labels": labels, "texts": len(rows)} if labels else None
 
 
-def topic_model(
-    topic_labels: DataFrame, documents: DataFrame, sections: DataFrame, params: Params, encode: Encode, fit: Fit
-) -> DataFrame:
-    chosen, given = params.topics, topic_labels.select("label", "parent", "keyword").take(MOST_LABELS + 1)
+@job(
+    TOPIC_MODEL,
+    inputs=[TOPIC_LABELS, DOCUMENTS, Input(SECTIONS, when="topics.items")],
+    unit="table",
+    settings=["topics"],
+    models=[ENCODER],
+)
+def topic_model(topic_labels: DataFrame, documents: DataFrame, sections: DataFrame, context: Context) -> DataFrame:
+    chosen, model = context.settings.topics, context.models.get(ENCODER.name)
+    given = topic_labels.select("label", "parent", "keyword").take(MOST_LABELS + 1)
     if len(given) > MOST_LABELS:
         raise FinlakeError(f"topic_labels may have {MOST_LABELS} labels at most")
     if len((tree := Tree.of(given)).keywords) < 2:
         log.warning("no topics: the tree needs two leaves or more")
-        return model_rows(documents, TOPIC_MODEL, [])
+        return model_rows(context, TOPIC_MODEL, [])
     texts = topic_texts(documents.where(is_available_by(chosen.cutoff)), sections, chosen)
     key = F.concat_ws(" ", "doc_id", "item").alias("key")
     drawn = texts.select(key).orderBy(F.xxhash64("key", F.lit(chosen.seed)), "key").limit(_MOST_TEXTS)
-    rows = with_openings(encode, params.model, texts.select("*", key).join(drawn, "key", "left_semi"))
+    rows = with_openings(context, texts.select("*", key).join(drawn, "key", "left_semi"))
     rows = rows.where(F.col("reject_reason").isNull()).withColumnRenamed("available_at", "known_at")
-    if not (fitted := fit(Trainer(tree, params.model, chosen.seed), rows)):
+    if not (fitted := context.fit(Trainer(tree, model, chosen.seed), rows)):
         log.warning("no topics: they take %s texts of the kinds in topics.kinds, or topics.items", _LEAST_TEXTS)
     shared: dict[str, Any] = {"seeding": chosen.seeding, "cutoff": chosen.cutoff}
-    shared |= {"model": params.model.name, "model_revision": params.model.revision} if params.model else {}
+    shared |= {"model": model.name, "model_revision": model.revision} if model else {}
     labels = [each | shared for each in fitted.summary["labels"]] if fitted else []
-    return model_rows(documents, TOPIC_MODEL, [(fitted, labels)])
-
-
-JOB = Job(
-    TOPIC_MODEL,
-    inputs=(TOPIC_LABELS, DOCUMENTS, SECTIONS),
-    unit="table",
-    version=1,
-    build=topic_model,
-    params=topic_params,
-    ignores=needless_sections,
-)
+    return model_rows(context, TOPIC_MODEL, [(fitted, labels)])

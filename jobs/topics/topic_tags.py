@@ -8,11 +8,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.encoding import Encode
+from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import model_rows
-from finlake.jobs.drift.samples import matrix
-from finlake.jobs.job import Job
-from finlake.jobs.topics.topic_texts import Params, needless_sections, topic_params, topic_texts, with_openings
+from finlake.jobs.context import Context
+from finlake.jobs.job import Input, job
+from finlake.jobs.topics.topic_texts import ENCODER, topic_texts, with_openings
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
@@ -24,15 +24,23 @@ _GROUPS = 16
 _load = lru_cache(maxsize=1)(Tagger.load)
 
 
-def topic_tags(
-    documents: DataFrame, sections: DataFrame, topic_model: DataFrame, params: Params, encode: Encode, models: AnyPath
-) -> DataFrame:
+@job(
+    TOPIC_TAGS,
+    inputs=[DOCUMENTS, Input(SECTIONS, when="topics.items"), TOPIC_MODEL],
+    unit="document",
+    settings=["topics"],
+    models=[ENCODER],
+)
+def topic_tags(documents: DataFrame, sections: DataFrame, topic_model: DataFrame, context: Context) -> DataFrame:
     if not (fitted := topic_model.first()):
-        return model_rows(documents, TOPIC_TAGS, [])
-    texts = with_openings(encode, params.model, topic_texts(documents, sections, params.topics))
+        return model_rows(context, TOPIC_TAGS, [])
+    texts = with_openings(context, topic_texts(documents, sections, context.settings.topics))
     grouped = texts.withColumn("group", F.pmod(F.xxhash64("doc_id"), F.lit(_GROUPS)))
     return per_group(
-        ["group"], partial(_tags, models / fitted["fingerprint"]), [*TOPIC_TAGS.columns, REJECT_REASON], grouped
+        ["group"],
+        partial(_tags, context.fitted_models / fitted["fingerprint"]),
+        [*TOPIC_TAGS.columns, REJECT_REASON],
+        grouped,
     )
 
 
@@ -47,14 +55,3 @@ def _tags(folder: AnyPath, rows: pa.Table) -> Iterator[Row]:
     for text, chances in zip(rows.select(["doc_id", "item"]).to_pylist(), found, strict=True):
         for label, chance in zip(labels, chances, strict=True):
             yield text | label | {"probability": chance, "is_tagged": chance > 0.5, "fingerprint": folder.name}
-
-
-JOB = Job(
-    TOPIC_TAGS,
-    inputs=(DOCUMENTS, SECTIONS, TOPIC_MODEL),
-    unit="document",
-    version=1,
-    build=topic_tags,
-    params=topic_params,
-    ignores=needless_sections,
-)

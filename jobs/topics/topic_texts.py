@@ -1,38 +1,18 @@
 """The texts that get topics."""
 
-from dataclasses import dataclass
-
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.attributes import stated_attributes
-from finlake.jobs.common.encoding import Encode, encoded, is_among
-from finlake.models.model import Model
-from finlake.models.roles import sentence_encoder
+from finlake.jobs.common.encoding import is_among
+from finlake.jobs.context import Context
+from finlake.jobs.job import Use
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.settings import Settings, TopicsSettings
-from finlake.schemas.table import Table
-from finlake.schemas.text import SECTIONS
+from finlake.schemas.settings import TopicsSettings
 
+ENCODER = Use("topics", when="topics.seeding=sentences")
 _OPENING, _LONGEST = 500, 20_000
 """Characters that the sentence encoder reads, and that words are counted in."""
-
-
-@dataclass(frozen=True)
-class Params:
-    topics: TopicsSettings
-    model: Model | None
-
-
-def topic_params(settings: Settings) -> Params:
-    topics = settings.topics
-    if topics.seeding == "words":
-        return Params(topics, None)
-    return Params(topics, sentence_encoder(topics.model, topics.revision, topics.precision, "topics.model"))
-
-
-def needless_sections(settings: Settings) -> tuple[Table, ...]:
-    return () if settings.topics.items else (SECTIONS,)
 
 
 def topic_texts(documents: DataFrame, sections: DataFrame, chosen: TopicsSettings) -> DataFrame:
@@ -49,10 +29,9 @@ def topic_texts(documents: DataFrame, sections: DataFrame, chosen: TopicsSetting
     return whole.select(*columns).union(parts.withColumn("headline", F.lit("")).select(*columns))
 
 
-def with_openings(encode: Encode, model: Model | None, texts: DataFrame) -> DataFrame:
+def with_openings(context: Context, texts: DataFrame) -> DataFrame:
     """Adds the `vector` of each one's opening, or a reject's reason."""
-    if not model:
+    if ENCODER.name not in context.models:
         return texts.withColumn(REJECT_REASON.name, F.lit(None).cast("string"))
-    return encoded(
-        encode, model, texts.withColumns({"text": F.substring("body", 1, _OPENING), "start_offset": F.lit(0)})
-    )
+    openings = texts.withColumns({"text": F.substring("body", 1, _OPENING), "start_offset": F.lit(0)})
+    return context.encode(ENCODER.name, openings)

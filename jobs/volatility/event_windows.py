@@ -2,24 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from importlib.metadata import version
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.schemas.settings import Settings
 from finlake.schemas.table import Column
 from finlake.udfs.volatility.realised import Returns, returns_of
 from finlake.udfs.volatility.sessions import Sessions, new_york
 
+CALENDAR = "exchange-calendars"
+"""A later release of this package may know of a day on which the exchange was shut."""
+
 Measure = Callable[[Sessions, Returns, pa.Table], Iterable[Row] | pa.Table]
-
-
-def calendar_release(settings: Settings) -> str:
-    """A later one may know of a day on which the exchange was shut."""
-    return version("exchange-calendars")
 
 
 def by_security(events: DataFrame, prices: DataFrame, measure: Measure, columns: Sequence[Column]) -> DataFrame:

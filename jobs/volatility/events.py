@@ -9,15 +9,17 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.companies import firms_of, identifier_keys
 from finlake.jobs.common.sums import exact_sum
-from finlake.jobs.job import Job
-from finlake.jobs.volatility.event_windows import calendar_release
+from finlake.jobs.context import Context
+from finlake.jobs.job import job, optional
+from finlake.jobs.volatility.event_windows import CALENDAR
 from finlake.schemas.market import COMPANIES, PRICES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import EVENTS
 from finlake.udfs.volatility.sessions import Event, Sessions, new_york
 
 
-def events(documents: DataFrame, companies: DataFrame, prices: DataFrame) -> DataFrame:
+@job(EVENTS, inputs=[DOCUMENTS, optional(COMPANIES), optional(PRICES)], unit="table", packages=[CALENDAR])
+def events(documents: DataFrame, companies: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     dated = documents.where(F.col("available_at").isNotNull() & (F.col("available_basis") != "year_end"))
     times = dated.select("doc_id", "available_at", "available_basis")
     placed = flat_map(times, partial(_placed, new_york()), EVENTS.pick("doc_id", *Event._fields))
@@ -71,14 +73,3 @@ def _securities(events: DataFrame, prices: DataFrame) -> DataFrame:
 
 def _month(name: str) -> Column:
     return F.year(name) * 12 + F.month(name)
-
-
-JOB = Job(
-    EVENTS,
-    inputs=(DOCUMENTS, COMPANIES, PRICES),
-    unit="table",
-    version=1,
-    build=events,
-    params=calendar_release,
-    optional=(COMPANIES, PRICES),
-)

@@ -12,9 +12,8 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.common.fitting import Fit
+from finlake.jobs.context import Context
 from finlake.jobs.volatility.walk_forward import period_of, training_rows
-from finlake.schemas.settings import VolatilitySettings
 from finlake.schemas.volatility import VOLATILITY_FORECASTS
 from finlake.store.paths import AnyPath, local_copy
 
@@ -42,32 +41,29 @@ class Trainer:
 
 
 def numeral_forecasts(
-    wanted: DataFrame,
-    vectors: DataFrame,
-    paths: DataFrame,
-    suffix: str,
-    params: VolatilitySettings,
-    fit: Fit,
-    models: AnyPath,
+    wanted: DataFrame, vectors: DataFrame, paths: DataFrame, suffix: str, context: Context
 ) -> DataFrame:
     """`wanted` has each document's `kind`, `available_at` and `digest`. A vector's `encoder` says what made it."""
-    wanted = wanted.withColumn("trained_until", period_of(params.transformer_refit))
+    settings = context.settings.volatility
+    wanted = wanted.withColumn("trained_until", period_of(settings.transformer_refit))
     documents = _by_document(vectors)
     labelled = wanted.drop("trained_until").join(paths.where(F.col("known_at").isNotNull()), "doc_id", "inner")
-    chosen = training_rows(wanted, labelled, params.years, _MOST_DOCUMENTS, params.seed)
+    chosen = training_rows(wanted, labelled, settings.years, _MOST_DOCUMENTS, settings.seed)
     second = F.unix_seconds("trained_until")
-    periods = chosen.groupBy("kind", second).count().where(F.col("count") >= params.min_documents).collect()
+    periods = chosen.groupBy("kind", second).count().where(F.col("count") >= settings.min_documents).collect()
     fits = []
     for kind, start, _ in sorted(periods):
         rows = chosen.where((F.col("kind") == kind) & (second == start))
         rows = rows.select("doc_id", "digest", "log_volatilities", "known_at")
         own = _by_document(vectors.join(rows, "doc_id", "left_semi"))
-        if fitted := fit(Trainer(params.min_documents, params.seed), _with_vectors(rows, own)):
+        if fitted := context.fit(Trainer(settings.min_documents, settings.seed), _with_vectors(rows, own)):
             fits.append((kind, start, fitted.fingerprint, fitted.summary["trained_on"]))
     known = wanted.sparkSession.createDataFrame(fits, "kind string, second long, fingerprint string, trained_on int")
     covered = wanted.withColumn("second", second).join(F.broadcast(known), ["kind", "second"], "inner")
     return flat_map(
-        _with_vectors(covered, documents), partial(_forecasts, models, suffix), VOLATILITY_FORECASTS.columns
+        _with_vectors(covered, documents),
+        partial(_forecasts, context.fitted_models, suffix),
+        VOLATILITY_FORECASTS.columns,
     )
 
 

@@ -4,17 +4,24 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Job
-from finlake.jobs.volatility.event_windows import by_security, calendar_release, table_of
+from finlake.jobs.context import Context
+from finlake.jobs.job import feature_columns, job
+from finlake.jobs.volatility.event_windows import CALENDAR, by_security, table_of
 from finlake.schemas.market import PRICES
 from finlake.schemas.volatility import EVENTS, HORIZONS, PRICE_FEATURES
 from finlake.udfs.volatility.realised import Returns, past_features
 from finlake.udfs.volatility.sessions import Sessions
 
 
-def price_features(events: DataFrame, prices: DataFrame) -> DataFrame:
+@job(PRICE_FEATURES, inputs=[EVENTS, PRICES], unit="table", packages=[CALENDAR])
+def price_features(events: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     unlinked = events.where(F.col("security_id").isNull()).select("doc_id", F.col("reason").alias("price_reason"))
     return by_security(events, prices, _features, PRICE_FEATURES.columns).unionByName(unlinked, True)
+
+
+@feature_columns(PRICE_FEATURES.columns[1:], inputs=[PRICE_FEATURES], position=10)
+def past_price_features(price_features: DataFrame, context: Context) -> DataFrame:
+    return price_features
 
 
 def _features(sessions: Sessions, returns: Returns, events: pa.Table) -> pa.Table:
@@ -22,6 +29,3 @@ def _features(sessions: Sessions, returns: Returns, events: pa.Table) -> pa.Tabl
     return table_of(
         {"doc_id": events["doc_id"].to_pylist()} | past_features(returns, event_days, last_closes, HORIZONS)
     )
-
-
-JOB = Job(PRICE_FEATURES, (EVENTS, PRICES), unit="table", version=1, build=price_features, params=calendar_release)

@@ -8,7 +8,8 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.sums import exact_sum
-from finlake.jobs.job import Job, always
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_ERRORS, VOLATILITY_FORECASTS, VOLATILITY_LABELS
 from finlake.udfs.volatility.intervals import clustered_interval
@@ -16,13 +17,22 @@ from finlake.udfs.volatility.intervals import clustered_interval
 _BASELINES = ("price_only", "ridge_prices")
 
 
+@job(
+    VOLATILITY_ERRORS,
+    inputs=[DOCUMENTS, EVENTS, VOLATILITY_LABELS, VOLATILITY_FORECASTS],
+    unit="table",
+    settings=["volatility.test_from", "volatility.test_to"],
+    on_request=OnRequest(),
+)
 def volatility_errors(
     documents: DataFrame,
     events: DataFrame,
     volatility_labels: DataFrame,
     volatility_forecasts: DataFrame,
-    params: tuple[date, date],
+    context: Context,
 ) -> DataFrame:
+    first = context.settings.volatility.test_from or date(1900, 1, 1)
+    last = context.settings.volatility.test_to or date.max
     key = ["doc_id", "horizon"]
     defaults = volatility_forecasts.where("is_default").withColumn("method", F.lit("default"))
     scored = volatility_forecasts.union(defaults).join(volatility_labels, key, "inner")
@@ -34,7 +44,7 @@ def volatility_errors(
     errors = errors.union(means.where(F.col("horizons") == len(HORIZONS)).select("doc_id", F.lit(0), "method", "error"))
     baselines = errors.where(F.col("method").isin(*_BASELINES)).toDF(*key, "baseline", "baseline_error")
     # The documents of one week share the market's shocks.
-    tested = events.where(F.col("event_day").between(*params)).select(
+    tested = events.where(F.col("event_day").between(first, last)).select(
         "doc_id", F.trunc("event_day", "week").alias("week")
     )
     weeks = (
@@ -63,17 +73,3 @@ def _compared(row: Row) -> Iterator[Row]:
         "difference_high": high,
         "is_better": None if high is None else high < 0,
     }
-
-
-JOB = Job(
-    VOLATILITY_ERRORS,
-    inputs=(DOCUMENTS, EVENTS, VOLATILITY_LABELS, VOLATILITY_FORECASTS),
-    unit="table",
-    version=1,
-    build=volatility_errors,
-    params=lambda settings: (
-        settings.volatility.test_from or date(1900, 1, 1),
-        settings.volatility.test_to or date.max,
-    ),
-    is_on_request=always,
-)

@@ -1,7 +1,6 @@
 """A row is one method's forecast of a document's volatility, by a model that saw only labels known before it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,30 +9,38 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.fitting import Fit
 from finlake.jobs.common.sums import exact_sum
-from finlake.jobs.job import Job, always
+from finlake.jobs.context import Context
+from finlake.jobs.job import Input, OnRequest, job
 from finlake.jobs.volatility.numeral_forecasts import numeral_forecasts
 from finlake.jobs.volatility.walk_forward import period_of, training_rows
 from finlake.schemas.features import FEATURES
 from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_VECTORS
-from finlake.schemas.settings import Settings, VolatilitySettings
+from finlake.schemas.settings import VolatilitySettings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import HORIZONS, VOLATILITY_FORECASTS, VOLATILITY_LABELS, VOLATILITY_PATHS
-from finlake.store.paths import AnyPath
 from finlake.udfs.volatility.regressions import NEEDED, forecasts
 
 _MOST_DOCUMENTS = 20_000
+_SETTINGS = ("refit", "transformer_refit", "years", "min_documents", "default", "seed")
 _UNTRIED = ["price_only", "ridge_prices", "ridge", "past"]
 """The order of the methods that have no record yet. The transformers come after them."""
 
 
-@dataclass(frozen=True)
-class Params:
-    volatility: VolatilitySettings
-    precision: str
-
-
+@job(
+    VOLATILITY_FORECASTS,
+    inputs=[
+        DOCUMENTS,
+        FEATURES,
+        VOLATILITY_LABELS,
+        VOLATILITY_PATHS,
+        Input(NUMERAL_VECTORS, "if_cheap"),
+        Input(NUMERAL_ATTACHMENTS, "if_cheap"),
+    ],
+    unit="table",
+    settings=[*(f"volatility.{name}" for name in _SETTINGS), "numerals.precision"],
+    on_request=OnRequest(),
+)
 def volatility_forecasts(
     documents: DataFrame,
     features: DataFrame,
@@ -41,11 +48,9 @@ def volatility_forecasts(
     volatility_paths: DataFrame,
     numeral_vectors: DataFrame,
     numeral_attachments: DataFrame,
-    params: Params,
-    fit: Fit,
-    models: AnyPath,
+    context: Context,
 ) -> DataFrame:
-    chosen, placed = params.volatility, features.where(F.col("timing").isNotNull())
+    chosen, placed = context.settings.volatility, features.where(F.col("timing").isNotNull())
     wanted = placed.where(F.col("cik").isNotNull() | F.col("ticker").isNotNull())
     labels = volatility_labels.where(F.col("log_volatility").isNotNull())
     rows = _linear(wanted, labels, chosen).unionByName(_past(wanted), allowMissingColumns=True)
@@ -55,9 +60,9 @@ def volatility_forecasts(
         ("_base", numeral_vectors, "model_revision"),
     ):
         if not vectors.isEmpty():
-            vectors = vectors.withColumn("encoder", F.concat(name, F.lit(params.precision)))
+            vectors = vectors.withColumn("encoder", F.concat(name, F.lit(context.settings.numerals.precision)))
             texts = dated.join(documents.select("doc_id", "digest"), "doc_id", "inner")
-            rows = rows.unionByName(numeral_forecasts(texts, vectors, volatility_paths, suffix, chosen, fit, models))
+            rows = rows.unionByName(numeral_forecasts(texts, vectors, volatility_paths, suffix, context))
     rows = rows.join(dated, "doc_id", "inner").localCheckpoint(False)  # it is read three times
     return _with_default(rows, labels, chosen).select(*VOLATILITY_FORECASTS.names)
 
@@ -120,21 +125,3 @@ def _with_default(rows: DataFrame, labels: DataFrame, chosen: VolatilitySettings
     )
     ranked = rows.join(F.broadcast(records), ["kind", "method", "period"], "left")
     return ranked.withColumn("is_default", F.row_number().over(best_first) == 1)
-
-
-def _params(settings: Settings) -> Params:
-    without_tests = settings.volatility.model_copy(update={"test_from": None, "test_to": None})
-    return Params(without_tests, settings.numerals.precision)
-
-
-JOB = Job(
-    VOLATILITY_FORECASTS,
-    inputs=(DOCUMENTS, FEATURES, VOLATILITY_LABELS, VOLATILITY_PATHS, NUMERAL_VECTORS, NUMERAL_ATTACHMENTS),
-    unit="table",
-    version=1,
-    build=volatility_forecasts,
-    params=_params,
-    optional=(NUMERAL_VECTORS, NUMERAL_ATTACHMENTS),
-    if_built=lambda settings: (NUMERAL_VECTORS, NUMERAL_ATTACHMENTS),
-    is_on_request=always,
-)

@@ -8,15 +8,17 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Job
-from finlake.jobs.volatility.event_windows import by_security, calendar_release, table_of
+from finlake.jobs.context import Context
+from finlake.jobs.job import job
+from finlake.jobs.volatility.event_windows import CALENDAR, by_security, table_of
 from finlake.schemas.market import PRICES
 from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_LABELS
 from finlake.udfs.volatility.realised import Returns, label_reasons
 from finlake.udfs.volatility.sessions import Sessions
 
 
-def volatility_labels(events: DataFrame, prices: DataFrame) -> DataFrame:
+@job(VOLATILITY_LABELS, inputs=[EVENTS, PRICES], unit="table", packages=[CALENDAR])
+def volatility_labels(events: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     [[last_priced]] = prices.agg(F.max("date")).collect()
     horizon = F.explode(F.lit(list(HORIZONS))).alias("horizon")
     unlinked = events.where(F.col("security_id").isNull()).select("doc_id", "reason", horizon)
@@ -41,6 +43,3 @@ def _labels(last_priced: date, sessions: Sessions, returns: Returns, events: pa.
         }
         tables.append(table_of(columns))
     return pa.concat_tables(tables, promote_options="default")
-
-
-JOB = Job(VOLATILITY_LABELS, (EVENTS, PRICES), "table", version=1, build=volatility_labels, params=calendar_release)

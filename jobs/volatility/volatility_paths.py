@@ -8,8 +8,9 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.job import Job, always
-from finlake.jobs.volatility.event_windows import by_security, calendar_release
+from finlake.jobs.context import Context
+from finlake.jobs.job import OnRequest, job
+from finlake.jobs.volatility.event_windows import CALENDAR, by_security
 from finlake.schemas.market import PRICES
 from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_PATHS
 from finlake.udfs.volatility.realised import Floats, Returns
@@ -18,7 +19,8 @@ from finlake.udfs.volatility.sessions import Sessions
 _DAYS = max(HORIZONS)
 
 
-def volatility_paths(events: DataFrame, prices: DataFrame) -> DataFrame:
+@job(VOLATILITY_PATHS, inputs=[EVENTS, PRICES], unit="table", packages=[CALENDAR], on_request=OnRequest())
+def volatility_paths(events: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     return by_security(events, prices, _paths, VOLATILITY_PATHS.columns)
 
 
@@ -37,14 +39,3 @@ def _paths(sessions: Sessions, returns: Returns, events: pa.Table) -> Iterator[R
 
 def _with_nulls(values: Floats) -> list[float | None]:
     return [None if math.isnan(each) else each for each in values.tolist()]
-
-
-JOB = Job(
-    VOLATILITY_PATHS,
-    (EVENTS, PRICES),
-    "table",
-    version=1,
-    build=volatility_paths,
-    params=calendar_release,
-    is_on_request=always,
-)

@@ -2,6 +2,10 @@
 
 from finlake.as_of import join_as_of
 from finlake.errors import FinlakeError
+from finlake.jobs.context import Context
+from finlake.jobs.features.measure import measure
+from finlake.jobs.job import job
 from finlake.lake import Lake, open_lake
+from finlake.schemas.table import Column, Table
 
-__all__ = ["FinlakeError", "Lake", "join_as_of", "open_lake"]
+__all__ = ["Column", "Context", "FinlakeError", "Lake", "Table", "job", "join_as_of", "measure", "open_lake"]

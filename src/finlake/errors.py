@@ -2,6 +2,7 @@
 
 import os
 import re
+import traceback
 from contextlib import suppress
 
 SECRET_NAME = re.compile(
@@ -46,15 +47,29 @@ def reason_for(error: Exception) -> str:
 
 def described(error: BaseException) -> str:
     """In a few lines. The engines wrap the cause in pages of stack trace."""
+    lines = _unindented_lines(error)
+    summary = [f"{type(error).__name__}; --verbose shows more", *dict.fromkeys(lines[:2] + lines[-1:])]
+    return own_message(error) or redacted("\n".join(summary))
+
+
+def own_message(error: BaseException) -> str | None:
+    """The message of a `FinlakeError`, also of one that was raised in one of Spark's workers."""
     if isinstance(error, FinlakeError):
         return redacted(str(error))
-    text = text_of(error)
-    if own := re.search(r"^\s*finlake\.errors\.\w+: (.+)", text, re.M):  # from one of Spark's workers
-        return redacted(own[1])
-    lines = [line for line in text.splitlines() if line.strip() and not line[0].isspace()]
-    return redacted(
-        "\n".join([f"{type(error).__name__}; --verbose shows more", *dict.fromkeys(lines[:2] + lines[-1:])])
-    )
+    found = re.search(r"^\s*finlake\.errors\.\w+: (.+)", text_of(error), re.M)
+    return found and redacted(found[1])
+
+
+def raised_in(file: str, error: BaseException) -> str:
+    """One line on an error in a user's code, with the last line of that file which it passed through."""
+    trace = "".join(traceback.format_tb(error.__traceback__)) + text_of(error)
+    numbers, lines = re.findall(rf'File "{re.escape(file)}", line (\d+)', trace), _unindented_lines(error) or [""]
+    cause = lines[-1] if "Traceback (most recent" in trace else f"{type(error).__name__}: {lines[0]}"
+    return redacted(own_message(error) or f"{cause:.300}") + (f" ({file}, line {numbers[-1]})" if numbers else "")
+
+
+def _unindented_lines(error: BaseException) -> list[str]:
+    return [line for line in text_of(error).splitlines() if line.strip() and not line[0].isspace()]
 
 
 def text_of(error: BaseException) -> str:

@@ -26,13 +26,10 @@ class Lake:
 
     def table(self, name: str, snapshot: str | None = None) -> DataFrame:
         """The table as it is now, or as a snapshot has it. Later runs do not change the DataFrame."""
-        from finlake.schemas.catalog import table_named
         from finlake.store.snapshots import open_snapshot
 
-        table, store = table_named(name), self._session.store
-        if snapshot is not None:
-            store = open_snapshot(store, snapshot)
-        if not store.exists(table):
+        store = self._session.store if snapshot is None else open_snapshot(self._session.store, snapshot)
+        if not store.exists(table := store.catalog().table(name)):
             holder = f"the snapshot {snapshot}" if snapshot else f"the lake {store.root}"
             raise FinlakeError(f"{holder} has no {name}" + " yet" * (not snapshot))
         return store.read(self.spark, table)
@@ -44,11 +41,11 @@ class Lake:
         return register(self.spark, self._session.store, database)
 
     def run(self, *tables: str) -> dict[str, str]:
-        """Bring these tables, or all, up to date. Returns what happened to each."""
-        from finlake.jobs.catalog import JOBS
+        """Bring these tables or `features.COLUMN`s, or else all tables, up to date. Returns what happened to each."""
+        from finlake.catalog.discovery import catalog_of
         from finlake.runner.run import run
 
-        return {outcome.table: outcome.result for outcome in run(self._session, JOBS, tables)}
+        return {outcome.table: outcome.result for outcome in run(self._session, catalog_of(self._session), tables)}
 
     def close(self) -> None:
         self._session.close()

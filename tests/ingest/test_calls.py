@@ -1,7 +1,7 @@
+from finlake.catalog.discovery import discovered
 from finlake.ingest.documents import calls_reader, filings_reader
 from finlake.ingest.ingest import ingest
 from finlake.ingest.lexicons import ingest_lexicon
-from finlake.jobs.catalog import JOBS
 from finlake.runner.run import run
 from finlake.udfs.details import Given
 from tests.lakes import commits, query
@@ -30,7 +30,7 @@ def test_one_copy_of_each_call_and_its_tone_by_part_and_role(new_session, tmp_pa
 
     (tmp_path / "mine.csv").write_text("word,category\nrose,positive\nfall,negative\n")
     ingest_lexicon(session.store, "mine", str(tmp_path / "mine.csv"))
-    run(session, JOBS, ["call_tone"])
+    run(session, discovered(), ["call_tone"])
     first = "JOIN documents d USING (doc_id) WHERE fiscal_quarter = 1"
     assert query(session, f"SELECT speaker, role, part, t.text FROM call_turns t {first} ORDER BY turn_no") == edited
     tones = query(

@@ -2,11 +2,16 @@
 
 from datetime import UTC, datetime
 
-from finlake.jobs.catalog import JOBS
+from finlake.catalog.discovery import discovered
 from finlake.jobs.common.fitting import Fitted, last_known_of
-from finlake.schemas.catalog import TABLES
+from finlake.jobs.context import Context
+from finlake.runner.choices import choices_of, holds
+from finlake.schemas.settings import Settings
+from finlake.settings.loading import load_settings
 from tests.lakes import frame
 from tests.trades import bag_of_words
+
+CATALOG = discovered()
 
 
 def at(year, month=3, day=1):
@@ -15,10 +20,20 @@ def at(year, month=3, day=1):
     return {"filing_year": year, "filed_on": moment.date(), "available_at": moment}
 
 
+def context_for(job, spark, settings=None, encode=bag_of_words, fit=None, folder=None, absent=()):
+    """As the runner would make it. `settings` may be a dict."""
+    settings = settings if isinstance(settings, Settings) else load_settings(None, settings)
+    choices = choices_of(job, settings)
+    present = frozenset(each.name for each in job.inputs if holds(each.when, settings) and each.name not in absent)
+    return Context(spark, choices.settings, choices.models, present, folder, encode, fit)
+
+
 class Chain:
     def __init__(self, spark, folder, settings, **sources):
         self.spark, self.folder, self.settings = spark, folder, settings
-        self.tables = {name: frame(spark, TABLES[name], *rows).localCheckpoint() for name, rows in sources.items()}
+        self.tables = {
+            name: frame(spark, CATALOG.tables[name], *rows).localCheckpoint() for name, rows in sources.items()
+        }
         self.fitted_on = []
 
     def fit(self, trainer, rows):
@@ -29,20 +44,22 @@ class Chain:
 
     def table(self, name):
         if name not in self.tables:
-            job = next((job for job in JOBS if job.output.name == name), None)
-            self.tables[name] = self.built(job) if job else frame(self.spark, TABLES[name]).limit(0)
+            job = CATALOG.jobs.get(name)
+            self.tables[name] = self.built(job) if job else frame(self.spark, CATALOG.tables[name]).limit(0)
         return self.tables[name]
 
-    def built(self, job):
-        further = {"params": job.params(self.settings), "encode": bag_of_words, "fit": self.fit, "models": self.folder}
-        inputs = {table.name: self.table(table.name) for table in job.inputs}
-        rows = job.build(**inputs, **{name: value for name, value in further.items() if job.takes(name)})
+    def built(self, job, absent=()):
+        context = context_for(job, self.spark, self.settings, bag_of_words, self.fit, self.folder, absent)
+        rows = job(**{each.name: self.table(each.name) for each in job.inputs}, context=context)
         return self.spark.createDataFrame(rows.select(*job.output.names).toArrow()).localCheckpoint()
 
     def rows(self, name, **where):
         rows = self.table(name).toArrow().to_pylist()
-        assert len({tuple(row[part] for part in TABLES[name].key) for row in rows}) == len(rows)
+        assert len({tuple(row[part] for part in CATALOG.tables[name].key) for row in rows}) == len(rows)
         assert all(
-            row[column.name] is not None for column in TABLES[name].columns if not column.nullable for row in rows
+            row[column.name] is not None
+            for column in CATALOG.tables[name].columns
+            if not column.nullable
+            for row in rows
         )
         return [row for row in rows if where.items() <= row.items()]

@@ -9,13 +9,13 @@ from pyspark.sql import functions as F
 from scipy.stats import false_discovery_control
 
 from finlake.errors import UsageError
-from finlake.jobs.catalog import JOBS
 from finlake.jobs.drift.dimensions import document_labels
 from finlake.jobs.drift.word_drift import with_q_values
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SENTENCES
 from finlake.settings.loading import load_settings
+from tests.jobs.chain import CATALOG, context_for
 from tests.lakes import frame
 
 
@@ -46,9 +46,9 @@ def by_topic(model, rows):
 def build(tables, last, **options):
     """Builds the tables of word drift up to `last`, and gives the rejects."""
     settings, rejects = load_settings(None, {"word_drift": options}), []
-    for job in [job for job in JOBS if ".drift." in job.build.__module__]:
-        arguments = {table.name: tables[table.name] for table in job.inputs} | {"params": job.params(settings)}
-        rows = job.build(**arguments, **{"encode": by_topic} if job.takes("encode") else {}).localCheckpoint()
+    for job in [job for job in CATALOG.jobs.values() if ".drift." in getattr(job.build, "__module__", "")]:
+        context = context_for(job, tables["documents"].sparkSession, settings, by_topic)
+        rows = job(**{each.name: tables[each.name] for each in job.inputs}, context=context).localCheckpoint()
         if "reject_reason" in rows.columns:
             rejects += [(row.doc_id, row.reject_reason) for row in rows.where("reject_reason IS NOT NULL").collect()]
             rows = rows.where("reject_reason IS NULL")

@@ -5,12 +5,12 @@ import pytest
 
 from finlake.jobs.common.companies import firms_of
 from finlake.jobs.firms.returns import monthly_returns
-from finlake.jobs.firms.text_industries import Params, text_industries
+from finlake.jobs.firms.text_industries import text_industries
 from finlake.jobs.firms.variables import document_values
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.settings.loading import load_settings
-from tests.jobs.chain import Chain, at
+from tests.jobs.chain import Chain, at, context_for
 from tests.lakes import frame
 from tests.trades import description
 
@@ -68,8 +68,10 @@ def test_industries(chain):
 
 
 def test_a_year_under_way_at_the_cutoff_does_not_move_the_industries(chain):
+    context = context_for(text_industries, chain.spark, {"firms": {"industries": 3, "cutoff": date(2021, 6, 30)}})
+
     def industries(vectors):
-        rows = text_industries(vectors, Params(3, date(2021, 6, 30), 0)).where("year = 2020")
+        rows = text_industries(vectors, context).where("year = 2020")
         return sorted(rows.select("firm", "industry", "distance").collect())
 
     vectors = chain.table("firm_vectors")

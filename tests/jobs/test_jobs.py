@@ -6,21 +6,21 @@ from datetime import date, datetime
 
 import pytest
 
-from finlake.jobs.catalog import JOBS
 from finlake.jobs.common.arrow import flat_map
-from finlake.jobs.text import annotations, sentence_sentiment
 from finlake.jobs.text.amendments import amendments
 from finlake.jobs.text.sentences import sentences
 from finlake.jobs.tone.coverage import covered_sentences
 from finlake.jobs.tone.non_gaap_mix import non_gaap_mix
 from finlake.jobs.tone.non_gaap_tests import non_gaap_tests
-from finlake.jobs.vectors import document_vectors
+from finlake.jobs.tone.sentence_sentiment import sentence_sentiment
+from finlake.jobs.vectors.document_vectors import document_vectors
 from finlake.models.roles import classifier
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.settings.loading import load_settings
+from tests.jobs.chain import CATALOG, context_for
 from tests.lakes import frame
 
 DATED = [
@@ -41,13 +41,12 @@ def counting(model, rows):
     return rows.selectExpr("*", "array(float(length(text)), 2f, 4f) vector", "string(NULL) fault")
 
 
-@pytest.mark.parametrize("job", [job for job in JOBS if job is not annotations.JOB], ids=lambda job: job.output.name)
-def test_a_job_gives_its_tables_columns_and_no_rows_for_none(spark, tiny_model, job):
-    arguments = {table.name: frame(spark, table).limit(0) for table in job.inputs}
-    params = job.params(tiny_settings(tiny_model))
-    further = {"params": params, "encode": counting, "fit": lambda trainer, rows: None, "models": None}
-    arguments |= {name: value for name, value in further.items() if job.takes(name)}
-    rows = job.build(**arguments).drop(*{REJECT_REASON.name, DOC_ID.name} - set(job.output.names))
+@pytest.mark.parametrize("name", [name for name in CATALOG.jobs if name != "annotations"])
+def test_a_job_gives_its_tables_columns_and_no_rows_for_none(spark, tiny_model, name):
+    job = CATALOG.jobs[name]
+    inputs = {each.name: frame(spark, CATALOG.table(each.name)).limit(0) for each in job.inputs}
+    context = context_for(job, spark, tiny_settings(tiny_model), counting, lambda trainer, rows: None)
+    rows = job(**inputs, context=context).drop(*{REJECT_REASON.name, DOC_ID.name} - set(job.output.names))
     assert rows.dtypes == frame(spark, job.output).dtypes
     assert rows.isEmpty()
 
@@ -55,8 +54,8 @@ def test_a_job_gives_its_tables_columns_and_no_rows_for_none(spark, tiny_model, 
 def test_outputs_that_mean_one_class_are_added(spark, tiny_model):
     model = replace(classifier(tiny_model), labels=("negative", "positive", "positive"))
     sentences = frame(spark, SENTENCES, {"doc_id": "a", "start_offset": 0, "text": "x"})
-    params = sentence_sentiment.Params(model, "all")
-    [row] = sentence_sentiment.sentence_sentiment(None, None, sentences, params, counting).collect()
+    context = context_for(sentence_sentiment, spark, tiny_settings(tiny_model), counting)
+    [row] = sentence_sentiment(None, None, sentences, replace(context, models={"sentiment": model})).collect()
     assert (row.negative, row.positive, row.neutral) == (1, 6, None)
 
 
@@ -77,11 +76,10 @@ def test_the_texts_that_get_a_document_vector(spark, tiny_model, items, expected
         ("call", "qa", None, "found", True, "abcd"),
     ]
     names = "doc_id", "item", "topic", "status", "is_preferred", "text"
-    rows = document_vectors.document_vectors(
+    rows = document_vectors(
         frame(spark, DOCUMENTS, *({"doc_id": name, "kind": kind, "text": "whole"} for name, kind in kinds.items())),
         frame(spark, SECTIONS, *(dict(zip(names, part, strict=True)) for part in parts)),
-        document_vectors.JOB.params(tiny_settings(tiny_model, **{"document_vectors.items": items})),
-        counting,
+        context_for(document_vectors, spark, tiny_settings(tiny_model, **{"document_vectors.items": items}), counting),
     ).collect()
     assert Counter((row.doc_id, row.item, row.vector[0]) for row in rows) == dict.fromkeys(expected, 2)
 
@@ -113,7 +111,9 @@ def test_an_undated_document_counts_once_and_only_overall(spark):
     ]
     tests = {
         row.year: row
-        for row in non_gaap_tests(frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_DELTAS, *deltas)).collect()
+        for row in non_gaap_tests(
+            frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_DELTAS, *deltas), None
+        ).collect()
     }
     assert {year: (row.documents, row.documents_with_mentions) for year, row in tests.items()} == {
         2020: (2, 2),
@@ -127,7 +127,7 @@ def test_mix(spark):
         {"doc_id": name, "measure": measure}
         for name, measure in (("a", "ebit"), ("a", "ebit"), ("b", "ffo"), ("c", "ffo"))
     ]
-    mix = non_gaap_mix(frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_MENTIONS, *mentions))
+    mix = non_gaap_mix(frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_MENTIONS, *mentions), None)
     assert {tuple(row)[1:] for row in mix.collect()} == {
         (2020, "ebit", 2, 1, 2 / 3),
         (2020, "ffo", 1, 1, 1 / 3),
@@ -148,7 +148,7 @@ def test_an_amendment_links_to_the_earlier_filing_of_its_period(spark):
         {"doc_id": name, "cik": 7, "form": form, "period": date(period, 12, 31), "available_at": datetime(filed, 3, 1)}
         for name, form, period, filed in filings
     ]
-    assert dict(amendments(frame(spark, DOCUMENTS, *rows)).collect()) == {"fix": "it", "orphan": None}
+    assert dict(amendments(frame(spark, DOCUMENTS, *rows), None).collect()) == {"fix": "it", "orphan": None}
 
 
 def test_sentences_come_from_the_recovered_section_and_never_twice(spark):
@@ -159,7 +159,10 @@ def test_sentences_come_from_the_recovered_section_and_never_twice(spark):
         for span in spans
     ]
     rows = sentences(
-        frame(spark, DOCUMENTS, {"doc_id": "a", "text": text, "table_spans": []}), frame(spark, SECTIONS, *parts)
+        frame(spark, DOCUMENTS, {"doc_id": "a", "text": text, "table_spans": []}),
+        frame(spark, SECTIONS, *parts),
+        None,
+        context_for(sentences, spark),
     )
     assert sorted((row.item, row.text) for row in rows.collect()) == [("15", "Exhibits follow."), ("7", "Sales rose.")]
 

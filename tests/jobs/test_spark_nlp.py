@@ -4,11 +4,13 @@ import pytest
 
 from finlake.engines import spark as engine
 from finlake.errors import UsageError
-from finlake.jobs.text import annotations, spark_nlp
+from finlake.jobs.text import spark_nlp
+from finlake.jobs.text.annotations import annotations
 from finlake.jobs.text.sentences import sentences
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import ANNOTATIONS, SECTIONS
 from finlake.settings.loading import load_settings
+from tests.jobs.chain import context_for
 from tests.jobs.stand_in_nlp import clauses, save_pipeline
 from tests.lakes import frame
 
@@ -23,7 +25,7 @@ def inputs(spark):
 
 def test_a_saved_pipelines_annotations_get_offsets_into_the_document(spark, tmp_path):
     settings = load_settings(None, {"spark_nlp.pipeline": save_pipeline(tmp_path / "mine"), "spark_nlp.items": "MDNA"})
-    rows = annotations.annotations(*inputs(spark), annotations.JOB.params(settings))
+    rows = annotations(*inputs(spark), context_for(annotations, spark, settings))
     assert rows.dtypes == frame(spark, ANNOTATIONS).dtypes
     assert [(r.item, r.annotator, r.result, TEXT[r.start_offset : r.end_offset]) for r in rows.collect()] == [
         ("7", "clause", text, text) for text in ("Sales 😀 rose,", "and tin fell.")
@@ -32,16 +34,16 @@ def test_a_saved_pipelines_annotations_get_offsets_into_the_document(spark, tmp_
 
 def test_another_detector_cuts_the_same_paragraphs(spark, monkeypatch):
     monkeypatch.setattr(spark_nlp, "detect_sentences", clauses("text", "detected").transform)
-    rows = sentences(*inputs(spark), "spark_nlp").collect()
+    rows = sentences(*inputs(spark), None, context_for(sentences, spark, {"sentences.splitter": "spark_nlp"})).collect()
     assert sorted((row.start_offset, row.item, row.text) for row in rows) == [
         (7, "7", "Sales 😀 rose,"),
         (21, "7", "and tin fell."),
     ]
 
 
-def test_a_folder_that_is_no_pipeline_fails_at_planning(tmp_path):
+def test_a_folder_that_is_no_pipeline_is_refused(spark, tmp_path):
     with pytest.raises(UsageError, match="not the folder of a saved PipelineModel"):
-        annotations.JOB.params(load_settings(None, {"spark_nlp.pipeline": str(tmp_path)}))
+        annotations(*inputs(spark), context_for(annotations, spark, {"spark_nlp.pipeline": str(tmp_path)}))
 
 
 @pytest.mark.parametrize("options", [{}, {"sentences.splitter": "spark_nlp"}, {"spark_nlp.pipeline": "mine"}])

@@ -7,12 +7,12 @@ import pytest
 from finlake.errors import UsageError
 from finlake.jobs.tone.document_tone import document_tone
 from finlake.jobs.tone.section_changes import section_changes
-from finlake.jobs.tone.section_tone import Params
 from finlake.schemas.sources import DOCUMENTS, LEXICONS
 from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES
+from tests.jobs.chain import context_for
 from tests.lakes import frame
 
-MINE = Params("mine", {})
+MINE = {"tone.lexicon": "mine"}
 PROSE = [
     ("old", "7", "Demand was good.", 0.5),
     ("old", "7", "We have 5 mills.", 0.0),
@@ -34,8 +34,12 @@ def tables(spark):
     return frame(spark, SENTENCES, *rows), frame(spark, SENTENCE_SENTIMENT, *scored), frame(spark, LEXICONS, *words)
 
 
-def test_tone_by_section_and_document(tables):
-    found = {row.item: row for row in document_tone(*tables, MINE).collect() if row.doc_id == "new"}
+def test_tone_by_section_and_document(spark, tables):
+    found = {
+        row.item: row
+        for row in document_tone(*tables, context_for(document_tone, spark, MINE)).collect()
+        if row.doc_id == "new"
+    }
     shown = ("words", "positive", "negated_positive", "negative", "uncertainty", "tone", "model_tone", "model")
     assert {item: [row[name] for name in shown] for item, row in found.items()} == {
         "7": [7, 0, 1, 0, None, -1 / 7, -0.125, "m"],
@@ -43,7 +47,7 @@ def test_tone_by_section_and_document(tables):
         None: [11, 0, 1, 1, None, -2 / 11, None, None],
     }
     with pytest.raises(UsageError, match="ingest lexicon henry"):
-        document_tone(*tables, Params("henry", {}))
+        document_tone(*tables, context_for(document_tone, spark, {"tone.lexicon": "henry"}))
 
 
 def test_changes_within_a_company(spark, tables):
@@ -51,7 +55,12 @@ def test_changes_within_a_company(spark, tables):
     documents = [{"doc_id": n, "kind": "filing", "cik": cik, "filed_on": date(year, 3, 1)} for n, cik, year in filings]
     found = {"status": "found", "is_preferred": True, "start_offset": 0, "end_offset": 9}
     sections = [{"doc_id": name, "item": item, **found} for name, item in {row[:2] for row in PROSE}]
-    changes = section_changes(frame(spark, DOCUMENTS, *documents), frame(spark, SECTIONS, *sections), *tables, MINE)
+    changes = section_changes(
+        frame(spark, DOCUMENTS, *documents),
+        frame(spark, SECTIONS, *sections),
+        *tables,
+        context_for(section_changes, spark, MINE),
+    )
     rows = {(row.doc_id, row.item): row for row in changes.collect()}
     assert {key: (row.status, row.jaccard) for key, row in rows.items()} == {
         ("old", "7"): ("no_previous", None),

@@ -4,10 +4,9 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import pytest
 
-from finlake.jobs.features import features
 from finlake.udfs import availability
 from finlake.udfs.volatility.sessions import new_york
-from tests.jobs.chain import Chain, at
+from tests.jobs.chain import CATALOG, Chain, at
 from tests.jobs.test_jobs import tiny_settings
 
 DAYS = [day for day in new_york().days.tolist() if date(2021, 10, 1) <= day < date(2022, 10, 1)]
@@ -46,9 +45,8 @@ def chains(spark, tiny_model, tmp_path_factory):
     return [Chain(spark, tmp_path_factory.mktemp("market"), settings, **market(until)) for until in (SPLIT, date.max)]
 
 
-@pytest.mark.parametrize("table", ["features", "volatility_forecasts"])
-def test_later_documents_and_prices_change_no_earlier_row(chains, table):
-    earlier, later = ({tuple(row.values()) for row in chain.rows(table)} for chain in chains)
+def test_later_documents_and_prices_change_no_earlier_forecast(chains):
+    earlier, later = ({tuple(row.values()) for row in chain.rows("volatility_forecasts")} for chain in chains)
     names = {row[0] for row in earlier}
     assert len(names) > 140 and len(later) > len(earlier)
     assert {row for row in later if row[0] in names} == earlier
@@ -163,7 +161,9 @@ def test_measures_are_gathered_and_fitted_ones_wait_for_their_cutoff(spark, tiny
             {"doc_id": str(year), "vector": [1.0, 0.0] if year % 2 else [0.5, 0.75**0.5], **embedding} for year in years
         ],
     }
-    chain = Chain(spark, tmp_path, tiny_settings(tiny_model), documents=documents, **sources)
+    chain = Chain(
+        spark, tmp_path, tiny_settings(tiny_model, **{"risks.cutoff": cutoff}), documents=documents, **sources
+    )
     rows = chain.rows("features")
     first, second, third = sorted(rows, key=lambda row: row["doc_id"])
     expected = {"tone": -0.02, "mdna_tone": -0.08, "negative_share": 0.02, "non_gaap_share": 0.25}
@@ -171,8 +171,7 @@ def test_measures_are_gathered_and_fitted_ones_wait_for_their_cutoff(spark, tiny
     assert {name: first[name] for name in expected} == expected
     fitted = ("risk_topics", "risk_concentration", "new_risk_topics", "dropped_risk_topics", "embedding_similarity")
     assert [[row[name] for name in fitted] for row in (second, third)] == [[None] * 5, [2, 0.5, 1, 0, 0.5]]
-    inputs = {table.name: chain.table(table.name) for table in features.JOB.inputs}
-    unbuilt = features.features(**inputs, params="blend", absent={"risk_changes"})
+    unbuilt = chain.built(CATALOG.jobs["features"], absent={"risk_changes"})
     assert unbuilt.where("dropped_risk_topics IS NOT NULL").isEmpty()
 
 

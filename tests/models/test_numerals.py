@@ -6,9 +6,8 @@ import transformers
 
 from finlake.jobs.numerals.numeral_model import Trainer
 from finlake.models import volatility
-from finlake.models.firm_encoders import tuned_encoder
 from finlake.models.numerals import NumeralEncoder
-from finlake.models.roles import numeral_encoder
+from finlake.models.roles import numeral_encoder, tuned_encoder
 from finlake.schemas.numerals import MASK, NUMERAL_LABELS
 
 

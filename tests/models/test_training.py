@@ -5,8 +5,7 @@ import pytest
 
 from finlake.models import risk_classifier, tuning
 from finlake.models.encoder import Encoder
-from finlake.models.firm_encoders import tuned_encoder
-from finlake.models.roles import sifi_encoder
+from finlake.models.roles import sifi_encoder, tuned_encoder
 
 
 def test_returns_are_compared_over_the_months_that_both_firms_have():

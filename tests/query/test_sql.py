@@ -1,10 +1,10 @@
+from finlake.catalog.discovery import discovered
 from finlake.query.sql import with_duckdb
-from finlake.schemas.catalog import TABLES
 from finlake.store.tables import Store
 
 
 def test_duckdb_opens_every_table(tmp_path):
     store = Store(str(tmp_path))
-    for table in TABLES.values():
+    for table in discovered().tables.values():
         store.create(table)
-    assert sorted(name for [name] in with_duckdb(store, "SHOW TABLES").rows) == sorted(TABLES)
+    assert sorted(name for [name] in with_duckdb(store, "SHOW discovered().tables").rows) == sorted(discovered().tables)

@@ -5,7 +5,6 @@ from math import log
 
 from finlake.report.page import TABLES
 from finlake.report.reader import Reader
-from finlake.schemas import catalog
 from finlake.store.tables import Store
 
 _BLANKS = {"string": "", "integer": 0, "long": 0, "double": 0.0, "boolean": False}
@@ -14,7 +13,7 @@ _BLANKS = {"string": "", "integer": 0, "long": 0, "double": 0.0, "boolean": Fals
 def write(store, **tables):
     """Columns that may not be NULL are filled with blanks."""
     for name, rows in tables.items():
-        table = catalog.TABLES[name]
+        table = store.table(name)
         blank = {c.name: _BLANKS[c.type] if isinstance(c.type, str) else [] for c in table.columns if not c.nullable}
         store.overwrite_small(table, [blank | row for row in rows])
     return store

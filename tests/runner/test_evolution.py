@@ -13,7 +13,7 @@ from finlake.schemas.table import Column, Table, array_of, struct
 from finlake.store.snapshots import create_snapshot, open_snapshot
 from tests.kills import remains
 from tests.lakes import commits, query
-from tests.runner.toys import COUNT, SIZES, declare, set_documents, toy_jobs
+from tests.runner.toys import COUNT, SIZES, declare, only, set_documents, sizes, words
 
 NAME, NOTE = Column("name", "string", ""), Column("note", "string", "")
 
@@ -67,25 +67,28 @@ def test_a_change_that_would_spoil_ingested_values_is_refused(new_session, monke
     assert commits(session) == before
 
 
-def test_a_derived_table_follows_its_columns_without_a_new_version(new_session, monkeypatch):
-    session, (words, sizes, _) = new_session(), toy_jobs(1)
+def test_a_derived_table_follows_its_columns_without_a_new_version(new_session):
+    session = new_session()
     set_documents(session, {"a": "x y"})
-    run(session, [words, sizes], ["sizes"])
+    run(session, only(words(1), sizes), ["sizes"])
     doc_id = SIZES.columns[0]
     releases = [
-        ((doc_id, COUNT, NOTE), lambda words: words.groupBy("doc_id").count().withColumn("note", F.lit("n")), (2, "n")),
+        (
+            (doc_id, COUNT, NOTE),
+            lambda words, context: words.groupBy("doc_id").count().withColumn("note", F.lit("n")),
+            (2, "n"),
+        ),
         (
             (doc_id, replace(NOTE, type="long")),
-            lambda words: words.groupBy("doc_id").agg(F.count("*").alias("note")),
+            lambda words, context: words.groupBy("doc_id").agg(F.count("*").alias("note")),
             (2,),
         ),
     ]
     for columns, build, right in releases:
         job = replace(sizes, output=replace(SIZES, columns=columns), build=build)
-        declare(monkeypatch, job.output)
-        assert run(session, [words, job], ["sizes"])[0].result == "up to date"
+        assert run(session, only(words(1), job), ["sizes"])[0].result == "up to date"
         assert query(session, "FROM sizes") == [("a", *right)]
         assert [each.name for each in DeltaTable(session.store.root / "sizes").schema().fields] == list(
             job.output.names
         )
-        assert run(session, [words, job], ["sizes"])[1].result == "up to date"
+        assert run(session, only(words(1), job), ["sizes"])[1].result == "up to date"

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from finlake.runner.fitting import Fitting
-from tests.runner.toys import toy_jobs
+from tests.runner.toys import totals
 
 EARLY, LATE = (datetime(year, 1, 1, tzinfo=UTC) for year in (2020, 2021))
 
@@ -25,7 +25,7 @@ def test_a_model_is_fitted_once_for_its_rows_and_settings_and_a_failure_leaves_n
 
     def fit(trainer, *rows):
         frame = session.spark.createDataFrame(rows, "n long, known_at timestamp")
-        return Fitting(session, toy_jobs(1)[2]).fit(trainer, frame)
+        return Fitting(session, totals).fit(trainer, frame)
 
     first = fit(Adder(0), (1, EARLY), (2, LATE))
     assert (first.summary, first.known_at) == ({"total": 3}, LATE)

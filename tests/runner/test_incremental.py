@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -10,12 +11,10 @@ from hypothesis import strategies as st
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Job
 from finlake.runner import run as runner
-from finlake.schemas.sources import DOCUMENTS
 from finlake.store.tables import Store
 from tests.lakes import commits
-from tests.runner.toys import PEERS, contents, expected, peers, set_documents, toy_jobs
+from tests.runner.toys import PEERS, contents, expected, only, peers, set_documents, toy_jobs
 
 
 class Crash(BaseException):
@@ -74,7 +73,7 @@ def test_any_history_ends_as_a_fresh_build(new_session, history):
 
 
 def test_a_companys_documents_are_redone_together(new_session):
-    session, jobs = new_session(run__batch_documents=1), [Job(PEERS, (DOCUMENTS,), "company", 1, peers)]
+    session, jobs = new_session(run__batch_documents=1), only(peers)
     first = {"a": "x", "b": "y", "c": "x", "d": "x"}
 
     def counts():
@@ -119,7 +118,7 @@ def test_a_crash_at_each_write_then_a_change_of_mind(new_session, tmp_path):
 
 
 def test_a_companys_rows_that_come_out_the_same_are_not_rewritten(new_session):
-    def earlier(documents):
+    def earlier(documents, context):
         return documents.select(
             "doc_id", F.count("*").over(Window.partitionBy("ticker").orderBy("doc_id")).alias("count")
         )
@@ -127,7 +126,7 @@ def test_a_companys_rows_that_come_out_the_same_are_not_rewritten(new_session):
     session, files = new_session(), []
     for names in ("bc", "bcd", "abd"):
         set_documents(session, dict.fromkeys(names, "x"))
-        runner.run(session, [Job(PEERS, (DOCUMENTS,), "company", 1, earlier)])
+        runner.run(session, only(replace(peers, build=earlier)))
         rows = {row["doc_id"]: row["count"] for row in session.store.read_small(PEERS)}
         assert rows == {name: place for place, name in enumerate(names, 1)}
         assert session.store.summary(PEERS).rows == len(names)

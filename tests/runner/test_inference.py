@@ -6,9 +6,9 @@ import torch
 import transformers
 
 from benchmarks.reference import reference
+from finlake.catalog.discovery import discovered
 from finlake.ingest.documents import texts_reader
 from finlake.ingest.ingest import ingest
-from finlake.jobs.catalog import JOBS
 from finlake.models import roles
 from finlake.runner.estimate import estimates
 from finlake.runner.planner import Planner
@@ -36,14 +36,16 @@ def test_words_are_planned_computed_once_and_a_broken_text_is_reported(new_sessi
     rows = {"id": "a", "text": f"{SECOND} {FIRST} It fell."}, {"id": "b", "text": f"{FIRST} {BROKEN}"}
     ingest(session, [write_jsonl(tmp_path / "a.jsonl", *rows)], texts_reader(None))
     before = set(session.store.root.rglob("*"))
-    planned = estimates(session, Planner(session.store, session.settings, JOBS).plan(["word_vectors"]))[WORD_VECTORS]
+    planned = estimates(session, Planner(session.store, session.settings, discovered()).plan(["word_vectors"]))[
+        "word_vectors"
+    ]
     assert set(session.store.root.rglob("*")) == before
     # The three sentences have 11, 10 and 6 tokens, and the first has six uses.
-    assert (planned.computed, planned.reused) == (11 + 10 + 6, 5 * 11)
+    assert planned == (11 + 10 + 6, 5 * 11)
 
-    assert run(session, JOBS, ["word_vectors"])[-1].rejected == 1
+    assert run(session, discovered(), ["word_vectors"])[-1].rejected == 1
     state = load_state(session.store, WORD_VECTORS)
-    assert (state.tokens_computed, state.tokens_reused) == (planned.computed, planned.reused)
+    assert (state.tokens_computed, state.tokens_reused) == planned
     assert state.tokens_per_second > 0
     [(doc_id, reason)] = query(session, "SELECT doc_id, reason FROM rejects")
     assert doc_id == "b" and f"offset {len(FIRST) + 1}: its result is not a finite number" in reason
@@ -60,5 +62,5 @@ def test_words_are_planned_computed_once_and_a_broken_text_is_reported(new_sessi
 
 def test_costly_tables_wait_to_be_named(new_session):
     session = new_session()
-    steps = {step.job.output.name: step for step in Planner(session.store, session.settings, JOBS).plan()}
+    steps = {step.job.output.name: step for step in Planner(session.store, session.settings, discovered()).plan()}
     assert "name it" in steps["document_vectors"].reason and "word_vectors.words" in steps["word_vectors"].reason

@@ -4,8 +4,9 @@ from dataclasses import replace
 import deltalake
 import pytest
 
+from finlake.catalog.discovery import discovered
 from finlake.errors import FinlakeError, UsageError
-from finlake.jobs.catalog import JOBS
+from finlake.jobs.job import Input, OnRequest
 from finlake.runner.estimate import estimates
 from finlake.runner.planner import Planner
 from finlake.runner.run import run
@@ -13,7 +14,7 @@ from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.terms import TERM_METHODS
 from finlake.store.state import State, save_state, staleness
-from tests.runner.toys import WORDS, contents, expected, set_documents, toy_jobs
+from tests.runner.toys import WORDS, contents, expected, only, set_documents, totals, toy_jobs, words
 
 TEXTS = {"a": "x yy", "b": "bad"}
 
@@ -57,22 +58,22 @@ def test_only_what_changed_is_redone_and_damage_is_mended(new_session):
 
 
 def test_a_whole_table_that_comes_out_the_same_is_not_committed_and_its_rejects_are_kept(new_session):
-    session, jobs = new_session(), [replace(toy_jobs(1)[0], unit="table")]
+    session, jobs = new_session(), only(replace(words(1), unit="table"))
     set_documents(session, TEXTS)
     assert run(session, jobs)[0].result == "wrote 2 rows, rejected 1"
     assert contents(session)["rejects"] == [("b",)]
-    stamp = session.store.stamp(WORDS)
+    stamp = session.store.table_version(WORDS)
     set_documents(session, {"a": "yy x"})
     assert [run(session, jobs)[0].result for _ in range(2)] == ["unchanged", "up to date"]
-    assert (session.store.stamp(WORDS), contents(session)["rejects"]) == (stamp, [])
+    assert (session.store.table_version(WORDS), contents(session)["rejects"]) == (stamp, [])
 
 
 def test_a_job_that_repeats_a_key_stores_nothing(new_session):
     session = new_session()
     set_documents(session, TEXTS)
-    job = replace(toy_jobs(1)[0], build=lambda documents: documents.selectExpr("'a' AS doc_id", "'x' AS word"))
+    job = replace(words(1), build=lambda documents, context: documents.selectExpr("'a' AS doc_id", "'x' AS word"))
     with pytest.raises(FinlakeError, match="several rows for one doc_id, word"):
-        run(session, [job])
+        run(session, only(job))
     assert session.store.read_small(WORDS) == []
 
 
@@ -93,8 +94,8 @@ def test_a_lake_of_a_newer_format_is_refused(new_session):
 
 
 def test_a_costly_input_counts_once_the_lake_or_the_run_has_it(new_session):
-    session, (words, _, totals) = new_session(), toy_jobs(1)
-    jobs = [words, replace(totals, optional=(WORDS,), if_built=lambda settings: (WORDS,))]
+    session = new_session()
+    jobs = only(replace(words(1), on_request=OnRequest()), replace(totals, inputs=(Input(WORDS, "if_cheap"),)))
     set_documents(session, {"a": "x yy"})
     assert [each.result for each in run(session, jobs, ["totals"])] == ["wrote 0 rows"]
     assert [each.result for each in run(session, jobs, ["totals", "words"])][1:] == ["wrote 2 rows"]
@@ -106,7 +107,9 @@ def test_an_absent_optional_input_leaves_a_table_current(new_session):
     store = new_session().store
     with store.writing():
         store.create(TERM_METHODS)
-        save_state(store, TERM_METHODS, State("", {"sentences": None}, store.stamp(TERM_METHODS), is_complete=True))
+        save_state(
+            store, TERM_METHODS, State("", {"sentences": None}, store.table_version(TERM_METHODS), is_complete=True)
+        )
     assert staleness(store, TERM_METHODS) is None
 
 
@@ -114,5 +117,5 @@ def test_a_plan_counts_no_tokens_of_sentences_that_await_their_model(new_session
     session = new_session(sentences__splitter="learned", sentiment__model=tiny_model)
     set_documents(session, TEXTS)
     session.store.create(BOUNDARY_LABELS)
-    steps = Planner(session.store, session.settings, JOBS).plan(["sentence_sentiment"])
+    steps = Planner(session.store, session.settings, discovered()).plan(["sentence_sentiment"])
     assert [step.action for step in steps] == ["build"] * 4 and estimates(session, steps) == {}

@@ -8,8 +8,8 @@ from datetime import timedelta
 import pytest
 from pyspark.sql import functions as F
 
+from finlake.catalog.discovery import discovered
 from finlake.errors import FinlakeError, UsageError
-from finlake.jobs.catalog import JOBS
 from finlake.query.metastore import register
 from finlake.runner.health import health
 from finlake.runner.maintain import maintain
@@ -21,7 +21,7 @@ from finlake.store.records import Record, past_records, save_record
 from finlake.store.snapshots import create_snapshot, drop_snapshot, open_snapshot
 from finlake.store.state import load_state, save_state
 from tests.lakes import commits, finlake, query
-from tests.runner.toys import WORDS, contents, declare, expected, set_documents, toy_jobs
+from tests.runner.toys import WORDS, contents, expected, only, set_documents, toy_jobs, words
 
 
 def data_files(session, table):
@@ -44,13 +44,13 @@ def test_a_run_leaves_a_record_and_an_idle_one_no_new_file(new_session):
     before = [entry.path for entry in files_under(session.store.root)]
     run(session, toy_jobs(1), ["words"])
     assert [entry.path for entry in files_under(session.store.root)] == before
-    assert health(session.store)["last_run"]["is_idle"]
+    assert health(session)["last_run"]["is_idle"]
 
     broken = replace(
-        toy_jobs(2)[0], build=lambda documents: documents.select("doc_id", F.raise_error("no way").alias("word"))
+        words(2), build=lambda documents, context: documents.select("doc_id", F.raise_error("no way").alias("word"))
     )
     with pytest.raises(Exception, match=r"no way|void"):
-        run(session, [broken])
+        run(session, only(broken))
     record = past_records(session.store, 1)[0]
     assert (record["status"], record["working_on"]) == ("failed", "words") and record["error"]
 
@@ -60,18 +60,18 @@ def test_a_monitor_learns_of_stale_tables_and_killed_runs(new_session):
     status = ["--lake", session.store.root, "status", "--json", "--check"]
     assert "there is no lake" in json.loads(finlake(*status, status=1).stdout)["problems"][0]
     set_documents(session, {"a": "x"})
-    run(session, JOBS, ["amendments"])
+    run(session, discovered(), ["amendments"])
     assert json.loads(finlake(*status, "--max-age-hours", 1).stdout)["is_healthy"]
-    assert health(session.store, 0)["problems"] == ["no run has begun in the last 0 hours"]
+    assert health(session, 0)["problems"] == ["no run has begun in the last 0 hours"]
 
     save_record(session.store, Record("ingest filings", "failed", error="no room"))
-    assert health(session.store)["problems"] == ["the last ingest filings ended as failed: no room"]
+    assert health(session)["problems"] == ["the last ingest filings ended as failed: no room"]
     save_record(session.store, Record("ingest filings", "succeeded"))
 
     set_documents(session, {"a": "y"})
     with session.store.writing():
         save_record(session.store, Record("run"))
-        assert health(session.store)["last_run"]["status"] == "running"
+        assert health(session)["last_run"]["status"] == "running"
     found = json.loads(finlake(*status, status=1).stdout)
     assert found["problems"] == ["amendments: behind documents", "the last run ended as killed"]
     assert found["stale_tables"] == [each["table"] for each in found["tables"] if each["is_stale"]] == ["amendments"]
@@ -79,7 +79,6 @@ def test_a_monitor_learns_of_stale_tables_and_killed_runs(new_session):
 
 def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatch):
     session, first, second = new_session(run__batch_documents=1), {"a": "x", "b": "y"}, {"a": "z", "b": "y", "c": "w"}
-    declare(monkeypatch, WORDS)
     store = session.store
     set_documents(session, first)
     run(session, toy_jobs(1), ["totals"])
@@ -95,7 +94,7 @@ def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatc
     for name in "ab":
         session.spark.createDataFrame([(name,)], "text_hash string").write.parquet(str(store.cache / "model"), "append")
 
-    before, stamp = files_under(store.root), store.stamp(WORDS)
+    before, stamp = files_under(store.root), store.table_version(WORDS)
     planned = maintain(session, timedelta(0), is_dry_run=True)
     assert files_under(store.root) == before and sum(each.deleted_files for each in planned) > 0
     tidied = {each.name: each for each in maintain(session, timedelta(days=7))}
@@ -130,7 +129,7 @@ def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatc
     ).checkpoint()
     for path in sorted((store.root / "words" / "_delta_log").glob("*.json"))[:-1]:
         path.unlink()
-    assert new_session().store.stamp(WORDS) == stamp
+    assert new_session().store.table_version(WORDS) == stamp
     save_state(store, WORDS, replace(load_state(store, WORDS), is_pending=True))
     store.append(WORDS, session.spark.createDataFrame([("d", "v")], "doc_id string, word string"))
     assert load_state(store, WORDS).output == stamp

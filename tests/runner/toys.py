@@ -1,14 +1,14 @@
 """Three toy jobs, and what a fresh build of them must hold."""
 
 from collections import Counter
+from functools import partial
 
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
-from finlake.ingest import migrate
-from finlake.jobs.job import Job
-from finlake.runner import maintain
-from finlake.schemas.catalog import STORED_TABLES, TABLES
+from finlake.catalog.catalog import built_in_tables
+from finlake.catalog.discovery import catalog_with
+from finlake.jobs.job import job
 from finlake.schemas.columns import DOC_ID
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.schemas.table import Column, Table
@@ -20,30 +20,44 @@ TOTALS = Table("totals", "A word's documents.", ("word",), (WORD, COUNT))
 PEERS = Table("peers", "The documents of a document's company.", ("doc_id",), (DOC_ID, COUNT))
 
 
-def words(documents, params):
+def _words(shortest, documents, context):
     rows = documents.select("doc_id", F.explode(F.array_distinct(F.split("text", " "))).alias("word"), "text")
-    kept = rows.where(F.length("word") >= params)
+    kept = rows.where(F.length("word") >= shortest)
     return kept.select("doc_id", "word", F.when(F.col("text") == "bad", "it is bad").alias("reject_reason"))
 
 
-def toy_jobs(shortest):
+def words(shortest):
     """`shortest` stands for a setting that changes results."""
-    return (
-        Job(WORDS, (DOCUMENTS,), "document", 1, words, lambda settings: shortest),
-        Job(SIZES, (WORDS,), "document", 1, lambda words: words.groupBy("doc_id").count()),
-        Job(TOTALS, (WORDS,), "table", 1, lambda words: words.groupBy("word").count()),
-    )
+    return job(WORDS, inputs=[DOCUMENTS], unit="document", version=shortest)(partial(_words, shortest))
 
 
-def peers(documents):
+@job(SIZES, inputs=[WORDS], unit="document")
+def sizes(words, context):
+    return words.groupBy("doc_id").count()
+
+
+@job(TOTALS, inputs=[WORDS], unit="table")
+def totals(words, context):
+    return words.groupBy("word").count()
+
+
+@job(PEERS, inputs=[DOCUMENTS], unit="company")
+def peers(documents, context):
     return documents.select("doc_id", F.count("*").over(Window.partitionBy("ticker")).alias("count"))
+
+
+def only(*jobs):
+    """A catalog with no other jobs."""
+    return catalog_with(jobs, built_in_tables())
+
+
+def toy_jobs(shortest):
+    return only(words(shortest), sizes, totals)
 
 
 def declare(monkeypatch, table):
     """As if the release had this table."""
-    monkeypatch.setitem(TABLES, table.name, table)
-    for module in (maintain, migrate):
-        monkeypatch.setattr(module, "STORED_TABLES", (*STORED_TABLES, table))
+    monkeypatch.setitem(built_in_tables(), table.name, table)
 
 
 def set_documents(session, texts):

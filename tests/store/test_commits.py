@@ -52,13 +52,13 @@ def test_either_writer_keeps_values_and_refuses_a_null_key(new_session, monkeypa
     for name in ("doc_id", "text", "number", "day", "time"):  # Spark skips files by the writer's statistics
         assert stored().where(F.col(name) == FULL[name]).count() == 1, name
 
-    stamp = store.stamp(THINGS)
+    stamp = store.table_version(THINGS)
     with pytest.raises(Exception, match=r"(?i)null"):
         store.overwrite(THINGS, staged({"text": "no key"}))
-    assert (store.stamp(THINGS), store.summary(THINGS).rows) == (stamp, 2)
+    assert (store.table_version(THINGS), store.summary(THINGS).rows) == (stamp, 2)
 
     store.replace(THINGS, staged({"doc_id": "c"}), staged(FULL).select("doc_id"), (FULL["doc_id"],) * 2)
     assert sorted(row["doc_id"] for row in store.read_small(THINGS)) == ["b", "c"]
-    stamp = store.stamp(THINGS)
+    stamp = store.table_version(THINGS)
     store.overwrite(THINGS, staged(FULL).where("doc_id = ''"))
-    assert store.stamp(THINGS) != stamp and stored().isEmpty() and not store.summary(THINGS).rows
+    assert store.table_version(THINGS) != stamp and stored().isEmpty() and not store.summary(THINGS).rows

@@ -7,16 +7,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from finlake.catalog.discovery import discovered
 from finlake.cli.demo import SAMPLE
 from finlake.ingest.documents import filings_reader
 from finlake.ingest.ingest import ingest
-from finlake.jobs.catalog import JOBS
 from finlake.runner.run import run
-from finlake.schemas.catalog import TABLES
 from finlake.store.paths import files_under, place
 from finlake.store.tables import Store
 from tests.comparing import differences
 from tests.export.readers import row_counts
+from tests.lakes import query
+from tests.runner.toys import set_documents
 from tests.system import installing
 from tests.system.faults import finish, run_with_faults
 from tests.system.servers import BUCKET, LOOPBACK, RayCluster, SparkCluster, listening_addresses, running
@@ -26,6 +27,23 @@ pytestmark = pytest.mark.system
 LAKE, LANDING = f"s3://{BUCKET}/lake", f"s3://{BUCKET}/landing"
 WANTED = ["sentence_sentiment", "firm_embeddings"]
 """One applies a model on Ray. The other fits one there, and applies it in Spark."""
+
+USERS_MODULE = """
+import os
+from pyspark.sql import functions as F
+from finlake import Column, Table, job, measure
+from my_marks import marks
+
+@measure
+def questions(text):
+    return marks(text)
+
+COLUMNS = Column("doc_id", "string"), Column("marks", "long"), Column("folder", "string")
+
+@job(Table("places", "Where a row was computed.", ("doc_id",), COLUMNS), inputs=["documents"], unit="document")
+def places(documents, context):
+    return documents.withColumns({"marks": F.udf(marks, "long")("text"), "folder": F.udf(lambda: os.getcwd())()})
+"""
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +71,19 @@ def test_workers_with_other_code_are_refused(cluster, installed, tmp_path):
     assert re.search(f"^error: a worker on .*{message}$", finish(driver, status=1), re.M)
 
 
+def test_users_code_reaches_workers_that_lack_it(cluster, new_session, tmp_path):
+    """The workers share this machine's disk, but the module's folder is neither on their path nor their directory."""
+    session = new_session()
+    set_documents(session, {"a": "Why? How?", "b": "So."})
+    (tmp_path / "my_marks.py").write_text("def marks(text):\n    return text.count('?')\n")
+    (tmp_path / "mine.py").write_text(USERS_MODULE)
+    options = "--lake", session.store.root, f"--set=modules={tmp_path / 'mine.py'}"
+    finish(cluster.spark.submit(*options, "run", "questions", "places"))
+    rows = query(session, "SELECT questions, marks, folder FROM questions JOIN places USING (doc_id) ORDER BY doc_id")
+    assert [row[:2] for row in rows] == [(2, 2), (0, 0)]
+    assert all(row[2].startswith(str(cluster.spark.folder / "work-")) for row in rows)
+
+
 @pytest.mark.long
 def test_after_every_fault_the_tables_are_the_local_runs(cluster, s3_server, new_session, tiny_model):
     for path in (SAMPLE / "filings").iterdir():
@@ -63,19 +94,19 @@ def test_after_every_fault_the_tables_are_the_local_runs(cluster, s3_server, new
     ingesting = cluster.spark.submit(*options, "ingest", "filings", LANDING)
     local = new_session(**settings)
     ingest(local, [LANDING], filings_reader(120))
-    run(local, JOBS, WANTED)
+    run(local, discovered(), WANTED)
     local.close()
     finish(ingesting)
 
     store, small = Store(LAKE), ["--set=run.batch_documents=5", "--set=ray.shard_characters=300"]
     run_with_faults(cluster.spark, cluster.ray, s3_server, store, [*options, *small, "run", *WANTED])
     assert differences(store, local.store) == {}
-    assert local.store.summary(TABLES["firm_embeddings"]).rows == 9
+    assert local.store.summary(discovered().tables["firm_embeddings"]).rows == 9
 
     before = [entry.path for entry in files_under(store.root)]
     assert "wrote" not in installing.run(cluster.spark.bin / "finlake", *options, "run", *WANTED).stdout
     assert [entry.path for entry in files_under(store.root)] == before
-    for table in filter(store.exists, TABLES.values()):
+    for table in filter(store.exists, discovered().tables.values()):
         assert row_counts(store.root / table.name, "delta") == {store.summary(table).rows}
 
     written = [

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
+from finlake.catalog.discovery import discovered
 from finlake.ingest.documents import texts_reader
 from finlake.ingest.ingest import ingest
-from finlake.jobs.catalog import JOBS
 from finlake.runner.run import run
 from finlake.store.tables import Store
 from tests.comparing import differences
@@ -52,5 +52,5 @@ def test_the_next_run_ends_with_the_tables_of_a_clean_build(new_session, tmp_pat
     assert reply.returncode == 0 and "No space left on device" in reply.stderr, reply.stderr
     status, health = reply.stdout.splitlines()
     assert status == "status 1" and json.loads(health)["stale_tables"] == ["sections"]
-    run(session, JOBS, ["sentences"])
+    run(session, discovered(), ["sentences"])
     assert differences(Store(f"{session.store.root}.after"), session.store) == {}

@@ -11,7 +11,6 @@ import pytest
 from finlake.models.encoder import Encoder
 from finlake.models.roles import classifier, sentence_encoder
 from finlake.query.sql import with_duckdb
-from finlake.schemas.catalog import TABLES
 from finlake.settings.loading import load_settings
 from finlake.store.tables import Store
 from tests.export.readers import row_counts
@@ -87,8 +86,9 @@ def test_the_full_demo_fills_every_table(installed, spark, tmp_path):
         assert {path.name for path in tmp_path.iterdir()} - {"trace"} == {"demo-lake", "finlake-report.html"}
         assert (tmp_path / "finlake-report.html").read_text().count("<svg") >= 5
         store = Store(str(tmp_path / "demo-lake"))
-        sizes = {name: {store.summary(table).rows} for name, table in TABLES.items() if store.exists(table)}
-        assert [name for name in TABLES if not any(sizes.get(name, []))] == ["annotations"]  # which needs Spark NLP
+        tables = store.catalog().tables
+        sizes = {name: {store.summary(table).rows} for name, table in tables.items() if store.exists(table)}
+        assert [name for name in tables if not any(sizes.get(name, []))] == ["annotations"]  # which needs Spark NLP
         assert {name: row_counts(store.root / name, "delta") for name in sizes} == sizes
         for title, query in manual_queries().items():  # the wheel is installed without the `lexicons` extra
             assert list(with_duckdb(store, query.replace("'loughran_mcdonald'", "'fictional'")).rows), title

@@ -8,9 +8,9 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
+from finlake.catalog.discovery import discovered
 from finlake.ingest.documents import texts_reader
 from finlake.ingest.ingest import ingest
-from finlake.jobs.catalog import JOBS
 from finlake.runner.run import run
 from tests.lakes import FINLAKE, sql, write_jsonl
 from tests.system.servers import wait_until
@@ -33,7 +33,7 @@ def test_a_run_killed_while_scoring_leaves_no_process_and_keeps_its_shards(new_s
     session = new_session()
     text = " ".join(f"Revenue rose {n} times." for n in range(SENTENCES))
     ingest(session, [write_jsonl(tmp_path / "one.jsonl", {"text": text})], texts_reader(None))
-    run(session, JOBS, ["sentences"])
+    run(session, discovered(), ["sentences"])
     arguments = [
         "--lake",
         session.store.root,

@@ -11,7 +11,7 @@ from finlake.runner.planner import Planner
 from finlake.runner.run import run
 from finlake.store.snapshots import create_snapshot, drop_snapshot, open_snapshot
 from tests.kills import remains
-from tests.runner.toys import WORDS, contents, declare, expected, set_documents, toy_jobs
+from tests.runner.toys import contents, expected, set_documents, toy_jobs
 
 pytestmark = pytest.mark.system
 
@@ -19,7 +19,6 @@ NIGHTS = [{"a": "u"}, {"a": "x", "b": "y"}, {"a": "z", "b": "y", "c": "w", "d": 
 
 
 def test_every_row_snapshot_and_cached_result_outlasts_it(new_session, monkeypatch, tmp_path):
-    declare(monkeypatch, WORDS)
     session = new_session(run__batch_documents=1)
     for name, texts in zip(("dropped", "paper", None), NIGHTS, strict=True):
         set_documents(session, texts)

@@ -1,4 +1,4 @@
-"""What the lake of format 1 was made from."""
+"""What the lake of format 1 was made from. Commit 2003621 has the script that made it, with the release's code."""
 
 from tests.lakes import write_jsonl
 from tests.tiny_model import save_tiny_model

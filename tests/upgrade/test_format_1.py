@@ -10,8 +10,8 @@ import duckdb
 import pytest
 from deltalake import DeltaTable
 
+from finlake.catalog.discovery import discovered
 from finlake.query.sql import with_duckdb
-from finlake.schemas.catalog import INGESTED, STORED_TABLES, TABLES
 from finlake.schemas.copies import FILES, copies_of
 from finlake.schemas.table import FORMAT_VERSION
 from finlake.settings.memory import remembered
@@ -36,7 +36,12 @@ def first_rows(unpacked):
                 # A document that was there twice gets a new stamp.
                 rows = duckdb.read_parquet(files).select("COLUMNS(lambda name: name != 'source_stamp')")
                 found[when, name] = ", ".join(f'"{each}"' for each in rows.columns), as_set(rows.fetchall())
-    assert {name for _, name in found} >= {*DERIVED, "lexicons", "rejects", *(each.name for each in INGESTED)}
+    assert {name for _, name in found} >= {
+        *DERIVED,
+        "lexicons",
+        "rejects",
+        *(each.name for each in discovered().ingested),
+    }
     return found
 
 
@@ -74,13 +79,13 @@ def test_the_installed_command_upgrades_it_through_a_kill(old_lake, first_rows, 
     publish_model(shutil.copytree(unpacked / "hub", tmp_path / "hub"), "2" * 40)
     variables = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
     process = subprocess.Popen([FINLAKE, "--lake", lake, "migrate"], stderr=subprocess.DEVNULL)
-    assert wait_until(lambda: store.exists(copies_of(TABLES["prices"])), 300, 0.01)
+    assert wait_until(lambda: store.exists(copies_of(discovered().tables["prices"])), 300, 0.01)
     process.kill()
-    assert process.wait() == -signal.SIGKILL and store.unmigrated(STORED_TABLES)
+    assert process.wait() == -signal.SIGKILL and store.unmigrated(discovered().stored)
     assert_whole(store, first_rows)
 
     said = finlake("--lake", lake, "run", "non_gaap_deltas", env=variables).stderr
-    assert f"migrating the lake to format {FORMAT_VERSION}" in said and not store.unmigrated(STORED_TABLES)
+    assert f"migrating the lake to format {FORMAT_VERSION}" in said and not store.unmigrated(discovered().stored)
     assert_whole(store, first_rows, unless=DERIVED)
     assert query(old_lake, "SELECT count(*) FROM documents WHERE doc_id = 'twice'") == [(1,)]
     # Only the document that came after the release's last run is new to the model.
@@ -115,7 +120,7 @@ def test_a_migration_that_is_killed_at_any_point_loses_nothing(old_lake, first_r
         assert remembered(store) == settings
 
     def copies(store):
-        tables = (FILES, *map(copies_of, INGESTED))
+        tables = (FILES, *map(copies_of, discovered().ingested))
         return [sorted(json.dumps(row, default=str) for row in store.read_small(each)) for each in tables]
 
     # The steps of `documents` are those of any other table, and more.
@@ -123,7 +128,8 @@ def test_a_migration_that_is_killed_at_any_point_loses_nothing(old_lake, first_r
     under_way = [
         each
         for each in stores
-        if each.exists(copies_of(TABLES["documents"])) and each.format_of(TABLES["documents"]) == 1
+        if each.exists(copies_of(discovered().tables["documents"]))
+        and each.format_of(discovered().tables["documents"]) == 1
     ]
     assert len(under_way) >= 4
     for store in under_way:

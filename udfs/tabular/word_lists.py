@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from finlake.errors import BadInput
-from finlake.schemas.features import CATEGORIES
+from finlake.schemas.tone import CATEGORIES
 from finlake.udfs.tabular.rows import Row, read_rows
 
 Entry = tuple[str, str]

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from finlake.schemas.features import CATEGORIES
+from finlake.schemas.tone import CATEGORIES
 
 NEGATED = "negated_positive"
 

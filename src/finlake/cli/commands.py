@@ -28,7 +28,9 @@ app.add_typer(upkeep.snapshot, name="snapshot")
 app.command()(upkeep.catalog)
 app.command()(upkeep.jars)
 
-Tables = Annotated[list[str] | None, typer.Argument(metavar="[TABLE]...", help="All tables if none is named.")]
+Tables = Annotated[
+    list[str] | None, typer.Argument(metavar="[TABLE]...", help="Or features.COLUMN. All tables if none is named.")
+]
 
 
 def _print_version(wanted: bool) -> None:
@@ -90,17 +92,18 @@ def plan(
     tokens: Annotated[bool, typer.Option(help="Count the tokens of each model that is due. That starts Spark.")] = True,
 ) -> None:
     """Say what `run` would do, and why."""
-    from finlake.jobs.catalog import JOBS
+    from finlake.catalog.discovery import catalog_of
     from finlake.runner.estimate import estimates
     from finlake.runner.planning import announced_plan
 
     with context.obj.session() as session:
-        steps = announced_plan(session, JOBS, tables or []).steps
-        found = estimates(session, steps) if tokens else {}
-    costs = {table: (each.computed, each.reused) for table, each in found.items()}
+        planned = announced_plan(session, catalog_of(session), tables or [])
+        costs = estimates(session, planned.steps) if tokens else {}
+    rows = [(step.job.output.name, step.action, step.reason) for step in planned.steps]
+    rows += [(name, "skip", reason) for name, reason in planned.orphans.items()]
     output.write(
         ["table", "action", "reason", "tokens_to_compute", "tokens_reused"],
-        [(step.job.output.name, step.action, step.reason, *costs.get(step.job.output, (None, None))) for step in steps],
+        [(*row, *costs.get(row[0], (None, None))) for row in rows],
         form,
     )
 
@@ -108,11 +111,11 @@ def plan(
 @app.command()
 def run(context: typer.Context, tables: Tables = None, form: Form = "table") -> None:
     """Bring tables, and what they need, up to date."""
-    from finlake.jobs.catalog import JOBS
+    from finlake.catalog.discovery import catalog_of
     from finlake.runner.run import run
 
     with context.obj.session() as session:
-        outcomes = run(session, JOBS, tables or [])
+        outcomes = run(session, catalog_of(session), tables or [])
     output.write(["table", "result"], [(outcome.table, outcome.result) for outcome in outcomes], form)
     if any(outcome.rejected for outcome in outcomes):
         raise typer.Exit(REJECTED_INPUTS)
@@ -132,7 +135,7 @@ def sql(
     if not query.strip():
         raise UsageError("the query is empty")
     with context.obj.session(snapshot) as session:
-        warn_if_stale(session.store, tables_named(query))
+        warn_if_stale(session.store, tables_named(session.store, query))
         if engine == "spark":
             result = with_spark(session, query)
         elif "edgar_index" in query.lower():

@@ -9,6 +9,8 @@ from functools import reduce
 from operator import getitem
 from pathlib import Path
 
+from finlake.catalog.catalog import Catalog
+from finlake.catalog.discovery import catalog_of
 from finlake.cli import output
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
@@ -16,13 +18,12 @@ from finlake.ingest.documents import calls_reader, filings_reader, prospectuses_
 from finlake.ingest.ingest import ingest
 from finlake.ingest.lexicons import ingest_lexicon
 from finlake.ingest.tables import table_reader
-from finlake.jobs.catalog import JOBS
+from finlake.jobs.job import OnRequest
 from finlake.query.sql import with_duckdb
 from finlake.runner.run import run
 from finlake.runtime.progress import log
 from finlake.sample.larger import write_sample
 from finlake.schemas.boundaries import BOUNDARY_LABELS
-from finlake.schemas.catalog import TABLES
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.numerals import NUMERAL_LABELS
 from finlake.schemas.risks import RISK_LABELS
@@ -62,7 +63,6 @@ _REAL = {
 _FUND = Details(company="HARBOURWICK PORTS FUND (FICTIONAL)", day=date(2024, 3, 1))
 _NOT_SHOWN = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
 _NOT_SHOWN |= {"term_mentions", "term_methods", "term_classes", "prospectus_instruments"}
-_JOBS = [replace(job, is_on_request=lambda _: True) if job.output.name in _NOT_SHOWN else job for job in JOBS]
 _SHOWN = ("non_gaap_deltas", "non_gaap_tests", "call_tone", "list_items")
 
 _WHY_EMPTY = {"annotations": "needs the `spark-nlp` extra, and a pipeline of yours in spark_nlp.pipeline"}
@@ -129,6 +129,14 @@ def _demo_session(settings: Settings) -> Session:
     return Session(settings)
 
 
+def _catalog(session: Session, left_out: set[str] | None) -> Catalog:
+    """In which a run leaves out these tables and the costly ones, or with None builds them all."""
+    catalog = catalog_of(session)
+    changed = dict.fromkeys(left_out, OnRequest()) if left_out else dict.fromkeys(catalog.jobs)
+    jobs = {name: replace(job, on_request=changed.get(name, job.on_request)) for name, job in catalog.jobs.items()}
+    return replace(catalog, jobs=jobs)
+
+
 def _refuse_real(session: Session, real: Mapping[Table, str]) -> None:
     for table, is_real in real.items():
         if _holds(session, table, is_real):
@@ -146,7 +154,7 @@ def run_demo(settings: Settings, profile: str) -> None:
         _refuse_real(session, _REAL)
         ingest_sample(session)
         # After `demo --all`, a run of everything would fit that lake's models again with this profile's settings.
-        run(session, _JOBS, _SHOWN if _holds(session, DOCUMENTS, _IS_DRAWN) else ())
+        run(session, _catalog(session, _NOT_SHOWN), _SHOWN if _holds(session, DOCUMENTS, _IS_DRAWN) else ())
     result = with_duckdb(session.store, _RESULTS)
     rows = list(result.rows)
     filled = [n for n in range(len(result.columns)) if any(row[n] is not None for row in rows)]
@@ -177,10 +185,11 @@ def run_full_demo(settings: Settings) -> None:
         store = session.store
         _refuse_real(session, dict.fromkeys([*_DRAWN_TABLES, *_GIVEN_TABLES], "source NOT LIKE '%fictional-%'") | _REAL)
         ingest_larger_sample(session)
-        run(session, [replace(job, is_on_request=lambda _: False) for job in JOBS])
+        run(session, catalog := _catalog(session, None))
     report = write_report(store, "finlake-report.html")
-    empty = [name for name, table in TABLES.items() if not store.exists(table) or not store.summary(table).rows]
-    print(f"\n{len(TABLES) - len(empty)} of {len(TABLES)} tables have rows. All companies and figures are fictional.")
+    tables = catalog.tables
+    empty = [name for name, table in tables.items() if not store.exists(table) or not store.summary(table).rows]
+    print(f"\n{len(tables) - len(empty)} of {len(tables)} tables have rows. All companies and figures are fictional.")
     for name in empty:
         print(f"{name} " + _WHY_EMPTY.get(name, "is empty with these settings") + ".")
     print("One filing is cut short on purpose, so that `rejects` has a row.")

@@ -11,7 +11,6 @@ from finlake.cli.options import Engine, Snapshot, commas
 from finlake.engines.session import Session
 from finlake.errors import UsageError
 from finlake.runtime.progress import log
-from finlake.schemas.catalog import TABLES, table_named
 from finlake.store.paths import spark_folder
 
 
@@ -49,11 +48,11 @@ def export(
         raise UsageError("--to is empty")
     folder = spark_folder(to, "export")
     with Session(context.obj.settings(), with_s3=not isinstance(folder, Path)) as session:
-        chosen = [table_named(each) for each in dict.fromkeys(name.lower() for name in commas(tables))]
-        if not chosen and not query:
-            lake = open_snapshot(session.store, snapshot) if snapshot else session.store
-            if not (chosen := list(filter(lake.exists, TABLES.values()))):
-                raise UsageError(f"the lake {lake.root} is empty")
+        lake = open_snapshot(session.store, snapshot) if snapshot else session.store
+        catalog = lake.catalog()
+        chosen = [catalog.table(each) for each in dict.fromkeys(name.lower() for name in commas(tables))]
+        if not chosen and not query and not (chosen := list(filter(lake.exists, catalog.tables.values()))):
+            raise UsageError(f"the lake {lake.root} is empty")
         by, keys = tuple(dict.fromkeys(commas(partition_by))), tuple(commas(key))
         request = Request(folder, tuple(chosen), query, name, engine, keys, form, by, since, snapshot, overwrite)
         outputs = export(session, request)["outputs"]

@@ -39,7 +39,7 @@ def similar(
     warn_if_stale(store, [FIRM_VECTORS])
     firms = Firms(store, method, year, limit)
     state = load_state(store, FIRM_VECTORS)
-    if theme is not None and (not state or state.inputs[FIRM_EMBEDDINGS.name] != store.stamp(FIRM_EMBEDDINGS)):
+    if theme is not None and (not state or state.inputs[FIRM_EMBEDDINGS.name] != store.table_version(FIRM_EMBEDDINGS)):
         raise FinlakeError("the firms' vectors may be those of an older model: run finlake run firm_vectors")
     result = firms.between(*between) if between else firms.near_company(name) if name else firms.near_theme(theme or "")
     output.write(result.columns, result.rows, form)

@@ -8,7 +8,6 @@ from finlake.cli import output
 from finlake.cli.options import Form
 from finlake.errors import FinlakeError
 from finlake.runtime.progress import log
-from finlake.schemas.catalog import STORED_TABLES
 
 _COLUMNS = ["table", "state", "rows", "version", "written_at", "tokens_per_second"]
 _RUN_COLUMNS = ["started_at", "command", "status", "seconds", "counts", "error"]
@@ -44,13 +43,13 @@ def status(
         columns = list(records[0]) if records and form == "jsonl" else _RUN_COLUMNS
         output.write(columns, [[record.get(name) for name in columns] for record in records], form)
         return
-    found = health(store, max_age_hours)
+    found = health(session, max_age_hours)
     if as_json:
         output.write(list(found), [list(found.values())], form)
     else:
         if not store.root.exists():
             log.warning("there is no lake at %s yet; `finlake ingest` or `finlake demo` makes one", store.root)
-        if store.unmigrated(STORED_TABLES):
+        if store.unmigrated(store.catalog().stored):
             log.info("the lake has an earlier format; `finlake migrate` or the next command that writes brings it up")
         output.write(_COLUMNS, [[each[name] for name in _COLUMNS] for each in found["tables"]], form)
     if (check or (max_age_hours is not None and not as_json)) and found["problems"]:

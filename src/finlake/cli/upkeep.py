@@ -13,7 +13,6 @@ from finlake.cli.options import Form
 from finlake.engines.session import Session
 from finlake.errors import UsageError
 from finlake.runtime.progress import log
-from finlake.schemas.catalog import STORED_TABLES
 from finlake.schemas.table import FORMAT_VERSION
 
 snapshot = typer.Typer(help="Keep the tables' present versions under a name.", no_args_is_help=True)
@@ -42,7 +41,7 @@ def migrate(context: typer.Context) -> None:
     from finlake.store.records import Record
 
     with context.obj.session() as session:
-        if not any(map(session.store.exists, STORED_TABLES)):
+        if not any(map(session.store.exists, session.store.catalog().stored)):
             raise UsageError(f"the lake {session.store.root} is empty")
         with migrated(session, Record("migrate")):
             print(f"The lake has format {FORMAT_VERSION}.")

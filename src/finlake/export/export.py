@@ -60,8 +60,8 @@ class Request:
 def export(session: Session, request: Request) -> dict[str, Any]:
     """Returns the manifest."""
     check_folder(session.store, request.folder, request.overwrite)
-    read = [*request.tables, *tables_named(request.query or "")]
     lake = open_snapshot(session.store, request.snapshot) if request.snapshot else session.store
+    read = [*request.tables, *tables_named(lake, request.query or "")]
     new = pin(lake, [*read, *(DOCUMENTS for table in request.tables if "doc_id" in table.names)])
     _check_tables(new, request)
     old, baseline = _earlier(session.store, request)

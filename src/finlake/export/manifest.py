@@ -5,7 +5,6 @@ from typing import Any
 
 from finlake.errors import UsageError
 from finlake.query.sql import with_duckdb
-from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
 from finlake.store.paths import UNSEALED, AnyPath, files_under, name_in
 from finlake.store.pinned import PinnedStore
@@ -50,10 +49,10 @@ def models_behind(store: PinnedStore, tables: list[Table]) -> list[dict[str, Any
         if (name := pending.pop()) not in lineage and name in store.pins:
             lineage.add(name)
             pending += store.pins[name].inputs
-    models: list[dict[str, Any]] = []
+    models, catalog = list[dict[str, Any]](), store.catalog()
     for name in sorted(lineage):
-        if {"model", "model_revision"} <= set(TABLES[name].names):
-            query = f"SELECT DISTINCT model, model_revision FROM {name} WHERE model IS NOT NULL ORDER BY ALL"
+        if {"model", "model_revision"} <= set(catalog.table(name).names):
+            query = f'SELECT DISTINCT model, model_revision FROM "{name}" WHERE model IS NOT NULL ORDER BY ALL'
             models += [{"table": name, "model": row[0], "revision": row[1]} for row in with_duckdb(store, query).rows]
         models += [{"table": name, "fingerprint": each} for each in store.pins[name].fitted_models]
     return models

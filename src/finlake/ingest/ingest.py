@@ -45,7 +45,7 @@ def ingest(
     absolute = [files.locate(location) for location in locations]
     with migrated(session, Record(f"ingest {reader.command}")) as record:
         before, is_known = (
-            list(map(store.stamp, written)),
+            list(map(store.table_version, written)),
             store.exists(FILES) and store.exists(copies_of(reader.table)),
         )
         with task("Listing files"):
@@ -62,7 +62,7 @@ def ingest(
                 batch = unread.where(F.pmod(F.xxhash64("source"), F.lit(batches)) == number)
                 counts.update(_ingest_batch(session, batch, due, reader, prune))
                 advance(1)
-        record.is_idle = before == list(map(store.stamp, written))
+        record.is_idle = before == list(map(store.table_version, written))
         if reader.table is COMPANIES and due:
             _warn_of_shared_tickers(session)
     return counts

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 
 from pyspark.sql import functions as F
 
+from finlake.catalog.catalog import Catalog, built_in_tables
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.ingest.changes import commit, decide
 from finlake.ingest.format_1 import first_copies, first_versions
 from finlake.ingest.settling import key_of
 from finlake.runtime.progress import log, task
-from finlake.schemas.catalog import INGESTED, STORED_TABLES
 from finlake.schemas.copies import FILES, PLACE, copies_of
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
@@ -36,8 +36,8 @@ def migrated(session: Session, record: Record, settings: Settings | None = None)
 
 def migrate(session: Session) -> list[Table]:
     """For the holder of the writer's lock. Returns the ingested tables that were migrated."""
-    store = session.store
-    if not (due := store.unmigrated(STORED_TABLES)):
+    store, catalog = session.store, Catalog(built_in_tables())
+    if not (due := store.unmigrated(catalog.stored)):
         return []
     for table in due:
         if conflicting := store.difference(table).conflicting:
@@ -49,14 +49,14 @@ def migrate(session: Session) -> list[Table]:
         save_remembered(store, remembered(store))
         for snapshot in snapshots(store):
             keep_files(store, snapshot)
-        for table in STORED_TABLES:  # a derived table gets new columns from its job
+        for table in catalog.stored:  # a derived table gets new columns from its job
             if not table.filled_by and store.exists(table) and store.format_of(table) < FORMAT_VERSION:
                 store.mark_current(table)
         for table in due:
             if changed := store.difference(table):
                 log.info("%s %s", table.name, changed)
                 store.reshape(session.spark, table)
-            if table in INGESTED and store.format_of(table) < 2:
+            if table in catalog.ingested and store.format_of(table) < 2:
                 _give_copies(session, table)
             store.mark_current(table)
             advance(1)

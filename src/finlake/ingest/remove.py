@@ -15,7 +15,6 @@ from finlake.ingest.rejects import INGEST
 from finlake.ingest.settling import REMOVED, key_of
 from finlake.ingest.versions import as_removed
 from finlake.runtime.progress import log
-from finlake.schemas.catalog import INGESTED
 from finlake.schemas.copies import FILES, PLACE, copies_of
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.schemas.table import Table
@@ -37,7 +36,7 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
     with migrated(session, Record("remove")) as record:
         pairs = [(files.storable(each), files.storable(files.absolute(each))) for each in targets]
         named = F.broadcast(session.spark.createDataFrame(pairs, "target string, path string"))
-        tables = [table for table in INGESTED if store.exists(table) or store.exists(copies_of(table))]
+        tables = [each for each in store.catalog().ingested if store.exists(each) or store.exists(copies_of(each))]
         matched = {table: store.stage(_matched(session, table, named)) for table in tables}
         rejects = store.stage(session.read(REJECTS).join(named, _is_named(REJECTS), "inner"))
         found = {each: _targets_in(rows) for each, rows in ((REJECTS, rejects), *matched.items())}

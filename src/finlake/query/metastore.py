@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from finlake.errors import FinlakeError, UsageError
-from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
 from finlake.store.paths import spark_path
 from finlake.store.tables import Store
@@ -45,7 +44,7 @@ def register(spark: SparkSession, store: Store, database: str) -> list[str]:
 def _built(store: Store, database: str) -> list[Table]:
     if not re.fullmatch(r"\w+(?:\.\w+)?", database, re.ASCII):
         raise UsageError(f"a database is named with letters, digits and underscores, unlike {database!r}")
-    if not (tables := [table for table in TABLES.values() if store.exists(table)]):
+    if not (tables := [table for table in store.catalog().tables.values() if store.exists(table)]):
         raise UsageError(f"the lake {store.root} is empty")
     return tables
 

@@ -11,7 +11,6 @@ import duckdb
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
-from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import DataType, Table
 from finlake.store.pinned import PinnedStore
 from finlake.store.tables import Store
@@ -28,9 +27,9 @@ class Result:
     rows: Iterable[Sequence[Any]]
 
 
-def tables_named(query: str) -> list[Table]:
+def tables_named(store: Store, query: str) -> list[Table]:
     words = set(re.findall(r"\w+", query.lower()))
-    return [table for name, table in TABLES.items() if name in words]
+    return [table for name, table in store.catalog().tables.items() if name in words]
 
 
 def with_duckdb(store: Store, query: str) -> Result:
@@ -43,7 +42,7 @@ def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     if not isinstance(store.root, Path):  # DuckDB's own reader of S3 is an extension that it would download
         connection.register_filesystem(store.root.fs)
-    for table in {*_tables_to_open(store, query), *also}:
+    for table in {each.name: each for each in (*_tables_to_open(store, query), *also)}.values():
         files = store.files(table) if store.exists(table) else []
         paths = ", ".join("'" + path.replace("'", "''") + "'" for path in files)
         # The files may be older than some of the declared columns, or hold narrower types.
@@ -51,7 +50,7 @@ def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb
         stored = f"FROM read_parquet([{paths}], hive_partitioning = false, union_by_name = true) UNION ALL BY NAME "
         typed = (f"{_quoted(each.name)}::{_duckdb_type(each.type)} AS {_quoted(each.name)}" for each in table.columns)
         origin = stored + nothing if paths else nothing
-        connection.execute(f"CREATE VIEW {table.name} AS SELECT {', '.join(typed)} FROM ({origin})")
+        connection.execute(f"CREATE VIEW {_quoted(table.name)} AS SELECT {', '.join(typed)} FROM ({origin})")
     return connection
 
 
@@ -81,7 +80,7 @@ def spark_query(spark: "SparkSession", store: Store, query: str) -> "DataFrame":
     for table in _tables_to_open(store, query):
         rows = store.read(spark, table, through_log=True)  # DELETE on Parquet is an internal error
         # Delta carries DELETE and UPDATE through a plain view to its table, but not through a union.
-        rows.union(rows.limit(0)).createOrReplaceTempView(table.name)
+        rows.union(rows.limit(0)).createOrReplaceTempView(f"`{table.name}`")
     try:
         return spark.sql(query)
     except PySparkException as error:
@@ -90,11 +89,11 @@ def spark_query(spark: "SparkSession", store: Store, query: str) -> "DataFrame":
 
 def _tables_to_open(store: Store, query: str) -> list[Table]:
     lists_tables = re.search(r"\b(?:show|describe|information_schema|duckdb_\w+)\b", query, re.I)
-    return [table for table in (TABLES.values() if lists_tables else tables_named(query)) if store.exists(table)]
+    return list(filter(store.exists, store.catalog().tables.values() if lists_tables else tables_named(store, query)))
 
 
 def query_failure(store: Store, query: str, message: str) -> FinlakeError:
-    for table in tables_named(query):
+    for table in tables_named(store, query):
         if not store.exists(table) and re.search(rf"(?:Table with name |table or view `){table.name}\b", message, re.I):
             if isinstance(store, PinnedStore):
                 return FinlakeError(f"{store.label} has no {table.name}")

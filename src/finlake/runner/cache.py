@@ -1,5 +1,7 @@
 """A model's results, kept in the lake under each text's hash so that no text is computed twice."""
 
+from dataclasses import fields, is_dataclass
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -20,7 +22,18 @@ _SHARED_COLUMNS = "text_hash binary, word_start int, word_end int, tokens long"
 
 
 def folder_of(session: Session, model: Model) -> AnyPath:
-    return session.store.cache / digest(repr(model), str(VERSION))
+    return session.store.cache / digest(spelled(model), str(VERSION))
+
+
+def spelled(value: object) -> str:
+    """A model or a trainer as the text from which its folder in `_cache` or `_models` is named.
+
+    Stored lakes depend on this spelling. A class is written as its `STORED_NAME`, so that it can be renamed.
+    """
+    if not is_dataclass(value):
+        return repr(value)
+    parts = (f"{each.name}={spelled(getattr(value, each.name))}" for each in fields(value))
+    return f"{getattr(value, 'STORED_NAME', 'Trainer')}({', '.join(parts)})"
 
 
 def keyed(rows: DataFrame) -> DataFrame:

@@ -1,6 +1,7 @@
 """The tokens that a run would compute and reuse, counted in Spark without writing to the lake."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache as memoized
 from functools import partial
@@ -26,11 +27,12 @@ class Estimate:
     session: Session
     computed: int = 0
     reused: int = 0
+    is_used: bool = False
 
-    def encode(self, model: Model, rows: DataFrame) -> DataFrame:
+    def apply(self, model: Model, rows: DataFrame) -> DataFrame:
         from finlake.models.loading import load_tokenizer, on_disk
 
-        wanted = cache.keyed(rows)
+        wanted, self.is_used = cache.keyed(rows), True
         stored = cache.stored(self.session, model, wanted)
         lacking = wanted.join(stored.select(*cache.KEY), cache.KEY, "left_anti")
         texts = lacking.groupBy("text_hash").agg(F.first("text").alias("text"), F.count("*").alias("uses"))
@@ -41,24 +43,29 @@ class Estimate:
         return rows.withColumns({"vector": F.lit(None).cast("array<float>"), "fault": F.lit(None).cast("string")})
 
 
-def estimates(session: Session, steps: Sequence[Step]) -> dict[Table, Estimate]:
-    """For each job that is due and applies a model, unless its texts depend on results that are still to come.
+class _AwaitsFit(Exception):
+    """The job that is being counted has come to the point where it would fit a model."""
 
-    Nothing is fitted, so the tokens of a model that is yet to be tuned are left out.
+
+def estimates(session: Session, steps: Sequence[Step]) -> dict[str, tuple[int, int]]:
+    """The tokens to compute and to reuse, for each job that is due and applies a model.
+
+    Nothing is fitted or encoded, so a job is left out if its texts depend on such results that are still to come.
     """
-    due, found, unknown = {step.job.output: step for step in steps if step.is_due}, {}, set[Table]()
-    unfitted = {table.name for table, step in due.items() if step.job.takes("fit")}
-    for table, step in due.items():
-        is_countable = step.job.takes("encode") and unknown.isdisjoint(step.job.inputs)
-        if is_countable:
-            found[table] = _estimate(session, step, due)
-        awaits_fit = step.job.takes("models") and not unfitted.isdisjoint(step.stamps)  # as learned sentences do
-        if is_countable or awaits_fit or not unknown.isdisjoint(step.job.inputs):
-            unknown.add(table)
+    due, found, unknown = {step.job.output.name: step for step in steps if step.is_due}, {}, set[str]()
+    unfitted = {
+        name for name, step in due.items() if step.job.unit == "table" and "fingerprint" in step.job.output.names
+    }
+    for name, step in due.items():
+        has_models = bool(step.choices and step.choices.models)
+        if has_models and unknown.isdisjoint(step.versions) and (estimate := _estimate(session, step, due)).is_used:
+            found[name] = estimate.computed, estimate.reused
+        if (has_models and (name in found or name not in unfitted)) or (unknown | unfitted) & step.versions.keys():
+            unknown.add(name)
     return found
 
 
-def _estimate(session: Session, step: Step, due: dict[Table, Step]) -> Estimate:
+def _estimate(session: Session, step: Step, due: dict[str, Step]) -> Estimate:
     """Inputs that are behind, such as the sentences of new documents, are worked out on the way and not kept."""
     estimate, output = Estimate(session), step.job.output
     doc_ids = None
@@ -68,15 +75,18 @@ def _estimate(session: Session, step: Step, due: dict[Table, Step]) -> Estimate:
 
     @memoized
     def rows_of(table: Table) -> DataFrame:
-        if table in due:
-            rows = due[table].build(session, rows_of, Estimate(session).encode)
+        if table.name in due:
+            rows = due[table.name].build(session, rows_of, Estimate(session).apply, lambda trainer, rows: None)
             is_good = F.col(REJECT_REASON.name).isNull() if REJECT_REASON.name in rows.columns else F.lit(True)
             return rows.where(is_good).select(*table.names).localCheckpoint(False)
         rows = session.read(table)
         return rows.join(doc_ids, "doc_id", "left_semi") if doc_ids is not None and DOC_ID.name in table.names else rows
 
-    with task(f"Counting tokens for {output.name}"):
-        step.build(session, rows_of, estimate.encode)
+    def stop(trainer: object, rows: DataFrame) -> None:
+        raise _AwaitsFit
+
+    with task(f"Counting tokens for {output.name}"), suppress(_AwaitsFit):
+        step.build(session, rows_of, estimate.apply, stop)
     return estimate
 
 

@@ -11,8 +11,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
+from finlake.errors import FinlakeError
 from finlake.jobs.common.fitting import Fitted, Trainer, last_known
 from finlake.jobs.job import Job
+from finlake.runner.cache import spelled
 from finlake.runner.checks import checksum
 from finlake.runtime.progress import task
 from finlake.store.paths import AnyPath, publish, read_parquet, spark_path
@@ -36,7 +38,7 @@ class Fitting:
         # A vector varies in its last digits with its batch. Its text and model stand for it.
         if (content := checksum(rows.drop("vector"))) is None:
             return None
-        folder = store.models / digest(self.job.output.name, str(self.job.version), repr(trainer), content)
+        folder = store.models / digest(self.job.output.name, str(self.job.version), spelled(trainer), content)
         if not (folder / MODEL_SUMMARY).exists():
             with task(f"Fitting a model for {self.job.output.name}"):
                 self.session.pool.call(_train, trainer, staged, store.staging_folder(), folder)
@@ -45,6 +47,10 @@ class Fitting:
         self.fingerprints.append(folder.name)
         [(micros,)] = rows.agg(F.unix_micros(last_known())).collect()
         return Fitted(folder.name, summary, None if micros is None else _EPOCH + timedelta(microseconds=micros))
+
+
+def no_fit(trainer: Trainer, rows: DataFrame) -> None:
+    raise FinlakeError('only a job whose unit is "table" can fit a model')
 
 
 def _train(trainer: Trainer, staged: AnyPath, spare: AnyPath, folder: AnyPath) -> None:

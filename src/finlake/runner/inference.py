@@ -1,4 +1,4 @@
-"""The `encode` that a job is given: Spark writes shards of what is new, Ray computes them, and Spark joins them."""
+"""Applying a model for a job: Spark writes shards of what is new, Ray computes them, and Spark joins them."""
 
 import time
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Inference:
     reused: int = 0
     seconds: float = 0
 
-    def encode(self, model: Model, rows: DataFrame) -> DataFrame:
+    def apply(self, model: Model, rows: DataFrame) -> DataFrame:
         session, wanted = self.session, self.session.store.stage(cache.keyed(rows))
         faults, before = session.store.staging_folder(), self.computed
         self._compute(model, session.store.stage(cache.missing(session, model, wanted)), faults)

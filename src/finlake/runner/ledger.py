@@ -1,8 +1,9 @@
-"""Which documents a table holds, and under which fingerprint.
+"""Which documents a table holds, and what each one's rows were computed from.
 
-A run writes one ledger: for each document, the fingerprint it had, the one it should have, and the batch that
-takes it from one to the other. The state file says how many batches are done, so marking a batch pending or
-done costs no Spark job. Where a job's unit is a company, its documents share a fingerprint and a batch.
+A run writes one ledger: for each document, the input hash that it `had`, the one that it `wants`, and the batch that
+takes it from one to the other. An input hash is the job's recipe joined to the document's digest. The state file says
+how many batches are done, so marking a batch pending or done costs no Spark job. Where a job's unit is a company, its
+documents share an input hash and a batch.
 """
 
 import uuid
@@ -17,11 +18,11 @@ from finlake.jobs.job import Job
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.store.paths import files_under, remove_folder, spark_path
-from finlake.store.state import State
+from finlake.store.state import State, load_state
 
 _SCHEMA = "doc_id string, had string, wants string, batch int"
 _UNKNOWN = "pending"
-"""Equal to no fingerprint, so the document is redone whatever the settings have become."""
+"""Equal to no input hash, so the document is redone whatever the settings have become."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,12 @@ def write_ledger(session: Session, job: Job, recipe: str, previous: State | None
 
 def due_documents(session: Session, job: Job, recipe: str, previous: State | None) -> DataFrame:
     return _compared(session, job, recipe, previous).where("is_due").select("doc_id")
+
+
+def unchanged_rows(session: Session, table: Table) -> DataFrame:
+    """Of a table that cannot be updated: the rows of the documents that are still as they were when it was built."""
+    held = _held(session, table, load_state(session.store, table)).join(session.read(DOCUMENTS), "doc_id", "inner")
+    return session.read(table).join(held.where(F.endswith("had", "digest")), "doc_id", "left_semi")
 
 
 def drop_other_ledgers(session: Session, table: Table, current: str) -> None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from finlake.catalog.catalog import built_in_tables
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.ingest.migrate import migrate
 from finlake.runtime.progress import task
-from finlake.schemas.catalog import STORED_TABLES
 from finlake.schemas.settings import LEAST_KEEP_DAYS
 from finlake.schemas.table import Table
 from finlake.settings.memory import recall, save_remembered
@@ -55,7 +55,7 @@ def maintain(session: Session, keep: timedelta | None = None, is_dry_run: bool =
     days = session.settings.maintain.keep_days
     keep = timedelta(days=days) if keep is None else keep
     days = keep / timedelta(days=1) if keep >= timedelta(days=LEAST_KEEP_DAYS) else days  # less is for this once
-    tables = [table for table in STORED_TABLES if store.exists(table)]
+    tables = list(filter(store.exists, store.catalog().stored))
     if not tables:
         raise UsageError(f"the lake {store.root} is empty")
     if is_dry_run:
@@ -65,7 +65,7 @@ def maintain(session: Session, keep: timedelta | None = None, is_dry_run: bool =
         migrate(session)
         if days != known.get(_KEEP_DAYS, LEAST_KEEP_DAYS):
             save_remembered(store, known | {_KEEP_DAYS: days})
-        for table in filter(store.exists, STORED_TABLES):
+        for table in filter(store.exists, store.catalog().stored):
             store.retain(table, math.ceil(days))
         tidied = list(_join(session, deleted, tables, is_dry_run).values())
         record.counts = {
@@ -157,7 +157,7 @@ def _retired_models(
     A table that is behind may name any model. Tuned encoders stay, as `_cache` has vectors of their very weights.
     """
     known, now = dict[str, str | None](), datetime.now(UTC)
-    if any(staleness(store, table, known) for table in tables):
+    if any(staleness(store, table, known) for table in tables if table.name in built_in_tables()):
         return
     used = pinned | {name for table in tables if (state := load_state(store, table)) for name in state.models}
     for name, entries in _by_folder(store.models, files_under(store.models)).items():

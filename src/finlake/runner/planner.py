@@ -1,18 +1,21 @@
 """Which jobs must run, and why. Decided from table versions alone, without Spark."""
 
-import difflib
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import cache
+from typing import Literal
 
 from pyspark.sql import DataFrame
 
+from finlake.catalog.catalog import Catalog
 from finlake.engines.session import Session
-from finlake.errors import FinlakeError, UsageError
-from finlake.jobs.common.encoding import Encode
+from finlake.errors import FinlakeError
 from finlake.jobs.common.fitting import Fit
-from finlake.jobs.job import Job
-from finlake.schemas.catalog import TABLES
+from finlake.jobs.context import ApplyModel, Context
+from finlake.jobs.job import Input, Job
+from finlake.runner.choices import Choices, choices_of, holds
+from finlake.runner.wanted import Wanted
 from finlake.schemas.evolution import shape
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
@@ -27,100 +30,95 @@ class Step:
     job: Job
     action: Literal["build", "update", "keep", "skip"]
     reason: str
-    params: Any = None
-    stamps: dict[str, str | None] = field(default_factory=dict)
-    """Of the job's inputs, less those that the settings make needless."""
+    choices: Choices | None = None
+    catalog: Catalog = field(default_factory=lambda: Catalog({}))
+    versions: dict[str, str | None] = field(default_factory=dict)
+    """The table version of each input that the job is given. None for one that the lake lacks."""
     recipe: str = ""
-    """A hash of all that decides a unit's rows, apart from the unit's own document."""
-    choices: str = ""
-    """A hash of the part of that which settings decide: the job's params, and which inputs it reads."""
+    """A hash of all that decides a document's rows, apart from the document itself."""
+    choices_hash: str = ""
+    """A hash of the part of that which the settings decide."""
 
     @property
     def is_due(self) -> bool:
         return self.action in ("build", "update")
 
-    def build(
-        self, session: Session, rows_of: Callable[[Table], DataFrame], encode: Encode, fit: Fit = lambda *_: None
-    ) -> DataFrame:
+    def build(self, session: Session, rows_of: Callable[[Table], DataFrame], apply: ApplyModel, fit: Fit) -> DataFrame:
+        assert self.choices, "a step that is skipped is never built"
+        spark, store = session.spark, session.store
+        tables = {each.name: self.catalog.tables[each.name] for each in self.job.inputs}
         inputs = {
-            table.name: rows_of(table) if table.name in self.stamps else session.store.empty(session.spark, table)
-            for table in self.job.inputs
+            name: rows_of(each) if name in self.versions else store.empty(spark, each) for name, each in tables.items()
         }
-        further = {"params": self.params, "encode": encode, "fit": fit, "models": session.store.models}
-        further["absent"] = frozenset(table.name for table in self.job.inputs if not self.stamps.get(table.name))
-        return self.job.build(**inputs, **{name: value for name, value in further.items() if self.job.takes(name)})
+        present = frozenset(name for name, version in self.versions.items() if version)
+        context = Context(spark, self.choices.settings, self.choices.models, present, store.models, apply, fit)
+        return self.job.build(**inputs, context=context)
 
 
 class Planner:
-    def __init__(self, store: Store, settings: Settings, jobs: Sequence[Job]) -> None:
-        self._store, self._settings = store, settings
-        self._jobs = {job.output.name: job for job in jobs}
-        self._params: dict[Job, tuple[Any, str]] = {}
-        """Each job's params and their `repr`, which for word lists runs to megabytes."""
+    def __init__(self, store: Store, settings: Settings, catalog: Catalog) -> None:
+        self._store, self._settings, self._catalog = store, settings, catalog
+        self._choices = cache(lambda job: choices_of(job, settings))
 
     def plan(self, names: Sequence[str] = ()) -> list[Step]:
-        """A step for each named table and all that it needs, in order. With no name, for every table."""
+        """A step for each named table or `features.COLUMN` and all that it needs, in order. With no name, for all."""
+        wanted = Wanted(self._store, self._settings, self._catalog)
+        needed = {name: wanted.add_named(name) for name in names}
+        if not names:
+            wanted.add_all()
+        steps = self._steps(wanted)
+        for name, tables in needed.items():
+            derived = (each for each in tables if not self._catalog.tables[each].filled_by)
+            if reason := next(filter(None, (self._obstacle(each, steps) for each in derived)), None):
+                raise FinlakeError(f"{name} cannot be built: it {reason}")
+        unasked = [job for name, job in self._catalog.jobs.items() if name not in steps and not names]
+        return [*steps.values(), *(Step(job, "skip", "is built only once you name it") for job in unasked)]
+
+    def step_for(self, table: Table) -> Step:
+        """From the inputs that the lake has by now."""
+        wanted = Wanted(self._store, self._settings, self._catalog)
+        wanted.add(table.name, is_frugal=True)
+        return self._steps(wanted)[table.name]
+
+    def _steps(self, wanted: Wanted) -> dict[str, Step]:
         steps: dict[str, Step] = {}
-        costly = [job for job in self._jobs.values() if job.is_on_request(self._settings)]
-        unasked = [job for job in costly if not self._store.exists(job.output)]
-        places = {name: place for place, name in enumerate(self._jobs)}
-        in_order = sorted(names, key=lambda name: places.get(name, -1))  # so that `if_built` sees the others
-        for name in in_order or [name for name, job in self._jobs.items() if job not in unasked]:
-            step = self._add(name, steps)
-            if names and step and step.action == "skip":
-                raise FinlakeError(f"{name} cannot be built: it {step.reason}")
-        for job in [] if names else unasked:
-            steps.setdefault(job.output.name, Step(job, "skip", "is built only once you name it"))
-        return list(steps.values())
+        for name in (name for name in self._catalog.jobs if name in wanted.names):
+            inputs = [each for each in wanted.inputs_of(name) if each.name in wanted.names]
+            steps[name] = self._step(self._catalog.jobs[name], inputs, steps)
+        return steps
 
-    def _add(self, name: str, steps: dict[str, Step]) -> Step | None:
-        if name not in self._jobs:
-            sources = {table.name for job in self._jobs.values() for table in job.inputs}
-            sources |= {table.name for table in TABLES.values() if table.filled_by}
-            if name in sources:
-                return None
-            close = difflib.get_close_matches(name, self._jobs, n=1)
-            raise UsageError(
-                f"no job builds {name}; "
-                + (f"did you mean {close[0]}?" if close else f"choose from {', '.join(self._jobs)}")
-            )
-        if name not in steps:
-            job = self._jobs[name]
-            unbuilt = [
-                each for each in job.if_built(self._settings) if not (each.name in steps or self._store.exists(each))
-            ]
-            inputs = tuple(table for table in job.inputs if table not in (*job.ignores(self._settings), *unbuilt))
-            upstream = {table: self._add(table.name, steps) for table in inputs}
-            steps[name] = self._step(job, upstream)
-        return steps[name]
+    def _obstacle(self, name: str, steps: dict[str, Step]) -> str | None:
+        """Why this table cannot be brought up to date, if it cannot."""
+        if name in self._catalog.orphans:
+            return f"needs {name}, which {self._catalog.why_orphaned(name)}"
+        if name in steps:
+            return steps[name].reason if steps[name].action == "skip" else None
+        table = self._catalog.tables[name]
+        return None if self._store.exists(table) else f"needs {name}: run {table.filled_by}"
 
-    def _step(self, job: Job, upstream: dict[Table, Step | None]) -> Step:
-        if lacking := job.lacks(self._settings):
-            return Step(job, "skip", f"needs the setting {lacking}")
-        for table, step in upstream.items():
-            if table not in job.optional and step and step.action == "skip":
-                return Step(job, "skip", step.reason)
-            if table not in job.optional and not step and not self._store.exists(table):
-                return Step(job, "skip", f"needs {table.name}: run {table.filled_by}")
-        if job not in self._params:
-            params = job.params(self._settings)
-            self._params[job] = params, repr(params)
-        params, described = self._params[job]
-        stamps = {table.name: self._store.stamp(table) for table in upstream}
-        # An input that follows from each document alone is summed up by its recipe, and any other by its stamp.
-        parts = [
-            step.recipe if step and step.job.unit == "document" else stamps[table.name]
-            for table, step in upstream.items()
-            if table is not DOCUMENTS
-        ]
+    def _step(self, job: Job, inputs: list[Input], steps: dict[str, Step]) -> Step:
+        if not holds(job.requires, self._settings):
+            return Step(job, "skip", f"needs the setting {job.requires}")
+        for each in inputs:
+            if each.need == "required" and (reason := self._obstacle(each.name, steps)):
+                return Step(job, "skip", reason)
+        tables, choices = self._catalog.tables, self._choices(job)
+        versions = {each.name: self._store.table_version(tables[each.name]) for each in inputs}
+        # An input that follows from each document alone is summed up by its recipe, and any other by its version.
+        summaries = {
+            name: steps[name].recipe if name in steps and steps[name].job.unit == "document" else version
+            for name, version in versions.items()
+            if name != DOCUMENTS.name
+        }
+        choices_hash = _hash(choices.described | {"inputs": sorted(versions)})
         columns = [(each.name, shape(each.type), each.nullable) for each in job.output.columns]
-        recipe = digest(job.output.name, str(job.version), repr(columns), described, repr(parts))
-        choices = digest(described, *stamps)
-        due = {table.name for table, step in upstream.items() if step and step.is_due}
-        return Step(job, *self._decide(job, recipe, choices, stamps, due), params, stamps, recipe, choices)
+        recipe = _hash([job.output.name, job.unit, job.version, job.output.key, columns, choices_hash, summaries])
+        due = {name for name in versions if name in steps and steps[name].is_due}
+        action, reason = self._decide(job, recipe, choices_hash, versions, due)
+        return Step(job, action, reason, choices, self._catalog, versions, recipe, choices_hash)
 
     def _decide(
-        self, job: Job, recipe: str, choices: str, stamps: dict[str, str | None], due: set[str]
+        self, job: Job, recipe: str, choices_hash: str, versions: dict[str, str | None], due: set[str]
     ) -> tuple[Literal["build", "update", "keep"], str]:
         if not self._store.exists(job.output):
             return "build", "not built yet"
@@ -129,11 +127,15 @@ class Planner:
         state = load_state(self._store, job.output)
         if state is None:
             return "build", "its last commit is not on record"
-        if state.recipe != recipe and state.choices not in (None, choices):
-            return "update", "its settings, model or word lists changed"
+        if state.recipe != recipe and state.choices not in (None, choices_hash):
+            return "update", "its settings, its model or the tables that it reads changed"
         if state.recipe != recipe:
             return "update", "its code changed, or an input's settings, model, code or rows"
         if not state.is_complete:
             return "update", "the last run did not finish"
-        changed = [name for name, stamp in stamps.items() if name in due or state.inputs.get(name) != stamp]
+        changed = [name for name, version in versions.items() if name in due or state.inputs.get(name) != version]
         return ("update", f"{', '.join(changed)} changed") if changed else ("keep", "up to date")
+
+
+def _hash(value: object) -> str:
+    return digest(json.dumps(value, sort_keys=True, default=str))

@@ -8,17 +8,20 @@ from functools import partial
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from finlake.catalog.catalog import Catalog
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.ingest.migrate import migrated
 from finlake.ingest.rejects import record_rejects
+from finlake.jobs.common.fitting import Fit
 from finlake.jobs.job import Job
 from finlake.runner.checks import changed_documents, check
-from finlake.runner.fitting import Fitting
+from finlake.runner.fitting import Fitting, no_fit
 from finlake.runner.inference import Inference
-from finlake.runner.ledger import Batch, drop_other_ledgers, write_ledger
+from finlake.runner.ledger import Batch, drop_other_ledgers, unchanged_rows, write_ledger
 from finlake.runner.planner import Step
 from finlake.runner.planning import announced_plan
+from finlake.runner.users_jobs import checked_rows
 from finlake.runtime.progress import log, task
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.sources import DOCUMENTS
@@ -39,16 +42,17 @@ class Outcome:
     seconds: float = field(default=0, compare=False)
 
 
-def run(session: Session, jobs: Sequence[Job], names: Sequence[str] = ()) -> list[Outcome]:
+def run(session: Session, catalog: Catalog, names: Sequence[str] = ()) -> list[Outcome]:
     try:
-        plan = announced_plan(session, jobs, names)
+        plan = announced_plan(session, catalog, names)
     except FinlakeError as error:  # such as a model that cannot be had
         if not isinstance(error, UsageError) and session.store.exists(DOCUMENTS) and not session.store.lock.holder():
             record_failure(session.store, Record("run"), error)
         raise
     steps, planner = plan.steps, plan.planner
+    left = [Outcome(name, f"not updated, as it {reason}") for name, reason in plan.orphans.items()]
     if all(step.action == "skip" for step in steps):
-        return [_perform(session, step) for step in steps]
+        return [_perform(session, step) for step in steps] + left
     outcomes, totals = [], ("rows_written", "rejected", "tokens_computed")
     idle = not any(step.is_due for step in steps)
     with (
@@ -57,7 +61,7 @@ def run(session: Session, jobs: Sequence[Job], names: Sequence[str] = ()) -> lis
     ):
         for planned in steps:
             # Each step is planned again when its turn comes: its inputs may have come out unchanged.
-            step = planned if planned.action == "skip" else planner.plan([planned.job.output.name])[-1]
+            step = planned if planned.action == "skip" else planner.step_for(planned.job.output)
             if step.is_due:
                 record.working_on, record.is_idle = step.job.output.name, False
                 save_record(session.store, record)
@@ -65,7 +69,7 @@ def run(session: Session, jobs: Sequence[Job], names: Sequence[str] = ()) -> lis
             record.tables += [asdict(outcomes[-1])] * step.is_due
             record.counts = {name: sum(each[name] for each in record.tables) for name in totals}
             record.working_on = None
-    return outcomes
+    return outcomes + left
 
 
 def _perform(session: Session, step: Step) -> Outcome:
@@ -73,8 +77,10 @@ def _perform(session: Session, step: Step) -> Outcome:
     if not step.is_due:
         return Outcome(table.name, step.reason if step.action == "keep" else f"skipped, as it {step.reason}")
     started = time.monotonic()
-    if session.store.exists(table) and session.store.difference(table):
-        session.store.reshape(session.spark, table)  # a change of its stamp, so all its rows are built again
+    if session.store.exists(table):
+        if session.store.difference(table):
+            session.store.reshape(session.spark, table)  # that is a new table version, so all its rows are built again
+        session.store.define(table)
     outcome = (_run_whole if step.job.unit == "table" else _run_by_document)(session, step)
     log.info("%s: %s, in %.0f s", table.name, outcome.result, time.monotonic() - started)
     return replace(outcome, seconds=round(time.monotonic() - started, 1))
@@ -84,7 +90,7 @@ def _run_whole(session: Session, step: Step) -> Outcome:
     store, table, inference = session.store, step.job.output, Inference(session)
     fitting = Fitting(session, step.job)
     with task(table.name):
-        rows = store.stage(step.build(session, session.read, inference.encode, fitting.fit))
+        rows = _staged(session, step, inference, fitting.fit, None)
         good, bad, checksum = check(table, rows, with_checksum=True)
         rows = _set_rejects_aside(session, table, rows, bad, session.spark.range(1).drop("id"))
         previous = load_state(store, table)
@@ -92,10 +98,9 @@ def _run_whole(session: Session, step: Step) -> Outcome:
         is_same = previous is not None and previous.checksum == checksum
         if not is_same:
             store.overwrite(table, rows)
-    state = State(
-        step.recipe, step.stamps, store.stamp(table), is_complete=True, checksum=checksum, choices=step.choices
-    )
-    save_state(store, table, state := _with_costs(replace(state, models=fitting.fingerprints), inference))
+    state = State(step.recipe, step.versions, store.table_version(table), is_complete=True, choices=step.choices_hash)
+    state = _with_costs(replace(state, checksum=checksum, models=fitting.fingerprints), inference)
+    save_state(store, table, state)
     store.clear_staging()
     result = "unchanged" if is_same else f"wrote {good:,} rows"
     result += f", rejected {bad:,}" * bool(bad) + _costs(state)
@@ -107,17 +112,17 @@ def _run_by_document(session: Session, step: Step) -> Outcome:
     with task(table.name):
         ledger, batches = write_ledger(session, step.job, step.recipe, load_state(store, table))
     store.create(table)
-    state = State(step.recipe, step.stamps, store.stamp(table), ledger, choices=step.choices)
+    state = State(step.recipe, step.versions, store.table_version(table), ledger, choices=step.choices_hash)
     save_state(store, table, state)
     drop_other_ledgers(session, table, ledger)
     documents, written, rejected = sum(batch.size for batch in batches), 0, 0
     with task(table.name, documents) as advance:
         for batch in batches:
-            rows = store.stage(step.build(session, partial(_rows_of, session, batch), inference.encode))
+            rows = _staged(session, step, inference, no_fit, batch)
             good, bad, _ = check(table, rows)
             save_state(store, table, replace(state, is_pending=True))
             _commit(session, step.job, batch, rows, good, bad)
-            state = replace(state, batches_done=state.batches_done + 1, output=store.stamp(table))
+            state = replace(state, batches_done=state.batches_done + 1, output=store.table_version(table))
             state = _with_costs(state, inference)
             save_state(store, table, state)
             store.clear_staging()
@@ -129,8 +134,20 @@ def _run_by_document(session: Session, step: Step) -> Outcome:
     return Outcome(table.name, result, rejected, written, documents, inference.computed)
 
 
-def _rows_of(session: Session, batch: Batch, table: Table) -> DataFrame:
-    if DOC_ID.name not in table.names:
+def _staged(session: Session, step: Step, inference: Inference, fit: Fit, batch: Batch | None) -> DataFrame:
+    """The job's rows for the batch, or for the whole table, computed once onto the lake's storage."""
+
+    def rows_of(part: Batch | None, table: Table) -> DataFrame:
+        return unchanged_rows(session, table) if table.name in step.catalog.orphans else _rows_of(session, part, table)
+
+    def build(part: Batch | None) -> DataFrame:
+        return step.build(session, partial(rows_of, part), inference.apply, fit)
+
+    return checked_rows(session, step.job, build, batch) if step.job.origin else session.store.stage(build(batch))
+
+
+def _rows_of(session: Session, batch: Batch | None, table: Table) -> DataFrame:
+    if not batch or DOC_ID.name not in table.names:
         return session.read(table)
     near = session.read(table).where(F.col("doc_id").between(*batch.bounds))
     return near.join(F.broadcast(batch.doc_ids), "doc_id", "left_semi")

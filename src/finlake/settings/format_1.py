@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from finlake.schemas.catalog import TABLES
+from finlake.catalog.catalog import built_in_tables
 from finlake.schemas.settings import setting_fields
 from finlake.schemas.sources import DOCUMENTS
 from finlake.settings.loading import flattened
@@ -61,7 +61,8 @@ def _models(store: Store, values: dict[str, Any]) -> dict[str, Any]:
     for key, field in setting_fields().items():
         if not key.endswith(".model"):
             continue
-        chosen, tables = values.get(key, field.default), map(TABLES.__getitem__, _READERS[key.split(".")[0]].split())
+        chosen = values.get(key, field.default)
+        tables = [built_in_tables()[name] for name in _READERS[key.split(".")[0]].split()]
         for table in (each for each in tables if "model_revision" in each.names and store.exists(each)):
             query = (
                 f"SELECT model, model_revision FROM {table.name} WHERE model IS NOT NULL GROUP BY ALL ORDER BY count(*)"

@@ -8,7 +8,7 @@ from typing import Any
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
-from finlake.schemas.settings import PLACEMENT, Settings, setting_fields
+from finlake.schemas.settings import PATH_SETTINGS, PLACEMENT, Settings, setting_fields
 from finlake.settings.format_1 import recovered_settings
 from finlake.settings.loading import flattened, hint_for, layered
 from finlake.store.paths import read_whole, write_whole
@@ -20,7 +20,6 @@ Values = dict[str, Any]
 """Settings by their dotted keys, as JSON has them."""
 
 _NAME = "_settings.json"
-_PATHS = ("non_gaap.measures_file", "spark_nlp.pipeline")
 _OF_A_MODEL = ("model", "revision", "labels")
 """These mean nothing for another model."""
 
@@ -60,9 +59,16 @@ def stated(settings: Settings) -> Values:
     """Those that were set, and that a lake keeps. Paths are made absolute, as the next command may run elsewhere."""
     values = dict(flattened(settings.model_dump(mode="json", exclude_unset=True, exclude=set(PLACEMENT))))
     for key, value in values.items():
-        if value and (key in _PATHS or key.endswith(".model")) and (path := Path(value).expanduser()).exists():
-            values[key] = str(path.resolve()) if key in _PATHS or path.is_dir() else value
+        if value and (key in PATH_SETTINGS or key.endswith(".model")) and (path := Path(value).expanduser()).exists():
+            values[key] = str(path.resolve()) if key in PATH_SETTINGS or path.is_dir() else value
+    if "modules" in values:
+        values["modules"] = list(map(located_module, values["modules"]))
     return values
+
+
+def located_module(name: str) -> str:
+    """A file by its absolute path, or an importable module by its name."""
+    return str(Path(name).expanduser().resolve()) if name.endswith(".py") else name
 
 
 @contextmanager

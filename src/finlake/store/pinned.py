@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from finlake.errors import FinlakeError, UsageError
-from finlake.schemas.table import Table
+from finlake.schemas.table import Table, table_from
 from finlake.store.paths import files_under, name_in
 from finlake.store.tables import Store, Summary
 
@@ -25,6 +25,7 @@ class Pin:
     """One version of a table. It lists its files, and so outlasts that version in Delta's log."""
 
     stamp: str
+    """Its table version. Stored snapshots and manifests have it under this name."""
     version: int
     rows: int
     written_at: str
@@ -33,6 +34,8 @@ class Pin:
     """The tables that it was built from."""
     fitted_models: list[str]
     files: list[str]
+    definition: dict[str, Any] | None = None
+    """Of `features` or of a user's table, whose columns may be others by now."""
 
 
 class PinnedStore(Store):
@@ -48,7 +51,11 @@ class PinnedStore(Store):
     def exists(self, table: Table) -> bool:
         return table.name in self.pins
 
-    def stamps(self, table: Table) -> list[str]:
+    def table(self, name: str) -> Table | None:
+        definition = self.pins[name].definition if name in self.pins else None
+        return table_from(definition) if definition else super().table(name)
+
+    def table_versions(self, table: Table) -> list[str]:
         return [self.pins[table.name].stamp] if self.exists(table) else []
 
     def summary(self, table: Table) -> Summary:

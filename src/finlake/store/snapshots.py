@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from finlake.catalog.catalog import built_in_tables
 from finlake.errors import FinlakeError, UsageError
 from finlake.runtime.build import this_build
-from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
 from finlake.store.paths import AnyPath, files_under, link_file, name_in, remove_files, write_whole
 from finlake.store.pinned import KEPT, Pin, PinnedStore
@@ -26,12 +26,13 @@ def pin(store: Store, tables: Iterable[Table]) -> PinnedStore:
     tables = list(tables)
     for _ in range(_TRIES):
         pins: dict[str, Pin] = {}
-        pending, known = list(tables), dict[str, str | None]()
+        pending, pinned, known = list(tables), list[Table](), dict[str, str | None]()
         while pending:
             if (table := pending.pop()).name not in pins and store.exists(table):
                 pins[table.name] = _pin(store, table, known)
-                pending += [TABLES[name] for name in pins[table.name].inputs]
-        if all(store.summary(TABLES[name]).version == each.version for name, each in pins.items()):
+                pinned.append(table)
+                pending += filter(None, map(store.table, pins[table.name].inputs))
+        if all(store.summary(each).version == pins[each.name].version for each in pinned):
             return PinnedStore(store, dict(sorted(pins.items())), f"the lake {store.root}")
     raise FinlakeError("a writer keeps changing these tables; wait for it, or read from a --snapshot")
 
@@ -39,25 +40,26 @@ def pin(store: Store, tables: Iterable[Table]) -> PinnedStore:
 def _pin(store: Store, table: Table, known: dict[str, str | None]) -> Pin:
     summary, state = store.summary(table), load_state(store, table)
     return Pin(
-        stamp=store.stamp(table) or "",
+        stamp=store.table_version(table) or "",
         version=summary.version,
         rows=summary.rows,
         written_at=summary.written_at.isoformat(),
         staleness=staleness(store, table, known),
-        inputs=[name for name, stamp in state.inputs.items() if stamp and name in TABLES] if state else [],
+        inputs=[name for name, version in state.inputs.items() if version and store.table(name)] if state else [],
         fitted_models=state.models if state else [],
         files=sorted(store.file_names(table)),
+        definition=None if table is built_in_tables().get(table.name) else asdict(table),
     )
 
 
 def create_snapshot(store: Store, name: str) -> PinnedStore:
     path = _path(store, name)
-    if not any(map(store.exists, TABLES.values())):
+    if not any(map(store.exists, built_in_tables().values())):
         raise UsageError(f"the lake {store.root} is empty")
     with store.writing():
         if path.exists():
             raise UsageError(f"there is a snapshot {name} already; drop it first, or choose another name")
-        pinned = pin(store, TABLES.values())
+        pinned = pin(store, store.catalog().tables.values())
         content = {"name": path.stem, "created_at": now(), "finlake": this_build(), "sources": described_pins(pinned)}
         keep_files(store, content)
         write_whole(path, json.dumps(content, indent=1).encode())

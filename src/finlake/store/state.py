@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict, dataclass, field
 
-from finlake.schemas.catalog import TABLES
 from finlake.schemas.table import Table
 from finlake.store.paths import read_whole, write_whole
 from finlake.store.pinned import PinnedStore
@@ -17,9 +16,9 @@ MODEL_SUMMARY = "summary.json"
 class State:
     recipe: str
     inputs: dict[str, str | None]
-    """The stamp of each input when the run began."""
+    """The table version of each input when the run began."""
     output: str | None
-    """The table's stamp after the runner's last commit."""
+    """The table's own version after the runner's last commit."""
     ledger: str | None = None
     """The folder with the units that the run set out to do."""
     batches_done: int = 0
@@ -48,7 +47,7 @@ def load_state(store: Store, table: Table) -> State | None:
         return None
     if not all((store.models / name / MODEL_SUMMARY).exists() for name in state.models):
         return None
-    return state if state.output in store.stamps(table)[: 2 if state.is_pending else 1] else None
+    return state if state.output in store.table_versions(table)[: 2 if state.is_pending else 1] else None
 
 
 def save_state(store: Store, table: Table, state: State) -> None:
@@ -75,9 +74,9 @@ def _staleness(store: Store, table: Table, known: dict[str, str | None]) -> str 
         return "was not written by a run that this lake remembers"
     if not state.is_complete:
         return "is unfinished"
-    for name, stamp in state.inputs.items():
-        # An optional input that is still absent has no stamp, and cannot be behind.
-        source = TABLES.get(name)
-        if source and (store.stamp(source) != stamp or (stamp and staleness(store, source, known))):
+    for name, version in state.inputs.items():
+        # An optional input that is still absent has no version, and cannot be behind.
+        source = store.table(name)
+        if source and (store.table_version(source) != version or (version and staleness(store, source, known))):
             return f"is behind {name}"
     return None

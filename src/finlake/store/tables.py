@@ -9,7 +9,7 @@ import json
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -17,9 +17,11 @@ from urllib.parse import unquote, urlparse
 
 import deltalake
 
+from finlake.catalog.catalog import Catalog, built_in_tables
 from finlake.errors import FinlakeError
 from finlake.schemas.evolution import Difference, difference
-from finlake.schemas.table import FORMAT_VERSION, Table, struct
+from finlake.schemas.features import FEATURES
+from finlake.schemas.table import FORMAT_VERSION, NAME, Table, columns_in, struct
 from finlake.store import s3
 from finlake.store.locks import FileLock, Lease
 from finlake.store.log import SAME_ROWS, Log
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
 _FORMAT_PROPERTY = "finlake.formatVersion"
+_DEFINITION_PROPERTY = "finlake.definition"
 _PROPERTIES = {_FORMAT_PROPERTY: str(FORMAT_VERSION), "delta.enableExpiredLogCleanup": "false"}
 """Delta would forget versions after 30 days. `maintain` shortens the log instead, and knows how long to keep them."""
 _RETENTION_PROPERTY, _USUAL_RETENTION = "delta.deletedFileRetentionDuration", "interval 7 days"
@@ -51,7 +54,7 @@ class _Opened:
 
     log: Log
     options: dict[str, str] | None = field(repr=False)
-    """Keys run out."""
+    """With the keys for S3. When those are renewed, the table is opened again."""
     delta: deltalake.DeltaTable
 
 
@@ -84,12 +87,32 @@ class Store:
     def log(self, table: Table) -> Log:
         return Log(self.root / table.name)
 
-    def stamp(self, table: Table) -> str | None:
-        """Changes whenever the table's rows may have, and not when it is compacted or vacuumed."""
-        return next(iter(self.stamps(table)), None)
+    def catalog(self) -> Catalog:
+        """The built-in tables, and those that users' jobs have written. It needs none of the users' code."""
+        folders = sorted(each.name for each in self.root.iterdir()) if self.root.exists() else []
+        tables = filter(None, map(self.table, dict.fromkeys([*built_in_tables(), *folders])))
+        return Catalog({table.name: table for table in tables})
 
-    def stamps(self, table: Table) -> list[str]:
-        """The present stamp and the one before."""
+    def table(self, name: str) -> Table | None:
+        """The columns of `features` and of users' tables depend on users' code, and so are taken as stored."""
+        declared = built_in_tables().get(name)
+        if (declared and declared is not FEATURES) or not NAME.fullmatch(name):
+            return declared
+        with suppress(FinlakeError, deltalake.exceptions.DeltaError):  # such as a folder that finlake did not make
+            delta = self._open(Table(name, "", (), ()))
+            metadata, columns = delta.metadata(), columns_in(json.loads(delta.schema().to_json()))
+            if declared:
+                return replace(declared, columns=columns)
+            if metadata.name == name and _DEFINITION_PROPERTY in metadata.configuration:  # and so is not a copy
+                return Table(name, columns=columns, **json.loads(metadata.configuration[_DEFINITION_PROPERTY]))
+        return declared
+
+    def table_version(self, table: Table) -> str | None:
+        """The table's id, and its last Delta version that may have changed rows. Compacting leaves it as it is."""
+        return next(iter(self.table_versions(table)), None)
+
+    def table_versions(self, table: Table) -> list[str]:
+        """The present table version and the one before."""
         opened = self._look(table)
         return [f"{opened.delta.metadata().id}@{each.version}" for each in opened.log.changes] if opened else []
 
@@ -155,7 +178,7 @@ class Store:
                 deltalake.Schema.from_json(json.dumps(struct(table.columns))),
                 name=table.name,
                 description=table.row,
-                configuration=_PROPERTIES,
+                configuration=_PROPERTIES | _definition(table),
                 storage_options=self._options(),
                 raise_if_key_not_exists=False,
             )
@@ -205,7 +228,8 @@ class Store:
         options = {
             "spark.databricks.delta.optimize.minFileSize": str(small),
             "spark.databricks.delta.optimize.maxFileSize": str(large),
-            "spark.databricks.delta.commitInfo.userMetadata": SAME_ROWS + self.stamps(table)[0].partition("@")[2],
+            "spark.databricks.delta.commitInfo.userMetadata": SAME_ROWS
+            + self.table_versions(table)[0].partition("@")[2],
         }
         with self._committing(table, spark):
             try:
@@ -239,6 +263,12 @@ class Store:
         """The table has this release's format, and so earlier releases refuse it."""
         with self._altering(table) as delta:
             delta.alter.set_table_properties(_PROPERTIES, raise_if_not_exists=False)
+
+    def define(self, table: Table) -> None:
+        """Keep a user's table readable without its module, after its key or its meaning has changed."""
+        if not _definition(table).items() <= self._open(table).metadata().configuration.items():
+            with self._altering(table) as delta:
+                delta.alter.set_table_properties(_definition(table), raise_if_not_exists=False)
 
     def retain(self, table: Table, days: int) -> None:
         """Tell Delta how long versions are kept. Spark reads none that is older, and its VACUUM spares the rest."""
@@ -364,6 +394,12 @@ class Store:
 def write_delta(rows: DataFrame, folder: AnyPath, partition_by: Sequence[str]) -> None:
     """A new table outside the lake."""
     rows.write.format("delta").partitionBy(*partition_by).save(spark_path(folder))
+
+
+def _definition(table: Table) -> dict[str, str]:
+    """What a Delta schema does not say of a user's table."""
+    facts = json.dumps({"row": table.row, "key": table.key, "features": table.features})
+    return {} if table.filled_by or table.name in built_in_tables() else {_DEFINITION_PROPERTY: facts}
 
 
 def _read_schema(table: Table) -> StructType:

@@ -1,0 +1,105 @@
+"""`@finlake.measure`: a column of `features` from a plain function of a text."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import numbers
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, get_type_hints, overload
+
+from finlake.errors import DOCUMENT_FAULTS, BadInput, FinlakeError, UsageError, raised_in
+from finlake.jobs.job import Job, job
+from finlake.schemas.columns import DOC_ID, REJECT_REASON
+from finlake.schemas.table import Column, Table
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+Function = Callable[[str], Any]
+_COLUMN_TYPES: dict[type, str] = {float: "double", int: "long", bool: "boolean", str: "string"}
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """It can be called like the function that it was made from."""
+
+    function: Function
+    version: int
+    sections: tuple[str, ...]
+
+    def __call__(self, text: str) -> Any:
+        return self.function(text)
+
+    def as_job(self) -> Job:
+        """The values are kept in a table of the measure's name, so that each document is measured only once."""
+        name, returns = self.function.__name__, _return_type(self.function)
+        description = (inspect.getdoc(self.function) or "").partition("\n")[0]
+        columns = (DOC_ID, Column(name, _COLUMN_TYPES[returns], description))
+        table = Table(name, f"The measure {name} of one document.", ("doc_id",), columns)
+        inputs = ["sections" if self.sections else "documents"]
+        declare = job(table, inputs=inputs, unit="document", version=self.version, features=[name])
+        return declare(partial(_measured, partial(_row_of, self.function, returns), self.sections, table))
+
+
+@overload
+def measure(function: Function, /) -> Measure: ...
+@overload
+def measure(*, version: int = 1, sections: Sequence[str] = ()) -> Callable[[Function], Measure]: ...
+def measure(function: Function | None = None, /, *, version: int = 1, sections: Sequence[str] = ()) -> Any:
+    """Make a column of `features`, named like the function. Its return type is the column's type.
+
+    The function gets each document's text. With `sections`, which are Items or topics such as `1A` and `mdna`, it
+    gets the text of only those, and a document that has none of them gets NULL.
+    """
+    names = sections.split(",") if isinstance(sections, str) else sections
+    chosen = tuple(sorted({re.sub(r"^item\s+", "", str(each).strip().lower()) for each in names}))
+    return Measure(function, version, chosen) if function else partial(Measure, version=version, sections=chosen)
+
+
+def _return_type(function: Function) -> type:
+    stated = get_type_hints(function).get("return", float)
+    for kind in _COLUMN_TYPES:
+        if stated in (kind, kind | None):
+            return kind
+    raise UsageError(f"the measure {function.__name__} must return float, int, bool or str, or None, and not {stated}")
+
+
+def _measured(
+    row_of: Callable[..., Any], chosen: tuple[str, ...], table: Table, context: object, **tables: DataFrame
+) -> DataFrame:
+    from pyspark.sql import functions as F
+
+    from finlake.jobs.common.arrow import flat_map
+    from finlake.jobs.common.encoding import is_among
+
+    [texts] = tables.values()
+    if chosen:
+        found = texts.where(is_among(chosen) & F.col("is_preferred") & (F.col("status") == "found"))
+        in_order = F.sort_array(F.collect_list(F.struct("start_offset", "text")))["text"]
+        texts = found.groupBy("doc_id").agg(F.array_join(in_order, "\n\n").alias("text"))
+    return flat_map(texts.select("doc_id", "text"), row_of, [*table.columns, REJECT_REASON])
+
+
+def _row_of(function: Function, returns: type, document: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """An error that one text can cause rejects that document. Any other, such as a NameError, stops the run."""
+    try:
+        value = _converted(function(document["text"]), returns)
+    except Exception as error:
+        message = f"the measure {function.__name__} failed on the document {document['doc_id']}: "
+        message += raised_in(inspect.unwrap(function).__code__.co_filename, error)
+        raise (BadInput if isinstance(error, DOCUMENT_FAULTS) else FinlakeError)(message) from None
+    yield {"doc_id": document["doc_id"], function.__name__: value}
+
+
+def _converted(value: Any, returns: type) -> Any:
+    """NaN becomes NULL. A value that the column's type would alter, such as 0.5 for an `int`, is an error."""
+    value = value.item() if getattr(value, "ndim", None) == 0 else value  # NumPy's numbers
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return None
+    if isinstance(value, str if returns is str else numbers.Number) and (returns is float or returns(value) == value):
+        return returns(value)
+    raise TypeError(f"it returned {value!r:.50}, which is no {returns.__name__}; annotate the type that it returns")

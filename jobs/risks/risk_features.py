@@ -1,0 +1,48 @@
+"""The columns of `features` on a report's risk topics.
+
+Only reports after `risks.cutoff` get them. Without a cut-off, a later report would fit other topics and change a row.
+"""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.jobs.common.fitting import is_after_cutoff
+from finlake.jobs.common.sums import exact_sum
+from finlake.jobs.context import Context
+from finlake.jobs.job import Input, feature_columns
+from finlake.schemas.risks import (
+    RISK_CHANGE_FEATURES,
+    RISK_CHANGES,
+    RISK_COVERAGE,
+    RISK_FEATURES,
+    RISK_PROFILES,
+    RISK_TOPICS,
+)
+from finlake.schemas.sources import DOCUMENTS
+
+_TOPICS = Input(RISK_TOPICS, when="risks.cutoff")
+
+
+@feature_columns(RISK_FEATURES, inputs=[DOCUMENTS, _TOPICS, RISK_PROFILES], position=60)
+def risk_features(
+    documents: DataFrame, risk_topics: DataFrame, risk_profiles: DataFrame, context: Context
+) -> DataFrame:
+    return (
+        _after_cutoff(risk_profiles, documents, risk_topics)
+        .groupBy("doc_id")
+        .agg(F.count("*").alias("risk_topics"), exact_sum(F.col("share") ** 2).alias("risk_concentration"))
+    )
+
+
+@feature_columns(RISK_CHANGE_FEATURES, inputs=[DOCUMENTS, _TOPICS, RISK_COVERAGE, RISK_CHANGES], position=70)
+def risk_change_features(
+    documents: DataFrame, risk_topics: DataFrame, risk_coverage: DataFrame, risk_changes: DataFrame, context: Context
+) -> DataFrame:
+    compared = _after_cutoff(risk_coverage.where(F.col("previous_id").isNotNull()), documents, risk_topics)
+    counts = (F.count_if(F.col("change") == each).alias(f"{each}_risk_topics") for each in ("new", "dropped"))
+    return compared.select("doc_id").join(risk_changes, "doc_id", "left").groupBy("doc_id").agg(*counts)
+
+
+def _after_cutoff(rows: DataFrame, documents: DataFrame, risk_topics: DataFrame) -> DataFrame:
+    later = documents.crossJoin(risk_topics.agg(F.max("cutoff").alias("cutoff"))).where(is_after_cutoff())
+    return rows.join(later, "doc_id", "left_semi")

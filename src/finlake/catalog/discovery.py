@@ -1,0 +1,75 @@
+"""Finding the built-in jobs and those of users, and checking that together they make sense."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+
+from finlake.catalog.catalog import Catalog, built_in_tables, declared_in, suggestion
+from finlake.catalog.modules import jobs_in
+from finlake.engines.session import Session
+from finlake.errors import UsageError
+from finlake.jobs.features.features import copied_columns, features_job
+from finlake.jobs.job import FeatureColumns, Job
+from finlake.runtime.progress import log
+from finlake.schemas.features import FEATURES
+from finlake.schemas.table import Table
+from finlake.settings.memory import located_module, recall
+from finlake.store.state import load_state
+
+
+def catalog_of(session: Session) -> Catalog:
+    """With the jobs in the setting `modules`, whose files are read anew. Only a remembered module may be missing."""
+    known, stored = recall(session).get("modules", []), session.store.catalog().tables
+    users, missing = jobs_in(list(map(located_module, session.settings.modules)))
+    for name in missing:
+        if name not in known:
+            raise UsageError(f"modules names {name}, which is neither a .py file nor a module that Python can import")
+        log.warning("the module %s is missing, so its tables and columns can be read, but not updated", name)
+    # While a module is missing, `features` keeps the columns that it has. Once a measure is taken out, its column goes.
+    state = load_state(session.store, FEATURES) if missing else None
+    kept = [table for name, table in stored.items() if missing and (not state or name in state.inputs)]
+    return replace(discovered(users, stored, kept), missing_modules=tuple(missing))
+
+
+def discovered(
+    users: Sequence[Job] = (), stored: Mapping[str, Table] | None = None, kept: Sequence[Table] = ()
+) -> Catalog:
+    """The built-in jobs and `users`. The `kept` tables give their columns to `features` even if they have no job."""
+    declared = dict.fromkeys(each for each in declared_in("finlake.jobs") if isinstance(each, Job | FeatureColumns))
+    jobs = [each for each in declared if isinstance(each, Job)]
+    groups = [each for each in declared if isinstance(each, FeatureColumns)]
+    groups += [copied_columns(each.output) for each in jobs if each.output.features]
+    owners = dict.fromkeys([*built_in_tables(), "edgar_index"], "finlake")
+    column_owners = dict.fromkeys(features_job(groups).output.names, "finlake")
+    for each in users:
+        _claim(column_owners, each.output.features, each, "a column of features")
+        _claim(owners, [each.output.name], each, "a table")
+    orphans = (each for each in kept if each.name not in owners and column_owners.keys().isdisjoint(each.features))
+    groups += [copied_columns(table) for table in (*(each.output for each in users), *orphans) if table.features]
+    catalog = catalog_with([*jobs, *users, features_job(groups)], stored or built_in_tables())
+    return replace(
+        catalog,
+        feature_columns={each.name: group for group in groups for each in group.columns},
+        orphans=tuple(name for name in catalog.tables if name not in owners),
+    )
+
+
+def catalog_with(jobs: Iterable[Job], tables: Mapping[str, Table]) -> Catalog:
+    by_name = {each.output.name: each for each in jobs}
+    tables = {**tables, **{name: each.output for name, each in by_name.items()}}
+    reads = {name: [each.name for each in job.inputs] for name, job in by_name.items()}
+    for name, inputs in reads.items():
+        if unknown := next((each for each in inputs if each not in tables), None):
+            raise UsageError(f"the job {name} reads {unknown}, which is no table; {suggestion(unknown, list(tables))}")
+    try:
+        order = [name for name in TopologicalSorter(reads).static_order() if name in by_name]
+    except CycleError as error:
+        raise UsageError(f"these tables are built from each other: {' -> '.join(error.args[1])}") from None
+    return Catalog(tables, {name: by_name[name] for name in order})
+
+
+def _claim(owners: dict[str, str], names: Iterable[str], job: Job, what: str) -> None:
+    for name in names:
+        if name in owners:
+            raise UsageError(f"{job.origin} cannot be used: {name} is already {what}, from {owners[name]}. Rename it")
+        owners[name] = job.origin

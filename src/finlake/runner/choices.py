@@ -1,0 +1,85 @@
+"""What the settings come to for one job: the values that it may read, and the models that it applies."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import reduce
+from importlib import metadata
+from pathlib import Path
+from typing import Any, TypeVar
+
+from finlake.errors import UsageError
+from finlake.jobs.job import Job
+from finlake.models.model import Model
+from finlake.models.roles import model_of
+from finlake.schemas.settings import PATH_SETTINGS, ModelSettings, Section, Settings, setting_fields
+from finlake.settings.loading import hint_for
+
+_Section = TypeVar("_Section", bound=Section)
+
+
+@dataclass(frozen=True)
+class Choices:
+    settings: Settings
+    """Without the settings that the job does not declare."""
+    models: dict[str, Model]
+    described: dict[str, Any]
+    """All of that and the packages' releases, as JSON, for the job's recipe. It names no class or function."""
+
+
+def choices_of(job: Job, settings: Settings) -> Choices:
+    values = {key: _value(settings, key) for name in job.settings for key in _keys_under(name)}
+    values |= {key: _contents(key, values[key]) for key in PATH_SETTINGS if values.get(key)}
+    models = {use.name: model_of(settings, use.name) for use in job.models if holds(use.when, settings)}
+    described = {
+        "settings": values,
+        "models": {name: asdict(model) for name, model in models.items()},
+        "packages": {use.name: _release(use.name) for use in job.packages if holds(use.when, settings)},
+    }
+    return Choices(_only(settings, set(values)), models, described)
+
+
+def holds(condition: str, settings: Settings) -> bool:
+    """`jobs/job.py` says how a condition is written. An empty one always holds."""
+    key, _, wanted = condition.partition("=")
+    value = _value(settings, key) if key else True
+    return wanted in (value if isinstance(value, tuple) else [value]) if wanted else bool(value)
+
+
+def _value(settings: Settings, key: str) -> Any:
+    return reduce(getattr, key.split("."), settings)
+
+
+def _keys_under(name: str) -> list[str]:
+    """A section's model is left out: the recipe has its commit instead, whichever branch or tag led to that."""
+    keys = [key for key in setting_fields() if f"{key}.".startswith(f"{name}.")]
+    if not keys:
+        raise UsageError(f"a job declares the unknown setting {name}; {hint_for(name)}")
+    return [key for key in keys if key == name or key.rpartition(".")[2] not in ModelSettings.model_fields]
+
+
+def _only(section: _Section, keys: set[str], prefix: str = "") -> _Section:
+    kept = section.model_copy()
+    for name, value in vars(section).items():
+        if isinstance(value, Section):
+            vars(kept)[name] = _only(value, keys, f"{prefix}{name}.")
+        elif prefix + name not in keys:
+            del vars(kept)[name]
+    return kept
+
+
+def _contents(key: str, location: str) -> list[str]:
+    """A hash of the file, or of each file in the folder."""
+    if not (path := Path(location).expanduser()).exists():
+        raise UsageError(f"{key} names {location}, which does not exist")
+    hashes = []
+    for each in sorted(filter(Path.is_file, [path, *path.rglob("*")])):
+        with each.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return hashes
+
+
+def _release(package: str) -> str | None:
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(package)
+    return None

@@ -1,0 +1,118 @@
+"""An edit is noticed, and a function works where its module cannot be imported. No Spark is started."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from pyspark import cloudpickle
+
+from finlake.catalog.modules import jobs_in
+
+HELPER = "def shorten(text):\n    return text[:100]\n"
+MODULE = '''
+import functools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import finlake
+import my_helper
+
+WORDS = set(Path(__file__).with_name("words.txt").read_text().split())
+PATTERN, WEIGHTS = re.compile("[a-z]+"), np.array([1.0, 2.0])
+
+
+@dataclass
+class Scale:
+    factor: float = 10
+
+    def of(self, count):
+        return self.factor * count
+
+
+@functools.cache
+def is_listed(word):
+    return word in WORDS or (word.endswith("s") and is_listed(word[:-1]))
+
+
+@finlake.measure(sections=["mdna"])
+def listed(text, extra=0):
+    """Listed words."""
+    found = [word for word in PATTERN.findall(my_helper.shorten(text)) if is_listed(word)]
+    return Scale().of(len(found)) * WEIGHTS[1] + extra
+
+
+@finlake.measure
+def other(text):
+    return 7
+'''
+FILES = {"mine.py": MODULE, "my_helper.py": HELPER, "words.txt": "tin wool rope quay"}
+
+
+def loaded(folder, old="", new=""):
+    assert not old or sum(text.count(old) for text in FILES.values()) == 1
+    for name, text in FILES.items():
+        (folder / name).write_text(text.replace(old, new))
+    jobs, missing = jobs_in([str(folder / "mine.py")])
+    assert not missing
+    return jobs[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_noticed"),
+    [
+        ("+ extra", "- extra", True),
+        ("extra=0", "extra=1", True),
+        ("[a-z]+", "[a-y]+", True),
+        ("2.0])", "3.0])", True),
+        ("float = 10", "float = 11", True),
+        ("factor * count", "factor + count", True),
+        ('endswith("s")', 'endswith("z")', True),
+        ("[:100]", "[:200]", True),
+        ("tin wool", "tin silk", True),
+        ('["mdna"]', '["1a"]', True),
+        ("sections=", "version=2, sections=", True),
+        ("tin wool", "wool tin", False),
+        ("Listed words.", "Words on the list.", False),
+        ("    found =", "    # a comment\n\n    found =", False),
+        ("return 7", "return 8", False),
+    ],
+)
+def test_only_an_edit_that_may_change_results_gives_a_new_version(tmp_path, old, new, is_noticed):
+    assert (loaded(tmp_path).version != loaded(tmp_path, old, new).version) == is_noticed
+
+
+def test_the_version_is_the_same_in_another_process_and_folder(tmp_path):
+    (tmp_path / "moved").mkdir()
+    loaded(tmp_path / "moved")
+    script = f"from finlake.catalog.modules import jobs_in; print(jobs_in([{str(tmp_path / 'moved/mine.py')!r}])[0][0].version)"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], text=True, env=os.environ | {"PYTHONHASHSEED": "1"}
+    )
+    assert printed.strip() == loaded(tmp_path).version
+
+
+@pytest.mark.parametrize("name", ["mine.py", "mine"])
+def test_a_function_travels_with_its_helpers_and_its_data(tmp_path, monkeypatch, name):
+    (package := tmp_path / "package").mkdir()
+    loaded(package)
+    if name == "mine":  # importable, so its helper must be in its package
+        monkeypatch.syspath_prepend(tmp_path)
+        (package / "mine.py").write_text(MODULE.replace("import my_helper", "from . import my_helper"))
+    jobs, _ = jobs_in(["package.mine" if name == "mine" else str(package / name)])
+    sent = cloudpickle.dumps(jobs[0].build.args[0])
+    package.rename(tmp_path / "gone")
+    script = "import pickle, sys; print(*pickle.load(sys.stdin.buffer)({'doc_id': 'a', 'text': 'tin and ropes'}))"
+    assert subprocess.check_output([sys.executable, "-c", script], input=sent) == b"{'doc_id': 'a', 'listed': 40.0}\n"
+
+
+def test_a_file_that_another_imports_is_loaded_once_and_hides_no_library(tmp_path):
+    (tmp_path / "json.py").write_text("import json, finlake\nfrom base import size\n")
+    (tmp_path / "base.py").write_text("import finlake\n@finlake.measure\ndef size(text): return len(text)\n")
+    before = sys.modules["json"]
+    for names in (["json.py", "base.py"], ["base.py", "json.py"]):
+        assert [job.output.name for job in jobs_in([str(tmp_path / name) for name in names])[0]] == ["size"]
+    assert sys.modules["json"] is before

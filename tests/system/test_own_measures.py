@@ -1,0 +1,49 @@
+"""The examples of docs/measures.md, run outside the checkout against the built wheel."""
+
+import json
+import os
+
+import pytest
+
+from finlake.cli.demo import SAMPLE
+from finlake.settings.loading import load_settings
+from tests.lakes import write_jsonl
+from tests.manual import measures_page
+from tests.system.installing import run
+
+pytestmark = pytest.mark.system
+
+
+def test_the_examples_run_and_then_compute_only_what_is_new(installed, tiny_model, tmp_path):
+    quick = load_settings("demo-all").spark.conf
+    lines = [f'spark.conf."{key}" = {json.dumps(quick[key])}' for key in quick]
+    (tmp_path / "quick.toml").write_text("\n".join([*lines, f'sentence_vectors.model = "{tiny_model}"']))
+    environment = os.environ | {"FINLAKE_PROFILE": str(tmp_path / "quick.toml")}
+
+    def finlake(*words):
+        return run(installed / "finlake", *words, cwd=tmp_path, env=environment).stdout
+
+    def rows(*words):
+        return [json.loads(line) for line in finlake(*words, "--format", "jsonl").splitlines()]
+
+    finlake("ingest", "calls", SAMPLE / "calls")
+    for words in measures_page(tmp_path):
+        finlake(*words)
+    measure, job = ((tmp_path / name).read_text().splitlines() for name in ("questions.py", "lengths.py"))
+    assert len(list(filter(None, measure))) <= 5 and len(job) <= 20
+    query = """SELECT f.questions = len(text) - len(replace(text, '?', '')) AND f.questions > 0 AS is_counted,
+        mean_words > 3 AS has_words, len(vector) AS size
+        FROM features f JOIN documents USING (doc_id) JOIN openings USING (doc_id)"""
+    assert rows("sql", query) == [{"is_counted": True, "has_words": True, "size": 32}] * 2
+    [exported] = (tmp_path / "exports" / "lengths" / "sentence_lengths").iterdir()
+    assert exported.read_text().splitlines()[0] == "doc_id,mean_words,most_words"
+
+    commits = sorted(tmp_path.glob("lake/*/_delta_log/*.json"))
+    assert {row["result"] for row in rows("run", "features", "openings") if "prices" not in row["result"]} == {
+        "up to date"
+    }
+    assert sorted(tmp_path.glob("lake/*/_delta_log/*.json")) == commits
+
+    finlake("ingest", "texts", write_jsonl(tmp_path / "new.jsonl", {"id": "new", "text": "Why? Who knows?"}))
+    results = {row["table"]: row["result"] for row in rows("run", "questions", "sentence_lengths")}
+    assert results["questions"] == results["sentence_lengths"] == "wrote 1 rows for 1 documents"
