@@ -24,8 +24,8 @@ from tests.jobs.test_jobs import tiny_settings
 CATALOG = discovered()
 MEASURE = "@finlake.measure\ndef {}(text): return 1\n"
 JOB = """
-@finlake.job(finlake.Table("{name}", "A row.", "doc_id", [finlake.Column("doc_id", "string"), finlake.Column({column})]),
-             inputs=["{reads}"], unit="document", {more})
+@finlake.job(finlake.Table("{name}", "A row.", "doc_id", [finlake.Column("doc_id", "string"), 
+             finlake.Column({column})]), inputs=["{reads}"], unit="document", {more})
 def build_{name}({arguments}): pass
 """
 
@@ -110,7 +110,7 @@ def test_a_module_is_refused_with_the_cause(tmp_path, source, message):
 
 @pytest.mark.parametrize("name", ["nowhere.py", "no_such.package", "json.no_such"])
 def test_a_module_that_the_lake_never_had_must_exist(tmp_path, name):
-    with pytest.raises(UsageError, match="neither a .py file nor a module"):
+    with pytest.raises(UsageError, match=r"neither a \.py file nor a module"):
         catalog_of(Session(load_settings(None, {"lake": str(tmp_path), "modules": name})))
 
 

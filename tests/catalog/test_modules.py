@@ -88,7 +88,8 @@ def test_only_an_edit_that_may_change_results_gives_a_new_version(tmp_path, old,
 def test_the_version_is_the_same_in_another_process_and_folder(tmp_path):
     (tmp_path / "moved").mkdir()
     loaded(tmp_path / "moved")
-    script = f"from finlake.catalog.modules import jobs_in; print(jobs_in([{str(tmp_path / 'moved/mine.py')!r}])[0][0].version)"
+    script = "from finlake.catalog.modules import jobs_in\n"
+    script += f"print(jobs_in([{str(tmp_path / 'moved/mine.py')!r}])[0][0].version)"
     printed = subprocess.check_output(
         [sys.executable, "-c", script], text=True, env=os.environ | {"PYTHONHASHSEED": "1"}
     )

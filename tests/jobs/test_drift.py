@@ -68,7 +68,7 @@ def test_from_sentences_to_drift_and_later_uses(spark, tiny_model):
     texts += [(2021, 98, ["Poison cloud."]), (2022, 99, ["No cloud, no rain, no cloud.", "A mill.", "Cloud data."])]
     tables = corpus(spark, texts)
     options = {"model": tiny_model, "min_count": 20, "share": 0.5, "cutoff": "2021-12-31", "clusters": 2}
-    [(doc_id, reason)] = build(tables, "word_senses", **options)
+    [(doc_id, reason)] = build(tables, None, **options)
     assert (doc_id, reason.endswith("offset 7: it broke")) == ("d12", True)
 
     assert {row.word: row.sentences for row in tables["vocabulary"].collect()} == {"cloud": 25, "mill": 24}

@@ -32,7 +32,8 @@ from finlake import Column, Table, job
 def size(text):
     return len(text) / int(text.split()[1])
 
-@job(Table("sizes", "A size.", "doc_id", [Column("doc_id", "string"), Column("size", "long")]), inputs=["documents"], unit="document")
+SIZES = Table("sizes", "A size.", "doc_id", [Column("doc_id", "string"), Column("size", "long")])
+@job(SIZES, inputs=["documents"], unit="document")
 def sizes(documents, context):
     return {}
 """
@@ -136,7 +137,7 @@ def test_a_value_is_never_bent_to_its_columns_type(value, kind):
             "documents.select('doc_id', F.udf(size, 'double')('text').cast('long').alias('size'))",
             r"sizes in .*mine\.py failed on the document b: ZeroDivisionError: division by zero .*line 6",
         ),
-        ("documents.select('txt')", r"mine\.py failed: AnalysisException.*`txt`.*line 10"),
+        ("documents.select('txt')", r"mine\.py failed: AnalysisException.*`txt`.*line 11"),
         ("documents.select('doc_id')", "gave no column size"),
         ("documents.selectExpr('doc_id', '0.5d AS size')", "fractions in size"),
         ("documents.selectExpr('upper(doc_id) AS doc_id', '1 AS size')", "which it was not given"),
