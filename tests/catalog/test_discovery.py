@@ -24,7 +24,7 @@ from tests.jobs.test_jobs import tiny_settings
 CATALOG = discovered()
 MEASURE = "@finlake.measure\ndef {}(text): return 1\n"
 JOB = """
-@finlake.job(finlake.Table("{name}", "A row.", "doc_id", [finlake.Column("doc_id", "string"), 
+@finlake.job(finlake.Table("{name}", "A row.", "doc_id", [finlake.Column("doc_id", "string"),
              finlake.Column({column})]), inputs=["{reads}"], unit="document", {more})
 def build_{name}({arguments}): pass
 """
@@ -96,7 +96,6 @@ assert len(Store({str(tmp_path)!r}).catalog().tables) > 70 and "pyspark" not in 
         (users_job(arguments="documents"), r"must take the arguments \(documents, context\)"),
         ("@finlake.measure\ndef two(text, other): ...", r"must take the arguments \(text\)"),
         ("@finlake.measure\ndef many(text) -> list: ...", "must return float, int, bool or str"),
-        ("def plain(text): ...", "has no function with @finlake.measure"),
         ("\nimport no_such_library", r"ModuleNotFoundError: No module named 'no_such_library' \(.*mine.py, line 3\)"),
         ("def broken(:", "SyntaxError.*line 2"),
     ],

@@ -21,6 +21,7 @@ from finlake.catalog.code_hash import code_hash
 from finlake.errors import UsageError, raised_in
 from finlake.jobs.features.measure import Measure
 from finlake.jobs.job import Job
+from finlake.runtime.progress import log
 
 
 def jobs_in(names: Sequence[str]) -> tuple[list[Job], list[str]]:
@@ -36,7 +37,7 @@ def jobs_in(names: Sequence[str]) -> tuple[list[Job], list[str]]:
                 file = str(importer.files.get(name))
                 raise UsageError(f"the module {name} cannot be used: {raised_in(file, error)}") from error
             if module and not declared:
-                raise UsageError(f"the module {name} has no function with @finlake.measure or @finlake.job")
+                log.warning("the module %s has no function with @finlake.measure or @finlake.job", name)
             missing += [] if module else [name]
     return list(jobs.values()), missing
 
