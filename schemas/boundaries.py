@@ -1,4 +1,4 @@
-"""Learned bounds of sentences and list items."""
+"""The tables of the model that learns where sentences and list items begin and end."""
 
 from finlake.schemas.columns import FINGERPRINT, SOURCE
 from finlake.schemas.table import Column, Table, array_of, struct
@@ -6,9 +6,9 @@ from finlake.schemas.table import Column, Table, array_of, struct
 _SPANS = array_of(struct([Column("start", "integer", "", False), Column("end", "integer", "", False)], lenient=True))
 
 O, B, I, E, S = range(5)  # noqa: E741
-"""A token is outside any span, or begins one, is inside it, ends it, or is all of it."""
+"""The tag of a token: Outside any span, at its Beginning, Inside it, at its End, or a Single-token span."""
 ITEM_TAGS = 4
-"""Added to a sentence's tags, it gives those of a list item."""
+"""Add this to a sentence's tag B, I, E or S to get the same tag for a list item."""
 TAGS = 9
 CUES = 11
 """How many hashed features a token has."""
@@ -22,8 +22,8 @@ BOUNDARY_LABELS = Table(
     columns=(
         Column("digest", "string", "A hash of the text.", False),
         Column("text", "string", "Unchanged.", False),
-        Column("sentences", _SPANS, "Each one's `start`, counted from 0, and the character after its `end`.", False),
-        Column("items", _SPANS, "The same for list items of any depth.", False),
+        Column("sentences", _SPANS, "Each sentence's `start` and exclusive `end`, in characters from 0.", False),
+        Column("items", _SPANS, "Each list item's `start` and exclusive `end`, at any depth.", False),
         Column("split", "string", "`train`, `valid` or `test`. NULL if your file does not say."),
         SOURCE,
     ),
@@ -36,12 +36,12 @@ BOUNDARY_MODEL = Table(
     columns=(
         FINGERPRINT,
         Column("method", "string", "`tagger` or `window`.", False),
-        Column("sentences", "integer", "The sentences that it learnt from.", False),
-        Column("items", "integer", "The list items that it learnt from.", False),
-        Column("epochs", "integer", "The pass that did best on the `valid` text.", False),
-        Column("valid_f1", "double", "Over sentences and items of the text that chose the pass.", False),
-        Column("test_f1", "double", "Over those of the `test` texts. NULL without any."),
-        Column("rules_valid_f1", "double", "The rules' F1 on the `valid` text.", False),
+        Column("sentences", "integer", "The number of sentences that it was trained on.", False),
+        Column("items", "integer", "The number of list items that it was trained on.", False),
+        Column("epochs", "integer", "The epoch that scored best on the validation text.", False),
+        Column("valid_f1", "double", "The model's F1 over the sentences and items of the validation text.", False),
+        Column("test_f1", "double", "The model's F1 on the `test` texts. NULL if there are none."),
+        Column("rules_valid_f1", "double", "The rules' F1 on the validation text.", False),
         Column("rules_test_f1", "double", "The rules' F1 on the `test` texts."),
     ),
 )

@@ -9,8 +9,8 @@ TURN = (
     Column("title", "string", "The speaker's firm or position, as written."),
     Column("role", "string", "`executive`, `analyst` or `operator`. NULL if neither stated nor clear."),
     Column("part", "string", "`prepared` or `qa`.", False),
-    Column("is_role_stated", "boolean", "The file gives the role. Otherwise it is inferred from the talk.", False),
-    Column("is_part_stated", "boolean", "The file marks the part. Otherwise it is inferred from the talk.", False),
+    Column("is_role_stated", "boolean", "True if the file gives the role, false if it was inferred.", False),
+    Column("is_part_stated", "boolean", "True if the file marks the part, false if it was inferred.", False),
     START,
     END,
 )
@@ -23,7 +23,7 @@ CALL_TURNS = Table(
         DOC_ID,
         Column("turn_no", "integer", "Counts the call's turns from 1.", False),
         *TURN,
-        Column("text", "string", "What was said, a paragraph a line.", False),
+        Column("text", "string", "What was said, with one paragraph on each line.", False),
     ),
 )
 

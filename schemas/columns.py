@@ -12,7 +12,7 @@ TOPIC = Column(
 )
 START = Column("start_offset", "integer", "First character in `documents.text`, counted from 0.", False)
 END = Column("end_offset", "integer", "The character after the last one in `documents.text`.", False)
-PAGE = Column("page", "integer", "The page of a PDF on which it starts, counted from the file's first. Else NULL.")
+PAGE = Column("page", "integer", "The PDF page on which the text starts, counted from the first. NULL if no PDF.")
 TICKER = Column("ticker", "string", "Ticker in upper case, spelled as in the file.")
 CIK = Column("cik", "long", "Central Index Key.")
 
@@ -23,7 +23,9 @@ MODEL_REVISION = Column("model_revision", "string", "The hub's commit, or a hash
 FIRM = Column("firm", "string", "The company's CIK, or else its ticker, or else its name, or else the `doc_id`.", False)
 YEAR = Column("year", "integer", "The year of the filing or call. NULL for undated texts.")
 FINGERPRINT = Column("fingerprint", "string", "The fitted model's folder in the lake's `_models`.", False)
-CUTOFF = Column("cutoff", "date", "The last day whose documents were used. NULL if all were.")
+CUTOFF = Column("cutoff", "date", "The last day whose documents were used for fitting. NULL if all were.")
 KNOWN_AT = Column(
-    "known_at", "timestamp", "When all that the row rests on was public, fitted data included. NULL if unknown."
+    "known_at",
+    "timestamp",
+    "When the last of the row's inputs, training data included, became public. NULL if unknown.",
 )

@@ -9,26 +9,26 @@ WORD = Column("word", "string", "The word or phrase, in lower case.", False)
 DIMENSION = Column(
     "dimension", "string", "`year`, `company`, `industry`, `office`, `exchange`, `kind`, or an attribute.", False
 )
-CLUSTER = Column("cluster", "integer", "Counts the word's clusters from 1, the largest first.", False)
+CLUSTER = Column("cluster", "integer", "The number of the word's cluster, from 1 for the largest.", False)
 SENTENCE_OFFSET = Column("sentence_offset", "integer", "The `start_offset` of its sentence.", False)
-_FIT = (CUTOFF, MODEL, MODEL_REVISION)
+_CUTOFF_AND_MODEL = (CUTOFF, MODEL, MODEL_REVISION)
 
-_USES = Column("uses", "long", "Sampled uses.", False)
-_DOCUMENTS = Column("documents", "long", "The documents that hold them.", False)
-_GROUP = (
+_USES = Column("uses", "long", "The number of sampled uses of the word.", False)
+_DOCUMENTS = Column("documents", "long", "The number of documents that contain those uses.", False)
+_GROUP_COLUMNS = (
     Column("group_name", "string", "The year, CIK, SIC code, office or other value.", False),
     _USES,
     _DOCUMENTS,
-    Column("apd", "double", "Average cosine distance from its uses to those of each other group.", False),
-    Column("shift", "double", "`apd` less the average distance within groups. Near 0 if nothing differs.", False),
-    Column("departure", "double", "`shift` less half the groups' mean shift, times `uses / (uses + 20)`.", False),
+    Column("apd", "double", "Average cosine distance from this group's uses to those of each other group.", False),
+    Column("shift", "double", "`apd` minus the average distance within groups. Near 0 if nothing differs.", False),
+    Column("departure", "double", "`shift` minus half the groups' mean shift, times `uses / (uses + 20)`.", False),
 )
 _SPREAD = Column("spread", "double", "Mean squared distance of the word's uses from the centre of all words.", False)
 _MEASURES = (
     Column("apd", "double", "Average cosine distance between uses in two groups, over all pairs of groups.", False),
-    Column("shift", "double", "`apd` less the average distance within groups. Near 0 if nothing differs.", False),
-    Column("p_value", "double", "Of the groups' mean vectors being alike. NULL if each group is one document."),
-    Column("variation", "double", "The screen: mean cosine distance from a group's mean vector to the overall.", False),
+    Column("shift", "double", "`apd` minus the average distance within groups. Near 0 if nothing differs.", False),
+    Column("p_value", "double", "Tests that the groups' mean vectors are equal. NULL if each group is one document."),
+    Column("variation", "double", "Mean cosine distance from each group's mean vector to the overall mean.", False),
 )
 
 VOCABULARY = Table(
@@ -37,14 +37,14 @@ VOCABULARY = Table(
     key=("word",),
     columns=(
         WORD,
-        Column("sentences", "long", "Sentences that use it. One that a company repeats counts once.", False),
+        Column("sentences", "long", "The number of sentences with the word. A company's repeats count once.", False),
         CUTOFF,
     ),
 )
 
 WORD_USES = Table(
     name="word_uses",
-    row="One use in a word's sample: the first in its sentence.",
+    row="One sampled use of a word. Only a word's first use in a sentence can be sampled.",
     key=("word", "doc_id", "start_offset"),
     columns=(
         WORD,
@@ -53,38 +53,43 @@ WORD_USES = Table(
         END,
         SENTENCE_OFFSET,
         Column("text", "string", "The sentence.", False),
-        Column("labels", TEXT_MAP, "The document's group in each dimension that it has one in.", False),
+        Column("labels", TEXT_MAP, "The document's group in each dimension, such as its year and its industry.", False),
         CUTOFF,
     ),
 )
 
 WORD_SCREEN = Table(
     name="word_screen",
-    row="What the vectors alone say of one word in one dimension. `word_drift` adds what the clusters say.",
+    row="The drift of one word in one dimension, from its vectors alone. `word_drift` adds measures from clusters.",
     key=("word", "dimension"),
     columns=(
         WORD,
         DIMENSION,
         *_MEASURES,
-        Column("is_selected", "boolean", "Named, or in the dimension's top share by `variation`.", False),
-        Column("by_group", array_of(struct(_GROUP, lenient=True)), "For each group, as in `word_drift_groups`.", False),
+        Column("is_selected", "boolean", "You named the word, or it is in the top share by `variation`.", False),
+        Column(
+            "by_group",
+            array_of(struct(_GROUP_COLUMNS, lenient=True)),
+            "For each group, as in `word_drift_groups`.",
+            False,
+        ),
         Column("mean_vector", array_of("float"), "The mean of the word's vectors, each of length 1.", False),
-        *_FIT,
+        *_CUTOFF_AND_MODEL,
     ),
 )
 
 WORD_CLUSTERS = Table(
     name="word_clusters",
-    row="One kind of use of a word that is selected in any dimension.",
+    row="One cluster of similar uses of a word that `word_screen` selected in any dimension.",
     key=("word", "cluster"),
     columns=(
         WORD,
         CLUSTER,
         _USES,
-        Column("share", "double", "Its share of the word's sample.", False),
+        Column("share", "double", "The cluster's share of the word's sampled uses.", False),
         Column("keywords", array_of("string"), "The words that set its sentences apart, by tf-idf.", False),
-        Column("central_sentences", array_of("string"), "The three nearest to its centre.", False),
-        Column("silhouette", "double", "Of the word's whole clustering. NULL if it has one cluster."),
+        Column("central_sentences", array_of("string"), "The three sentences nearest to the cluster's centre.", False),
+        Column("silhouette", "double", "The silhouette score of all the word's clusters. NULL if there is only one."),
         Column("method", "string", "`kmeans` or `affinity`.", False),
         Column(
             "members",
@@ -92,8 +97,8 @@ WORD_CLUSTERS = Table(
             "The `doc_id` and `start_offset` of its rows of `word_uses`, the most central first.",
             False,
         ),
-        Column("centre", array_of("float"), "Among vectors of length 1, its mean or its exemplar.", False),
-        *_FIT,
+        Column("centre", array_of("float"), "The mean of the cluster's unit vectors, or its exemplar.", False),
+        *_CUTOFF_AND_MODEL,
     ),
 )
 
@@ -104,14 +109,14 @@ WORD_DRIFT_GROUPS = Table(
     columns=(
         WORD,
         DIMENSION,
-        _GROUP[0],
+        _GROUP_COLUMNS[0],
         Column("rank", "integer", "The word's place in this group, by `score`, from 1.", False),
         Column("score", "double", "`departure / spread`. Comparable only among the words of one run."),
-        *_GROUP[1:],
+        *_GROUP_COLUMNS[1:],
         _SPREAD,
-        Column("jsd", "double", "Between its shares and the groups' mean shares. NULL if the word has no clusters."),
-        Column("cluster_shares", array_of("double"), "The share of its uses in each cluster, from cluster 1 on."),
-        *_FIT,
+        Column("jsd", "double", "Jensen-Shannon divergence of `cluster_shares` from the mean. NULL if unclustered."),
+        Column("cluster_shares", array_of("double"), "The group's share of uses in each cluster, from cluster 1 on."),
+        *_CUTOFF_AND_MODEL,
     ),
 )
 
@@ -130,14 +135,14 @@ WORD_DRIFT = Table(
         *_MEASURES[:3],
         Column("q_value", "double", "The false discovery rate among the dimension's words, by Benjamini-Hochberg."),
         Column("jsd", "double", "Generalised Jensen-Shannon divergence, in bits. NULL if the word has no clusters."),
-        Column("jsd_corrected", "double", "`jsd` less its mean with the documents' groups shuffled."),
+        Column("jsd_corrected", "double", "`jsd` minus its mean when documents are shuffled among the groups."),
         _MEASURES[3],
         _SPREAD,
-        Column("clusters", "integer", "The word's clusters."),
-        Column("group_count", "integer", "Groups with enough uses.", False),
-        replace(_USES, description="Sampled uses in those groups."),
+        Column("clusters", "integer", "The number of the word's clusters."),
+        Column("group_count", "integer", "The number of groups with enough uses to be compared.", False),
+        replace(_USES, description="The number of sampled uses in those groups."),
         _DOCUMENTS,
-        *_FIT,
+        *_CUTOFF_AND_MODEL,
     ),
 )
 
@@ -152,7 +157,7 @@ WORD_SENSES = Table(
         WORD,
         SENTENCE_OFFSET,
         CLUSTER,
-        Column("distance", "double", "From the cluster's centre. A high one suggests a new kind of use.", False),
-        *_FIT,
+        Column("distance", "double", "Distance to the cluster's centre. A large one suggests a new sense.", False),
+        *_CUTOFF_AND_MODEL,
     ),
 )

@@ -5,24 +5,24 @@ from typing import Any
 
 from finlake.schemas.table import Column, DataType, Table
 
-_WIDER = {
+_WIDER_TYPES = {
     "byte": ("short", "integer", "long", "double"),
     "short": ("integer", "long", "double"),
     "integer": ("long", "double"),
     "float": ("double",),
 }
-"""Those that Spark and DuckDB read from the narrower type's files, with no value changed."""
+"""For each type, the wider types as which Spark and DuckDB can read its files with no value changed."""
 
 
 @dataclass(frozen=True)
 class Difference:
     gained: tuple[Column, ...]
     widened: tuple[str, ...]
-    """A wider type, further fields of a struct, or NULL allowed."""
+    """Columns that now have a wider type or further struct fields, or that now allow NULL."""
     lost: tuple[str, ...]
-    """Stored, and no longer declared."""
+    """Columns that are stored, but no longer declared."""
     conflicting: tuple[str, ...]
-    """The stored rows cannot give these: another kind of type, or a new column that allows no NULL."""
+    """Columns that the stored rows cannot fill: the type is incompatible, or the column is new and allows no NULL."""
 
     def __bool__(self) -> bool:
         return bool(self.gained or self.widened or self.lost or self.conflicting)
@@ -38,7 +38,7 @@ class Difference:
 
 
 def difference(stored: dict[str, Any], table: Table) -> Difference:
-    """`stored` is a schema as Delta's log has it. A column that a user has added to an ingested table is left alone."""
+    """Compare `table` with a schema from Delta's log. Columns that a user added to an ingested table are ignored."""
     fields = {each["name"]: each for each in stored["fields"]}
     gained, widened, conflicting = [], [], []
     for column in table.columns:
@@ -54,7 +54,7 @@ def difference(stored: dict[str, Any], table: Table) -> Difference:
 
 
 def shape(kind: DataType) -> str:
-    """A type without its comments."""
+    """The type as a string, without the comments of its fields."""
     if isinstance(kind, str):
         return kind
     return f"{kind['type']}<{','.join(f'{name}:{shape(part)}' for name, part in _parts(kind).items())}>"
@@ -62,7 +62,7 @@ def shape(kind: DataType) -> str:
 
 def _fits(stored: DataType, declared: DataType) -> bool:
     if isinstance(stored, str) or isinstance(declared, str):
-        return stored == declared or (isinstance(stored, str) and declared in _WIDER.get(stored, ()))
+        return stored == declared or (isinstance(stored, str) and declared in _WIDER_TYPES.get(stored, ()))
     wanted = _parts(declared)
     return stored["type"] == declared["type"] and all(
         name in wanted and _fits(part, wanted[name]) for name, part in _parts(stored).items()

@@ -6,14 +6,14 @@ from finlake.schemas.volatility import EVENTS
 
 FEATURES = Table(
     name="features",
-    row="One document, with the measures that were known at its `available_at`. One whose table is absent is NULL.",
+    row="One document, with the measures that were known at its `available_at`. A measure not yet built is NULL.",
     key=("doc_id",),
     columns=(
         *DOCUMENTS.pick("doc_id", "kind", "form"),
-        Column("cik", "long", "The document's own, or else that of its ticker in `companies` on its day."),
-        Column("ticker", "string", "The document's own, or else its security's, or else one of its CIK's on its day."),
+        Column("cik", "long", "The document's CIK, or else the one that `companies` gives its ticker on its date."),
+        Column("ticker", "string", "The document's ticker, or else its security's, or else one that its CIK had then."),
         *DOCUMENTS.pick("company", "filed_on", "available_at", "available_basis"),
         *EVENTS.pick("timing", "trading_day", "security_id"),
     ),
 )
-"""Only the columns that say which document a row is about. The catalog adds those that jobs give."""
+"""This declares only the columns that identify a document. The catalog adds the columns that jobs contribute."""

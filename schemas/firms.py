@@ -1,4 +1,4 @@
-"""Firms as vectors: their peers, their industries, and what their neighbourhoods say of other variables."""
+"""Firms as vectors: their peers, their industries, and whether similar firms have similar figures (SAFE)."""
 
 from dataclasses import replace
 
@@ -20,21 +20,21 @@ CORPUS = Column(
     "corpus", "string", "`business` sections, each whole `call`, or texts of kind `other` without sections.", False
 )
 METHOD = Column("method", "string", "`blend`, `lsa`, `doc2vec`, `sifi`, `long` or `tuned`.", False)
-IS_DEFAULT = Column("is_default", "boolean", "The method is the first in `firms.methods`.", False)
+IS_DEFAULT = Column("is_default", "boolean", "Whether the method is the first in `firms.methods`.", False)
 COMPANY = Column("company", "string", "The firm's name.")
-VECTOR = Column("vector", array_of("float"), "Of length 1. Comparable within one corpus and method.", False)
+VECTOR = Column("vector", array_of("float"), "A unit vector, comparable only within one corpus and method.", False)
 SCHEME = Column("scheme", "string", "`text` for text-based industries, or `sic2` for two-digit SIC codes.", False)
-INDUSTRY = Column("industry", "string", "Its number or code in the scheme.", False)
+INDUSTRY = Column("industry", "string", "The industry's number or code in the scheme.", False)
 VARIABLE = Column("variable", "string", "A variable of `fundamentals`, or a numeric attribute of documents.", False)
-_FIRMS = Column("firms", "integer", "The firms that it covers.", False)
-_SAFE_CASE = (
+_FIRMS = Column("firms", "integer", "The number of firms that the row covers.", False)
+_SAFE_KEY_COLUMNS = (
     CORPUS,
     replace(METHOD, name="embedding"),
     Column("period", "string", "`2024`, `2024Q1` or `all`, by the day of the filing or call. NULL if undated."),
     VARIABLE,
     Column("origin", "string", "`fundamentals` or `attributes`.", False),
 )
-_SAFE_KEY = tuple(column.name for column in _SAFE_CASE)
+_SAFE_KEY = tuple(column.name for column in _SAFE_KEY_COLUMNS)
 
 FIRM_MODELS = Table(
     name="firm_models",
@@ -44,10 +44,10 @@ FIRM_MODELS = Table(
         CORPUS,
         METHOD,
         FINGERPRINT,
-        Column("documents", "integer", "The texts that it was fitted on.", False),
+        Column("documents", "integer", "The number of texts that it was fitted on.", False),
         Column("dimensions", "integer", "The length of its vectors.", False),
-        Column("losses", array_of("string"), "For `tuned`, those there was data for: `sector`, `returns`, `name`."),
-        Column("epochs", "integer", "Passes over the texts. For `tuned`, the one that did best on held-out firms."),
+        Column("losses", array_of("string"), "For `tuned`, the losses that had data: `sector`, `returns`, `name`."),
+        Column("epochs", "integer", "The number of epochs. For `tuned`, the epoch that did best on held-out firms."),
         CUTOFF,
         KNOWN_AT,
     ),
@@ -84,7 +84,7 @@ FIRM_VECTORS = Table(
         CORPUS,
         METHOD,
         IS_DEFAULT,
-        Column("doc_ids", array_of("string"), "Its documents.", False),
+        Column("doc_ids", array_of("string"), "The documents whose vectors were averaged.", False),
         CUTOFF,
         KNOWN_AT,
         VECTOR,
@@ -104,8 +104,11 @@ FIRM_PEERS = Table(
         METHOD,
         IS_DEFAULT,
         Column("rank", "integer", "1 for the nearest.", False),
-        *(replace(each, name=f"peer_{each.name}", description="The peer's.") for each in (FIRM, CIK, TICKER, COMPANY)),
-        Column("similarity", "double", "The cosine of their vectors.", False),
+        *(
+            replace(each, name=f"peer_{each.name}", description=f"The peer's `{each.name}`.")
+            for each in (FIRM, CIK, TICKER, COMPANY)
+        ),
+        Column("similarity", "double", "The cosine similarity of the two firms' vectors.", False),
         CUTOFF,
         KNOWN_AT,
     ),
@@ -121,8 +124,8 @@ TEXT_INDUSTRIES = Table(
         YEAR,
         METHOD,
         IS_DEFAULT,
-        replace(INDUSTRY, description="Its number, from 1 for the largest."),
-        Column("distance", "double", "From the firm to the industry's centre.", False),
+        replace(INDUSTRY, description="The industry's number, from 1 for the largest."),
+        Column("distance", "double", "The distance from the firm's vector to the industry's centre.", False),
         CUTOFF,
         KNOWN_AT,
     ),
@@ -138,7 +141,7 @@ INDUSTRY_DISTANCES = Table(
         SCHEME,
         INDUSTRY,
         replace(INDUSTRY, name="other_industry"),
-        Column("distance", "double", "Euclidean, between the means of their firms' vectors.", False),
+        Column("distance", "double", "The Euclidean distance between the two industries' mean vectors.", False),
         KNOWN_AT,
     ),
 )
@@ -153,7 +156,7 @@ INDUSTRY_DISPERSION = Table(
         SCHEME,
         INDUSTRY,
         _FIRMS,
-        Column("dispersion", "double", "The mean squared distance from their mean vector. NULL for a lone firm."),
+        Column("dispersion", "double", "The firms' mean squared distance from their mean vector. NULL for one firm."),
         KNOWN_AT,
     ),
 )
@@ -168,9 +171,9 @@ INDUSTRY_INFORMATIVENESS = Table(
         replace(SCHEME, description="`sic3`, or `text` for as many clusters of the same firms' vectors."),
         replace(VARIABLE, description="A variable or a ratio, as in `firms.ratios`."),
         _FIRMS,
-        Column("industries", "integer", "The industries that they fall into.", False),
+        Column("industries", "integer", "The number of industries that those firms fall into.", False),
         Column("across_std", "double", "The standard deviation of the industries' means: the paper's measure.", False),
-        Column("shuffled_std", "double", "Its mean with the values shuffled among firms.", False),
+        Column("shuffled_std", "double", "The mean of `across_std` when values are shuffled among firms.", False),
         Column("adjusted_r2", "double", "The share of the variance that industries explain, beyond chance."),
         KNOWN_AT,
     ),
@@ -178,18 +181,18 @@ INDUSTRY_INFORMATIVENESS = Table(
 
 SAFE_SCORES = Table(
     name="safe_scores",
-    row="How far one variable's high and low values gather in the neighbourhoods of one embedding, in one period.",
+    row="How strongly firms that are neighbours in one embedding share high or low values of a variable, in a period.",
     key=_SAFE_KEY,
     columns=(
-        *_SAFE_CASE,
+        *_SAFE_KEY_COLUMNS,
         Column("total_score", "double", "The sum of the firms' scores. NULL where there is a `reason`."),
-        Column("baseline", "double", "The mean total of the shuffles."),
-        Column("ratio", "double", "`total_score` over `baseline`. Noise gives about 1."),
-        Column("p_value", "double", "The share of the shuffles and the real values with a total at least as high."),
-        replace(_FIRMS, description="The firms that have a value: the graph's nodes."),
+        Column("baseline", "double", "The mean of `total_score` when the values are shuffled among firms."),
+        Column("ratio", "double", "`total_score / baseline`. Noise gives about 1."),
+        Column("p_value", "double", "The permutation p-value: how often a shuffle's total is at least as high."),
+        replace(_FIRMS, description="The number of firms that have a value, which are the graph's nodes."),
         Column("mean_neighbours", "double", "The mean size of a neighbourhood, its own firm included."),
         Column("epsilon", "double", "The radius of a radius graph."),
-        Column("components", "integer", "The graph's connected components."),
+        Column("components", "integer", "The number of the graph's connected components."),
         Column("reason", "string", "Why there is no score, as for a degenerate graph."),
         CUTOFF,
         KNOWN_AT,
@@ -201,13 +204,13 @@ SAFE_NODES = Table(
     row="One firm's neighbourhood, for a row of `safe_scores` that has a score.",
     key=(*_SAFE_KEY, "firm"),
     columns=(
-        *_SAFE_CASE,
+        *_SAFE_KEY_COLUMNS,
         FIRM,
         Column("value", "double", "The firm's own value.", False),
         Column("neighbours", "integer", "The size of its neighbourhood, itself included.", False),
-        Column("p_high", "double", "The share of the shuffles and the real values with a sum at least as high.", False),
-        Column("p_low", "double", "The same, at least as low.", False),
-        Column("score", "double", "Minus log10 of twice the smaller of the two. At least 0.", False),
+        Column("p_high", "double", "The permutation p-value that the neighbourhood's sum is this high.", False),
+        Column("p_low", "double", "The permutation p-value that the neighbourhood's sum is this low.", False),
+        Column("score", "double", "`-log10(2 * min(p_high, p_low))`, and at least 0.", False),
         CUTOFF,
         KNOWN_AT,
     ),
@@ -216,6 +219,6 @@ SAFE_NODES = Table(
 EMBEDDING_SIMILARITY = Column(
     "embedding_similarity",
     "double",
-    "The cosine of its default firm embedding with the firm's last earlier one. For a fitted method, only "
-    "after `firms.cutoff`.",
+    "The cosine between the document's default firm embedding and the firm's previous one. A fitted method gives it "
+    "only for documents after `firms.cutoff`.",
 )

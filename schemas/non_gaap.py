@@ -13,11 +13,11 @@ SCORER = Column(
 MODEL = Column("model", "string", "The model's hub name or folder. NULL for a lexicon.")
 YEAR = Column("year", "integer", "Filing year. NULL on the row for all documents, dated or not.")
 TONES = (
-    Column("tone", "double", "Tone of all covered sentences, from -1 to 1."),
+    Column("tone", "double", "Tone of all the sentences that non-GAAP tone covers, from -1 to 1."),
     Column("tone_without", "double", "Tone without the non-GAAP sentences. NULL if nothing is left."),
     Column("delta", "double", "`tone_without - tone`: below 0 where non-GAAP sentences lift the tone."),
-    Column("sentences", "long", "Covered sentences.", False),
-    Column("non_gaap_sentences", "long", "Covered sentences that mention a measure.", False),
+    Column("sentences", "long", "The number of sentences that were scored.", False),
+    Column("non_gaap_sentences", "long", "How many of those sentences mention a non-GAAP measure.", False),
     MODEL,
 )
 
@@ -53,7 +53,7 @@ NON_GAAP_TESTS = Table(
         SCORER,
         YEAR,
         Column("documents", "long", "Documents with a delta, those without a mention included.", False),
-        Column("documents_with_mentions", "long", "Those of them that mention a measure.", False),
+        Column("documents_with_mentions", "long", "How many of those documents mention a measure.", False),
         Column("mean_delta", "double", "Mean of `delta`.", False),
         Column("sd_delta", "double", "Sample standard deviation of `delta`. NULL for one document."),
         Column("t_value", "double", "The t statistic. NULL where the deltas do not vary."),
@@ -73,7 +73,7 @@ NON_GAAP_MIX = Table(
         MEASURE,
         Column("mentions", "long", "Mentions of the measure.", False),
         Column("documents", "long", "Documents that mention it.", False),
-        Column("share", "double", "Its share of all mentions in that kind and year.", False),
+        Column("share", "double", "The measure's share of all mentions in that kind and year.", False),
     ),
 )
 

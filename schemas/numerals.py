@@ -1,4 +1,4 @@
-"""Numerals, and the entities that they are figures of."""
+"""Numerals, and the entities that they quantify."""
 
 from dataclasses import replace
 
@@ -9,9 +9,9 @@ MASK = "\ufffc"
 """Stands for the target numeral in a text that goes to a model, whose own mask token then takes its place."""
 
 _ENTITY = (
-    Column("entity", "string", "What it is a figure of: `revenue` in `revenue fell 20%`. NULL if none is found."),
+    Column("entity", "string", "What the numeral quantifies: `revenue` in `revenue fell 20%`. NULL if none is found."),
     Column("entity_start", "integer", "The entity's first character in `documents.text`."),
-    Column("entity_end", "integer", "The character after its last."),
+    Column("entity_end", "integer", "The offset just after its last character."),
 )
 _VECTOR = Column("vector", array_of("float"), "The last layer's state of the masked numeral.", False)
 
@@ -41,7 +41,7 @@ NUMERALS = Table(
         ),
         *_ENTITY,
         Column("figure_start", "integer", "The first character of the figure alone, such as `1.2`.", False),
-        Column("figure_end", "integer", "The character after its last.", False),
+        Column("figure_end", "integer", "The offset just after its last character.", False),
         Column("sentence_offset", "integer", "The `start_offset` of its sentence.", False),
     ),
 )
@@ -54,9 +54,9 @@ NUMERAL_LABELS = Table(
     columns=(
         Column("text", "string", "The sentence or paragraph.", False),
         Column("numeral_start", "integer", "The numeral's first character in it, counted from 0.", False),
-        Column("numeral_end", "integer", "The character after its last.", False),
+        Column("numeral_end", "integer", "The offset just after its last character.", False),
         Column("entity_start", "integer", "The entity's first character.", False),
-        Column("entity_end", "integer", "The character after its last.", False),
+        Column("entity_end", "integer", "The offset just after its last character.", False),
         Column("split", "string", "`train`, `valid` or `test`. NULL if your file does not say."),
         SOURCE,
     ),
@@ -70,12 +70,12 @@ NUMERAL_MODEL = Table(
         FINGERPRINT,
         replace(MODEL, description="The encoder that tuning began from."),
         MODEL_REVISION,
-        Column("train_labels", "integer", "The labels that it learnt from.", False),
-        Column("valid_labels", "integer", "Those that chose the epoch.", False),
-        Column("test_labels", "integer", "Those that served only to measure it.", False),
-        Column("epochs", "integer", "The pass that did best on the `valid` labels.", False),
-        Column("valid_f1", "double", "The mean over those labels of the F1 of the entity's words.", False),
-        Column("test_f1", "double", "The same over the `test` labels. NULL without any."),
+        Column("train_labels", "integer", "The number of labels that it was trained on.", False),
+        Column("valid_labels", "integer", "The number of validation labels, which chose the epoch.", False),
+        Column("test_labels", "integer", "The number of test labels, which only measure the model.", False),
+        Column("epochs", "integer", "The epoch that scored best on the `valid` labels.", False),
+        Column("valid_f1", "double", "The model's mean F1 over an entity's words, on the `valid` labels.", False),
+        Column("test_f1", "double", "The model's F1 on the `test` labels. NULL if there are none."),
         Column("rules_valid_f1", "double", "The rules' F1 on the `valid` labels.", False),
         Column("rules_test_f1", "double", "The rules' F1 on the `test` labels."),
     ),
@@ -89,7 +89,7 @@ NUMERAL_ATTACHMENTS = Table(
         DOC_ID,
         START,
         *_ENTITY,
-        Column("probability", "double", "The model's, of exactly this span.", False),
+        Column("probability", "double", "The model's probability that the entity is exactly this span.", False),
         FINGERPRINT,
         _VECTOR,
     ),
@@ -106,13 +106,13 @@ COUNTED_KINDS = ("money", "per_share", "percent", "points")
 
 DOCUMENT_CUES = Table(
     name="document_cues",
-    row="What the numerals and greetings in one document's prose add up to.",
+    row="Counts and sizes of the numerals in one document's prose, and the time of day that its greetings suggest.",
     key=("doc_id",),
     columns=(
         DOC_ID,
         Column("words", "long", "Words of prose, numerals included."),
-        Column("numerals", "long", "Quantities: numerals that are no dates, durations or references."),
-        *(Column(f"{kind}_numerals", "long", f"Those of the kind `{kind}`.") for kind in COUNTED_KINDS),
+        Column("numerals", "long", "The number of quantities: numerals other than dates, durations and references."),
+        *(Column(f"{kind}_numerals", "long", f"The number of `{kind}` numerals.") for kind in COUNTED_KINDS),
         Column("median_percent", "double", "The median size of its percentages."),
         Column("median_dollars", "double", "The median size of its amounts in USD."),
         Column(

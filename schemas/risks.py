@@ -18,11 +18,11 @@ from finlake.schemas.columns import (
 )
 from finlake.schemas.table import Column, Table, array_of
 
-RISK_TOPIC = Column("topic", "integer", "Counts the topics from 1, the largest first. A refit renumbers them.", False)
+RISK_TOPIC = Column("topic", "integer", "The topic's number, from 1 for the largest. A refit renumbers them.", False)
 KEYWORDS = Column("keywords", array_of("string"), "The words that set the topic apart, the best first.", False)
 ORIGIN = Column("origin", "string", "`section`, such as Item 1A, or `classifier` for a report without one.", False)
-_SENTENCES = Column("sentences", "integer", "The report's sentences on the topic.", False)
-_PREVIOUS = Column("previous_sentences", "integer", "Those of the firm's report of the year before, if there is one.")
+_SENTENCES = Column("sentences", "integer", "The number of the report's sentences on the topic.", False)
+_PREVIOUS = Column("previous_sentences", "integer", "`sentences` in the firm's report of the year before, if any.")
 _EVIDENCE = (
     Column("evidence_id", "string", "The report that `evidence` is from.", False),
     Column("evidence_offset", "integer", "The `start_offset` of that sentence.", False),
@@ -32,10 +32,10 @@ _TEXT = Column("text", "string", "The sentence.", False)
 
 RISK_LABELS = Table(
     name="risk_labels",
-    row="Your label for a sentence, wherever it stands.",
+    row="Your label for a sentence. It applies in every document that has the sentence.",
     key=("text",),
     filled_by="finlake ingest labels risks FILE",
-    columns=(_TEXT, Column("is_risk", "boolean", "It speaks of a risk.", False), SOURCE),
+    columns=(_TEXT, Column("is_risk", "boolean", "Whether the sentence is about a risk.", False), SOURCE),
 )
 
 RISK_CLASSIFIER = Table(
@@ -46,12 +46,12 @@ RISK_CLASSIFIER = Table(
         FINGERPRINT,
         MODEL,
         MODEL_REVISION,
-        Column("risk_sentences", "integer", "The sentences of risks that it was given.", False),
-        Column("other_sentences", "integer", "The other sentences that it was given.", False),
-        Column("user_labels", "integer", "Those among both that have your label.", False),
-        Column("epochs", "integer", "The pass that did best on the held-out seventh of the passages.", False),
-        Column("held_out_accuracy", "double", "On those passages.", False),
-        Column("held_out_f1", "double", "On those passages, for risks."),
+        Column("risk_sentences", "integer", "The number of risk sentences that it was given.", False),
+        Column("other_sentences", "integer", "The number of other sentences that it was given.", False),
+        Column("user_labels", "integer", "How many of all those sentences you labelled.", False),
+        Column("epochs", "integer", "The epoch that did best on the held-out seventh of the passages.", False),
+        Column("held_out_accuracy", "double", "The accuracy on the held-out passages.", False),
+        Column("held_out_f1", "double", "The F1 of the risk class on the held-out passages."),
         CUTOFF,
         KNOWN_AT,
     ),
@@ -65,9 +65,9 @@ RISK_SENTENCES = Table(
         DOC_ID,
         START,
         END,
-        Column("sentence_no", "integer", "Counts all of the report's sentences from 1.", False),
+        Column("sentence_no", "integer", "The sentence's position among all of the report's, from 1.", False),
         ORIGIN,
-        Column("probability", "double", "The classifier's, which is over a half. NULL for a section's sentence."),
+        Column("probability", "double", "The classifier's probability of a risk, over 0.5. NULL in a risk section."),
         KNOWN_AT,
     ),
 )
@@ -77,13 +77,11 @@ RISK_LABEL_QUEUE = Table(
     row="One sentence of the 100 passages that are most worth labelling next.",
     key=("doc_id", "start_offset"),
     columns=(
-        Column("rank", "integer", "Of its passage: 1 for the most uncertain.", False),
+        Column("rank", "integer", "The rank of the sentence's passage: 1 for the most uncertain.", False),
         DOC_ID,
         START,
-        Column(
-            "uncertainty", "double", "Of its passage: 0 if the committee agrees, 1 if evenly split. NULL without one."
-        ),
-        Column("risk_votes", "double", "The share of the committee that takes the sentence for a risk."),
+        Column("uncertainty", "double", "0 if all votes on the passage agree, 1 if split. NULL without a classifier."),
+        Column("risk_votes", "double", "The share of the classifier's dropout runs that vote the sentence a risk."),
         _TEXT,
         Column("label", "boolean", "Empty, for you to fill in on an exported copy."),
     ),
@@ -96,10 +94,10 @@ RISK_TOPICS = Table(
     columns=(
         RISK_TOPIC,
         KEYWORDS,
-        Column("example", "string", "The fitted sentence that is most typical of it.", False),
-        replace(_SENTENCES, description="The fitted sentences that belong to it."),
+        Column("example", "string", "The training sentence that is most typical of the topic.", False),
+        replace(_SENTENCES, description="The number of training sentences that belong to the topic."),
         Column("coherence", "double", "The mean NPMI of pairs of its 10 keywords, over sentences: from -1 to 1."),
-        Column("uniqueness", "double", "Over its top 25 words, the mean of 1 / the topics that have the word."),
+        Column("uniqueness", "double", "Over its top 25 words, the mean of 1 / (number of topics with the word)."),
         Column("method", "string", "`kmeans` or `lda`.", False),
         FINGERPRINT,
         CUTOFF,
@@ -116,30 +114,33 @@ RISK_PROFILES = Table(
         RISK_TOPIC,
         ORIGIN,
         _SENTENCES,
-        Column("share", "double", "Their share of the report's risk sentences.", False),
-        replace(START, name="example_offset", description="The `start_offset` of the most typical of them."),
-        Column("typicality", "double", "How well that one fits the topic: a cosine, or for LDA a probability.", False),
+        Column("share", "double", "The topic's share of the report's risk sentences.", False),
+        replace(START, name="example_offset", description="The `start_offset` of the most typical such sentence."),
+        Column("typicality", "double", "How well that sentence fits: a cosine, or for LDA a probability.", False),
         KNOWN_AT,
     ),
 )
 
 RISK_COVERAGE = Table(
     name="risk_coverage",
-    row="One report, and whether it gets a verdict in `risk_omissions`.",
+    row="One report, and whether `risk_omissions` can check it against its peers.",
     key=("doc_id",),
     columns=(
         DOC_ID,
         FIRM,
         CIK,
         YEAR,
-        Column("sector", "string", "By `risks.sector`."),
+        Column("sector", "string", "The firm's sector, in the scheme that `risks.sector` names."),
         replace(ORIGIN, nullable=True),
         Column(
-            "is_peer", "boolean", "It is its firm's last report of the year, which others are compared with.", False
+            "is_peer",
+            "boolean",
+            "Whether it is its firm's last report of the year, and so is a peer for others.",
+            False,
         ),
-        Column("peers", "integer", "The other firms of its sector, year and origin.", False),
+        Column("peers", "integer", "The number of other firms with the same sector, year and `origin`.", False),
         Column("previous_id", "string", "Its firm's last report of the year before, if that has the same origin."),
-        Column("reason", "string", "Why it gets no verdict. NULL if it gets one."),
+        Column("reason", "string", "Why the report is not checked for omissions. NULL if it is checked."),
     ),
 )
 
@@ -155,12 +156,12 @@ RISK_OMISSIONS = Table(
         Column(
             "score",
             "double",
-            "How far it falls short of its peers and its last report: about in standard deviations.",
+            "How much less the report says than its peers and its previous report, roughly in standard deviations.",
             False,
         ),
-        Column("peers", "integer", "The other firms of its sector, year and origin.", False),
+        Column("peers", "integer", "The number of other firms with the same sector, year and `origin`.", False),
         _SENTENCES,
-        Column("peer_sentences", "double", "The median of its peers'.", False),
+        Column("peer_sentences", "double", "The median of `sentences` among its peers.", False),
         _PREVIOUS,
         *_EVIDENCE,
         KNOWN_AT,
@@ -169,7 +170,7 @@ RISK_OMISSIONS = Table(
 
 RISK_CHANGES = Table(
     name="risk_changes",
-    row="A topic that a report has taken up or dropped since its firm's report of the year before.",
+    row="A topic that a report has added or dropped since its firm's report of the year before.",
     key=("doc_id", "topic"),
     columns=(
         DOC_ID,
@@ -178,17 +179,17 @@ RISK_CHANGES = Table(
         KEYWORDS,
         Column("change", "string", "`new` or `dropped`.", False),
         _SENTENCES,
-        replace(_PREVIOUS, description="Those of the year before.", nullable=False),
+        replace(_PREVIOUS, description="`sentences` in the report of the year before.", nullable=False),
         *_EVIDENCE,
         KNOWN_AT,
     ),
 )
 
 RISK_FEATURES = (
-    Column("risk_topics", "long", "Topics that it reports. Like the next three, only after `risks.cutoff`."),
+    Column("risk_topics", "long", "The number of risk topics. Like the next three, NULL until after `risks.cutoff`."),
     Column("risk_concentration", "double", "The sum of the topics' squared shares."),
 )
 RISK_CHANGE_FEATURES = (
-    Column("new_risk_topics", "long", "Topics taken up since the report of the year before."),
-    Column("dropped_risk_topics", "long", "Topics dropped since then."),
+    Column("new_risk_topics", "long", "The number of topics added since the report of the year before."),
+    Column("dropped_risk_topics", "long", "The number of topics dropped since the report of the year before."),
 )

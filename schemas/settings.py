@@ -1,6 +1,6 @@
 """Every setting, with its type, default and meaning.
 
-Those under `spark`, `ray`, `run` and `edgar` change only speed and placement. The lake remembers the others.
+Those under `spark`, `ray`, `run` and `edgar` change only where and how fast work runs. The lake remembers the others.
 """
 
 from datetime import date
@@ -29,9 +29,9 @@ def _split_commas(value: object) -> object:
 Names = Annotated[tuple[Annotated[str, StringConstraints(to_lower=True)], ...], BeforeValidator(_split_commas)]
 LOUGHRAN_MCDONALD = "loughran_mcdonald"
 PLACEMENT = ("lake", "verbose", "spark", "ray", "run", "edgar")
-"""These belong to a machine or a command, and may hold what is private. A lake keeps none of them."""
+"""Settings that belong to a machine or a command, and may hold private values. A lake stores none of them."""
 PATH_SETTINGS = ("non_gaap.measures_file", "spark_nlp.pipeline")
-"""These name a file or a folder. Tables depend on what is in it, and not on where it is."""
+"""Settings that name a file or a folder. Tables depend on its contents, and not on its path."""
 LEAST_KEEP_DAYS = 7
 _ITEMS = Field(default=(), description="The Items or topics to cover, such as `1a,mdna`. Unset: all.")
 _CUTOFF = Field(default=None, description="Fit only on what was available by the end of this day, in UTC. Unset: all.")
@@ -46,11 +46,9 @@ class Section(BaseModel):
 
 
 class SparkSettings(Section):
-    master: str = Field(default="local[*]", description="A `local` master is embedded and stays on loopback.")
+    master: str = Field(default="local[*]", description="Spark's master URL. A `local` one listens only on loopback.")
     driver_memory: str = Field(
-        default="4g",
-        pattern=r"^\d+[mMgG]$",
-        description="Heap of the driver, which does all JVM work when embedded.",
+        default="4g", pattern=r"^\d+[mMgG]$", description="The driver's heap. A `local` master does all JVM work in it."
     )
     jars_dir: str = Field(
         default="", description="A folder with the jars of Delta, and of Spark NLP if used, for machines without Maven."
@@ -63,16 +61,15 @@ class SparkSettings(Section):
 class RaySettings(Section):
     address: str = Field(default="", description="A Ray cluster's address, or `auto`. Empty starts an embedded Ray.")
     actors: PositiveInt | None = Field(
-        default=None, description="Model actors. Unset: one per GPU, or as many as the CPUs can hold."
+        default=None, description="The number of model actors. Unset: one per GPU, or as many as the CPUs can hold."
     )
-    threads: PositiveInt = Field(default=4, description="CPU threads of one actor, at most.")
+    threads: PositiveInt = Field(default=4, description="The most CPU threads that one actor uses.")
     batch_tokens: PositiveInt | None = Field(
-        default=None,
-        description="Tokens in one forward pass. Unset: 2,048, or 32,768 on a GPU.",
+        default=None, description="Tokens in one forward pass. Unset: 2,048, or 32,768 on a GPU."
     )
     shard_characters: PositiveInt | None = Field(
         default=None,
-        description="A shard's size: the work that an actor's death can cost. Unset: 200,000, or 8 million on GPUs.",
+        description="Characters in a shard, which is redone if its actor dies. Unset: 200,000, or 8 million on GPUs.",
     )
 
 
@@ -105,21 +102,21 @@ class SectionsSettings(Section):
 class SentencesSettings(Section):
     splitter: Literal["finlake", "spark_nlp", "learned"] = Field(
         default="finlake",
-        description="`spark_nlp` is Spark NLP's SentenceDetector, and needs the `spark-nlp` extra. `learned` is "
+        description="`spark_nlp` is Spark NLP's SentenceDetector, and needs the `spark-nlp` extra. `learned` uses "
         "`boundary_model`.",
     )
 
 
 class ListItemsSettings(Section):
-    finder: Literal["finlake", "learned"] = Field(default="finlake", description="`learned` is `boundary_model`.")
+    finder: Literal["finlake", "learned"] = Field(default="finlake", description="`learned` uses `boundary_model`.")
 
 
 class BoundariesSettings(Section):
     method: Literal["tagger", "window"] = Field(
         default="tagger", description="A BiLSTM-CRF, or attention over a window with a second stage."
     )
-    epochs: PositiveInt = Field(default=10, description="Passes over the labels. The best on held-out text is kept.")
-    seed: int = _seed("Of training.")
+    epochs: PositiveInt = Field(default=10, description="Training epochs. The best one on held-out text is kept.")
+    seed: int = _seed("The random seed for training.")
 
 
 class SparkNlpSettings(Section):
@@ -132,15 +129,15 @@ class EdgarSettings(Section):
     landing: str = Field(
         default="landing", min_length=1, description="Folder or URI for downloads. `--to` sets it too."
     )
-    rate: float = Field(default=8, gt=0, le=10, description="Requests a second. The SEC allows a user 10 in all.")
-    block_seconds: PositiveFloat = Field(default=610, description="The pause after a block, which lasts ten minutes.")
+    rate: float = Field(default=8, gt=0, le=10, description="Requests per second. The SEC allows each user 10.")
+    block_seconds: PositiveFloat = Field(default=610, description="The pause when the SEC blocks you for ten minutes.")
     retry_seconds: PositiveFloat = Field(default=2, description="The wait before a retry. It doubles each time.")
     url: str = Field(default="https://www.sec.gov", description="The host of indexes, filings and tickers.")
     data_url: str = Field(default="https://data.sec.gov", description="The host of company facts.")
 
 
 def _model(default: str) -> Any:
-    return Field(default=default, min_length=1, description="Hub name or folder.")
+    return Field(default=default, min_length=1, description="The model's name on the Hugging Face hub, or its folder.")
 
 
 class ModelSettings(Section):
@@ -148,7 +145,9 @@ class ModelSettings(Section):
     """What the model is used for. See `models/roles.py`."""
     model: str
     revision: str = Field(default="main", description="Branch, tag or commit. The lake keeps the commit.")
-    precision: Literal["float32", "bfloat16"] = Field(default="float32", description="`bfloat16` is faster, and rough.")
+    precision: Literal["float32", "bfloat16"] = Field(
+        default="float32", description="`bfloat16` is faster, less exact."
+    )
 
 
 class SentimentSettings(ModelSettings):
@@ -191,7 +190,7 @@ class LongSettings(ModelSettings):
 
 class DocumentVectorsSettings(Section):
     methods: Annotated[tuple[Literal["sifi", "long"], ...], BeforeValidator(_split_commas)] = Field(
-        default=("sifi", "long"), min_length=1, description="Either or both."
+        default=("sifi", "long"), min_length=1, description="The methods to compute: `sifi`, `long` or both."
     )
     items: Names = Field(
         default=(), description="Items or topics, and kinds of whole text, such as `business,call`. Unset: all."
@@ -203,7 +202,7 @@ class DocumentVectorsSettings(Section):
 class NonGaapSettings(Section):
     scorers: Names = Field(
         default=(),
-        description="The scorers to use. Unset: the model and every lexicon at hand. `lexicons` stands for "
+        description="The scorers to use. Unset: the model and every available lexicon. `lexicons` stands for "
         "every lexicon. Without `model`, no model is needed.",
     )
     measures_file: str = Field(default="", description="A TOML file that extends the list of measures.")
@@ -225,7 +224,7 @@ class ToneSettings(Section):
 class WordDriftSettings(ModelSettings):
     role = "words"
     model: str = _model("google-bert/bert-base-uncased")
-    words: Names = Field(default=(), description="The words or phrases to study. Unset: the vocabulary, screened.")
+    words: Names = Field(default=(), description="The words or phrases to study. Unset: all frequent words.")
     plurals: bool = Field(default=True, description="A named word covers its regular plural.")
     dimensions: Names = Field(
         default=(),
@@ -239,15 +238,15 @@ class WordDriftSettings(ModelSettings):
         default=None, description="Use only documents available by the end of this day, in UTC. Unset: all."
     )
     min_count: PositiveInt = Field(default=100, description="Sentences that a word needs to be in the vocabulary.")
-    uses: int = Field(default=3000, ge=10, le=10_000, description="The size of a word's sample, at most.")
+    uses: int = Field(default=3000, ge=10, le=10_000, description="The most uses that are sampled for one word.")
     min_group_uses: int = Field(default=5, ge=2, description="A group with fewer uses of a word is left out.")
     share: float = Field(default=0.1, gt=0, le=1, description="The share of each dimension's words that is clustered.")
-    clustering: Literal["kmeans", "affinity"] = Field(default="kmeans", description="Or affinity propagation.")
+    clustering: Literal["kmeans", "affinity"] = Field(default="kmeans", description="K-means or affinity propagation.")
     clusters: Annotated[int, Field(ge=2, le=100)] | None = Field(
         default=None, description="The k of k-means. Unset: from 2 to 10, by silhouette."
     )
-    permutations: int = Field(default=999, ge=19, le=100_000, description="Shuffles of the documents' groups.")
-    seed: int = _seed("Of the sample, the clusters and the shuffles.")
+    permutations: int = Field(default=999, ge=19, le=100_000, description="Shuffles in each permutation test.")
+    seed: int = _seed("The random seed for the sample, the clusters and the shuffles.")
 
     @field_validator("clusters")
     @classmethod
@@ -263,7 +262,10 @@ FirmMethod = Literal["blend", "lsa", "doc2vec", "sifi", "long", "tuned"]
 class TunedSettings(ModelSettings):
     role = "sifi"
     model: str = _model("sentence-transformers/all-MiniLM-L6-v2")
-    epochs: PositiveInt = Field(default=30, description="At most. Tuning stops once held-out firms gain nothing.")
+    epochs: PositiveInt = Field(
+        default=30,
+        description="The maximum number of epochs. Tuning stops once the score on held-out firms stops improving.",
+    )
 
 
 class FirmsSettings(Section):
@@ -271,36 +273,38 @@ class FirmsSettings(Section):
         default=("blend", "lsa"), min_length=1, description="The embeddings to compute. The first is the default."
     )
     cutoff: date | None = _CUTOFF
-    dimensions: int = Field(default=800, ge=2, le=4096, description="Of `blend`, `lsa` and `doc2vec`, at most.")
-    doc2vec_epochs: PositiveInt = Field(default=10, description="Passes over the texts.")
+    dimensions: int = Field(
+        default=800, ge=2, le=4096, description="The maximum length of the vectors of `blend`, `lsa` and `doc2vec`."
+    )
+    doc2vec_epochs: PositiveInt = Field(default=10, description="The number of training epochs for `doc2vec`.")
     tuned: TunedSettings = Field(default_factory=TunedSettings)
     corpus: Literal["business", "call", "other"] | None = Field(
         default=None, description="The texts that give peers and industries. Unset: the first of these in the lake."
     )
-    peers: int = Field(default=20, ge=1, le=1000, description="The peers that are kept for a firm and year.")
+    peers: int = Field(default=20, ge=1, le=1000, description="How many peers are kept for each firm and year.")
     industries: Annotated[int, Field(ge=2, le=2000)] | None = Field(
-        default=None, description="The number of text-based industries. Unset: the square root of that of firms."
+        default=None, description="The number of text-based industries. Unset: the square root of the number of firms."
     )
     ratios: Names = Field(
         default=(), description="Variables, or ratios such as `ni/at`, that test industries. Unset: the paper's five."
     )
     max_age_days: PositiveInt = Field(
-        default=455, description="Fundamentals of a period that ended longer before a document do not describe it."
+        default=455, description="A document is matched only to fundamentals at most this many days old."
     )
-    seed: int = _seed("Of samples, training, clusters and shuffles.")
+    seed: int = _seed("The random seed for samples, training, clusters and shuffles.")
 
 
 class SafeSettings(Section):
-    variables: Names = Field(default=(), description="Of `fundamentals`, or numeric attributes. Unset: all.")
+    variables: Names = Field(default=(), description="The fundamentals or numeric attributes to score. Unset: all.")
     period: Literal["year", "quarter", "all"] = Field(default="year", description="Each period has its own graph.")
     graph: Literal["knn", "radius"] = Field(default="knn", description="Nearest neighbours, or all within a radius.")
     neighbours: int = Field(default=10, ge=1, le=500, description="The k of `knn`.")
     epsilon: Annotated[float, Field(gt=0, le=2)] | None = Field(
         default=None, description="The radius, between vectors of length 1. Unset: by the eigengap heuristic."
     )
-    permutations: int = Field(default=1000, ge=19, le=4000, description="Shuffles of the values.")
+    permutations: int = Field(default=1000, ge=19, le=4000, description="Shuffles in each permutation test.")
     rank: bool = Field(default=False, description="Replace values by their ranks, which tames heavy tails.")
-    seed: int = _seed("Of the shuffles.")
+    seed: int = _seed("The random seed for the shuffles.")
 
 
 class RisksSettings(Section):
@@ -308,17 +312,18 @@ class RisksSettings(Section):
         default="both", description="What the classifier learns from: membership of risk sections, or your labels."
     )
     method: Literal["kmeans", "lda"] = Field(default="kmeans", description="How topics are found.")
-    topics: int = Field(default=50, ge=2, le=1000, description="Their number, at most.")
-    window: int = Field(default=2, ge=0, le=20, description="The neighbours on each side that colour a sentence.")
+    topics: int = Field(default=50, ge=2, le=1000, description="The largest number of topics to find.")
+    window: int = Field(default=2, ge=0, le=20, description="Sentences on each side that help to decide a topic.")
     cutoff: date | None = _CUTOFF
     sector: Literal["sic2", "sic3", "sic4", "sector"] = Field(
-        default="sic2", description="Digits of the SIC code, or `companies.sector`, which also stands in for a code."
+        default="sic2",
+        description="Leading digits of the SIC code, or `companies.sector`, which fills in missing codes.",
     )
-    min_peers: int = Field(default=3, ge=2, description="A report with fewer gets no verdict.")
+    min_peers: int = Field(default=3, ge=2, description="The peers that a report needs to be checked for omissions.")
     min_score: float = Field(
         default=1.3, allow_inf_nan=False, description="An omission that scores less is not listed."
     )
-    seed: int = _seed("Of samples, training, topics and the committee.")
+    seed: int = _seed("The random seed for samples, training, topics and the votes in `risk_label_queue`.")
 
     @property
     def uses_labels(self) -> bool:
@@ -328,9 +333,9 @@ class RisksSettings(Section):
 class NumeralsSettings(ModelSettings):
     role = "numerals"
     model: str = _model("FacebookAI/roberta-base")
-    epochs: PositiveInt = Field(default=3, description="Passes over the labels. The best on `valid` labels is kept.")
+    epochs: PositiveInt = Field(default=3, description="Training epochs. The best one on `valid` labels is kept.")
     items: Names = Field(default=(), description="The Items or topics whose numerals the model reads. Unset: all.")
-    seed: int = _seed("Of training.")
+    seed: int = _seed("The random seed for training.")
 
 
 TermMethod = Literal[
@@ -344,7 +349,7 @@ class TermsSettings(ModelSettings):
     bert: SifiSettings = Field(default_factory=SifiSettings)
     default: TermMethod = Field(default="ensemble", description="The method that `is_default` marks.")
     cutoff: date | None = _CUTOFF
-    seed: int = _seed("Of training and of the folds.")
+    seed: int = _seed("The random seed for training and for the cross-validation folds.")
 
 
 class TopicsSettings(ModelSettings):
@@ -361,7 +366,7 @@ class TopicsSettings(ModelSettings):
         description="The attributes that word vectors also learn from.",
     )
     cutoff: date | None = _CUTOFF
-    seed: int = _seed("Of the sample and of training.")
+    seed: int = _seed("The random seed for the sample and for training.")
 
 
 Period = Literal["month", "quarter", "year"]
@@ -380,12 +385,17 @@ ForecastMethod = Literal[
 class VolatilitySettings(Section):
     refit: Period = Field(default="month", description="How often regressions are fitted and the default is chosen.")
     transformer_refit: Period = Field(default="quarter", description="How often the transformers are fitted.")
-    years: int = Field(default=5, ge=1, le=60, description="A model learns from the labels of so many years.")
-    min_documents: int = Field(default=30, ge=20, le=500, description="The labels that a model, or a record, needs.")
-    default: ForecastMethod | None = Field(default=None, description="Unset: the method with the best record so far.")
+    years: int = Field(default=5, ge=1, le=60, description="The years of past labels that a model is trained on.")
+    min_documents: int = Field(
+        default=30,
+        ge=20,
+        le=500,
+        description="The labelled documents needed to fit a model, or to rank a method by its past errors.",
+    )
+    default: ForecastMethod | None = Field(default=None, description="Unset: the method with the lowest error so far.")
     test_from: date | None = Field(default=None, description="The first `event_day` that `volatility_errors` covers.")
-    test_to: date | None = Field(default=None, description="The last.")
-    seed: int = _seed("Of samples and training.")
+    test_to: date | None = Field(default=None, description="The last `event_day` that `volatility_errors` covers.")
+    seed: int = _seed("The random seed for samples and training.")
 
 
 class Settings(Section):

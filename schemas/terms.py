@@ -5,7 +5,7 @@ from dataclasses import replace
 from finlake.schemas.columns import CUTOFF, DOC_ID, END, FINGERPRINT, MODEL, MODEL_REVISION, PAGE, SOURCE, START
 from finlake.schemas.table import Column, Table
 
-_MINED = Column("term", "string", "In lower case and the singular, with an acronym written out.", False)
+_MINED_TERM = Column("term", "string", "The term in lower case and singular, with any acronym written out.", False)
 _METHOD = Column("method", "string", "One of the methods in docs/methods.md.", False)
 _IS_DEFAULT = Column("is_default", "boolean", "Whether the method is `terms.default`.", False)
 
@@ -15,8 +15,8 @@ TERM_LABELS = Table(
     key=("term", "label"),
     filled_by="finlake ingest labels terms FILE",
     columns=(
-        Column("term", "string", "Such as `Covered Bond`.", False),
-        Column("label", "string", "Its hypernym, such as `Bonds`."),
+        Column("term", "string", "The term, such as `Covered Bond`.", False),
+        Column("label", "string", "The term's class (its hypernym), such as `Bonds`."),
         SOURCE,
     ),
 )
@@ -27,7 +27,7 @@ GLOSSARY = Table(
     key=("concept", "relation", "value"),
     filled_by="finlake ingest glossary PATH",
     columns=(
-        Column("concept", "string", "Its IRI, or your term in lower case.", False),
+        Column("concept", "string", "The concept's IRI, or your term in lower case.", False),
         Column("relation", "string", "`name`, `synonym`, `definition` or `parent`.", False),
         Column("value", "string", "The text, or for `parent` the broader concept.", False),
         SOURCE,
@@ -43,8 +43,8 @@ TERM_MENTIONS = Table(
         START,
         END,
         PAGE,
-        Column("text", "string", "As written.", False),
-        _MINED,
+        Column("text", "string", "The mention as written.", False),
+        _MINED_TERM,
         Column("is_acronym", "boolean", "Whether it is an acronym that this document defines.", False),
         Column("hypernym", "string", "The term that it is an example of: `bond` in `bonds such as sukuk`."),
     ),
@@ -58,10 +58,10 @@ TERM_METHODS = Table(
         _METHOD,
         _IS_DEFAULT,
         Column("accuracy", "double", "The share of held-out terms whose class came first.", False),
-        Column("mean_rank", "double", "The mean place of their class, from 1.", False),
-        Column("terms", "integer", "The distinct labelled terms.", False),
-        Column("classes", "integer", "The distinct labels.", False),
-        Column("definitions", "integer", "The glossary's texts that tuned the sentence encoder.", False),
+        Column("mean_rank", "double", "The mean rank of a held-out term's true class, from 1.", False),
+        Column("terms", "integer", "The number of distinct labelled terms.", False),
+        Column("classes", "integer", "The number of distinct labels.", False),
+        Column("definitions", "integer", "The number of glossary texts that tuned the sentence encoder.", False),
         replace(MODEL, description="The sentence encoder, before tuning."),
         MODEL_REVISION,
         FINGERPRINT,
@@ -80,21 +80,21 @@ TERM_CLASSES = Table(
         Column("rank", "integer", "1 for the likeliest class.", False),
         Column("label", "string", "The class.", False),
         Column("score", "double", "A term's scores sum to 1. Only the ensemble's are fitted as probabilities.", False),
-        Column("is_labelled", "boolean", "Whether you labelled the term, so that its ranks test nothing.", False),
+        Column("is_labelled", "boolean", "Whether you labelled the term, so that the model was trained on it.", False),
     ),
 )
 
 PROSPECTUS_INSTRUMENTS = Table(
     name="prospectus_instruments",
-    row="One instrument that a prospectus mentions, be it to allow or to forbid it.",
+    row="One instrument that a prospectus mentions, whether to allow it or to forbid it.",
     key=("doc_id", "term"),
     columns=(
         DOC_ID,
-        _MINED,
-        Column("label", "string", "Its first class in `term_classes`. NULL without term labels."),
+        _MINED_TERM,
+        Column("label", "string", "The term's top-ranked class in `term_classes`. NULL without term labels."),
         Column("score", "double", "That class's score."),
-        Column("mentions", "integer", "How often it stands in the document.", False),
-        replace(START, description="Of the first mention."),
+        Column("mentions", "integer", "How often the document mentions it.", False),
+        replace(START, description="The `start_offset` of the first mention."),
         PAGE,
     ),
 )

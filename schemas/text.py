@@ -20,7 +20,7 @@ SECTIONS = Table(
         Column(
             "origin",
             "string",
-            "`filed`: what stands under the Item's heading. `recovered`: the text that a pointer there leads to.",
+            "`filed`: the text under the Item's heading. `recovered`: text elsewhere that the filed text refers to.",
             False,
         ),
         Column(
@@ -62,8 +62,8 @@ LIST_ITEMS = Table(
     key=("doc_id", "start_offset", "depth"),
     columns=(
         DOC_ID,
-        Column("list_no", "integer", "Counts a document's lists from 1. Sub-items share their parent's.", False),
-        Column("depth", "integer", "1 for the outermost items, to 4.", False),
+        Column("list_no", "integer", "The list's number in the document, from 1. Sub-items share it.", False),
+        Column("depth", "integer", "The nesting level, from 1 for the outermost items to 4.", False),
         Column("marker", "string", "The bullet or number, such as `•` or `(iv)`.", False),
         START,
         END,

@@ -5,11 +5,13 @@ from dataclasses import replace
 from finlake.schemas.columns import DOC_ID, ITEM, START, TOPIC
 from finlake.schemas.table import Column, Table, array_of, struct
 
-_SCORERS = (
-    Column("lexicon", "string", "The word list. NULL if none is at hand, and then so are its measures."),
+_SCORER_COLUMNS = (
+    Column("lexicon", "string", "The word list. If none is available, this and the word-list measures are NULL."),
     Column("model", "string", "The sentiment model's hub name or folder. NULL if none scored these sentences."),
 )
-_CHANGED = array_of(struct([START, Column("text", "string", ""), Column("only_figures", "boolean", "")], lenient=True))
+_SENTENCE_LIST = array_of(
+    struct([START, Column("text", "string", ""), Column("only_figures", "boolean", "")], lenient=True)
+)
 
 DOCUMENT_TONE = Table(
     name="document_tone",
@@ -19,8 +21,8 @@ DOCUMENT_TONE = Table(
         DOC_ID,
         replace(ITEM, description="The section, as in `sections`. NULL on the row for the whole document."),
         TOPIC,
-        Column("sentences", "long", "Sentences of prose.", False),
-        Column("words", "long", "Their words. Figures are not words.", False),
+        Column("sentences", "long", "The number of sentences of prose.", False),
+        Column("words", "long", "The number of words in those sentences, not counting figures.", False),
         Column("positive", "long", "Positive words that are not negated."),
         Column("negated_positive", "long", "Positive words with a negation among the three words before."),
         Column("negative", "long", "Negative words."),
@@ -34,13 +36,13 @@ DOCUMENT_TONE = Table(
         Column("complex_words", "long", "Words of three syllables or more.", False),
         Column("fog", "double", "Gunning's fog index."),
         Column("flesch_kincaid", "double", "The Flesch-Kincaid grade level."),
-        *_SCORERS,
+        *_SCORER_COLUMNS,
     ),
 )
 
 SECTION_CHANGES = Table(
     name="section_changes",
-    row="One section of a filing, against the same section of the same fiscal period a year before.",
+    row="One section of a filing, compared with the same section of the same fiscal period a year before.",
     key=("doc_id", "item"),
     columns=(
         DOC_ID,
@@ -54,25 +56,25 @@ SECTION_CHANGES = Table(
             False,
         ),
         Column("previous_id", "string", "The earlier filing, or its latest amendment that restated the section."),
-        Column("previous_item", "string", "The section's number there."),
-        Column("basis", "string", "What the two were matched by: `period`, `filing_date` or `filing_year`."),
-        Column("gap_days", "integer", "Days between them on that basis. NULL for `filing_year`."),
+        Column("previous_item", "string", "The section's Item number in the earlier filing."),
+        Column("basis", "string", "What the two filings were matched by: `period`, `filing_date` or `filing_year`."),
+        Column("gap_days", "integer", "Days between the two filings, by `basis`. NULL for `filing_year`."),
         Column("cosine", "double", "Cosine of the two texts' word counts."),
-        Column("jaccard", "double", "Distinct words in both, over those in either."),
-        Column("edit_similarity", "double", "1 less the edit distance in words, over the longer text's words."),
+        Column("jaccard", "double", "Distinct words in both texts, divided by those in either text."),
+        Column("edit_similarity", "double", "1 - (edit distance in words) / (words of the longer text)."),
         Column("words", "long", "Words of prose."),
-        Column("previous_words", "long", "The same, a year before."),
+        Column("previous_words", "long", "Words of prose in the earlier section."),
         Column("sentences_added", "long", "Sentences that the earlier text lacks."),
         Column("sentences_removed", "long", "Sentences of the earlier text that this one lacks."),
         Column(
             "added_tone", "double", "`tone`, as in `document_tone`, of the added sentences. NULL if there are none."
         ),
-        Column("removed_tone", "double", "The same of the removed sentences."),
+        Column("removed_tone", "double", "`tone` of the removed sentences."),
         Column("added_model_tone", "double", "`model_tone` of the added sentences."),
-        Column("removed_model_tone", "double", "The same of the removed sentences."),
-        Column("added", _CHANGED, "Each added sentence's `start_offset`, `text`, and whether `only_figures` differ."),
-        Column("removed", _CHANGED, "The same of each removed sentence, with its offset in the earlier filing."),
-        *_SCORERS,
+        Column("removed_model_tone", "double", "`model_tone` of the removed sentences."),
+        Column("added", _SENTENCE_LIST, "Added sentences: `start_offset`, `text`, and whether `only_figures` differ."),
+        Column("removed", _SENTENCE_LIST, "Removed sentences, as in `added`, with offsets in the earlier filing."),
+        *_SCORER_COLUMNS,
     ),
 )
 
@@ -83,7 +85,7 @@ SIMILARITIES = ("cosine", "jaccard", "edit_similarity")
 
 TONE_FEATURES = (
     *DOCUMENT_TONE.pick("tone", "model_tone", "fog", "flesch_kincaid"),
-    *(Column(f"{name}_share", "double", f"`{name}` in `document_tone`, over its words.") for name in CATEGORIES),
+    *(Column(f"{name}_share", "double", f"`{name}` in `document_tone`, divided by `words`.") for name in CATEGORIES),
     *(
         Column(f"{section}_{name}", "double", f"`{name}` of the section `{section}`.")
         for section in (*TOPICS, *PARTS)

@@ -6,8 +6,8 @@ from finlake.schemas.columns import CUTOFF, DOC_ID, FINGERPRINT, ITEM, KNOWN_AT,
 from finlake.schemas.table import Column, Table, array_of
 
 _LABEL = Column("label", "string", "The topic.", False)
-_PARENT = Column("parent", "string", "The topic above it. NULL at the top.")
-_LEVEL = Column("level", "integer", "1 at the top.", False)
+_PARENT = Column("parent", "string", "The parent topic. NULL for a top-level topic.")
+_LEVEL = Column("level", "integer", "The topic's depth in the tree: 1 for a top-level topic.", False)
 
 TOPIC_LABELS = Table(
     name="topic_labels",
@@ -27,7 +27,7 @@ TOPIC_MODEL = Table(
         _LEVEL,
         Column("words", array_of("string"), "The stems that most set its texts apart.", False),
         Column("share", "double", "The share of the training texts that it tags.", False),
-        Column("texts", "integer", "The documents and sections that the model learnt from.", False),
+        Column("texts", "integer", "The number of documents and sections that the model was trained on.", False),
         Column("seeding", "string", "`sentences` or `words`.", False),
         Column("model", "string", "The sentence encoder. NULL for `words`."),
         Column("model_revision", "string", "The hub's commit, or a hash of the folder's files."),
@@ -46,7 +46,7 @@ TOPIC_TAGS = Table(
         replace(ITEM, description="The section. NULL for a whole document."),
         _LABEL,
         _LEVEL,
-        Column("probability", "double", "Never above its parent's. It was fitted to no person's labels.", False),
+        Column("probability", "double", "Never above the parent topic's. Not calibrated on labelled texts.", False),
         Column("is_tagged", "boolean", "Whether the probability is over a half.", False),
         FINGERPRINT,
     ),
@@ -54,12 +54,12 @@ TOPIC_TAGS = Table(
 
 TOPIC_CORRELATIONS = Table(
     name="topic_correlations",
-    row="How much two topics go together. Each pair stands both ways.",
+    row="How much two topics go together. Each pair appears in both orders.",
     key=("label", "other_label"),
     columns=(
         _LABEL,
-        replace(_LABEL, name="other_label", description="The other."),
-        Column("correlation", "double", "Pearson's, of their tags. NULL if one tags every text or none."),
-        Column("texts", "long", "The texts that have both tags.", False),
+        replace(_LABEL, name="other_label", description="The other topic."),
+        Column("correlation", "double", "Pearson's correlation of their tags. NULL if one tags every text or none."),
+        Column("texts", "long", "The number of texts that have both tags.", False),
     ),
 )

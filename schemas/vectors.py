@@ -38,7 +38,7 @@ DOCUMENT_VECTORS = Table(
         DOC_ID,
         replace(ITEM, description="The section, as in `sections`. NULL for a whole text."),
         TOPIC,
-        Column("method", "string", "`sifi`: the mean of all tokens. `long`: of each long window's first token.", False),
+        Column("method", "string", "`sifi` averages all tokens, and `long` the first token of each window.", False),
         MODEL,
         MODEL_REVISION,
         VECTOR,

@@ -28,13 +28,13 @@ EVENTS = Table(
         Column(
             "timing",
             "string",
-            "Of `available_at`: `before_open`, `in_session`, `after_close`, `closed` on a weekend or holiday, or "
-            "`date_only`, which counts as after the close.",
+            "When `available_at` falls: `before_open`, `in_session`, `after_close`, `closed` on a weekend or "
+            "holiday, or `date_only`, which counts as after the close.",
         ),
         Column("trading_day", "date", "The first session that closes after the document is available."),
         Column("event_day", "date", "Day 0: the last session that had opened by then. Its return is in no window."),
         Column("last_close", "date", "The last session that had closed by then."),
-        Column("security_id", "string", "Whose `prices` describe the document's company."),
+        Column("security_id", "string", "The security in `prices` that belongs to the document's company."),
         Column("priced_ticker", "string", "That security's ticker at the time."),
         Column("reason", "string", "Why it has no security: `no_date`, `no_company` or `no_prices`."),
     ),
@@ -42,7 +42,7 @@ EVENTS = Table(
 
 PRICE_FEATURES = Table(
     name="price_features",
-    row="What prices said of one document's security by the time that the document was available.",
+    row="The past volatility and returns of one document's security, as known when the document became available.",
     key=("doc_id",),
     columns=(
         DOC_ID,
@@ -92,7 +92,7 @@ VOLATILITY_PATHS = Table(
         DOC_ID,
         Column("days", array_of("date"), "Days 1 to 30. Each value is known from the close of its day.", False),
         Column("returns", array_of("double"), "Each day's return.", False),
-        Column("log_volatilities", array_of("double"), "The label for each horizon. The first is always NULL.", False),
+        Column("log_volatilities", array_of("double"), "Labels for horizons 1 to 30. The first is always NULL.", False),
         replace(_KNOWN_AT, description="The close of day 30, in UTC. NULL if the last label is."),
     ),
 )
@@ -105,10 +105,10 @@ VOLATILITY_FORECASTS = Table(
         DOC_ID,
         _HORIZON,
         _METHOD,
-        Column("is_default", "boolean", "Of this label's forecasts, its method had the best record by then.", False),
-        Column("forecast", "double", "Of `log_volatility`.", False),
+        Column("is_default", "boolean", "Whether this method is the default: the most accurate until then.", False),
+        Column("forecast", "double", "The forecast of `log_volatility`.", False),
         Column("trained_until", "timestamp", "The model saw only labels known before this. NULL for `past`."),
-        Column("trained_on", "integer", "The documents that it was fitted on. NULL for `past`."),
+        Column("trained_on", "integer", "The number of documents that the model was fitted on. NULL for `past`."),
     ),
 )
 
@@ -118,17 +118,17 @@ VOLATILITY_ERRORS = Table(
     key=("kind", "horizon", "method", "baseline"),
     columns=(
         KIND,
-        replace(_HORIZON, description="NULL for the mean over documents that have all four.", nullable=True),
+        replace(_HORIZON, description="NULL for the mean over all four horizons, where all exist.", nullable=True),
         replace(_METHOD, description="As in `volatility_forecasts`, or `default`."),
         Column(
             "baseline", "string", "`price_only`; or `ridge_prices`, against which `ridge` shows what text adds.", False
         ),
-        Column("documents", "long", "Those compared.", False),
+        Column("documents", "long", "The number of documents compared.", False),
         Column("mse", "double", "The method's mean squared error.", False),
-        Column("baseline_mse", "double", "The baseline's.", False),
+        Column("baseline_mse", "double", "The baseline's mean squared error.", False),
         Column("difference", "double", "`mse - baseline_mse`.", False),
-        Column("difference_low", "double", "Its 95% interval, clustered by week. NULL with fewer than five weeks."),
+        Column("difference_low", "double", "Lower end of its 95% interval, clustered by week. NULL under five weeks."),
         Column("difference_high", "double", "The interval's upper end."),
-        Column("is_better", "boolean", "The whole interval is below 0."),
+        Column("is_better", "boolean", "Whether the whole interval is below 0."),
     ),
 )

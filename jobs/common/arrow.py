@@ -1,4 +1,4 @@
-"""The one bridge from Spark to plain Python functions."""
+"""The bridge from Spark to plain Python functions: it applies them to a DataFrame's rows, through Arrow."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -27,21 +27,21 @@ def spark_schema(columns: Iterable[Column]) -> StructType:
 
 
 def flat_map(frame: DataFrame, function: Callable[[Row], Iterable[Row]], columns: Sequence[Column]) -> DataFrame:
-    """The rows that `function` makes of each row. Columns that it leaves out are NULL.
+    """Call `function` on each row, and return the rows that it yields. Columns that it leaves out are NULL.
 
     If the rows have a `doc_id` and `columns` has `REJECT_REASON`, a document that `function` fails on gives one row
     with the reason instead.
     """
     schema = spark_schema(columns)
     if REJECT_REASON in columns and "doc_id" in frame.columns:
-        function = partial(_rejecting, function)
+        function = partial(_reject_on_failure, function)
     return frame.mapInArrow(partial(checked, _map_batches, function, to_arrow_schema(schema)), schema)
 
 
 def flat_map_groups(
     frame: DataFrame, key: str, function: Callable[[list[Row]], Iterable[Row]], columns: Sequence[Column]
 ) -> DataFrame:
-    """The rows that `function` makes of the rows of each key. For millions of small groups, unlike `per_group`."""
+    """Call `function` on the list of rows of each `key`. Unlike `per_group`, this suits millions of small groups."""
     schema = spark_schema(columns)
     mapped = partial(checked, partial(_map_batches, key=key), function, to_arrow_schema(schema))
     return frame.repartition(key).sortWithinPartitions(key).mapInArrow(mapped, schema)
@@ -54,9 +54,9 @@ def per_group(
     frame: DataFrame,
     other: DataFrame | None = None,
 ) -> DataFrame:
-    """The rows that `function` makes of each group, given as an Arrow table: vectors never become Python lists.
+    """Call `function` on each group as an Arrow table, so that vectors never become Python lists. Return its rows.
 
-    With `other`, it also gets the rows that have the group's keys there.
+    With `other`, the function gets a second table: the rows of `other` that have the same keys.
     """
     schema = spark_schema(columns)
     made = partial(checked, _table_of, function, to_arrow_schema(schema))
@@ -65,7 +65,7 @@ def per_group(
     groups = frame.repartition(count, *keys).groupBy(*keys)
     if other is None:
         return groups.applyInArrow(lambda rows: made(rows), schema)
-    # Spark confuses the columns of two frames that come from one, unless one side's are made anew.
+    # Spark confuses the columns of two frames that come from one, unless one side's are aliased.
     other = other.select(*(F.col(name).alias(name) for name in other.columns))
     both = groups.cogroup(other.repartition(count, *keys).groupBy(*keys))
     return both.applyInArrow(lambda rows, others: made(rows, others), schema)
@@ -80,7 +80,7 @@ def _table_of(function: Callable[..., Iterable[Row] | pa.Table], schema: pa.Sche
     )
 
 
-def _rejecting(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[Row]:
+def _reject_on_failure(function: Callable[[Row], Iterable[Row]], row: Row) -> Iterable[Row]:
     try:
         return list(function(row))
     except DOCUMENT_FAULTS as error:

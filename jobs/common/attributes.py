@@ -3,9 +3,9 @@
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-_GAPS = ("", "NA", "N/A", "#N/A", "nan", "NaN", "NULL")
+_MISSING_VALUES = ("", "NA", "N/A", "#N/A", "nan", "NaN", "NULL")
 
 
 def stated_attributes() -> Column:
-    """Of a row of `documents`: its attributes, less those that stand for a missing value."""
-    return F.map_filter(F.coalesce("attributes", F.create_map()), lambda _, value: ~value.isin(*_GAPS))
+    """The `attributes` of a row of `documents`, without those whose value means missing, such as `N/A`."""
+    return F.map_filter(F.coalesce("attributes", F.create_map()), lambda _, value: ~value.isin(*_MISSING_VALUES))

@@ -12,19 +12,19 @@ from finlake.udfs.drift.groups import Floats
 
 
 def with_sentences(uses: DataFrame, sentences: DataFrame) -> DataFrame:
-    """Adds the `text` of each use's sentence."""
+    """Add to each use of a word the `text` of its sentence."""
     texts = sentences.select("doc_id", F.col("start_offset").alias("sentence_offset"), "text")
     return uses.join(texts, ["doc_id", "sentence_offset"], "inner")
 
 
 def encoded_uses(context: Context, model: str, uses: DataFrame) -> DataFrame:
-    """For uses of words, with offsets in their document, and their sentence's `text` and `sentence_offset`."""
+    """Add a `vector` to each use of a word. A use needs its offsets and its sentence's `text` and offset."""
     spans = {f"word_{side}": F.col(f"{side}_offset") - F.col("sentence_offset") for side in ("start", "end")}
     return context.encode(model, uses.withColumns(spans))
 
 
 def in_order(uses: pa.Table) -> pa.Table:
-    """Spark's order varies, and seeded results must not."""
+    """Sort by document and offset. Spark's row order varies between runs, and seeded results must not."""
     return uses.sort_by([("doc_id", "ascending"), ("start_offset", "ascending")])
 
 
@@ -42,5 +42,5 @@ def matrix(vectors: pa.ChunkedArray) -> Floats:
 
 
 def is_among(items: tuple[str, ...]) -> Column:
-    """Whether a row's `item` or `topic` is one of these. With none named, every row's is."""
+    """Whether a row's `item` or `topic` is in `items`. Always true if `items` is empty."""
     return F.lower("item").isin(*items) | F.col("topic").isin(*items) if items else F.lit(True)

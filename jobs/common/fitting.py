@@ -15,29 +15,29 @@ from finlake.jobs.context import Context
 from finlake.schemas.table import Table
 
 Trainer = Callable[[pa.Table, Path], dict[str, Any] | None]
-"""Saves a model in the folder, without pickle, and gives a summary fit for JSON. None if the rows are too few.
+"""Saves a model in the folder, without pickle, and returns a summary for JSON, or None if there are too few rows.
 
-It is a dataclass, whose fields must hold all else that decides the model. The rows come in any order.
+It must be a dataclass whose fields hold everything but the rows that affects the model. The rows come in any order.
 """
 
 
 @dataclass(frozen=True)
 class Fitted:
     fingerprint: str
-    """The name of its folder among the lake's `models`."""
+    """The name of the model's folder in the lake's `_models`."""
     summary: dict[str, Any]
     known_at: datetime | None
 
 
 Fit = Callable[[Trainer, DataFrame], Fitted | None]
-"""Runs a trainer on Ray, unless it has had these rows before. One worker holds them, so bound their number.
+"""Runs a trainer on Ray, or reuses the model if the same trainer was already run on the same rows.
 
-Each row says when it was `known_at`.
+Each row needs a `known_at`. All rows go to one worker, so the caller must limit their number.
 """
 
 
 def is_available_by(cutoff: date | None, column: str = "available_at") -> Column:
-    """By the end of that day in UTC. Without a cut-off, undated rows pass too."""
+    """Whether `column` is no later than the end of the day `cutoff`, in UTC. Always true without a cut-off."""
     return F.unix_seconds(column) < ((cutoff - date(1970, 1, 1)).days + 1) * 86_400 if cutoff else F.lit(True)
 
 
@@ -47,23 +47,23 @@ def is_after_cutoff() -> Column:
 
 
 def last_known(column: str = "known_at") -> Column:
-    """Over a group's rows: when all were known. NULL if that is unknown for one."""
+    """An aggregate: the latest time in `column`, or NULL if any row of the group has none."""
     return F.when(F.count(column) == F.count("*"), F.max(column))
 
 
 def later(*columns: str) -> Column:
-    """As `last_known`, over columns."""
+    """The latest of the times in these columns, or NULL if any of them is NULL."""
     return F.when(F.size(F.array_compact(F.array(*columns))) == len(columns), F.greatest(*columns))
 
 
 def last_known_of(*tables: pa.Table) -> datetime | None:
-    """As `last_known`, over the rows of Arrow tables."""
+    """The latest `known_at` in these Arrow tables, or None if any row has none."""
     times = [time for table in tables for time in table["known_at"].unique().to_pylist()]
     return None if None in times else max(times, default=None)
 
 
 def spread_over_firms(rows: DataFrame, count: int, seed: int) -> DataFrame:
-    """At most so many documents: one of every `firm` before a second of any."""
+    """Sample at most `count` documents, taking one from every `firm` before a second from any."""
     draw = F.xxhash64("doc_id", F.lit(seed))
     turn = F.row_number().over(Window.partitionBy("firm").orderBy(draw, "doc_id"))
     drawn = rows.select("doc_id", turn.alias("turn")).orderBy("turn", draw, "doc_id").limit(count)
@@ -71,7 +71,7 @@ def spread_over_firms(rows: DataFrame, count: int, seed: int) -> DataFrame:
 
 
 def model_rows(context: Context, table: Table, models: Iterable[tuple[Fitted | None, list[Row]]]) -> DataFrame:
-    """Each model's rows, with its summary, fingerprint and time filled in."""
+    """Build the rows of `table` for fitted models, adding each model's summary, `fingerprint` and `known_at`."""
     rows = [
         fitted.summary | row | {"fingerprint": fitted.fingerprint, "known_at": fitted.known_at}
         for fitted, own in models

@@ -5,5 +5,5 @@ from pyspark.sql import functions as F
 
 
 def exact_sum(value: Column) -> Column:
-    """As a decimal, so that the order of the rows does not show in its last digits."""
+    """The sum, added up as decimals so that the order of the rows cannot change its last digits."""
     return F.sum(value.cast("decimal(28, 14)")).cast("double")

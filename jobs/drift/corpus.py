@@ -18,11 +18,18 @@ from finlake.schemas.drift import WORD_USES
 from finlake.schemas.settings import Settings
 from finlake.udfs.text.words import WordFinder, content_words
 
-CORPUS_SETTINGS = tuple(f"word_drift.{name}" for name in ("words", "plurals", "items", "kinds", "cutoff", "seed"))
+CORPUS_SETTINGS = (
+    "word_drift.words",
+    "word_drift.plurals",
+    "word_drift.items",
+    "word_drift.kinds",
+    "word_drift.cutoff",
+    "word_drift.seed",
+)
 UNLESS_WORDS = OnRequest(unless=("word_drift.words",))
-"""A whole vocabulary is too costly to begin unasked."""
-_PLACE = WORD_USES.pick("word", "start_offset", "end_offset")
-_FOUND = table.Column("found", table.array_of(table.struct(_PLACE, lenient=True)), "")
+"""Studying the whole vocabulary is costly, so these tables are built only on request or if words are named."""
+_USE_COLUMNS = WORD_USES.pick("word", "start_offset", "end_offset")
+_FOUND = table.Column("found", table.array_of(table.struct(_USE_COLUMNS, lenient=True)), "")
 
 
 @dataclass(frozen=True)
@@ -42,15 +49,15 @@ class Corpus:
         return is_available_by(self.cutoff)
 
     def uses(self, documents: DataFrame, sentences: DataFrame) -> DataFrame:
-        """Each word's first use in each sentence, with a `draw` from 0 to 1 that the sentence's words share.
+        """Each word's first use in each sentence, with a random `draw` from 0 to 1 that is fixed per sentence.
 
-        Of the sentences that a company repeats, figures aside, one is drawn. To keep the earliest would give the
-        first year all the boilerplate, and pass that off as drift.
+        If a company repeats a sentence, ignoring figures, one random copy is kept. Keeping the earliest would give the
+        first year all the boilerplate, which would look like drift.
         """
         owners = self.covered(documents).where(self.is_known()).select("doc_id", company_key().alias("owner"))
         draw = F.pmod(F.xxhash64(F.lit(self.seed), "doc_id", "sentence_offset"), F.lit(1 << 53)) / (1 << 53)
         wording = F.xxhash64(F.trim(F.regexp_replace(F.lower("text"), r"\P{L}+", " "))).alias("wording")
-        # Another hash than the draw's, or sentences with many copies would get the lowest draws.
+        # This hash must differ from `draw`, or sentences with many copies would get the lowest draws.
         turn = F.xxhash64("doc_id", "start_offset", F.lit(self.seed), F.lit("copy"))
         once = (
             sentences.where(is_among(self.items))
@@ -62,22 +69,24 @@ class Corpus:
         return self.found_in(once, is_first_only=True).withColumn("draw", draw)
 
     def found_in(self, sentences: DataFrame, is_first_only: bool = False) -> DataFrame:
-        """The uses of the named words, or else of all but stop words."""
+        """The uses of the named words in these sentences. If none is named, those of all words but stop words."""
         find = WordFinder(self.words, self.with_plurals).find if self.words else content_words
         columns = (*WORD_USES.pick("doc_id", "sentence_offset"), _FOUND)
         found = flat_map(
-            sentences.select("doc_id", "start_offset", "text"), partial(_places, find, is_first_only), columns
+            sentences.select("doc_id", "start_offset", "text"), partial(_uses_in_sentence, find, is_first_only), columns
         )
         return found.select("doc_id", "sentence_offset", F.inline("found"))
 
 
 def corpus_of(settings: Settings) -> Corpus:
-    chosen = settings.word_drift
-    words, items, kinds = (tuple(sorted(set(each))) for each in (chosen.words, chosen.items, chosen.kinds))
-    return Corpus(words, chosen.plurals, items, kinds, chosen.cutoff, chosen.seed)
+    drift = settings.word_drift
+    words, items, kinds = (tuple(sorted(set(each))) for each in (drift.words, drift.items, drift.kinds))
+    return Corpus(words, drift.plurals, items, kinds, drift.cutoff, drift.seed)
 
 
-def _places(find: Callable[[str], Iterator[tuple[str, int, int]]], is_first_only: bool, sentence: Row) -> Iterator[Row]:
+def _uses_in_sentence(
+    find: Callable[[str], Iterator[tuple[str, int, int]]], is_first_only: bool, sentence: Row
+) -> Iterator[Row]:
     offset = sentence["start_offset"]
     found = [(word, offset + start, offset + end) for word, start, end in find(sentence["text"])]
     if is_first_only:

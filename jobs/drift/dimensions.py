@@ -1,4 +1,4 @@
-"""The group that each document has in each dimension."""
+"""Assigns each document to a group in each dimension: its year, its company, its industry and so on."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -10,7 +10,7 @@ from finlake.udfs.edgar.offices import RANGES
 
 
 def document_labels(documents: DataFrame, companies: DataFrame, dimensions: tuple[str, ...]) -> DataFrame:
-    """`doc_id`, and `labels` by dimension: those named, or else all. An attribute replaces a label of its name."""
+    """Each `doc_id` with `labels`, a map from dimension to group. An attribute overrides a dimension of its name."""
     derived = {
         "year": F.col("filing_year").cast("string"),
         "company": company_key(),
@@ -24,8 +24,8 @@ def document_labels(documents: DataFrame, companies: DataFrame, dimensions: tupl
         F.map_zip_with(stated_attributes(), built_in, lambda _, first, second: F.coalesce(first, second)),
         lambda name, label: label.isNotNull() & (name.isin(*dimensions) if dimensions else F.lit(True)),
     )
-    said = agreed(F.upper("exchange")).alias("exchange"), agreed(F.col("sic")).alias("listed_sic")
-    listed = listings(documents, companies).groupBy("doc_id").agg(*said)
+    from_listing = agreed(F.upper("exchange")).alias("exchange"), agreed(F.col("sic")).alias("listed_sic")
+    listed = listings(documents, companies).groupBy("doc_id").agg(*from_listing)
     labelled = documents.join(listed, "doc_id", "left").select("doc_id", labels.alias("labels"))
     if dimensions:
         _check_present(dimensions, labelled)

@@ -1,4 +1,4 @@
-"""A word's sample, as the jobs of word drift work on it: one word at a time, in an executor."""
+"""Helpers for the sampled uses of one word. The jobs of word drift handle one word at a time, in an executor."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ from finlake.udfs.drift.groups import Groups, dimensions_of, generator
 
 @dataclass(frozen=True)
 class Test:
-    least: int
-    """The uses that a group needs."""
+    min_group_uses: int
+    """A group with fewer uses of the word is left out of the permutation test."""
     permutations: int
     seed: int
 
@@ -30,13 +30,13 @@ def test_of(settings: Settings) -> Test:
 
 
 def shared_by(uses: pa.Table) -> Row:
-    """What all of one word's encoded uses have in common."""
+    """The columns that are the same for all of one word's encoded uses."""
     row: Row = uses.select(["word", "cutoff", "model", "model_revision"]).slice(0, 1).to_pylist()[0]
     return row
 
 
 def groups_by_dimension(uses: pa.Table, test: Test) -> dict[str, Groups]:
-    return dimensions_of(list(map(dict, uses["labels"].to_pylist())), uses["doc_id"].to_pylist(), test.least)
+    return dimensions_of(list(map(dict, uses["labels"].to_pylist())), uses["doc_id"].to_pylist(), test.min_group_uses)
 
 
 def clustered_uses(word_uses: DataFrame, word_clusters: DataFrame) -> DataFrame:
@@ -45,7 +45,7 @@ def clustered_uses(word_uses: DataFrame, word_clusters: DataFrame) -> DataFrame:
 
 
 def divergences(uses: pa.Table, test: Test) -> Iterator[tuple[Row, Groups, Divergence]]:
-    """From one word's `clustered_uses`, for each dimension. A word that could not be divided has none."""
+    """Yield each dimension's divergence, from one word's `clustered_uses`. A word with one cluster yields none."""
     uses, word = in_order(uses), uses["word"][0].as_py()
     clusters = uses["cluster"].to_numpy() - 1
     for name, groups in groups_by_dimension(uses, test).items() if clusters.any() else ():

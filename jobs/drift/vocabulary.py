@@ -1,4 +1,4 @@
-"""A row is one word to study: a named one, or else any but a stop word that enough sentences use."""
+"""A row is one word to study: a word that the user named, or else any frequent word that is not a stop word."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F

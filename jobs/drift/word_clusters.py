@@ -1,4 +1,4 @@
-"""A row is one cluster of a word's uses, with what helps to read it (sections 3.3 and 3.4 of the paper)."""
+"""A row is one cluster of a word's uses, with keywords and typical sentences (sections 3.3 and 3.4 of the paper)."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -17,7 +17,7 @@ from finlake.schemas.drift import WORD_CLUSTERS, WORD_SCREEN, WORD_USES
 from finlake.schemas.settings import WordDriftSettings
 from finlake.udfs.drift.clusters import cluster, keywords
 
-_CENTRAL = 3
+_CENTRAL_SENTENCES = 3
 
 
 @job(
@@ -34,10 +34,10 @@ def word_clusters(word_uses: DataFrame, word_screen: DataFrame, context: Context
     return per_group(["word"], partial(_clusters, context.settings.word_drift), WORD_CLUSTERS.columns, uses)
 
 
-def _clusters(chosen: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
+def _clusters(settings: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
     uses = in_order(encoded_only(uses))
     shared = samples.shared_by(uses)
-    found = cluster(matrix(uses["vector"]), chosen.clustering, chosen.clusters, chosen.seed)
+    found = cluster(matrix(uses["vector"]), settings.clustering, settings.clusters, settings.seed)
     central, places = np.argsort(found.distances, kind="stable"), uses.select(["doc_id", "start_offset", "text"])
     members = [places.take(central[found.labels[central] == number]) for number in range(len(found.centres))]
     texts = [each["text"].to_pylist() for each in members]
@@ -47,9 +47,9 @@ def _clusters(chosen: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
             "uses": len(texts[number]),
             "share": len(texts[number]) / len(uses),
             "keywords": words,
-            "central_sentences": list(dict.fromkeys(texts[number]))[:_CENTRAL],
+            "central_sentences": list(dict.fromkeys(texts[number]))[:_CENTRAL_SENTENCES],
             "silhouette": found.silhouette,
-            "method": chosen.clustering,
+            "method": settings.clustering,
             "members": members[number].drop_columns("text").to_pylist(),
             "centre": found.centres[number],
         }

@@ -18,8 +18,8 @@ from finlake.schemas.settings import WordDriftSettings
 
 log = logging.getLogger(__name__)
 
-_WEIGHT = 5
-"""Of the departure. `apd` alone is also high for a word whose many senses never change."""
+_DEPARTURE_WEIGHT = 5
+"""The weight of `departure` in the score. `apd` alone is also high for a word whose many senses never change."""
 
 
 @job(
@@ -56,13 +56,13 @@ def word_drift(
     )
     rank = F.row_number().over(Window.partitionBy("dimension").orderBy(F.desc("score"), "word"))
     rows = with_q_values(word_screen).join(groups, key, "inner").join(jsds, key, "left")
-    # To divide by the spread is nearly the same as to centre the vectors before taking cosines.
-    scored = rows.withColumn("score", F.try_divide(F.col("apd") + _WEIGHT * F.col("departure"), "spread"))
+    # Dividing by the spread is nearly the same as centring the vectors before taking cosines.
+    scored = rows.withColumn("score", F.try_divide(F.col("apd") + _DEPARTURE_WEIGHT * F.col("departure"), "spread"))
     return scored.withColumn("rank", rank).select(*WORD_DRIFT.names)
 
 
 def with_q_values(tests: DataFrame) -> DataFrame:
-    """Benjamini and Hochberg's, among the words of a dimension that have a p-value."""
+    """Add Benjamini and Hochberg's `q_value`, computed among the words of each dimension that have a p-value."""
     family = Window.partitionBy("dimension", F.col("p_value").isNull())
     bounded = tests.withColumn("bound", F.col("p_value") / F.cume_dist().over(family.orderBy("p_value")))
     return bounded.withColumn("q_value", F.min("bound").over(family.orderBy(F.desc("p_value")))).drop("bound")
@@ -73,11 +73,11 @@ def _jsds(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
         yield key | {"jsd": found.jsd, "jsd_corrected": found.jsd_corrected, "clusters": found.shares.shape[1]}
 
 
-def _warn_of_missing_words(word_screen: DataFrame, chosen: WordDriftSettings) -> None:
-    needs = f"two groups with word_drift.min_group_uses ({chosen.min_group_uses}) different sentences each"
-    if chosen.words:
+def _warn_of_missing_words(word_screen: DataFrame, settings: WordDriftSettings) -> None:
+    needs = f"two groups with word_drift.min_group_uses ({settings.min_group_uses}) different sentences each"
+    if settings.words:
         found = {row.word for row in word_screen.select("word").distinct().collect()}
-        if missing := [word for word in sorted(set(chosen.words)) if word not in found]:
+        if missing := [word for word in sorted(set(settings.words)) if word not in found]:
             log.warning("no drift for %s: a word needs %s", ", ".join(missing), needs)
     elif word_screen.isEmpty():
         log.warning("no drift for any word: one needs word_drift.min_count sentences, and %s", needs)

@@ -37,7 +37,7 @@ def word_drift_groups(
 
 
 def _spreads(word_screen: DataFrame) -> DataFrame:
-    """For uses of length 1 with the mean m, the mean squared distance from c is 1 - 2 m.c + c.c."""
+    """Each word's mean squared distance from the centre c of all words: 1 - 2 m.c + c.c, with m its mean vector."""
     exact = "decimal(30, 15)"  # sums of decimals do not depend on the order of the rows
     values = word_screen.select("word", "dimension", F.posexplode("mean_vector").alias("axis", "value"))
     centres = values.groupBy("dimension", "axis").agg(F.avg(F.col("value").cast(exact)).cast("double").alias("centre"))

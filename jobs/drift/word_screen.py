@@ -1,6 +1,6 @@
 """A row is how far apart a word's vectors lie between the groups of one dimension (section 3.2 of the paper).
 
-Every word is tested here, before the screen. Among the words that pass it, small p-values are common by chance.
+Every word is tested, not only those selected for clustering: among those, small p-values are common by chance.
 """
 
 from collections.abc import Iterator

@@ -8,14 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.encoding import (
-    encoded_only,
-    encoded_uses,
-    is_among,
-    matrix,
-    rejects_among,
-    with_sentences,
-)
+from finlake.jobs.common.encoding import encoded_only, encoded_uses, is_among, matrix, rejects_among, with_sentences
 from finlake.jobs.context import Context
 from finlake.jobs.drift.corpus import CORPUS_SETTINGS, corpus_of
 from finlake.jobs.job import OnRequest, job
@@ -41,7 +34,7 @@ _PARTS = 32
 )
 def word_senses(documents: DataFrame, sentences: DataFrame, word_clusters: DataFrame, context: Context) -> DataFrame:
     corpus = corpus_of(context.settings)
-    if not corpus.cutoff:  # it is emptied, not skipped, or it would keep the numbers of clusters that are gone
+    if not corpus.cutoff:  # a skipped table would keep rows for clusters that no longer exist, so it is emptied
         log.warning("word_senses is empty without word_drift.cutoff, as no document comes after the fit")
     later = corpus.covered(documents).where(~corpus.is_known())
     found = corpus.found_in(sentences.where(is_among(corpus.items)).join(later, "doc_id", "left_semi"))

@@ -17,9 +17,9 @@ from finlake.schemas.settings import WordDriftSettings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SENTENCES
 
-_POOL = 100
-"""A very common word is first thinned to this many times its sample, which bounds what is sorted for it."""
-_USE = ("word", "doc_id", "start_offset", "end_offset", "sentence_offset", "draw")
+_CANDIDATES_PER_USE = 100
+"""A very common word is first thinned to this many times its sample size, to limit the rows that are sorted."""
+_USE_COLUMNS = ("word", "doc_id", "start_offset", "end_offset", "sentence_offset", "draw")
 
 
 @job(
@@ -32,35 +32,35 @@ _USE = ("word", "doc_id", "start_offset", "end_offset", "sentence_offset", "draw
 def word_uses(
     documents: DataFrame, sentences: DataFrame, vocabulary: DataFrame, companies: DataFrame, context: Context
 ) -> DataFrame:
-    corpus, chosen = corpus_of(context.settings), context.settings.word_drift
-    labels = document_labels(corpus.covered(documents), companies, chosen.dimensions)
+    corpus, settings = corpus_of(context.settings), context.settings.word_drift
+    labels = document_labels(corpus.covered(documents), companies, settings.dimensions)
     pool = (
         corpus.uses(documents, sentences)
         .join(vocabulary, "word", "inner")
-        .where(F.col("draw") * F.col("sentences") < _POOL * chosen.uses)
+        .where(F.col("draw") * F.col("sentences") < _CANDIDATES_PER_USE * settings.uses)
         .join(labels, "doc_id", "inner")
     )
     place = F.row_number().over(Window.partitionBy("word").orderBy(F.asc_nulls_last("turn"), "draw"))
-    sample = _with_turns(pool, chosen).withColumn("place", place).where(F.col("place") <= chosen.uses)
+    sample = _with_turns(pool, settings).withColumn("place", place).where(F.col("place") <= settings.uses)
     rows = with_sentences(sample, sentences).join(labels, "doc_id", "inner")
     return rows.withColumn("cutoff", F.lit(corpus.cutoff).cast("date")).select(*WORD_USES.names)
 
 
-def _with_turns(pool: DataFrame, chosen: WordDriftSettings) -> DataFrame:
-    """Within each dimension the groups take turns, and a use gets the earliest turn that any dimension gives it.
+def _with_turns(pool: DataFrame, settings: WordDriftSettings) -> DataFrame:
+    """Add `turn`, the order in which uses enter the sample. The groups of each dimension take turns to add a use.
 
-    A group takes enough uses to count in its first round. So of thousands of companies, some hundreds get a
-    few uses each, and not all of them one.
+    A use gets its earliest turn in any dimension. In its first turn a group adds `min_group_uses` at once, so that
+    among thousands of companies some hundreds get enough uses to be compared, instead of all getting one.
     """
     group, dimension = Window.partitionBy("word", "key", "value"), Window.partitionBy("word", "key")
-    counts = (F.count("value").over(group) >= chosen.min_group_uses).alias("counts")
+    counts = (F.count("value").over(group) >= settings.min_group_uses).alias("counts")
     rounds = F.row_number().over(group.orderBy("draw")).alias("round")
-    drawn = pool.select(*_USE, F.explode_outer("labels")).repartition("word").select("*", counts, rounds)
-    order = dimension.orderBy(F.desc("counts"), F.xxhash64(F.lit(chosen.seed), "value"))
+    drawn = pool.select(*_USE_COLUMNS, F.explode_outer("labels")).repartition("word").select("*", counts, rounds)
+    order = dimension.orderBy(F.desc("counts"), F.xxhash64(F.lit(settings.seed), "value"))
     seated = drawn.withColumn("seat", F.when(F.col("counts"), F.dense_rank().over(order)))
     groups = F.max("seat").over(dimension)
-    turn = F.when(F.col("round") <= chosen.min_group_uses, F.col("seat") * chosen.min_group_uses).otherwise(
+    turn = F.when(F.col("round") <= settings.min_group_uses, F.col("seat") * settings.min_group_uses).otherwise(
         F.col("round") * groups
     )
     turns = seated.withColumn("turn", F.when(F.col("counts") & (groups > 1), turn))
-    return turns.groupBy(*_USE).agg(F.min("turn").alias("turn"))
+    return turns.groupBy(*_USE_COLUMNS).agg(F.min("turn").alias("turn"))

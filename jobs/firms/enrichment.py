@@ -1,4 +1,4 @@
-"""SAFE over a lake: a graph for each embedding, period and set of firms, and a task for a few variables on it."""
+"""Runs SAFE, which tests whether neighbouring firms have similar values, on one graph per embedding and period."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -23,9 +23,9 @@ from finlake.udfs.safe.enrichment import Enrichment, enrichment
 from finlake.udfs.safe.graph import Graph, graph_of
 
 log = logging.getLogger(__name__)
-_VARIABLES_AT_ONCE = 16
-_CASE = ["corpus", "method", "period"]
-_TASK = [*_CASE, "coverage", "batch"]
+_VARIABLES_PER_TASK = 16
+_GRAPH_KEY = ["corpus", "method", "period"]
+_TASK_KEY = [*_GRAPH_KEY, "coverage", "batch"]
 _UNDATED = ""
 
 
@@ -47,7 +47,7 @@ def per_variable(
     firm_embeddings: DataFrame,
     settings: Settings,
 ) -> DataFrame:
-    """A firm is one node in a period, with the mean of its documents' vectors and of their values."""
+    """Score each variable, and return `rows_of` each result. A firm's node averages its documents in the period."""
     safe, max_age_days = settings.safe, settings.firms.max_age_days
     check_present(safe.variables, documents, fundamentals, "safe.variables")
     firms = firms_of(documents, companies).join(firm_embeddings, "doc_id", "left_semi")
@@ -55,20 +55,20 @@ def per_variable(
     by_document = document_values(documents, firms, fundamentals, safe.variables, max_age_days)
     if by_document.isEmpty() and not firm_embeddings.isEmpty():
         log.warning("%s is empty: %s", table.name, no_values("a variable", max_age_days))
-    in_order = F.sort_array(F.collect_list("value"))  # a sum varies with its order
+    in_order = F.sort_array(F.collect_list("value"))  # a sum of floats depends on their order
     mean = F.aggregate(in_order, F.lit(0.0), lambda total, each: total + each) / F.count("*")
     values = (
-        by_document.join(embedded.select("doc_id", "firm", *_CASE), "doc_id", "inner")
-        .groupBy(*_CASE, "variable", "origin", "firm")
+        by_document.join(embedded.select("doc_id", "firm", *_GRAPH_KEY), "doc_id", "inner")
+        .groupBy(*_GRAPH_KEY, "variable", "origin", "firm")
         .agg(F.coalesce(agreed(F.col("value")), mean).alias("value"), last_known().alias("known_at"))
     )
-    # Variables that the same firms have share a graph.
-    coverage = F.sum(F.xxhash64("firm").cast("decimal(38)")).over(Window.partitionBy(*_CASE, "variable", "origin"))
-    number = F.dense_rank().over(Window.partitionBy(*_CASE, "coverage").orderBy("variable", "origin")) - 1
-    tasks = values.withColumn("coverage", coverage).withColumn("batch", F.floor(number / _VARIABLES_AT_ONCE))
-    nodes = firm_means(embedded, "period").select(*_CASE, "firm", "cutoff", "known_at", "vector")
-    placed = tasks.select(*_TASK, "firm").distinct().join(nodes, [*_CASE, "firm"], "inner")
-    return per_group(_TASK, partial(_rows, rows_of, safe), table.columns, placed, tasks)
+    # `coverage` hashes the set of firms that have a variable. Variables with the same set share a graph.
+    coverage = F.sum(F.xxhash64("firm").cast("decimal(38)")).over(Window.partitionBy(*_GRAPH_KEY, "variable", "origin"))
+    number = F.dense_rank().over(Window.partitionBy(*_GRAPH_KEY, "coverage").orderBy("variable", "origin")) - 1
+    tasks = values.withColumn("coverage", coverage).withColumn("batch", F.floor(number / _VARIABLES_PER_TASK))
+    nodes = firm_means(embedded, "period").select(*_GRAPH_KEY, "firm", "cutoff", "known_at", "vector")
+    placed = tasks.select(*_TASK_KEY, "firm").distinct().join(nodes, [*_GRAPH_KEY, "firm"], "inner")
+    return per_group(_TASK_KEY, partial(_rows, rows_of, safe), table.columns, placed, tasks)
 
 
 def _period(length: str) -> Column:

@@ -50,17 +50,14 @@ def firm_embeddings(
         method = section.rpartition(".")[2]
         if method != "tuned":
             own = texts.select("doc_id", "corpus", "start_offset", "text", F.col("available_at").alias("known_at"))
-            parts.append(_scaled(context.encode(model, own)).withColumn("method", F.lit(method)))
+            parts.append(_with_unit_vector(context.encode(model, own)).withColumn("method", F.lit(method)))
             continue
         for [fingerprint] in fitted.where(F.col("method") == method).select("fingerprint").collect():
             own = by_model.where(F.col("fingerprint") == fingerprint)
             own = own.select(*shared, "start_offset", opening().alias("text"))
             base = {"model": F.lit(model.name), "model_revision": F.lit(model.revision)}
-            parts.append(
-                _scaled(context.encode(tuned_encoder(model, context.fitted_models / fingerprint), own)).withColumns(
-                    base
-                )
-            )
+            tuned = tuned_encoder(model, context.fitted_models / fingerprint)
+            parts.append(_with_unit_vector(context.encode(tuned, own)).withColumns(base))
     rows = reduce(partial(DataFrame.unionByName, allowMissingColumns=True), parts)
     return rows.select(*FIRM_EMBEDDINGS.names, REJECT_REASON.name)
 
@@ -75,5 +72,5 @@ def _embedded(models: AnyPath, row: Row) -> Iterator[Row]:
         yield row | {"text": None, "risks": None, "vector": vector}
 
 
-def _scaled(rows: DataFrame) -> DataFrame:
+def _with_unit_vector(rows: DataFrame) -> DataFrame:
     return rows.withColumn("vector", unit("vector"))

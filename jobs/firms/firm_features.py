@@ -26,5 +26,5 @@ def embedding_similarity(
     previous = F.lag("vector").over(Window.partitionBy("firm", "corpus").orderBy("available_at", "doc_id"))
     products = F.zip_with("vector", "previous", lambda now, before: now.cast("double") * before)
     cosine = F.aggregate(products, F.lit(0.0), lambda total, each: total + each)
-    is_point_in_time = F.col("fingerprint").isNull() | is_after_cutoff()  # a model without one was not fitted here
+    is_point_in_time = F.col("fingerprint").isNull() | is_after_cutoff()  # only fitted models have a fingerprint
     return rows.withColumn("previous", previous).where(is_point_in_time).withColumn("embedding_similarity", cosine)

@@ -7,8 +7,8 @@ from finlake.jobs.common.fitting import last_known
 
 
 def firm_means(embedded: DataFrame, period: str) -> DataFrame:
-    """The mean direction of `firm_embeddings` joined to their firms. Each name and code is the latest one stated."""
-    in_order = F.sort_array(F.collect_list(F.struct("doc_id", "vector")))  # a sum varies with its order
+    """Average `firm_embeddings` into one unit vector per firm and period, with the firm's latest name and codes."""
+    in_order = F.sort_array(F.collect_list(F.struct("doc_id", "vector")))  # a sum of floats depends on their order
     latest = (
         F.max(F.when(F.col(name).isNotNull(), F.struct("day", "doc_id", name)))[name].alias(name)
         for name in ("cik", "ticker", "company", "sic")
@@ -25,7 +25,7 @@ def firm_means(embedded: DataFrame, period: str) -> DataFrame:
 
 
 def unit(vector: str) -> Column:
-    """Scaled to length 1. If the length were a column, Spark would inline it and sum again for every element."""
+    """The vector scaled to length 1. With the length as a column, Spark would compute it again for each element."""
     return F.aggregate(
         vector,
         F.lit(0.0),

@@ -27,8 +27,8 @@ from finlake.udfs.firms.doc2vec import Doc2VecTrainer
 from finlake.udfs.firms.lsa import LsaTrainer
 
 log = logging.getLogger(__name__)
-_MOST_TEXTS = 5000
-_MONTHS = 60
+_MAX_TEXTS = 5000
+_PRICE_MONTHS = 60
 _TUNING_NEEDS = "8 firms, in two sectors or with a year of prices: see `finlake ingest companies` and `ingest prices`"
 
 
@@ -56,7 +56,12 @@ class Tuner:
     inputs=[DOCUMENTS, SECTIONS, optional(COMPANIES), optional(PRICES, when="firms.methods=tuned")],
     unit="table",
     settings=[
-        f"firms.{name}" for name in ("methods", "cutoff", "dimensions", "doc2vec_epochs", "tuned.epochs", "seed")
+        "firms.methods",
+        "firms.cutoff",
+        "firms.dimensions",
+        "firms.doc2vec_epochs",
+        "firms.tuned.epochs",
+        "firms.seed",
     ],
     models=[Use("firms.tuned", when="firms.methods=tuned")],
     on_request=OnRequest(),
@@ -64,48 +69,51 @@ class Tuner:
 def firm_models(
     documents: DataFrame, sections: DataFrame, companies: DataFrame, prices: DataFrame, context: Context
 ) -> DataFrame:
-    chosen, trainers = context.settings.firms, _trainers(context)
-    texts, is_early = firm_texts(documents, sections, companies), is_available_by(chosen.cutoff)
+    settings, trainers = context.settings.firms, _trainers(context)
+    texts, is_early = firm_texts(documents, sections, companies), is_available_by(settings.cutoff)
     corpora = {row[0]: row[1] for row in texts.groupBy("corpus").agg(F.bool_or(is_early)).collect()}
     if not corpora:
         log.warning("there is nothing to embed: the lake has no business section, such as Item 1, and no call")
     elif trainers and not any(corpora.values()):
-        raise UsageError(f"no business section or call was available by firms.cutoff, {chosen.cutoff}; move it")
+        raise UsageError(
+            f"no business section or call was available by firms.cutoff, {settings.cutoff}; set a later date"
+        )
     models = []
     for corpus in sorted(corpora):
         own = texts.where(is_early & (F.col("corpus") == corpus))
-        sample = spread_over_firms(own, _MOST_TEXTS, chosen.seed)
+        sample = spread_over_firms(own, _MAX_TEXTS, settings.seed)
         plain = sample.select("doc_id", "firm", "text", "risks", F.col("available_at").alias("known_at"))
         for method, trainer in trainers.items():
-            rows = _with_targets(own, companies, prices, chosen) if method == "tuned" else plain
+            rows = _with_targets(own, companies, prices, settings) if method == "tuned" else plain
             if not (fitted := context.fit(trainer, rows)):
                 needs = _TUNING_NEEDS if method == "tuned" else "three texts that share words"
-                early = " by firms.cutoff" if chosen.cutoff else ""
+                early = " by firms.cutoff" if settings.cutoff else ""
                 log.warning("%s texts get no %s vectors, as fitting%s needs %s", corpus, method, early, needs)
-            models.append((fitted, [{"corpus": corpus, "method": method, "cutoff": chosen.cutoff}]))
+            models.append((fitted, [{"corpus": corpus, "method": method, "cutoff": settings.cutoff}]))
     return model_rows(context, FIRM_MODELS, models)
 
 
 def _trainers(context: Context) -> dict[str, Trainer]:
-    chosen, trainers = context.settings.firms, dict[str, Trainer]()
-    for method in sorted(chosen.methods):
+    settings, trainers = context.settings.firms, dict[str, Trainer]()
+    for method in sorted(settings.methods):
         if method in ("blend", "lsa"):
-            trainers[method] = LsaTrainer(method == "blend", chosen.dimensions)
+            trainers[method] = LsaTrainer(method == "blend", settings.dimensions)
         elif method == "doc2vec":
-            trainers[method] = Doc2VecTrainer(chosen.dimensions, chosen.doc2vec_epochs, chosen.seed)
+            trainers[method] = Doc2VecTrainer(settings.dimensions, settings.doc2vec_epochs, settings.seed)
         elif method == "tuned":
             base = replace(context.models["firms.tuned"], precision="float32")
-            trainers[method] = Tuner(base, chosen.tuned.epochs, chosen.seed)
+            trainers[method] = Tuner(base, settings.tuned.epochs, settings.seed)
     return trainers
 
 
-def _with_targets(texts: DataFrame, companies: DataFrame, prices: DataFrame, chosen: FirmsSettings) -> DataFrame:
-    """Each firm's latest text. Sectors are the user's if there are any, since two schemes must not be mixed."""
+def _with_targets(texts: DataFrame, companies: DataFrame, prices: DataFrame, settings: FirmsSettings) -> DataFrame:
+    """Each firm's latest text, with its sector and returns. SIC divisions serve only if the user gave no sectors."""
     newest = F.row_number().over(Window.partitionBy("firm").orderBy(F.desc("available_at"), "doc_id"))
     latest = texts.withColumn("text", opening()).drop("risks").withColumn("rank", newest).where("rank = 1")
-    firms = spread_over_firms(latest, _MOST_TEXTS, chosen.seed)
+    firms = spread_over_firms(latest, _MAX_TEXTS, settings.seed)
     longest = F.max(F.struct(F.size("returns"), "security_id", "returns", "last_day")).alias("best")
-    priced = rows_of_firms(firms, monthly_returns(prices, _MONTHS, chosen.cutoff)).groupBy("doc_id").agg(longest)
+    returns = monthly_returns(prices, _PRICE_MONTHS, settings.cutoff)
+    priced = rows_of_firms(firms, returns).groupBy("doc_id").agg(longest)
     sector = _division() if companies.where(F.col("sector").isNotNull()).isEmpty() else F.col("sector")
     priced_at = F.timestamp_seconds((F.unix_date("best.last_day").cast("long") + 1) * 86_400 - 1)
     known_at = F.when(F.col("available_at").isNotNull(), F.greatest("available_at", priced_at))

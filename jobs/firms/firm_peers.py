@@ -22,7 +22,7 @@ def firm_peers(firm_vectors: DataFrame, context: Context) -> DataFrame:
 
 
 def _peers(count: int, year: pa.Table) -> Iterator[Row]:
-    """A rank rests on every firm of the year, so it is known only once the last has filed."""
+    """Yield each firm's nearest firms. Ranks depend on all firms of the year, so `known_at` is the last filing's."""
     year = year.sort_by("firm")
     firms, known_at = year.drop_columns("vector").to_pylist(), last_known_of(year)
     as_peers = [{f"peer_{name}": firm[name] for name in ("firm", "cik", "ticker", "company")} for firm in firms]

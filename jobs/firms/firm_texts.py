@@ -6,11 +6,11 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.companies import firms_of
 
 OPENING_WORDS = 350
-"""About what fits into the 512 tokens that `tuned` reads."""
+"""About as many words as fit into the 512 tokens that the method `tuned` reads."""
 
 
 def firm_texts(documents: DataFrame, sections: DataFrame, companies: DataFrame) -> DataFrame:
-    """`firms_of` the documents that have a `text` of some `corpus`. A filing's `risks` are its risk factors."""
+    """The documents that describe a firm: `text`, `corpus`, risk factors as `risks`, and all of `firms_of`."""
     found = sections.where(F.col("is_preferred") & (F.col("status") == "found"))
     filed = (
         found.where(F.col("topic").isin("business", "risk_factors"))

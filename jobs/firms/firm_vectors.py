@@ -25,6 +25,6 @@ def firm_vectors(documents: DataFrame, companies: DataFrame, firm_embeddings: Da
     present = sorted(row.corpus for row in firm_embeddings.select("corpus").distinct().collect())
     if present and corpus not in (None, *present):
         raise UsageError(f"firms.corpus is {corpus}, but the lake has only {' and '.join(present)} texts")
-    chosen = firm_embeddings.where(F.col("corpus") == F.lit(corpus or min(present, default=None)))
-    means = firm_means(chosen.join(firms_of(documents, companies), "doc_id", "inner"), "year")
+    embeddings = firm_embeddings.where(F.col("corpus") == F.lit(corpus or min(present, default=None)))
+    means = firm_means(embeddings.join(firms_of(documents, companies), "doc_id", "inner"), "year")
     return means.withColumn("is_default", F.col("method") == default).select(*FIRM_VECTORS.names)

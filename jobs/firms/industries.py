@@ -1,4 +1,4 @@
-"""A year's firms by industry, in each scheme."""
+"""Groups the firms of each year into industries, both by their texts and by two-digit SIC code."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,16 +16,16 @@ from finlake.schemas.table import Table
 from finlake.udfs.drift.groups import Floats, Ints
 from finlake.udfs.firms.industries import means_of
 
-_GROUP = ["year", "method", "scheme"]
+_GROUP_KEY = ["year", "method", "scheme"]
 
 
 @dataclass(frozen=True)
 class Industries:
     names: list[str]
     means: Floats
-    """A row an industry."""
+    """The mean vector of each industry, one per row."""
     vectors: Floats
-    """A row a firm."""
+    """The vector of each firm, one per row."""
     labels: Ints
 
 
@@ -41,12 +41,12 @@ def per_year(
         rows.select("year", "method", F.lit(scheme).alias("scheme"), "firm", "industry", "known_at", "vector")
         for scheme, rows in (("text", by_text), ("sic2", by_sic))
     )
-    return per_group(_GROUP, partial(_measured, measure), table.columns, text.union(sic))
+    return per_group(_GROUP_KEY, partial(_measured, measure), table.columns, text.union(sic))
 
 
 def _measured(measure: Callable[[Industries], Iterable[Row]], firms: pa.Table) -> Iterator[Row]:
     firms = firms.sort_by("firm")
     names, labels = np.unique(firms["industry"].to_pylist(), return_inverse=True)
     vectors = matrix(firms["vector"])
-    shared = {name: firms[name][0].as_py() for name in _GROUP} | {"known_at": last_known_of(firms)}
+    shared = {name: firms[name][0].as_py() for name in _GROUP_KEY} | {"known_at": last_known_of(firms)}
     return (shared | row for row in measure(Industries(names.tolist(), means_of(vectors, labels), vectors, labels)))

@@ -37,36 +37,36 @@ from finlake.udfs.firms.ratios import PAPER_RATIOS, spellings_in, terms_of, valu
 def industry_informativeness(
     documents: DataFrame, companies: DataFrame, fundamentals: DataFrame, firm_vectors: DataFrame, context: Context
 ) -> DataFrame:
-    chosen = context.settings.firms
-    named = {term for ratio in chosen.ratios for term in terms_of(ratio)}
+    settings = context.settings.firms
+    named = {term for ratio in settings.ratios for term in terms_of(ratio)}
     check_present(named, documents, fundamentals, "firms.ratios")
     coded = firm_vectors.where(F.col("sic").isNotNull())
     members = coded.select("method", "year", "firm", F.explode("doc_ids").alias("doc_id"))
     firms = firms_of(documents, companies).join(members, "doc_id", "left_semi")
-    values = document_values(documents, firms, fundamentals, named or spellings_in(PAPER_RATIOS), chosen.max_age_days)
-    tested = partial(_tested, chosen)
+    values = document_values(documents, firms, fundamentals, named or spellings_in(PAPER_RATIOS), settings.max_age_days)
+    tested = partial(_tested, settings)
     columns = INDUSTRY_INFORMATIVENESS.columns
     rows = per_group(["method", "year"], tested, columns, coded, members.join(values, "doc_id", "inner"))
     if not firm_vectors.isEmpty() and values.isEmpty():
         wanted = ", ".join(sorted(named)) or "operating income, assets, sales or market value"
-        advice = no_values(f"both a SIC code and {wanted}", chosen.max_age_days)
+        advice = no_values(f"both a SIC code and {wanted}", settings.max_age_days)
         raise UsageError(f"{advice}. firms.ratios names the variables")
     return rows
 
 
-def _tested(chosen: FirmsSettings, firms: pa.Table, values: pa.Table) -> Iterator[Row]:
+def _tested(settings: FirmsSettings, firms: pa.Table, values: pa.Table) -> Iterator[Row]:
     firms = firms.sort_by("firm")
     known_at = last_known_of(firms, values)
     cells = values.sort_by([("doc_id", "ascending"), ("origin", "ascending")]).to_pylist()
-    for ratio in dict.fromkeys(chosen.ratios) or PAPER_RATIOS:
-        by_firm = values_of(ratio, cells, with_spellings=not chosen.ratios)
+    for ratio in dict.fromkeys(settings.ratios) or PAPER_RATIOS:
+        by_firm = values_of(ratio, cells, with_spellings=not settings.ratios)
         have = firms.filter(pa.array([firm in by_firm for firm in firms["firm"].to_pylist()], pa.bool_()))
         codes, by_sic = np.unique([sic[:3] for sic in have["sic"].to_pylist()], return_inverse=True)
         if len(codes) < 2:
             continue
         vectors, own = matrix(have["vector"]), np.array([by_firm[firm] for firm in have["firm"].to_pylist()])
-        by_text, _ = assigned(vectors, centres_of(vectors, len(codes), chosen.seed))
+        by_text, _ = assigned(vectors, centres_of(vectors, len(codes), settings.seed))
         shared = {name: have[name][0].as_py() for name in ("year", "method")} | {"known_at": known_at}
         for scheme, labels in (("sic3", by_sic), ("text", by_text)):
-            if found := informativeness(own, labels, chosen.seed):
+            if found := informativeness(own, labels, settings.seed):
                 yield shared | found._asdict() | {"scheme": scheme, "variable": ratio, "firms": len(own)}

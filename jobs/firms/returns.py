@@ -9,7 +9,7 @@ _LONGEST_GAP_DAYS = 10
 
 
 def daily_returns(prices: DataFrame) -> DataFrame:
-    """Adds `simple_return`: the vendor's, or else from adjusted or plain closes, which give none over a gap."""
+    """Add `simple_return`: the vendor's, or else the change in the adjusted or plain close, unless a gap precedes."""
     days = Window.partitionBy("security_id").orderBy("date")
     adjusted, plain = (F.try_divide(name, F.lag(name).over(days)) - 1 for name in ("adj_close", "close"))
     is_adjusted = F.count("adj_close").over(Window.partitionBy("security_id")) > 0
@@ -19,7 +19,7 @@ def daily_returns(prices: DataFrame) -> DataFrame:
 
 
 def monthly_returns(prices: DataFrame, months: int, cutoff: date | None) -> DataFrame:
-    """A row a security, with its identifiers, `last_day`, and `returns` by month, over the last months priced."""
+    """One row per security, with its identifiers, its `last_day`, and its `returns` in the last `months` months."""
     known = prices.where(F.col("date") <= cutoff) if cutoff else prices
     month = F.year("date") * 12 + F.month("date")
     recent = (
@@ -28,7 +28,7 @@ def monthly_returns(prices: DataFrame, months: int, cutoff: date | None) -> Data
         .where((month > F.col("last_month") - months) & (F.col("simple_return") > -1))
     )
     identifiers = ("cik", "ticker", "gvkey", "permno")
-    compounded = F.round(F.expm1(F.sum(F.log1p("simple_return"))), 6)  # the order of a sum must not show
+    compounded = F.round(F.expm1(F.sum(F.log1p("simple_return"))), 6)  # rounding hides the order of the sum
     by_month = recent.groupBy("security_id", month.alias("month")).agg(
         *(F.max_by(name, "date").alias(name) for name in identifiers),
         F.max("date").alias("date"),

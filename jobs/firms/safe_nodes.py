@@ -1,4 +1,4 @@
-"""A row is the enrichment of one firm's neighbourhood. The same seed makes the scores add up to `safe_scores`."""
+"""A row is the SAFE score of one firm's neighbourhood. `safe_scores` uses the same seed, so it is their sum."""
 
 from collections.abc import Iterator
 

@@ -13,16 +13,16 @@ from finlake.udfs.numerals.extraction import QUANTITIES
 from finlake.udfs.numerals.masking import masked
 
 OWN_VECTOR = "slice(vector, 4, size(vector))"
-"""The encoder's result begins with the entity's start, end and probability."""
-_PLACE = NUMERALS.pick("doc_id", "start_offset", "figure_start", "figure_end", "sentence_offset")
-_MASKED = (*_PLACE, Column("text", "string", ""), Column("sentence", "string", ""))
+"""SQL for the numeral's vector. The encoder's output has the entity's start, end and probability before it."""
+_POSITION_COLUMNS = NUMERALS.pick("doc_id", "start_offset", "figure_start", "figure_end", "sentence_offset")
+_MASKED_COLUMNS = (*_POSITION_COLUMNS, Column("text", "string", ""), Column("sentence", "string", ""))
 
 
 def masked_quantities(numerals: DataFrame, sentences: DataFrame, items: tuple[str, ...]) -> DataFrame:
-    """Each with its `sentence`, and that as `text` with the figure masked."""
-    chosen = sentences.where(is_among(items)).select("doc_id", F.col("start_offset").alias("sentence_offset"), "text")
-    quantities = numerals.where(F.col("kind").isin(*QUANTITIES)).select(*(column.name for column in _PLACE))
-    return flat_map(quantities.join(chosen, ["doc_id", "sentence_offset"], "inner"), _masked, _MASKED)
+    """Each quantity with its `sentence`, and with that sentence as `text`, in which the figure is masked."""
+    covered = sentences.where(is_among(items)).select("doc_id", F.col("start_offset").alias("sentence_offset"), "text")
+    quantities = numerals.where(F.col("kind").isin(*QUANTITIES)).select(*(column.name for column in _POSITION_COLUMNS))
+    return flat_map(quantities.join(covered, ["doc_id", "sentence_offset"], "inner"), _masked, _MASKED_COLUMNS)
 
 
 def _masked(row: Row) -> Iterator[Row]:

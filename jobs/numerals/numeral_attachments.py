@@ -47,7 +47,7 @@ def numeral_attachments(
 
 
 def _in_sentence(place: int) -> Column:
-    """The model counts the masked figure as one character."""
+    """The offset in `vector[place]` as an offset in the sentence. The model saw the figure as one character."""
     offset = F.col("vector")[place].cast("int")
     is_after = offset > F.col("figure_start") - F.col("sentence_offset")
     return offset + F.when(is_after, F.col("figure_end") - F.col("figure_start") - 1).otherwise(0)

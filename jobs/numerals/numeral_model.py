@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_MOST_LABELS = 100_000
-_LEAST_LABELS = 10
+_MAX_LABELS = 100_000
+_MIN_LABELS = 10
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ class Trainer:
     def __call__(self, rows: pa.Table, folder: Path) -> dict[str, Any] | None:
         from finlake.models.attachment_training import train
 
-        taught, valid, test = _splits(rows.sort_by([(name, "ascending") for name in NUMERAL_LABELS.key]).to_pylist())
-        if len(taught) < _LEAST_LABELS or not valid:
+        training, valid, test = _splits(rows.sort_by([(name, "ascending") for name in NUMERAL_LABELS.key]).to_pylist())
+        if len(training) < _MIN_LABELS or not valid:
             return None
-        examples = [(masked(each["text"], *each["figure"]), _entity_in_masked(each)) for each in taught]
+        examples = [(masked(each["text"], *each["figure"]), _entity_in_masked(each)) for each in training]
         if not (result := train(self.model, examples, partial(_model_f1, valid), self.epochs, self.seed, folder)):
             return None
-        summary: dict[str, Any] = {"epochs": result[0], "train_labels": len(taught)}
+        summary: dict[str, Any] = {"epochs": result[0], "train_labels": len(training)}
         for name, labels in (("valid", valid), ("test", test)):
             summary[f"{name}_labels"] = len(labels)
             if labels:
@@ -67,15 +67,15 @@ class Trainer:
 def numeral_model(numeral_labels: DataFrame, context: Context) -> DataFrame:
     trainer = Trainer(context.models["numerals"], context.settings.numerals.epochs, context.settings.numerals.seed)
     key = NUMERAL_LABELS.key
-    labels = numeral_labels.select(*key).orderBy(F.xxhash64("text"), *key).limit(_MOST_LABELS)
+    labels = numeral_labels.select(*key).orderBy(F.xxhash64("text"), *key).limit(_MAX_LABELS)
     if not (fitted := context.fit(trainer, labels.withColumn("known_at", F.lit(None).cast("timestamp")))):
-        log.warning("no span model: it takes %s labels to train on, and one more text to validate on", _LEAST_LABELS)
+        log.warning("no span model: it needs %s labels to train on, and one more text to validate on", _MIN_LABELS)
     row = {"model": trainer.model.name, "model_revision": trainer.model.revision}
     return model_rows(context, NUMERAL_MODEL, [(fitted, [row])])
 
 
 def _splits(labels: list[Row]) -> tuple[list[Row], list[Row], list[Row]]:
-    """A text that is held out never trains, under any of its labels. Without `valid` rows, a tenth of texts are."""
+    """Split labels by text into training, validation and test. Without `valid` rows, a tenth of texts validate."""
     for each in labels:
         each["figure"] = figure_in(each["text"], each["numeral_start"], each["numeral_end"])
         each["entity"] = each["entity_start"], each["entity_end"]
@@ -102,5 +102,5 @@ def _model_f1(labels: list[Row], attach: "Attach") -> float:
 def _rules_f1(label: Row) -> float:
     found, (start, end) = numerals(label["text"]), label["figure"]
     attached = zip(found, entities(label["text"], found), strict=True)
-    said = next((span for numeral, span in attached if numeral.start < end and start < numeral.end), None)
-    return token_f1(label["text"], said, label["entity"])
+    predicted = next((span for numeral, span in attached if numeral.start < end and start < numeral.end), None)
+    return token_f1(label["text"], predicted, label["entity"])

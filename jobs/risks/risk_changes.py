@@ -1,4 +1,4 @@
-"""A row is a topic that a report has taken up or dropped since its firm's report of the year before."""
+"""A row is a topic that a report has added or dropped since its firm's report of the year before."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -10,8 +10,9 @@ from finlake.jobs.risks.risk_texts import with_evidence
 from finlake.schemas.risks import RISK_CHANGES, RISK_COVERAGE, RISK_PROFILES, RISK_TOPICS
 from finlake.schemas.text import SENTENCES
 
-_LEAST_SENTENCES, _PASSING_SHARE = 4, 0.25
-"""Rewording alone moves a sentence or two between kindred topics."""
+_MIN_SENTENCES = 4
+_MAX_COUNT_RATIO = 0.25
+"""The smaller count over the larger. Both limits are needed because rewording moves a few sentences between topics."""
 
 
 @job(RISK_CHANGES, inputs=[SENTENCES, RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE], unit="table", on_request=OnRequest())
@@ -25,7 +26,7 @@ def risk_changes(
         pairs.join(earlier, "previous_id", "inner"), ["doc_id", "previous_id", "topic"], "full"
     )
     counts, is_new = ("sentences", "previous_sentences"), F.col("sentences") > F.col("previous_sentences")
-    is_changed = (F.greatest(*counts) >= _LEAST_SENTENCES) & (F.least(*counts) <= _PASSING_SHARE * F.greatest(*counts))
+    is_changed = (F.greatest(*counts) >= _MIN_SENTENCES) & (F.least(*counts) <= _MAX_COUNT_RATIO * F.greatest(*counts))
     changes = (
         both.fillna(0, counts)
         .where(is_changed)

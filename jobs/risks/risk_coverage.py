@@ -1,4 +1,4 @@
-"""A row is one report, with the peers and the earlier report that it is compared with, or why it has too few."""
+"""A row is one report, with the peers and the earlier report that it is compared with, or why it cannot be compared."""
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
@@ -20,9 +20,9 @@ from finlake.schemas.sources import DOCUMENTS
     on_request=OnRequest(),
 )
 def risk_coverage(documents: DataFrame, companies: DataFrame, risk_profiles: DataFrame, context: Context) -> DataFrame:
-    """Reports are compared within an origin, since a classifier finds fewer sentences than a section holds."""
-    chosen = context.settings.risks
-    by_code = F.substring("sic", 1, int(chosen.sector[-1])) if chosen.sector != "sector" else F.col("sector")
+    """Find each report's peers. They share its `origin`, as the classifier finds fewer sentences than a section."""
+    settings = context.settings.risks
+    by_code = F.substring("sic", 1, int(settings.sector[-1])) if settings.sector != "sector" else F.col("sector")
     rows = (
         firms_of(reports(documents), companies)
         .join(risk_profiles.select("doc_id", "origin").distinct(), "doc_id", "left")
@@ -43,7 +43,7 @@ def risk_coverage(documents: DataFrame, companies: DataFrame, risk_profiles: Dat
         F.when(~has_risks, "it has no risk sentences, or the lake has too few to find topics in")
         .when(F.col("year").isNull(), "its year is unknown")
         .when(F.col("sector").isNull(), "its sector is unknown: `finlake ingest companies` can give it")
-        .when(F.col("peers") < chosen.min_peers, f"it has fewer than {chosen.min_peers} peers")
+        .when(F.col("peers") < settings.min_peers, f"it has fewer than {settings.min_peers} peers")
     )
     counted = rows.withColumn("peers", F.when(is_placed, others).otherwise(0).cast("int")).withColumn("reason", reason)
     return counted.join(earlier, ["firm", "year", "origin"], "left").select(*RISK_COVERAGE.names)

@@ -1,6 +1,6 @@
 """The columns of `features` on a report's risk topics.
 
-Only reports after `risks.cutoff` get them. Without a cut-off, a later report would fit other topics and change a row.
+Only reports after `risks.cutoff` get them. Otherwise a later report would change the topics, and so earlier rows.
 """
 
 from pyspark.sql import DataFrame

@@ -19,8 +19,8 @@ from finlake.schemas.text import SENTENCES
 from finlake.udfs.drift.groups import Floats
 from finlake.udfs.risks.omissions import LEAST_SENTENCES, omissions
 
-_FIELDS = ("sentences", "typicality", "example_offset")
-_BARE = [column for column in RISK_OMISSIONS.columns if column.name not in ("keywords", "evidence")]
+_PROFILE_FIELDS = ("sentences", "typicality", "example_offset")
+_SCORE_COLUMNS = [column for column in RISK_OMISSIONS.columns if column.name not in ("keywords", "evidence")]
 
 
 @job(
@@ -41,16 +41,18 @@ def risk_omissions(
         .join(profiles, "doc_id", "inner")
         .join(earlier, "previous_id", "left")
     )
-    found = per_group(["year", "origin"], partial(_of_year, context.settings.risks.min_score), _BARE, reports)
+    found = per_group(
+        ["year", "origin"], partial(_omissions_in_year, context.settings.risks.min_score), _SCORE_COLUMNS, reports
+    )
     return with_evidence(found, risk_topics, sentences).select(*RISK_OMISSIONS.names)
 
 
-def _of_year(min_score: float, year: pa.Table) -> Iterator[Row]:
-    """A verdict rests on every report of the year, so it is known only once the last is out."""
+def _omissions_in_year(min_score: float, year: pa.Table) -> Iterator[Row]:
+    """Yield one year's omissions. They depend on all reports of the year, so `known_at` is the last report's."""
     year, known_at = year.sort_by("doc_id"), last_known_of(year)
     width = 1 + max(_field(year[name], "topic").max(initial=0) for name in ("topics", "previous_topics"))
-    counts, typicality, offsets = (_spread(year["topics"], each, width) for each in _FIELDS)
-    before = _spread(year["previous_topics"], "sentences", width)
+    counts, typicality, offsets = (_topic_matrix(year["topics"], each, width) for each in _PROFILE_FIELDS)
+    before = _topic_matrix(year["previous_topics"], "sentences", width)
     reports = year.drop_columns(["topics", "previous_topics"]).to_pylist()
     firms, sectors, is_peer = (np.array([each[name] for each in reports]) for name in ("firm", "sector", "is_peer"))
     peers = {
@@ -62,9 +64,9 @@ def _of_year(min_score: float, year: pa.Table) -> Iterator[Row]:
     for found in omissions(counts, np.flatnonzero(is_peer), peers, previous):
         number, topic = found.report, found.topic
         if found.score >= min_score:
-            witnesses = peers[number][counts[peers[number], topic] >= LEAST_SENTENCES]
-            witness = witnesses[typicality[witnesses, topic].argmax()]
-            evidence = {"evidence_id": reports[witness]["doc_id"], "evidence_offset": int(offsets[witness, topic])}
+            reporting_peers = peers[number][counts[peers[number], topic] >= LEAST_SENTENCES]
+            best_peer = reporting_peers[typicality[reporting_peers, topic].argmax()]
+            evidence = {"evidence_id": reports[best_peer]["doc_id"], "evidence_offset": int(offsets[best_peer, topic])}
             earlier = int(before[number, topic]) if number in previous else None
             own = {"sentences": int(counts[number, topic]), "previous_sentences": earlier, "known_at": known_at}
             yield reports[number] | found._asdict() | evidence | own
@@ -74,8 +76,8 @@ def _field(profiles: pa.ChunkedArray, name: str) -> Any:
     return profiles.combine_chunks().flatten().field(name).to_numpy()
 
 
-def _spread(profiles: pa.ChunkedArray, name: str, width: int) -> Floats:
-    """A row a report and a column a topic, with 0 for a topic that it lacks."""
+def _topic_matrix(profiles: pa.ChunkedArray, name: str, width: int) -> Floats:
+    """The field `name` as a matrix with a row per report and a column per topic, and 0 for an absent topic."""
     cells = np.zeros((len(profiles), width))
     cells[profiles.combine_chunks().value_parent_indices(), _field(profiles, "topic")] = _field(profiles, name)
     return cells

@@ -9,45 +9,45 @@ from finlake.udfs.edgar.forms import FAMILIES
 
 ENCODER = "sentence_vectors"
 PASSAGE = ["doc_id", "passage_no"]
-_SENTENCES = 5
+_SENTENCES_PER_PASSAGE = 5
 
 
 def reports(documents: DataFrame) -> DataFrame:
-    """Annual reports, and texts of no stated form. A 10-Q or an amendment gives only what has changed."""
+    """Annual reports, and texts of no stated form. A 10-Q or an amendment lists only the risks that changed."""
     is_annual = F.coalesce(F.upper("form").rlike(f"^(?:{FAMILIES['annual']}|[24]0-?F)$"), F.lit(True))
     return documents.where(F.col("kind").isin("filing", "prospectus", "other") & is_annual)
 
 
 def with_risk_section(sections: DataFrame) -> DataFrame:
-    """The `doc_id` of those that have their risk factors in a section of their own."""
+    """The `doc_id` of each document that has its risk factors in a section of their own."""
     is_found = F.col("is_preferred") & (F.col("status") == "found") & (F.col("topic") == "risk_factors")
     return sections.where(is_found).select("doc_id").distinct()
 
 
 def report_sentences(documents: DataFrame, sections: DataFrame, sentences: DataFrame) -> DataFrame:
-    """With their `passage_no`, whether their report `has_section`, and whether each `is_in_section`."""
+    """The sentences of reports, each with `passage_no`, `is_in_section`, and whether its report `has_section`."""
     marked = with_risk_section(sections).withColumn("has_section", F.lit(True))
-    chosen = reports(documents).join(marked, "doc_id", "left").select("doc_id", "available_at", "has_section")
+    annual = reports(documents).join(marked, "doc_id", "left").select("doc_id", "available_at", "has_section")
     number = F.row_number().over(Window.partitionBy("doc_id").orderBy("start_offset"))
-    return sentences.join(chosen.fillna(False), "doc_id", "inner").select(
+    return sentences.join(annual.fillna(False), "doc_id", "inner").select(
         *("doc_id", "start_offset", "end_offset", "text", "available_at", "has_section"),
         F.col("topic").eqNullSafe("risk_factors").alias("is_in_section"),
         number.alias("sentence_no"),
-        F.floor((number - 1) / _SENTENCES).cast("int").alias("passage_no"),
+        F.floor((number - 1) / _SENTENCES_PER_PASSAGE).cast("int").alias("passage_no"),
     )
 
 
 def wording() -> Column:
-    """What ties a label to its sentences: letters and digits outlast a spreadsheet."""
+    """A hash of a sentence's letters and digits. It matches labels to sentences even after a spreadsheet's edits."""
     return F.xxhash64(F.regexp_replace(F.lower("text"), r"[^\p{L}\p{N}]+", "")).alias("wording")
 
 
 def drawn(passages: DataFrame, count: int, seed: int, *first: str) -> DataFrame:
-    """The keys of so many passages at most, in the order of the columns `first` and then at random."""
+    """The keys of at most `count` passages, chosen in the order of the columns `first` and then at random."""
     order = *map(F.col, first), F.xxhash64(*PASSAGE, F.lit(seed)), *map(F.col, PASSAGE)
     return passages.select(*PASSAGE, *first).distinct().orderBy(*order).limit(count).select(*PASSAGE)
 
 
 def with_vectors(context: Context, sentences: DataFrame) -> DataFrame:
-    """For fitting, where a sentence that the model fails on is simply left out."""
+    """Add each sentence's `vector`, for training. A sentence that the model fails on is left out, not rejected."""
     return context.encode(ENCODER, sentences).where(F.col("fault").isNull()).drop("fault", REJECT_REASON.name)

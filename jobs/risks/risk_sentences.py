@@ -53,7 +53,7 @@ def _picked(models: AnyPath, report: pa.Table) -> Iterator[Row]:
     if not len(report := in_order(encoded_only(report))):
         return
     passages = np.split(matrix(report["vector"]), np.flatnonzero(np.diff(report["passage_no"].to_numpy())) + 1)
-    chances = probabilities(local_copy(models / report["fingerprint"][0].as_py()), passages).tolist()
-    for row, chance in zip(report.drop_columns(["vector", "text"]).to_pylist(), chances, strict=True):
-        if chance > 0.5:
-            yield row | {"origin": "classifier", "probability": chance}
+    risk_probabilities = probabilities(local_copy(models / report["fingerprint"][0].as_py()), passages).tolist()
+    for row, probability in zip(report.drop_columns(["vector", "text"]).to_pylist(), risk_probabilities, strict=True):
+        if probability > 0.5:
+            yield row | {"origin": "classifier", "probability": probability}

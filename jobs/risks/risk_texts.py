@@ -16,7 +16,7 @@ TOPIC_ENCODER = Use(ENCODER, when="risks.method=kmeans")
 
 
 def risk_texts(risk_sentences: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
-    """With their `text`, a reject's reason, and a `vector` if there is a model."""
+    """Add to each risk sentence its `text`, a `reject_reason`, and a `vector` if the method uses an encoder."""
     rows = risk_sentences.join(sentences.select("doc_id", "start_offset", "text"), ["doc_id", "start_offset"], "inner")
     if ENCODER in context.models:
         return context.encode(ENCODER, rows)
@@ -24,7 +24,7 @@ def risk_texts(risk_sentences: DataFrame, sentences: DataFrame, context: Context
 
 
 def sentences_of(rows: pa.Table) -> Sentences:
-    """From `risk_texts` in order, without rejects."""
+    """Convert rows of `risk_texts` for the topic model. The rows must be sorted and contain no rejects."""
     _, report = np.unique(rows["doc_id"].to_pylist(), return_inverse=True)
     vectors = matrix(rows["vector"]) if "vector" in rows.column_names else None
     return Sentences(rows["text"].to_pylist(), report, rows["sentence_no"].to_numpy(), vectors)

@@ -23,7 +23,7 @@ from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SENTENCES
 from finlake.udfs.risks.topics import fit_topics
 
-_MOST_REPORTS = 600
+_MAX_REPORTS = 600
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,11 @@ def risk_topics(documents: DataFrame, sentences: DataFrame, risk_sentences: Data
     trainer = Trainer(context.models.get(ENCODER), risks.topics, risks.window, risks.seed)
     known = risk_sentences.where(is_available_by(risks.cutoff, "known_at"))
     if risks.cutoff and known.isEmpty() and not risk_sentences.isEmpty():
-        raise UsageError(f"no report's risks were available by risks.cutoff, {risks.cutoff}; move it")
+        raise UsageError(f"no report's risks were available by risks.cutoff, {risks.cutoff}; set a later date")
     reports = documents.select("doc_id", F.coalesce(company_key(), "doc_id").alias("firm"))
-    sample = spread_over_firms(reports.join(known, "doc_id", "left_semi"), _MOST_REPORTS, trainer.seed)
-    chosen = known.drop("probability").join(sample, "doc_id", "left_semi")
-    rows = risk_texts(chosen, sentences, context)
+    sample = spread_over_firms(reports.join(known, "doc_id", "left_semi"), _MAX_REPORTS, trainer.seed)
+    sampled = known.drop("probability").join(sample, "doc_id", "left_semi")
+    rows = risk_texts(sampled, sentences, context)
     fitted = context.fit(trainer, rows.where(F.col(REJECT_REASON.name).isNull()))
     shared = {"method": "kmeans" if trainer.model else "lda", "cutoff": risks.cutoff}
     topics = [topic | shared for topic in (fitted.summary["topics"] if fitted else [])]

@@ -22,8 +22,8 @@ from finlake.udfs.terms.names import expanded
 from finlake.udfs.terms.views import Viewer
 
 _TERMS = (*TERM_CLASSES.pick("term", "is_labelled"), Column("is_users", "boolean", ""), Column("text", "string", ""))
-_GROUP = 2000
-"""Terms that are scored at a time."""
+_TERMS_PER_GROUP = 2000
+"""About this many terms are scored in one call."""
 
 
 @job(
@@ -42,7 +42,7 @@ def term_classes(
     users = term_labels.select("term", "label", F.lit(True).alias("is_users"))
     terms = users.unionByName(term_mentions.select("term").distinct(), allowMissingColumns=True).groupBy("term")
     rows = terms.agg((F.count("label") > 0).alias("is_labelled"), (F.count("is_users") > 0).alias("is_users"))
-    groups, rows = rows.count() // _GROUP + 1, flat_map(rows, partial(_with_text, folder), _TERMS)
+    groups, rows = rows.count() // _TERMS_PER_GROUP + 1, flat_map(rows, partial(_with_text, folder), _TERMS)
     roles = encoders(context.models["terms"], context.models["terms.bert"], folder)
     for model in dict.fromkeys(roles.values()):
         fault = F.raise_error(F.format_string("%s failed on the term %s: %s", F.lit(model.name), "term", "fault"))

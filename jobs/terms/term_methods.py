@@ -16,7 +16,9 @@ from finlake.schemas.text import SENTENCES
 
 log = logging.getLogger(__name__)
 
-_MOST_TERMS, _MOST_SENTENCES, _MOST_STATEMENTS = 5000, 30_000, 200_000
+_MAX_TERMS = 5000
+_MAX_SENTENCES = 30_000
+_MAX_GLOSSARY_ROWS = 200_000
 
 
 @job(
@@ -35,26 +37,26 @@ def term_methods(
     term_mentions: DataFrame,
     context: Context,
 ) -> DataFrame:
-    chosen, model = context.settings.terms, context.models["terms"]
-    known = documents.where((F.col("kind") == "prospectus") & is_available_by(chosen.cutoff))
+    settings, model = context.settings.terms, context.models["terms"]
+    known = documents.where((F.col("kind") == "prospectus") & is_available_by(settings.cutoff))
     texts, mentions = (rows.join(known, "doc_id", "left_semi") for rows in (sentences, term_mentions))
     acronyms = mentions.where("is_acronym").groupBy("text").agg(F.mode("term", deterministic=True).alias("term"))
     parts = [
-        _drawn(term_labels, "term", F.lit("label"), "label", _MOST_TERMS),
-        _drawn(glossary, "concept", F.col("relation"), "value", _MOST_STATEMENTS),
-        _drawn(acronyms, "text", F.lit("acronym"), "term", _MOST_TERMS),
-        _drawn(mentions, "term", F.lit("example"), "hypernym", _MOST_TERMS),
-        _drawn(texts.withColumn("nothing", F.lit("")), "nothing", F.lit("text"), "text", _MOST_SENTENCES),
+        _sample_triples(term_labels, "term", F.lit("label"), "label", _MAX_TERMS),
+        _sample_triples(glossary, "concept", F.col("relation"), "value", _MAX_GLOSSARY_ROWS),
+        _sample_triples(acronyms, "text", F.lit("acronym"), "term", _MAX_TERMS),
+        _sample_triples(mentions, "term", F.lit("example"), "hypernym", _MAX_TERMS),
+        _sample_triples(texts.withColumn("nothing", F.lit("")), "nothing", F.lit("text"), "text", _MAX_SENTENCES),
     ]
     rows = reduce(DataFrame.union, parts).withColumn("known_at", F.lit(None).cast("timestamp"))
-    if not (fitted := context.fit(Trainer(model, context.models["terms.bert"], chosen.seed), rows)):
-        log.warning("no term classes: they take %s labelled terms, of two classes or more", LEAST_TERMS)
-    shared = {"model": model.name, "model_revision": model.revision, "cutoff": chosen.cutoff}
+    if not (fitted := context.fit(Trainer(model, context.models["terms.bert"], settings.seed), rows)):
+        log.warning("no term classes: training needs %s labelled terms, of two classes or more", LEAST_TERMS)
+    shared = {"model": model.name, "model_revision": model.revision, "cutoff": settings.cutoff}
     methods = fitted.summary["methods"] if fitted else []
-    own = [each | shared | {"is_default": each["method"] == chosen.default} for each in methods]
+    own = [each | shared | {"is_default": each["method"] == settings.default} for each in methods]
     return model_rows(context, TERM_METHODS, [(fitted, own)])
 
 
-def _drawn(rows: DataFrame, subject: str, relation: Column, value: str, most: int) -> DataFrame:
-    said = rows.select(F.col(subject).alias("subject"), relation.alias("relation"), F.col(value).alias("value"))
-    return said.dropna().distinct().orderBy(F.xxhash64("subject"), F.xxhash64("value"), *said.columns).limit(most)
+def _sample_triples(rows: DataFrame, subject: str, relation: Column, value: str, count: int) -> DataFrame:
+    rows = rows.select(F.col(subject).alias("subject"), relation.alias("relation"), F.col(value).alias("value"))
+    return rows.dropna().distinct().orderBy(F.xxhash64("subject"), F.xxhash64("value"), *rows.columns).limit(count)

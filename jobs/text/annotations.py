@@ -41,7 +41,7 @@ def annotations(documents: DataFrame, sections: DataFrame, context: Context) -> 
     stages = spark_nlp.load_stages(str(folder))
     if not stages or not stages[0].hasParam("inputCol"):
         raise UsageError(f"the pipeline {folder} must begin with a DocumentAssembler")
-    # The pipeline's own columns may have any name, so the section's travel in one of theirs.
+    # The pipeline's own columns may have any name, so the section's columns are kept apart in one struct.
     given = parts.select(
         F.struct("doc_id", "item", "start_offset", "text").alias("_section"),
         F.col("text").alias(stages[0].getOrDefault("inputCol")),

@@ -23,9 +23,9 @@ from finlake.udfs.boundaries.tags import exact_f1, segments_of
 from finlake.udfs.document import Span
 from finlake.udfs.text.sentences import loose_sentences
 
-_LEAST_SEGMENTS = 20
-_PIECE = 200
-"""Segments. A long text is held out piece by piece, so that one text alone can both teach and validate."""
+_MIN_SEGMENTS = 20
+_SEGMENTS_PER_PIECE = 200
+"""A long text is cut into pieces, so that a single text can supply both training and validation data."""
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,16 @@ class Trainer:
     def __call__(self, rows: pa.Table, folder: Path) -> dict[str, Any] | None:
         from finlake.models.boundaries import Networks
 
-        taught, valid, test = _splits(rows.sort_by("digest").to_pylist())
-        lessons, checks, tests = (list(map(_labelled, each)) for each in (taught, valid, test))
+        training, valid, test = _splits(rows.sort_by("digest").to_pylist())
+        lessons, checks, tests = (list(map(_labelled, each)) for each in (training, valid, test))
         kinds = [segment.is_item for _, segments in lessons for segment in segments]
-        if len(kinds) < _LEAST_SEGMENTS or not valid:
+        if len(kinds) < _MIN_SEGMENTS or not valid:
             return None
         networks = Networks(self.method, self.seed)
 
         def f1(texts: list[Labelled], is_staged: bool = True) -> float:
-            said = finding.segments_in([each for each, _ in texts], self.method, networks.apply, is_staged)
-            return exact_f1(said, (segments for _, segments in texts))
+            predicted = finding.segments_in([each for each, _ in texts], self.method, networks.apply, is_staged)
+            return exact_f1(predicted, (segments for _, segments in texts))
 
         draw = finding.stretch_lessons if self.method == "tagger" else finding.window_lessons
         epochs = networks.train("tags", partial(draw, lessons), self.epochs, partial(f1, checks, False))
@@ -61,14 +61,14 @@ class Trainer:
 
 
 def fitted_folder(boundary_model: DataFrame, models: AnyPath, needs: str) -> AnyPath:
-    """Of a model that has learnt `sentences` or `items`."""
+    """The fitted model's folder. Fails unless the model was trained on what the caller `needs`: sentences or items."""
     if not (fitted := boundary_model.first()) or not fitted[needs]:
         raise FinlakeError(f"boundary_labels has too few {needs} to learn from; add labels, or go back to the rules")
     return models / str(fitted["fingerprint"])
 
 
 def learned_spans(folder: AnyPath, text: str, regions: Sequence[Span]) -> list[tuple[int, int, bool]]:
-    """Each one's offsets, and whether it is a list item. None leaves its region."""
+    """The start, end and `is_item` of each sentence or list item that the model finds within one of `regions`."""
     from finlake.models.boundaries import Networks
 
     networks, texts = Networks.load(local_copy(folder)), [tokens_of(text[start:end]) for start, end in regions]
@@ -81,7 +81,7 @@ def learned_spans(folder: AnyPath, text: str, regions: Sequence[Span]) -> list[t
 
 
 def _splits(texts: list[Row]) -> tuple[list[Row], list[Row], list[Row]]:
-    """Without `valid` texts, a tenth of the training texts are, or of their pieces if they are few."""
+    """Split into training, validation and test. Without `valid` texts, a tenth of the texts or pieces validate."""
     train, valid, test = (
         [each for each in texts if (each["split"] or "train") == name] for name in ("train", "valid", "test")
     )
@@ -96,8 +96,8 @@ def _splits(texts: list[Row]) -> tuple[list[Row], list[Row], list[Row]]:
 def _pieces(row: Row) -> list[Row]:
     spans = sorted(_spans(row["sentences"] + row["items"]))
     reached = np.maximum.accumulate([0, *(end for _, end in spans)]).tolist()
-    free = [start for (start, _), end in zip(spans, reached, strict=False) if start >= end]
-    cuts = [0, *free[:: min(_PIECE, max(1, len(free) // 10))][1:], len(row["text"])]
+    cut_points = [start for (start, _), end in zip(spans, reached, strict=False) if start >= end]
+    cuts = [0, *cut_points[:: min(_SEGMENTS_PER_PIECE, max(1, len(cut_points) // 10))][1:], len(row["text"])]
     return [
         {"text": row["text"][first:last]}
         | {
@@ -118,8 +118,8 @@ def _labelled(row: Row) -> Labelled:
 
 
 def _rules_f1(rows: list[Row], labelled: list[Labelled]) -> float:
-    """The rules for plain text cannot tell an item from a sentence, so only bounds count."""
+    """The rules' F1. Only start and end count, since the rules for plain text cannot tell an item from a sentence."""
     ruled = (loose_sentences(row["text"], 0, len(row["text"])) for row in rows)
-    said = (segments_of(tokens.spans, spans, []) for (tokens, _), spans in zip(labelled, ruled, strict=True))
+    predicted = (segments_of(tokens.spans, spans, []) for (tokens, _), spans in zip(labelled, ruled, strict=True))
     truth = (segments for _, segments in labelled)
-    return exact_f1(*([[each[:2] for each in segments] for segments in side] for side in (said, truth)))
+    return exact_f1(*([[each[:2] for each in segments] for segments in side] for side in (predicted, truth)))

@@ -13,16 +13,15 @@ from finlake.schemas.boundaries import BOUNDARY_LABELS, BOUNDARY_MODEL
 
 log = logging.getLogger(__name__)
 
-_MOST_CHARACTERS = 10_000_000
-"""Of each split."""
+_MAX_CHARACTERS_PER_SPLIT = 10_000_000
 
 
 @job(BOUNDARY_MODEL, inputs=[BOUNDARY_LABELS], unit="table", settings=["boundaries"])
 def boundary_model(boundary_labels: DataFrame, context: Context) -> DataFrame:
-    chosen = context.settings.boundaries
-    trainer = Trainer(chosen.method, chosen.epochs, chosen.seed)
+    settings = context.settings.boundaries
+    trainer = Trainer(settings.method, settings.epochs, settings.seed)
     so_far = F.sum(F.length("text")).over(Window.partitionBy("split").orderBy("digest"))
-    labels = boundary_labels.withColumn("so_far", so_far).where(F.col("so_far") <= _MOST_CHARACTERS)
+    labels = boundary_labels.withColumn("so_far", so_far).where(F.col("so_far") <= _MAX_CHARACTERS_PER_SPLIT)
     known_at = F.lit(None).cast("timestamp").alias("known_at")
     if not (fitted := context.fit(trainer, labels.select("digest", "text", "sentences", "items", "split", known_at))):
         log.warning("no model of boundaries: the labels mark too few sentences to train on and to validate on")

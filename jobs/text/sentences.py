@@ -105,7 +105,7 @@ def _spans(splitter: Splitter, document: Row, layout: Layout, start: int, end: i
 
 
 def _learned(folder: AnyPath, document: Row, layout: Layout, start: int, end: int) -> Iterable[Span]:
-    """FinSBD-2 marks no sentences inside list items, so the rules cut those."""
+    """The sentences that the model finds. FinSBD-2 marks no sentences inside list items, so the rules split those."""
     text = document["text"]
     regions = spoken_lines(text, start, end) if document["turns"] else outside(layout.tables, start, end)
     for first, last, is_item in learned_spans(folder, text, regions):
@@ -121,5 +121,5 @@ def _detected_in(paragraph: Row) -> Iterator[Row]:
 
 
 def _precedence(section: Row) -> tuple[bool, int, str]:
-    """Recovered and cross-referenced sections can overlap. A sentence then belongs to MD&A, or else the shorter."""
+    """A sort key for sections that overlap. A shared sentence belongs to MD&A, or else to the shorter section."""
     return section["topic"] != "mdna", section["end_offset"] - section["start_offset"], section["item"]

@@ -11,7 +11,7 @@ from finlake.udfs.document import Layout
 
 
 def rows_of_spans(documents: DataFrame, table: Table) -> DataFrame:
-    """A row for each element of `spans`. Not by Spark's `substring`, which scans the text anew for each."""
+    """A row with its text for each element of `spans`. Spark's `substring` would scan the text anew for each."""
     return flat_map(documents.where(F.size("spans") > 0), _rows, table.columns)
 
 

@@ -1,4 +1,4 @@
-"""Spark NLP, which is an extra. Nothing imports it, and Spark fetches none of its jars, until a setting asks."""
+"""Access to the optional Spark NLP. It is not imported, and its jars are not fetched, until a setting needs it."""
 
 from importlib import import_module, metadata
 
@@ -36,8 +36,8 @@ def detect_sentences(paragraphs: DataFrame) -> DataFrame:
 
 
 def load_stages(folder: str) -> list[Transformer]:
-    """A saved pipeline's stages, less those that would discard its annotations or multiply its rows."""
-    import_module("sparknlp")  # it registers the Python twins of its Java classes
+    """A saved pipeline's stages, without those that discard annotations, and set not to multiply rows."""
+    import_module("sparknlp")  # it registers the Python wrappers of its Java classes
     stages = [each for each in PipelineModel.load(f"file://{folder}").stages if not each.hasParam("cleanAnnotations")]
     for stage in stages:
         if stage.hasParam("explodeSentences"):

@@ -7,10 +7,10 @@ _WHOLE_KINDS = ("release", "call", "news", "other")
 
 
 def covered_sentences(documents: DataFrame, sections: DataFrame, sentences: DataFrame) -> DataFrame:
-    """MD&A and market risk, and the whole of a call, or of a release or other text that has no Items.
+    """The sentences of MD&A and market risk, and all those of a call, or of a release or other text without Items.
 
     A filing whose MD&A is missing, suspect or an unrecovered pointer is left out: the tone of its market risk
-    alone would pass for that of the filing. Ready-made sections are taken as given.
+    alone would be mistaken for that of the filing. Sections that the user ingested as such are trusted.
     """
     sections, is_found = sections.where("is_preferred"), F.col("status") == "found"
     mdna = sections.where(F.col("topic") == "mdna").groupBy("doc_id").agg(F.bool_or(is_found).alias("has_mdna"))

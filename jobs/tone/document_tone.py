@@ -12,11 +12,7 @@ from pyspark.sql import DataFrame
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.context import Context
 from finlake.jobs.job import job, optional
-from finlake.jobs.tone.section_tone import (
-    SENTIMENT,
-    chosen_categories,
-    scored_sentences,
-)
+from finlake.jobs.tone.section_tone import SENTIMENT, chosen_categories, scored_sentences
 from finlake.jobs.tone.word_lists import PACKAGE
 from finlake.schemas.sources import LEXICONS
 from finlake.schemas.text import SENTENCES

@@ -21,7 +21,7 @@ SENTIMENT = optional(SENTENCE_SENTIMENT, when="non_gaap.uses_model")
 def grouped_sentences(
     sentences: DataFrame, non_gaap_mentions: DataFrame, sentence_sentiment: DataFrame, *groups: str | Column
 ) -> DataFrame:
-    """A row a group, with all that `tones_of` needs of its sentences."""
+    """One row per group, with its `model` and, for each sentence, the text, non-GAAP flag and model's tone."""
     key = ["doc_id", "start_offset"]
     marked = non_gaap_mentions.groupBy(*key).agg(F.count("*").alias("mentions"))
     sentence = F.struct("text", F.col("mentions").isNotNull(), F.col("positive") - F.col("negative"))
@@ -34,7 +34,7 @@ def grouped_sentences(
 
 
 def tones_of(lexicons: DataFrame, context: Context) -> Callable[[Row], Iterator[Row]]:
-    """From a row of `grouped_sentences` to a row for each scorer."""
+    """A function that turns one row of `grouped_sentences` into one row for each scorer."""
     scorers = context.settings.non_gaap.scorers or (MODEL, EVERY_LEXICON)
     return partial(_tones, _chosen_lexicons(lexicons, scorers), context.has(SENTENCE_SENTIMENT))
 
@@ -59,7 +59,7 @@ def _chosen_lexicons(table: DataFrame, scorers: tuple[str, ...]) -> dict[str, Le
     names.update(available if EVERY_LEXICON in scorers else [])
     if not names <= set(available) or not (names or MODEL in scorers):
         raise UsageError(
-            f"non_gaap.scorers asks for {', '.join(scorers)}, but the lexicons at hand are: "
+            f"non_gaap.scorers asks for {', '.join(scorers)}, but the available lexicons are: "
             f"{', '.join(available) or 'none'}. Load one with `finlake ingest lexicon NAME FILE`"
         )
     return {name: lexicon_of(lists[name]()) for name in sorted(names)}

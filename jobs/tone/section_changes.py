@@ -1,4 +1,4 @@
-"""A row is one section of a filing, against the same section a year before.
+"""A row is one section of a filing, compared with the same section a year before.
 
 Cohen, Malloy and Nguyen ("Lazy Prices") find that firms which change their filings go on to do worse.
 """
@@ -14,11 +14,7 @@ from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.companies import company_key
 from finlake.jobs.context import Context
 from finlake.jobs.job import job, optional
-from finlake.jobs.tone.section_tone import (
-    SENTIMENT,
-    chosen_categories,
-    scored_sentences,
-)
+from finlake.jobs.tone.section_tone import SENTIMENT, chosen_categories, scored_sentences
 from finlake.jobs.tone.word_lists import PACKAGE
 from finlake.schemas.sources import DOCUMENTS, LEXICONS
 from finlake.schemas.text import SECTIONS, SENTENCES
@@ -59,7 +55,7 @@ def _filings_by_company(documents: DataFrame, sections: DataFrame) -> DataFrame:
         .groupBy("doc_id")
         .agg(F.collect_list(part).alias("parts"))
     )
-    # A column that differs between a document's sections is stored for each, as in `parser.1A`.
+    # An attribute that differs between a document's sections is stored once for each, as in `parser.1A`.
     named = F.map_filter("attributes", lambda name, value: name.rlike(r"^parser($|\.)") & (value != ""))
     parser = F.concat_ws(" ", "parser", F.array_sort(F.array_distinct(F.map_values(named)))).alias("parser")
     filing = F.struct("doc_id", "form", "parts", "period", "filed_on", "filing_year", "available_at", parser)

@@ -18,7 +18,7 @@ SENTIMENT = optional(SENTENCE_SENTIMENT, when="tone_uses_model")
 
 
 def chosen_categories(lexicons: DataFrame, name: str) -> tuple[str | None, Categories]:
-    """With the list's name. The default list may be absent, as its licence keeps it out of the core install."""
+    """The word list's name and categories. The default list may be absent, as its licence makes it an extra."""
     lists = word_lists(lexicons)
     if name in lists:
         return name, Categories(lists[name]())
@@ -30,7 +30,7 @@ def chosen_categories(lexicons: DataFrame, name: str) -> tuple[str | None, Categ
 
 
 def scored_sentences(sentences: DataFrame, sentence_sentiment: DataFrame, *groups: str) -> DataFrame:
-    """A row a group, with its `model` and its `sentences` in order."""
+    """One row per group, with its `model` and its `sentences` in order, each with the model's tone."""
     tone = (F.col("positive") - F.col("negative")).alias("model_tone")
     in_order = F.sort_array(F.collect_list(F.struct("start_offset", "text", "item", "topic", tone)))
     return (

@@ -68,6 +68,6 @@ def change_features(section_changes: DataFrame, context: Context) -> DataFrame:
 
 
 def _value_where(value: Column | str, condition: Column) -> Column:
-    """Over a document's rows: the value in the row that meets the condition, or in the longest one if several do."""
+    """An aggregate: the value in the row that meets the condition. If several do, the one with most words wins."""
     pair = F.struct(F.coalesce("words", F.lit(0)), F.col(value) if isinstance(value, str) else value)
     return F.max(F.when(condition, pair).cast("struct<words: long, value: double>"))["value"]

@@ -10,7 +10,7 @@ from finlake.schemas.topics import TOPIC_CORRELATIONS, TOPIC_TAGS
 
 @job(TOPIC_CORRELATIONS, inputs=[TOPIC_TAGS], unit="table")
 def topic_correlations(topic_tags: DataFrame, context: Context) -> DataFrame:
-    """From counts alone, so that the result does not vary with the order of rows."""
+    """Compute each correlation from counts alone, so that it does not depend on the order of the rows."""
     totals = topic_tags.groupBy("label").agg(F.count("*").alias("all"), F.count_if("is_tagged").alias("own"))
     others = totals.select(F.col("label").alias("other_label"), F.col("own").alias("other"))
     tags = topic_tags.where("is_tagged").groupBy("doc_id", "item").agg(F.collect_list("label").alias("labels"))

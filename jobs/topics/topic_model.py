@@ -24,7 +24,8 @@ from finlake.udfs.topics.tree import MOST_LABELS, Tree
 
 log = logging.getLogger(__name__)
 
-_LEAST_TEXTS, _MOST_TEXTS = 10, 20_000
+_MIN_TEXTS = 10
+_MAX_TEXTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Trainer:
     def __call__(self, rows: pa.Table, folder: Path) -> dict[str, Any] | None:
         from finlake.models.encoder import Encoder
 
-        if len(rows) < _LEAST_TEXTS:
+        if len(rows) < _MIN_TEXTS:
             return None
         rows = rows.sort_by([("doc_id", "ascending"), ("item", "ascending")])
         texts, headlines, metadata = (rows[name].to_pylist() for name in ("body", "headline", "metadata"))
@@ -54,21 +55,21 @@ class Trainer:
     models=[ENCODER],
 )
 def topic_model(topic_labels: DataFrame, documents: DataFrame, sections: DataFrame, context: Context) -> DataFrame:
-    chosen, model = context.settings.topics, context.models.get(ENCODER.name)
+    settings, model = context.settings.topics, context.models.get(ENCODER.name)
     given = topic_labels.select("label", "parent", "keyword").take(MOST_LABELS + 1)
     if len(given) > MOST_LABELS:
         raise FinlakeError(f"topic_labels may have {MOST_LABELS} labels at most")
     if len((tree := Tree.of(given)).keywords) < 2:
         log.warning("no topics: the tree needs two leaves or more")
         return model_rows(context, TOPIC_MODEL, [])
-    texts = topic_texts(documents.where(is_available_by(chosen.cutoff)), sections, chosen)
+    texts = topic_texts(documents.where(is_available_by(settings.cutoff)), sections, settings)
     key = F.concat_ws(" ", "doc_id", "item").alias("key")
-    drawn = texts.select(key).orderBy(F.xxhash64("key", F.lit(chosen.seed)), "key").limit(_MOST_TEXTS)
+    drawn = texts.select(key).orderBy(F.xxhash64("key", F.lit(settings.seed)), "key").limit(_MAX_TEXTS)
     rows = with_openings(context, texts.select("*", key).join(drawn, "key", "left_semi"))
     rows = rows.where(F.col("reject_reason").isNull()).withColumnRenamed("available_at", "known_at")
-    if not (fitted := context.fit(Trainer(tree, model, chosen.seed), rows)):
-        log.warning("no topics: they take %s texts of the kinds in topics.kinds, or topics.items", _LEAST_TEXTS)
-    shared: dict[str, Any] = {"seeding": chosen.seeding, "cutoff": chosen.cutoff}
+    if not (fitted := context.fit(Trainer(tree, model, settings.seed), rows)):
+        log.warning("no topics: training needs %s texts that match topics.kinds or topics.items", _MIN_TEXTS)
+    shared: dict[str, Any] = {"seeding": settings.seeding, "cutoff": settings.cutoff}
     shared |= {"model": model.name, "model_revision": model.revision} if model else {}
     labels = [each | shared for each in fitted.summary["labels"]] if fitted else []
     return model_rows(context, TOPIC_MODEL, [(fitted, labels)])

@@ -20,7 +20,7 @@ from finlake.schemas.topics import TOPIC_MODEL, TOPIC_TAGS
 from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.topics.tagger import Tagger
 
-_GROUPS = 16
+_GROUPS_PER_BATCH = 16
 _load = lru_cache(maxsize=1)(Tagger.load)
 
 
@@ -35,7 +35,7 @@ def topic_tags(documents: DataFrame, sections: DataFrame, topic_model: DataFrame
     if not (fitted := topic_model.first()):
         return model_rows(context, TOPIC_TAGS, [])
     texts = with_openings(context, topic_texts(documents, sections, context.settings.topics))
-    grouped = texts.withColumn("group", F.pmod(F.xxhash64("doc_id"), F.lit(_GROUPS)))
+    grouped = texts.withColumn("group", F.pmod(F.xxhash64("doc_id"), F.lit(_GROUPS_PER_BATCH)))
     return per_group(
         ["group"],
         partial(_tags, context.fitted_models / fitted["fingerprint"]),
@@ -52,6 +52,7 @@ def _tags(folder: AnyPath, rows: pa.Table) -> Iterator[Row]:
     tagger, vectors = _load(local_copy(folder)), matrix(rows["vector"]) if "vector" in rows.column_names else None
     labels = [{"label": label, "level": tagger.tree.level(node)} for node, label in enumerate(tagger.tree.labels)]
     found = tagger.probabilities(rows["body"].to_pylist(), vectors).tolist()
-    for text, chances in zip(rows.select(["doc_id", "item"]).to_pylist(), found, strict=True):
-        for label, chance in zip(labels, chances, strict=True):
-            yield text | label | {"probability": chance, "is_tagged": chance > 0.5, "fingerprint": folder.name}
+    for text, probabilities in zip(rows.select(["doc_id", "item"]).to_pylist(), found, strict=True):
+        for label, probability in zip(labels, probabilities, strict=True):
+            tag = {"probability": probability, "is_tagged": probability > 0.5, "fingerprint": folder.name}
+            yield text | label | tag

@@ -11,27 +11,27 @@ from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.settings import TopicsSettings
 
 ENCODER = Use("topics", when="topics.seeding=sentences")
-_OPENING, _LONGEST = 500, 20_000
-"""Characters that the sentence encoder reads, and that words are counted in."""
+_ENCODED_CHARACTERS = 500
+_MAX_CHARACTERS = 20_000
 
 
-def topic_texts(documents: DataFrame, sections: DataFrame, chosen: TopicsSettings) -> DataFrame:
-    """Each with its `headline`, `metadata`, and the two and its text as `body`."""
-    said, nothing = stated_attributes(), F.lit(None).cast("string")
-    headline = F.coalesce(*(F.try_element_at(said, F.lit(name)) for name in chosen.headline), F.lit(""))
-    metadata = (F.concat(F.lit(f"{name} "), F.try_element_at(said, F.lit(name))) for name in chosen.metadata)
+def topic_texts(documents: DataFrame, sections: DataFrame, settings: TopicsSettings) -> DataFrame:
+    """The documents and sections to tag, each with `headline`, `metadata`, and headline plus text as `body`."""
+    stated, nothing = stated_attributes(), F.lit(None).cast("string")
+    headline = F.coalesce(*(F.try_element_at(stated, F.lit(name)) for name in settings.headline), F.lit(""))
+    metadata = (F.concat(F.lit(f"{name} "), F.try_element_at(stated, F.lit(name))) for name in settings.metadata)
     described = documents.withColumns({"headline": headline, "metadata": F.array_compact(F.array(nothing, *metadata))})
-    whole = described.where(F.col("kind").isin(*chosen.kinds)).withColumn("item", nothing)
-    parts = sections.where(is_among(chosen.items) & F.col("is_preferred") & F.col("status").isin("found", "suspect"))
+    whole = described.where(F.col("kind").isin(*settings.kinds)).withColumn("item", nothing)
+    parts = sections.where(is_among(settings.items) & F.col("is_preferred") & F.col("status").isin("found", "suspect"))
     parts = parts.join(described.select("doc_id", "metadata", "available_at"), "doc_id", "inner")
-    body = F.trim(F.regexp_replace(F.concat_ws(" ", "headline", F.substring("text", 1, _LONGEST)), r"\s+", " "))
+    body = F.trim(F.regexp_replace(F.concat_ws(" ", "headline", F.substring("text", 1, _MAX_CHARACTERS)), r"\s+", " "))
     columns = ("doc_id", "item", "headline", "metadata", "available_at", body.alias("body"))
     return whole.select(*columns).union(parts.withColumn("headline", F.lit("")).select(*columns))
 
 
 def with_openings(context: Context, texts: DataFrame) -> DataFrame:
-    """Adds the `vector` of each one's opening, or a reject's reason."""
+    """Add the `vector` of the start of each text, if an encoder is in use, and a `reject_reason`."""
     if ENCODER.name not in context.models:
         return texts.withColumn(REJECT_REASON.name, F.lit(None).cast("string"))
-    openings = texts.withColumns({"text": F.substring("body", 1, _OPENING), "start_offset": F.lit(0)})
+    openings = texts.withColumns({"text": F.substring("body", 1, _ENCODED_CHARACTERS), "start_offset": F.lit(0)})
     return context.encode(ENCODER.name, openings)

@@ -23,7 +23,10 @@ from finlake.schemas.vectors import DOCUMENT_VECTORS
     inputs=[DOCUMENTS, SECTIONS],
     unit="document",
     settings=["document_vectors.items"],
-    models=[Use(f"document_vectors.{name}", when=f"document_vectors.methods={name}") for name in ("sifi", "long")],
+    models=[
+        Use("document_vectors.sifi", when="document_vectors.methods=sifi"),
+        Use("document_vectors.long", when="document_vectors.methods=long"),
+    ],
     on_request=OnRequest(),
 )
 def document_vectors(documents: DataFrame, sections: DataFrame, context: Context) -> DataFrame:

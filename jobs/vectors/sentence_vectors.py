@@ -19,5 +19,5 @@ from finlake.schemas.vectors import SENTENCE_VECTORS
     on_request=OnRequest(),
 )
 def sentence_vectors(sentences: DataFrame, context: Context) -> DataFrame:
-    chosen = sentences.where(is_among(context.settings.sentence_vectors.items)).select("doc_id", "start_offset", "text")
-    return context.encode("sentence_vectors", chosen).select(*SENTENCE_VECTORS.names, REJECT_REASON.name)
+    texts = sentences.where(is_among(context.settings.sentence_vectors.items)).select("doc_id", "start_offset", "text")
+    return context.encode("sentence_vectors", texts).select(*SENTENCE_VECTORS.names, REJECT_REASON.name)

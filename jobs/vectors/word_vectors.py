@@ -27,8 +27,8 @@ _USE = (*WORD_VECTORS.pick("doc_id", "start_offset", "end_offset", "word", "sent
 )
 def word_vectors(sentences: DataFrame, context: Context) -> DataFrame:
     words, items = context.settings.word_vectors.words, context.settings.word_vectors.items
-    chosen = sentences.where(is_among(items)).select("doc_id", "start_offset", "text")
-    uses = flat_map(chosen, partial(_uses, WordFinder(tuple(sorted(set(words))))), _USE)
+    texts = sentences.where(is_among(items)).select("doc_id", "start_offset", "text")
+    uses = flat_map(texts, partial(_uses, WordFinder(tuple(sorted(set(words))))), _USE)
     return encoded_uses(context, "word_vectors", uses).select(*WORD_VECTORS.names, REJECT_REASON.name)
 
 

@@ -13,20 +13,20 @@ from finlake.udfs.volatility.realised import Returns, returns_of
 from finlake.udfs.volatility.sessions import Sessions, new_york
 
 CALENDAR = "exchange-calendars"
-"""A later release of this package may know of a day on which the exchange was shut."""
+"""The package of trading days. Jobs declare it because a later release may add a day when the exchange was shut."""
 
 Measure = Callable[[Sessions, Returns, pa.Table], Iterable[Row] | pa.Table]
 
 
 def by_security(events: DataFrame, prices: DataFrame, measure: Measure, columns: Sequence[Column]) -> DataFrame:
-    """Each security's prices are read once for all of its events."""
+    """Call `measure` once per security, with its returns and all of its events, and return the rows."""
     linked = events.where(F.col("security_id").isNotNull()).select("security_id", "doc_id", "event_day", "last_close")
     quotes = prices.select("security_id", "date", "close", "adj_close", "daily_return")
     return per_group(["security_id"], partial(_measured, measure, new_york()), columns, linked, quotes)
 
 
 def table_of(columns: Row) -> pa.Table:
-    """NaN becomes NULL."""
+    """An Arrow table of these columns, in which NaN becomes NULL."""
     return pa.table({name: pa.array(values, from_pandas=True) for name, values in columns.items()})
 
 

@@ -40,7 +40,7 @@ def _placed(sessions: Sessions, document: Row) -> Iterator[Row]:
 
 
 def _securities(events: DataFrame, prices: DataFrame) -> DataFrame:
-    """Among those with a price in the month of the last close or the one before, so that no later price has a say."""
+    """Choose each document's security from those priced by its last close, in that month or the month before."""
     months = (
         prices.groupBy("security_id", "cik", "ticker", "gvkey", "permno", _month("date").alias("month"))
         .agg(F.min("date").alias("priced_from"), exact_sum(F.col("volume") * F.col("close") / 1e6).alias("traded"))
@@ -54,10 +54,10 @@ def _securities(events: DataFrame, prices: DataFrame) -> DataFrame:
     candidates = found.groupBy("doc_id", "security_id").agg(
         F.min(~F.array_contains("own_keys", F.col("key"))).alias("is_other"),
         F.min(month - F.col("month")).alias("age"),
-        F.max(F.when(F.col("month") < month, F.col("traded"))).alias("traded"),  # this month's is not known yet
+        F.max(F.when(F.col("month") < month, F.col("traded"))).alias("traded"),  # this month's volume is not known
         F.max(F.struct("priced_from", "ticker"))["ticker"].alias("priced_ticker"),
     )
-    # Of several: the document's own ticker, or the most traded, or the shortest, as preferred shares add letters.
+    # Prefer the document's own ticker, then the most traded, then the shortest id, as preferred shares add letters.
     preference = F.struct(
         "is_other",
         "age",

@@ -18,8 +18,8 @@ from finlake.schemas.volatility import VOLATILITY_FORECASTS
 from finlake.store.paths import AnyPath, local_copy
 
 _HEADS = ("discrete", "continuous")
-_MOST_NUMERALS = 200
-_MOST_DOCUMENTS = 1000
+_MAX_NUMERALS_PER_DOCUMENT = 200
+_MAX_TRAINING_DOCUMENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,17 @@ class Trainer:
 def numeral_forecasts(
     wanted: DataFrame, vectors: DataFrame, paths: DataFrame, suffix: str, context: Context
 ) -> DataFrame:
-    """`wanted` has each document's `kind`, `available_at` and `digest`. A vector's `encoder` says what made it."""
+    """Forecast the `wanted` documents, which need `kind`, `available_at` and `digest`. `vectors` needs `encoder`."""
     settings = context.settings.volatility
     wanted = wanted.withColumn("trained_until", period_of(settings.transformer_refit))
     documents = _by_document(vectors)
     labelled = wanted.drop("trained_until").join(paths.where(F.col("known_at").isNotNull()), "doc_id", "inner")
-    chosen = training_rows(wanted, labelled, settings.years, _MOST_DOCUMENTS, settings.seed)
+    training = training_rows(wanted, labelled, settings.years, _MAX_TRAINING_DOCUMENTS, settings.seed)
     second = F.unix_seconds("trained_until")
-    periods = chosen.groupBy("kind", second).count().where(F.col("count") >= settings.min_documents).collect()
+    periods = training.groupBy("kind", second).count().where(F.col("count") >= settings.min_documents).collect()
     fits = []
     for kind, start, _ in sorted(periods):
-        rows = chosen.where((F.col("kind") == kind) & (second == start))
+        rows = training.where((F.col("kind") == kind) & (second == start))
         rows = rows.select("doc_id", "digest", "log_volatilities", "known_at")
         own = _by_document(vectors.join(rows, "doc_id", "left_semi"))
         if fitted := context.fit(Trainer(settings.min_documents, settings.seed), _with_vectors(rows, own)):
@@ -68,12 +68,12 @@ def numeral_forecasts(
 
 
 def _by_document(vectors: DataFrame) -> DataFrame:
-    """The first numerals of each, end to end."""
+    """One row per document, with the vectors of its first numerals concatenated."""
     place = F.row_number().over(Window.partitionBy("doc_id").orderBy("start_offset"))
     in_order = F.array_sort(F.collect_list(F.struct("start_offset", "vector")))
     return (
         vectors.withColumn("place", place)
-        .where(F.col("place") <= _MOST_NUMERALS)
+        .where(F.col("place") <= _MAX_NUMERALS_PER_DOCUMENT)
         .groupBy("doc_id")
         .agg(
             F.flatten(in_order["vector"]).alias("vector"),

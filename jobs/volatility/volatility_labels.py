@@ -1,4 +1,4 @@
-"""A row is the log realised volatility over so many trading days after a document, as in Qin and Yang (2019)."""
+"""A row is the log realised volatility over `horizon` trading days after a document, as in Qin and Yang (2019)."""
 
 from datetime import date
 from functools import partial
