@@ -1,4 +1,4 @@
-"""Joining a panel of companies and dates to what was known of them then."""
+"""Joining a panel of companies and dates to the features that were public on each date."""
 
 from __future__ import annotations
 
@@ -24,12 +24,12 @@ def join_as_of(
     when: str = "date",
     time_of_day: time = time(9, 30),
 ) -> DataFrame:
-    """Each row of the panel, once, with the columns of its company's latest row of `features` that was available.
+    """Return each row of the panel once, with its company's latest row of `features` that was available by then.
 
-    `max_age`, in days or as a timedelta, is how old that row may be. Otherwise its columns are NULL.
-    `on` is the column that both have, by default the panel's first of `cik`, `ticker` and `security_id`.
-    `when` is the panel's column of dates or of timestamps. A date means `time_of_day` in New York: the open.
-    A column of `features` whose name the panel has too gets the prefix `document_`.
+    `max_age`, in days or as a timedelta, is how old that row of `features` may be. An older one gives NULLs.
+    `on` is the column to join on, by default the first of `cik`, `ticker` and `security_id` that the panel has.
+    `when` is the panel's column of dates or of timestamps. A date means `time_of_day` in New York (the market open).
+    A column of `features` that has the same name as one of the panel's gets the prefix `document_`.
     """
     from pyspark.sql import DataFrame, Window
     from pyspark.sql import functions as F
@@ -47,15 +47,17 @@ def join_as_of(
         raise UsageError("max_age must not be negative")
     rows = panel if isinstance(panel, DataFrame) else _from_pandas(panel, names[when.lower()], features)
     company, moment = _company(_column(names[on]), on), _moment(rows, names[when.lower()], time_of_day)
-    asked = rows.select(company.alias("company"), moment.alias("moment"), F.struct("*").alias("row"))
+    panel_side = rows.select(company.alias("company"), moment.alias("moment"), F.struct("*").alias("row"))
     document = F.struct("available_at", "doc_id").alias("document")
-    offered = features.select(_company(F.col(on), on).alias("company"), F.col("available_at").alias("moment"), document)
-    # One sort of both sides, in place of a join of each date with all of its company's documents.
-    in_time = Window.partitionBy("company").orderBy("moment", F.asc_nulls_last("document"))
-    latest = F.last("document", ignorenulls=True).over(in_time.rowsBetween(Window.unboundedPreceding, 0))
-    merged = asked.unionByName(offered.dropna(), allowMissingColumns=True).withColumn("latest", latest)
-    waited = F.unix_micros("moment") - F.unix_micros("latest.available_at")
-    is_fresh = F.lit(True) if age is None else waited <= age // timedelta(microseconds=1)
+    feature_side = features.select(
+        _company(F.col(on), on).alias("company"), F.col("available_at").alias("moment"), document
+    )
+    # Sorting both sides together avoids joining each date with all of its company's documents.
+    by_time = Window.partitionBy("company").orderBy("moment", F.asc_nulls_last("document"))
+    latest = F.last("document", ignorenulls=True).over(by_time.rowsBetween(Window.unboundedPreceding, 0))
+    merged = panel_side.unionByName(feature_side.dropna(), allowMissingColumns=True).withColumn("latest", latest)
+    age_micros = F.unix_micros("moment") - F.unix_micros("latest.available_at")
+    is_fresh = F.lit(True) if age is None else age_micros <= age // timedelta(microseconds=1)
     matched = merged.where(F.col("row").isNotNull()).select("row", F.when(is_fresh, F.col("latest.doc_id")).alias("id"))
     kept = [name for name in features.columns if name != on]
     renamed = F.struct(*(_column(name).alias(f"document_{name}" if name.lower() in names else name) for name in kept))
@@ -70,7 +72,7 @@ def _column(name: str) -> Column:
 
 
 def _company(column: Column, name: str) -> Column:
-    """CIKs come with zeros in front or as floats, and tickers as BRK.B, brk-b and BRK/B."""
+    """Normalise an identifier. CIKs arrive zero-padded or as floats, and tickers as BRK.B, brk-b or BRK/B."""
     from pyspark.sql import functions as F
 
     text = F.nullif(F.trim(column.cast("string")), F.lit(""))
@@ -98,7 +100,7 @@ def _moment(rows: DataFrame, name: str, time_of_day: time) -> Column:
 
 
 def _from_pandas(panel: Any, name: str, like: DataFrame) -> DataFrame:
-    """pandas keeps dates as midnights without a zone, which Spark would take for moments in its own."""
+    """Convert a panel to Spark. pandas stores dates as naive midnights, which Spark would read as timestamps."""
     import pyarrow as pa
 
     rows = pa.Table.from_pandas(panel, preserve_index=False)

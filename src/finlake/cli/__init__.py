@@ -14,7 +14,7 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     log_to_stderr(verbose=False)
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _exit_in_order)
+        signal.signal(number, _exit_on_signal)
     from finlake.cli.commands import app
 
     try:
@@ -33,6 +33,6 @@ def _fail(message: str, status: int) -> None:
     sys.exit(status)
 
 
-def _exit_in_order(number: int, frame: FrameType | None) -> None:
-    """Unwind, so that the engines are stopped on the way out."""
+def _exit_on_signal(number: int, frame: FrameType | None) -> None:
+    """Raise SystemExit, so that the engines are stopped as the stack unwinds."""
     sys.exit(128 + number)

@@ -38,10 +38,10 @@ from finlake.udfs.market.table import Options
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 _PRICES = SAMPLE / "fictional-prices.csv"
-_DRAWN = "fictional-sample"
-_IS_DRAWN = f"source LIKE '%/{_DRAWN}/%'"
-_DRAWN_TABLES = (COMPANIES, FUNDAMENTALS, RISK_LABELS, NUMERAL_LABELS, BOUNDARY_LABELS)
-_GIVEN_TABLES = {
+_GENERATED_FOLDER = "fictional-sample"
+_IS_GENERATED = f"source LIKE '%/{_GENERATED_FOLDER}/%'"
+_GENERATED_TABLES = (COMPANIES, FUNDAMENTALS, RISK_LABELS, NUMERAL_LABELS, BOUNDARY_LABELS)
+_BUNDLED_TABLES = {
     TERM_LABELS: "fictional-terms.csv",
     GLOSSARY: "fictional-glossary.csv",
     TOPIC_LABELS: "fictional-topics.csv",
@@ -54,11 +54,11 @@ SELECT company, coalesce(form, kind) AS form, filed_on,
        printf('%+.3f', max(delta) FILTER (scorer = 'loughran_mcdonald')) AS "LM",
        printf('%+.3f', max(delta) FILTER (scorer = 'harvard_gi')) AS "Harvard"
 FROM non_gaap_deltas JOIN documents USING (doc_id)
-WHERE NOT {_IS_DRAWN} GROUP BY ALL ORDER BY company, filed_on, 2 DESC
+WHERE NOT {_IS_GENERATED} GROUP BY ALL ORDER BY company, filed_on, 2 DESC
 """
-_REAL = {
+_IS_USER_DATA = {
     DOCUMENTS: "NOT coalesce(company, '') LIKE '%(FICTIONAL)'",
-    PRICES: f"security_id != 'ZZORW' AND NOT {_IS_DRAWN}",
+    PRICES: f"security_id != 'ZZORW' AND NOT {_IS_GENERATED}",
 }
 _FUND = Details(company="HARBOURWICK PORTS FUND (FICTIONAL)", day=date(2024, 3, 1))
 _NOT_SHOWN = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
@@ -79,21 +79,21 @@ _NEXT = (
 
 
 def ingest_sample(session: Session) -> None:
-    """All its documents go in one commit, since each takes seconds."""
+    """Ingest the small sample. All its documents go in one commit, since each commit takes seconds."""
     documents = _ingest_documents(session, [SAMPLE])
     prices = ingest(session, [str(_PRICES)], table_reader(PRICES, Options(date.today())))
     _check_rejects(documents["rejected"] + prices["rejected"], 0)
 
 
 def ingest_larger_sample(session: Session) -> None:
-    """With the small one. Its files are drawn into the user's cache, as the package's folder may be read-only."""
-    folder, given = user_cache() / _DRAWN, SAMPLE / "tables"
+    """Ingest both samples. The larger is generated in the user's cache, as the package's folder may be read-only."""
+    folder, given = user_cache() / _GENERATED_FOLDER, SAMPLE / "tables"
     write_sample(folder)
     rejected = _ingest_documents(session, [SAMPLE, folder])["rejected"]
     tables = {
         PRICES: [_PRICES, folder / "prices.csv"],
-        **{table: [folder / f"{table.name}.csv"] for table in _DRAWN_TABLES},
-        **{table: [given / name] for table, name in _GIVEN_TABLES.items()},
+        **{table: [folder / f"{table.name}.csv"] for table in _GENERATED_TABLES},
+        **{table: [given / name] for table, name in _BUNDLED_TABLES.items()},
     }
     for table, paths in tables.items():
         log.info("reading %s", table.name)
@@ -118,8 +118,8 @@ def _ingest_documents(session: Session, samples: list[Path]) -> Counter[str]:
     return ingest(session, [str(folder) for folder in folders if folder.exists()], by_folder)
 
 
-def _check_rejects(count: int, planted: int) -> None:
-    if count != planted:
+def _check_rejects(count: int, expected: int) -> None:
+    if count != expected:
         raise FinlakeError("the bundled sample is damaged; install finlake again")
 
 
@@ -130,20 +130,20 @@ def _demo_session(settings: Settings) -> Session:
 
 
 def _catalog(session: Session, left_out: set[str] | None) -> Catalog:
-    """In which a run leaves out these tables and the costly ones, or with None builds them all."""
+    """Return a catalog whose default run skips `left_out` and the costly tables, or with None builds every table."""
     catalog = catalog_of(session)
     changed = dict.fromkeys(left_out, OnRequest()) if left_out else dict.fromkeys(catalog.jobs)
     jobs = {name: replace(job, on_request=changed.get(name, job.on_request)) for name, job in catalog.jobs.items()}
     return replace(catalog, jobs=jobs)
 
 
-def _refuse_real(session: Session, real: Mapping[Table, str]) -> None:
+def _refuse_user_data(session: Session, real: Mapping[Table, str]) -> None:
     for table, is_real in real.items():
-        if _holds(session, table, is_real):
+        if _has_rows(session, table, is_real):
             raise UsageError(f"the lake {session.store.root} holds your own {table.name}; give the demo another --lake")
 
 
-def _holds(session: Session, table: Table, condition: str) -> bool:
+def _has_rows(session: Session, table: Table, condition: str) -> bool:
     found = f"SELECT 1 FROM {table.name} WHERE {condition} LIMIT 1"
     return session.store.exists(table) and bool(list(with_duckdb(session.store, found).rows))
 
@@ -151,10 +151,10 @@ def _holds(session: Session, table: Table, condition: str) -> bool:
 def run_demo(settings: Settings, profile: str) -> None:
     with _demo_session(settings) as session:
         settings = session.settings
-        _refuse_real(session, _REAL)
+        _refuse_user_data(session, _IS_USER_DATA)
         ingest_sample(session)
         # After `demo --all`, a run of everything would fit that lake's models again with this profile's settings.
-        run(session, _catalog(session, _NOT_SHOWN), _SHOWN if _holds(session, DOCUMENTS, _IS_DRAWN) else ())
+        run(session, _catalog(session, _NOT_SHOWN), _SHOWN if _has_rows(session, DOCUMENTS, _IS_GENERATED) else ())
     result = with_duckdb(session.store, _RESULTS)
     rows = list(result.rows)
     filled = [n for n in range(len(result.columns)) if any(row[n] is not None for row in rows)]
@@ -183,7 +183,10 @@ def run_full_demo(settings: Settings) -> None:
 
     with _demo_session(settings) as session:
         store = session.store
-        _refuse_real(session, dict.fromkeys([*_DRAWN_TABLES, *_GIVEN_TABLES], "source NOT LIKE '%fictional-%'") | _REAL)
+        _refuse_user_data(
+            session,
+            dict.fromkeys([*_GENERATED_TABLES, *_BUNDLED_TABLES], "source NOT LIKE '%fictional-%'") | _IS_USER_DATA,
+        )
         ingest_larger_sample(session)
         run(session, catalog := _catalog(session, None))
     report = write_report(store, "finlake-report.html")

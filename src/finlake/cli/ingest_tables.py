@@ -76,7 +76,7 @@ def fundamentals(
     decimal: Mark = None,
     prune: Prune = False,
 ) -> None:
-    """A table with a company, a date and a column a variable. Also the SEC's companyfacts JSON."""
+    """A table with a company, a date and one column per variable. Also the SEC's companyfacts JSON."""
     from finlake.udfs.market.fundamentals import NAMES
 
     constants = {"ticker": ticker, "published_on": day(date, is_end=True)}
@@ -143,7 +143,7 @@ def _ingest(
     from finlake.udfs.market.table import Options
 
     given = {name: value for name, value in constants.items() if value}
-    tomorrow = Date.today() + timedelta(days=1)  # which has begun in Asia
+    tomorrow = Date.today() + timedelta(days=1)  # it may already be tomorrow in Asia
     options = Options(tomorrow, columns, given, order, decimal and ("," if decimal == "comma" else "."), lag_days)
     with context.obj.session() as session:
         counts = ingest(session, paths, table_reader(table, options), prune)

@@ -1,4 +1,4 @@
-"""The options that stand before the command, and what several commands share."""
+"""The global options, which come before the command, and the options and helpers that several commands share."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ from finlake.store.state import staleness
 from finlake.store.tables import Store
 
 REJECTED_INPUTS = 3
-"""The exit status of a command that finished, but not with every input."""
+"""The exit status of a command that finished but rejected some of its inputs."""
 _WARNINGS = {
     "moved": "replaced those of another file that had the same key",
     "outranked": "give way to other values in another file. They return if you `remove` that file",
@@ -84,7 +84,7 @@ def commas(values: list[str] | None) -> list[str]:
 
 
 def day(written: str | None, is_end: bool = False) -> date | None:
-    """A date. A year stands for its first day, or at the end of a range for its last."""
+    """Parse a date. A bare year means its first day, or with `is_end` its last day."""
     from finlake.udfs.tabular.dates import read_date
 
     if written and re.fullmatch("(19|20)[0-9]{2}", written):
@@ -96,8 +96,8 @@ def day(written: str | None, is_end: bool = False) -> date | None:
 
 
 def print_counts(counts: Counter[str], things: str) -> None:
-    """What an ingest did. `things` is `Rows` or `Documents`."""
-    renamed = min(counts["renamed"], counts["added"])  # each went, and came back under another key
+    """Print what an ingest did. `things` is `Rows` or `Documents`."""
+    renamed = min(counts["renamed"], counts["added"])  # each was removed, then added under another key
     totals = {
         "added": counts["added"] - renamed,
         "replaced": counts["replaced"] + counts["moved"] + renamed,
@@ -115,7 +115,7 @@ def print_counts(counts: Counter[str], things: str) -> None:
 
 
 def end_with_rejects(counts: Counter[str], things: str) -> None:
-    """Warn of where the lake and the files differ, and set the exit status."""
+    """Warn about rows that differ between the lake and the files, and exit with an error if any input was rejected."""
     for verdict, warning in _WARNINGS.items():
         if counts[verdict]:
             log.warning("%s %s %s", f"{counts[verdict]:,}", things, warning)

@@ -15,8 +15,8 @@ from finlake.runtime.progress import log, printable
 
 Format = Literal["table", "csv", "jsonl"]
 
-_TABLE_ROWS = 10_000
-_CELL_WIDTH = 120
+_MAX_TABLE_ROWS = 10_000
+_MAX_CELL_CHARACTERS = 120
 
 
 def write(columns: Sequence[str], rows: Iterable[Sequence[Any]], form: Format = "table") -> None:
@@ -29,11 +29,11 @@ def write(columns: Sequence[str], rows: Iterable[Sequence[Any]], form: Format = 
         for row in rows:
             print(_json(dict(zip(names, row, strict=True))))
     elif columns:
-        _write_table(columns, list(islice(rows, _TABLE_ROWS + 1)))
+        _write_table(columns, list(islice(rows, _MAX_TABLE_ROWS + 1)))
 
 
 def _write_table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
-    cells = [[_table_cell(value) for value in row] for row in [columns, *rows[:_TABLE_ROWS]]]
+    cells = [[_table_cell(value) for value in row] for row in [columns, *rows[:_MAX_TABLE_ROWS]]]
     widths = [max(len(row[n]) for row in cells) for n in range(len(columns))]
     numeric = [any(isinstance(row[n], int | float | Decimal) for row in rows) for n in range(len(columns))]
     for row in [cells[0], ["-" * width for width in widths], *cells[1:]]:
@@ -42,16 +42,16 @@ def _write_table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
             for cell, width, right in zip(row, widths, numeric, strict=True)
         )
         print("  ".join(padded).rstrip())
-    if len(rows) > _TABLE_ROWS:
-        log.warning("only the first %s rows are shown; --format csv or jsonl gives all", f"{_TABLE_ROWS:,}")
+    if len(rows) > _MAX_TABLE_ROWS:
+        log.warning("only the first %s rows are shown; --format csv or jsonl gives all", f"{_MAX_TABLE_ROWS:,}")
 
 
 def _table_cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}" if abs(value) < 1e6 else f"{value:.1f}"
     text = "NULL" if value is None else _json(value) if isinstance(value, dict | list | bool) else str(value)
-    text = " ".join(printable(text[: 4 * _CELL_WIDTH]).split())
-    return text if len(text) <= _CELL_WIDTH else text[: _CELL_WIDTH - 1] + "…"
+    text = " ".join(printable(text[: 4 * _MAX_CELL_CHARACTERS]).split())
+    return text if len(text) <= _MAX_CELL_CHARACTERS else text[: _MAX_CELL_CHARACTERS - 1] + "…"
 
 
 def _csv_cell(value: Any) -> Any:

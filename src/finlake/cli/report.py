@@ -19,10 +19,10 @@ def report(
         str, typer.Option("--to", "--output", "-o", metavar="FILE|FOLDER|URI", help="Default: the current folder.")
     ] = ".",
     word: Annotated[
-        str | None, typer.Option("--word", metavar="WORD", help="Of word_drift. Default: the one that drifts most.")
+        str | None, typer.Option("--word", metavar="WORD", help="A word in word_drift. Default: the top-ranked one.")
     ] = None,
     variable: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Of safe_scores, to colour the map. Default: the most enriched.")
+        str | None, typer.Option(metavar="NAME", help="The variable that colours the map. Default: the most enriched.")
     ] = None,
     horizon: Annotated[
         int | None, typer.Option(metavar="DAYS", help="3, 7, 15 or 30 trading days. Default: the longest with results.")

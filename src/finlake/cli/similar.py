@@ -19,7 +19,7 @@ def similar(
         tuple[str, str] | None, typer.Option(metavar="A B", help="Place firms on the axis from A, at 0, to B, at 1.")
     ] = None,
     year: Annotated[
-        int | None, typer.Option(min=1900, max=2999, help="Default: the latest that is well under way.")
+        int | None, typer.Option(min=1900, max=2999, help="Default: the latest year with enough firms.")
     ] = None,
     method: Annotated[
         str | None, typer.Option(metavar="NAME", help="One of firms.methods. Default: the first.")

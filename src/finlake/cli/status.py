@@ -11,18 +11,18 @@ from finlake.runtime.progress import log
 
 _COLUMNS = ["table", "state", "rows", "version", "written_at", "tokens_per_second"]
 _RUN_COLUMNS = ["started_at", "command", "status", "seconds", "counts", "error"]
-_RUNS = 50
+_MAX_RUNS = 50
 
 
 def status(
     context: typer.Context,
     form: Form = "table",
     days: Annotated[bool, typer.Option("--days", help="Account for each day's rows of EDGAR's index instead.")] = False,
-    runs: Annotated[bool, typer.Option("--runs", help=f"List the last {_RUNS} commands that wrote instead.")] = False,
+    runs: Annotated[bool, typer.Option("--runs", help=f"List the last {_MAX_RUNS} writing commands instead.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="One object for a monitor, with the last run.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Exit with 1 if a table is stale or the run failed.")] = False,
     max_age_hours: Annotated[
-        float | None, typer.Option(min=0, metavar="HOURS", help="It is a problem too if no run began in this time.")
+        float | None, typer.Option(min=0, metavar="HOURS", help="Also report a problem if no run began this recently.")
     ] = None,
 ) -> None:
     """List the tables, with their size and whether they match their inputs."""
@@ -39,7 +39,7 @@ def status(
         output.write(result.columns, result.rows, form)
         return
     if runs:
-        records = past_records(store, _RUNS)
+        records = past_records(store, _MAX_RUNS)
         columns = list(records[0]) if records and form == "jsonl" else _RUN_COLUMNS
         output.write(columns, [[record.get(name) for name in columns] for record in records], form)
         return
@@ -50,7 +50,7 @@ def status(
         if not store.root.exists():
             log.warning("there is no lake at %s yet; `finlake ingest` or `finlake demo` makes one", store.root)
         if store.unmigrated(store.catalog().stored):
-            log.info("the lake has an earlier format; `finlake migrate` or the next command that writes brings it up")
+            log.info("the lake has an earlier format; `finlake migrate` or the next command that writes upgrades it")
         output.write(_COLUMNS, [[each[name] for name in _COLUMNS] for each in found["tables"]], form)
     if (check or (max_age_hours is not None and not as_json)) and found["problems"]:
         raise FinlakeError("; ".join(found["problems"]))

@@ -22,12 +22,12 @@ def maintain(
     context: typer.Context,
     keep_days: Annotated[
         float | None,
-        typer.Option(min=0, max=36_500, help="Keep what was in use in so many days. The lake remembers 7 or more."),
+        typer.Option(min=0, max=36_500, help="Keep files in use within this many days. 7 or more is remembered."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done.")] = False,
     form: Form = "table",
 ) -> None:
-    """Join small files, delete old ones, and clear staging. Snapshots stay whole."""
+    """Compact small files, delete old ones, and clear staging. The files of snapshots are kept."""
     from finlake.runner.maintain import Tidied, maintain
 
     with context.obj.session() as session:
@@ -49,7 +49,7 @@ def migrate(context: typer.Context) -> None:
 
 @snapshot.command()
 def create(context: typer.Context, name: str) -> None:
-    """Read it later with --snapshot NAME. On a disk, no file is copied."""
+    """Create a snapshot, to be read later with --snapshot NAME. On a disk, no file is copied."""
     from finlake.store.snapshots import create_snapshot
 
     pins = create_snapshot(context.obj.session().store, name).pins
@@ -71,7 +71,7 @@ def list_snapshots(context: typer.Context, form: Form = "table") -> None:
 
 @snapshot.command()
 def drop(context: typer.Context, name: str) -> None:
-    """The next `maintain` deletes the files that only it has kept."""
+    """Drop a snapshot. The next `maintain` deletes the files that nothing else needs."""
     from finlake.store.snapshots import drop_snapshot
 
     drop_snapshot(context.obj.session().store, name)
@@ -85,16 +85,16 @@ def catalog(
 ) -> None:
     """Register the tables, with their columns' comments, in Spark's catalog.
 
-    Unless Spark is told of a metastore, that is ./metastore_db, where spark-sql looks too.
+    Unless Spark is configured with a metastore, the catalog is ./metastore_db, which spark-sql also uses.
     """
     from finlake.query.metastore import register, statements
 
     settings = context.obj.settings()
-    lasting = {
+    persistent = {
         "spark.sql.catalogImplementation": "hive",
         "spark.sql.warehouse.dir": str(Path.cwd() / "spark-warehouse"),
     }
-    spark = settings.spark.model_copy(update={"conf": lasting | settings.spark.conf})
+    spark = settings.spark.model_copy(update={"conf": persistent | settings.spark.conf})
     with Session(settings.model_copy(update={"spark": spark})) as session:
         lines = [f"{each};" for each in statements(session.store, database)]
         print("\n".join(lines if only_print else register(session.spark, session.store, database)))

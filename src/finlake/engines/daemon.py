@@ -1,7 +1,7 @@
-"""What embedded Spark forks its Python workers from.
+"""The daemon that embedded Spark forks its Python workers from. It drops jars from `sys.path` and puts zips last.
 
-Spark puts a jar and zipped copies of pyspark and py4j first on their path. Each worker would compile those sources
-anew, and each task would read the archives' listings again, which takes longer than most small tasks do.
+Spark puts a jar and zipped copies of pyspark and py4j first on the path. Each worker would compile those sources again,
+and each task would re-read the archives' listings, which takes longer than most small tasks do.
 """
 
 import runpy

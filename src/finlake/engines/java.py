@@ -9,7 +9,7 @@ from pathlib import Path
 
 SUPPORTED = ("17", "21")
 BUNDLED = Path(sys.prefix) / "jdk"
-"""Where `make` installs one if the machine has none."""
+"""Where `make` installs a JDK if the machine has none."""
 
 
 def find_java_home() -> Path | None:

@@ -21,12 +21,12 @@ from finlake.schemas.settings import RaySettings
 from finlake.store import s3
 from finlake.store.paths import AnyPath
 
-_RETRIES = 24
-"""Of a shard. It takes four deaths to convict a text of them, and Ray spends about ten before it gives up a node."""
-_PATIENCE, _GLANCE = 60, 5
-"""Seconds."""
+_MAX_SHARD_RETRIES = 24
+"""Finding a text that crashes its actor takes four retries, and Ray uses about ten before it declares a node dead."""
+_WARN_AFTER_SECONDS = 60
+_POLL_SECONDS = 5
 _OBJECT_STORE_BYTES = 100 << 20
-"""Only paths and counts pass through it."""
+"""Ray's object store can be small, because only paths and counts pass through it."""
 
 
 class Pool:
@@ -37,9 +37,9 @@ class Pool:
         self._nodes = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
         self.size, self.resources = placement(list(self._nodes.values()), settings)
         self._is_on_gpu = "num_gpus" in self.resources
-        # A new process takes seconds to import torch, so an actor serves one model or fit after another. Not on a GPU,
-        # whose memory only the end of a process frees, nor on a cluster, where others may be waiting for its room.
-        self._keeps_actors = not self._is_on_gpu and not settings.address and len(self._nodes) == 1
+        # A new process takes seconds to import torch, so actors are reused across models and fits. They are not reused
+        # on a GPU, whose memory is freed only when the process exits, or on a cluster, where other jobs may be waiting.
+        self._reuses_actors = not self._is_on_gpu and not settings.address and len(self._nodes) == 1
         self._actors: list[Any] = []
         self._model: Model | None = None
 
@@ -48,18 +48,18 @@ class Pool:
         import ray
 
         if model != self._model:
-            self._keep(len(shards) if self._keeps_actors else 0)
+            self._shrink_to(len(shards) if self._reuses_actors else 0)
             self._model = model
         self._start(min(self.size, len(shards)))
         # An actor on a GPU has two shards at a time: it reads and tokenises one while it computes the other.
         slots = self._actors * (2 if self._is_on_gpu else 1)
-        # On a shared cluster an actor may never find room, so each gets work only once it has answered.
+        # On a shared cluster an actor may never be scheduled, so each gets work only after it has answered `ready`.
         running, waiting, left = {actor.ready.remote(): actor for actor in slots}, list(shards), len(shards)
         try:
-            if not ray.wait(list(running), timeout=_PATIENCE)[0]:
+            if not ray.wait(list(running), timeout=_WARN_AFTER_SECONDS)[0]:
                 log.warning("waiting until Ray has room for an actor with %s", self.resources)
             while left:
-                done, _ = ray.wait(list(running), timeout=_GLANCE)
+                done, _ = ray.wait(list(running), timeout=_POLL_SECONDS)
                 if not done:
                     self._make_room([actor for actor in self._actors if actor not in running.values()])
                     continue
@@ -74,17 +74,17 @@ class Pool:
             raise FinlakeError(f"the model {model.name} failed: {getattr(error, 'cause', error)}") from error
 
     def call(self, function: Callable[..., None], *arguments: object) -> None:
-        """Run it on a worker that has the resources of one actor."""
+        """Run the function on a worker that has the resources of one actor."""
         import ray
 
-        # Either way, Ray tries again only if the worker or its node is lost.
-        if self._keeps_actors:
-            self._keep(1)
+        # In both branches, Ray retries only if the worker or its node is lost.
+        if self._reuses_actors:
+            self._shrink_to(1)
             self._start(1)
             result = self._actors[0].call.options(max_task_retries=1).remote(function, arguments)
         else:
             self.release()
-            remote: Any = ray.remote(max_calls=1)(_call)  # a worker that stayed would keep the GPU's memory
+            remote: Any = ray.remote(max_calls=1)(_call)  # the worker must exit to free the GPU's memory
             result = remote.options(max_retries=1, **self.resources).remote(self._environment, function, arguments)
         try:
             ray.get(result)
@@ -94,7 +94,7 @@ class Pool:
             raise cause if isinstance(cause, FinlakeError) else FinlakeError(f"fitting failed: {cause!r}") from error
 
     def _make_room(self, idle: list[Any]) -> None:
-        """An actor that has lost its node holds on to its shard, and would wait for ever for an idle one's place."""
+        """If a node has died, kill an idle actor so that an actor from that node can restart and finish its shard."""
         import ray
 
         if idle and self._nodes.keys() - {node["NodeID"] for node in ray.nodes() if node["Alive"]}:
@@ -102,20 +102,22 @@ class Pool:
             ray.kill(idle[0])
 
     def release(self) -> None:
-        self._keep(0)
+        self._shrink_to(0)
 
     def _start(self, count: int) -> None:
         import ray
 
         worker: Any = ray.remote(_Worker)
-        worker = worker.options(max_restarts=-1, max_task_retries=_RETRIES, max_concurrency=2, **self.resources)
+        worker = worker.options(
+            max_restarts=-1, max_task_retries=_MAX_SHARD_RETRIES, max_concurrency=2, **self.resources
+        )
         threads = max(1, int(self.resources["num_cpus"]))
         arguments = self._settings.batch_tokens, threads, "cuda" if self._is_on_gpu else "cpu"
         while len(self._actors) < count:
             self._actors.append(worker.remote(arguments, self._environment, check_worker))
 
-    def _keep(self, count: int) -> None:
-        """End all actors but so many. One that answers is kept first, as the others may never have found room."""
+    def _shrink_to(self, count: int) -> None:
+        """Kill all but `count` actors. Prefer to keep one that answers, as the others may never have been scheduled."""
         import ray
 
         if 0 < count < len(self._actors):
@@ -131,9 +133,9 @@ def placement(nodes: Sequence[Mapping[str, float]], settings: RaySettings) -> tu
     gpus = int(sum(node.get("GPU", 0) for node in nodes))
     if gpus:
         actors = settings.actors or gpus
-        sharing = -(-actors // gpus)
-        spare = min(int(node.get("CPU", 0) // (node["GPU"] * sharing)) for node in nodes if node.get("GPU"))
-        return actors, {"num_gpus": 1 / sharing, "num_cpus": min(settings.threads, spare)}  # these tokenise
+        actors_per_gpu = -(-actors // gpus)
+        spare = min(int(node.get("CPU", 0) // (node["GPU"] * actors_per_gpu)) for node in nodes if node.get("GPU"))
+        return actors, {"num_gpus": 1 / actors_per_gpu, "num_cpus": min(settings.threads, spare)}  # CPUs tokenise
     cpus = [int(node.get("CPU", 0)) for node in nodes]
     threads = max(1, min(settings.threads, max(cpus), sum(cpus) // (settings.actors or 1)))
     room = max(1, sum(count // threads for count in cpus))
@@ -153,7 +155,7 @@ class _Worker:
         variables: Mapping[str, str | None],
         check: Callable[[], None],
     ) -> None:
-        """`check` comes from the driver, so that a release that has none fails too."""
+        """The driver sends `check`, its test of the worker's build, so that a release without that test fails too."""
         set_environment(variables)
         self._arguments, self._check = arguments, check
         self._model: Model | None = None
@@ -165,7 +167,7 @@ class _Worker:
 
     def encode(self, model: Model, shard: AnyPath, results: AnyPath, faults: AnyPath) -> int:
         self._check()
-        # Loaded here, not in the constructor, so that a faulty model gives its own error and no restart.
+        # Load here, not in the constructor, so that a faulty model raises its error and Ray does not restart.
         with self._loading:
             from finlake.models.shards import ShardEncoder
 
@@ -202,9 +204,9 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
     """Join the caller's Ray, or a cluster, or start one. Returns the variables that actors must set."""
     import ray
 
-    briefing: dict[str, str | None] = {**s3.worker_environment(), DRIVER_BUILD: this_build()}
+    actor_variables: dict[str, str | None] = {**s3.worker_environment(), DRIVER_BUILD: this_build()}
     if ray.is_initialized():
-        return briefing
+        return actor_variables
     options: dict[str, Any] = {
         "log_to_driver": verbose,
         "logging_level": logging.INFO if verbose else logging.CRITICAL,
@@ -215,15 +217,15 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
         except (ConnectionError, ValueError) as error:
             raise FinlakeError(f"no Ray cluster answers at {settings.address}: {error}") from error
         stack.callback(ray.shutdown)
-        return briefing
-    # Ray's head asks the clouds' metadata addresses who hosts it, even with usage reports off. It honours
-    # http_proxy, so that points to a loopback port that is held here and never listens.
+        return actor_variables
+    # Ray's head node queries cloud metadata addresses to detect its provider, even with usage reports off. It honours
+    # http_proxy, so the queries are blocked by pointing that at a loopback port that is bound here but never listens.
     closed = stack.enter_context(socket.socket())
     closed.bind(("127.0.0.1", 0))
     proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
     proxies = {"http_proxy": proxy, "HTTP_PROXY": proxy, "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
-    # A Ray that cannot form clusters binds to loopback. The constant was read when `ray` was imported.
-    alone = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    # With clusters disabled, Ray binds to loopback only. It read the variable on import, so its constant is set too.
+    local_only = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     stack.callback(
         setattr,
         ray._private.ray_constants,
@@ -233,12 +235,12 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
     scratch = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # not TMPDIR: a socket's path may have only 103 bytes
     # Without a token, Ray would leave one in the home folder and say so on standard error.
-    alone["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+    local_only["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     tokens = ray._raylet.AuthenticationTokenLoader.instance()  # type: ignore[attr-defined]
     tokens.reset_cache()
     stack.callback(tokens.reset_cache)
     before = children()
-    with environment(alone), environment(proxies) as former_proxies:
+    with environment(local_only), environment(proxies) as former_proxies:
         try:
             ray.init(
                 "local",

@@ -35,30 +35,30 @@ def children() -> set[psutil.Process]:
 
 @contextmanager
 def ending(roots: set[psutil.Process]) -> Iterator[None]:
-    """After the engine's own shutdown, kill what is left of these processes and their descendants."""
-    family = _family(roots)
+    """Wrap an engine's shutdown, and afterwards kill whatever is left of these processes and their descendants."""
+    processes = _with_descendants(roots)
     try:
         yield
     finally:
-        _kill(family)
+        _kill(processes)
         psutil.wait_procs(roots, timeout=5)
 
 
 def watchdog(roots: set[psutil.Process], scratch: str) -> subprocess.Popen[bytes]:
-    """A process that clears up when its input closes, which happens even if this one is killed outright.
+    """Start a process that kills `roots` and deletes `scratch` when its input closes, even if the caller is killed.
 
     Ray's agents would otherwise linger for over a minute.
     """
-    command = [sys.executable, "-m", __name__, scratch, *(str(process.pid) for process in _family(roots))]
+    command = [sys.executable, "-m", __name__, scratch, *(str(process.pid) for process in _with_descendants(roots))]
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
-def _family(roots: set[psutil.Process]) -> set[psutil.Process]:
-    family = set(roots)
+def _with_descendants(roots: set[psutil.Process]) -> set[psutil.Process]:
+    processes = set(roots)
     for root in roots:
         with suppress(psutil.NoSuchProcess):
-            family.update(root.children(recursive=True))
-    return family
+            processes.update(root.children(recursive=True))
+    return processes
 
 
 def _kill(processes: set[psutil.Process]) -> None:

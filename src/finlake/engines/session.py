@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 
 class Session:
     def __init__(self, settings: Settings, with_s3: bool = False) -> None:
-        """`with_s3` readies Spark for S3 even if the lake is not there."""
+        """`with_s3` configures Spark for S3 even if the lake is on a disk."""
         self.given = settings
         self.settings = settings
-        """With those that the lake remembers, once a command that needs them has called `recall`."""
+        """The `given` settings. After `settings.memory.recall`, they include those that the lake remembers."""
         self.store = Store(settings.lake, settings.run.lock_seconds)
         self._with_s3 = with_s3 or not isinstance(self.store.root, Path)
         self._engines = ExitStack()

@@ -18,7 +18,7 @@ from pyspark.sql import SparkSession
 
 from finlake.engines.jars import (
     DELTA_PACKAGE,
-    jars_at_hand,
+    local_jars,
     remember_jars,
     resolver_environment,
     resolver_options,
@@ -38,9 +38,9 @@ LOOPBACK = "127.0.0.1"
 
 _EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 _PY_FILES = "spark.submit.pyFiles"
-_NEEDED = {"spark.sql.session.timeZone": "UTC", "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS"}
-"""A cluster's own defaults for these would change results."""
-_SHARED = _NEEDED | {
+_FORCED_OPTIONS = {"spark.sql.session.timeZone": "UTC", "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS"}
+"""These override even the options given to spark-submit, because other values would change results."""
+_DEFAULT_OPTIONS = _FORCED_OPTIONS | {
     "spark.sql.extensions": _EXTENSION,
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     # A row can be a whole filing, so the default batches of thousands of rows would take gigabytes.
@@ -52,7 +52,7 @@ _SHARED = _NEEDED | {
 }
 _WITHOUT_UI = {
     "spark.ui.enabled": "false",
-    # Even then Spark describes each query for it, and keeps the last thousand on the heap.
+    # Even with the UI off, Spark describes each query for it and keeps the last thousand descriptions on the heap.
     "spark.sql.ui.explainMode": "simple",
     "spark.sql.ui.retainedExecutions": "20",
     "spark.ui.retainedJobs": "50",
@@ -68,7 +68,7 @@ _FOR_SPARK_NLP = {
 def spark_session(
     settings: SparkSettings, verbose: bool, with_nlp: bool = False, with_s3: bool = False
 ) -> Iterator[SparkSession]:
-    options = _SHARED | (s3.spark_options() if with_s3 else {})
+    options = _DEFAULT_OPTIONS | (s3.spark_options() if with_s3 else {})
     options |= {key: str(each).lower() if isinstance(each, bool) else str(each) for key, each in settings.conf.items()}
     with ExitStack() as stack:
         if session := SparkSession.getActiveSession():
@@ -81,7 +81,7 @@ def spark_session(
         else:
             with task("Starting Spark"):
                 session = _start(stack, settings, options, verbose, with_nlp, packages_for(with_nlp, with_s3))
-        _brief_workers(session)
+        _set_worker_environment(session)
         yield session
 
 
@@ -90,27 +90,27 @@ def packages_for(with_nlp: bool, with_s3: bool) -> list[str]:
 
 
 def fetch_jars(settings: SparkSettings, verbose: bool, with_nlp: bool, with_s3: bool) -> list[str]:
-    """It takes a start of Spark to run its resolver."""
+    """Return the jars' paths, downloading them if needed. A download starts Spark, which runs the resolver."""
     packages = packages_for(with_nlp, with_s3)
-    if not jars_at_hand("", packages):
+    if not local_jars("", packages):
         with ExitStack() as stack, task("Fetching jars"):
             embedded = settings.model_copy(update={"master": "local[1]", "jars_dir": ""})
             options = {key: str(value) for key, value in settings.conf.items()}
             _start(stack, embedded, options, verbose, with_nlp, packages)
-    return jars_at_hand("", packages)
+    return local_jars("", packages)
 
 
 def _submitted(options: dict[str, str], settings: SparkSettings, verbose: bool) -> SparkSession:
-    """What was given to spark-submit goes before finlake's defaults."""
+    """Create the session under spark-submit, whose options take precedence over finlake's defaults."""
     SparkContext._ensure_initialized()
     given = {key: value for key, value in SparkConf().getAll() if key in options and key not in settings.conf}
     extensions = dict.fromkeys([*given.get("spark.sql.extensions", _EXTENSION).split(","), _EXTENSION])
     quiet = {} if verbose or SparkConf().contains("spark.log.level") else {"spark.log.level": "WARN"}
     merged = quiet | options | given | {"spark.sql.extensions": ",".join(extensions)}
-    return SparkSession.builder.config(map=dict(merged | _NEEDED)).getOrCreate()
+    return SparkSession.builder.config(map=dict(merged | _FORCED_OPTIONS)).getOrCreate()
 
 
-def _brief_workers(session: SparkSession) -> None:
+def _set_worker_environment(session: SparkSession) -> None:
     context = session.sparkContext
     context.environment.update(s3.worker_environment())
     if not str(context.master).startswith("local"):
@@ -133,7 +133,7 @@ def _start(
     scratch = Path(tempfile.mkdtemp(prefix="finlake-spark-"))
     stack.callback(shutil.rmtree, scratch, ignore_errors=True)
     is_embedded = settings.master.startswith("local")
-    jars = jars_at_hand(settings.jars_dir, packages)
+    jars = local_jars(settings.jars_dir, packages)
     conf = SparkConf(loadDefaults=False).setAppName("finlake").setMaster(settings.master)
     options = _own_options(settings, scratch, jars, with_nlp) | ({} if jars else resolver_options(packages)) | options
     # The options that the JVM starts with are on its command line, where every user of the machine can read them.
@@ -158,7 +158,7 @@ def _start(
 
 
 def _py_files_without_jars() -> str:
-    """The resolver lists each jar as a Python file too, and every task would read its listing. Ours hold no Python."""
+    """Drop the jars, which hold no Python, from Spark's Python files. Every task would read their listings."""
     return ",".join(each for each in SparkConf().get(_PY_FILES, "").split(",") if not each.endswith(".jar"))
 
 
@@ -175,7 +175,7 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_n
     }
     if jars and is_embedded and not with_nlp:
         options["spark.driver.extraClassPath"] = os.pathsep.join(jars)
-    elif jars:  # behind Spark's own libraries, of which Spark NLP brings other versions
+    elif jars:  # these load after Spark's own libraries, of which Spark NLP bundles conflicting versions
         options["spark.jars"] = ",".join(jars)
     if with_nlp:
         options |= _FOR_SPARK_NLP
@@ -190,7 +190,7 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_n
             "spark.databricks.delta.snapshotPartitions": "1",
             # To write this optional file, Spark replays the log after every commit.
             "spark.databricks.delta.writeChecksumFile.enabled": "false",
-            # Or the code that Spark generates is compiled again and again.
+            # Without these two, the code that Spark generates is compiled again and again.
             "spark.sql.codegen.cache.maxEntries": "2000",
             "spark.sql.artifact.isolation.enabled": "false",
         }
@@ -198,18 +198,22 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_n
     return options
 
 
-def _start_failure(output: IO[str] | None, sought: list[str]) -> str:
+def _start_failure(output: IO[str] | None, missing_packages: list[str]) -> str:
     lines = []
     if output:
         output.seek(0)
         lines = [line for line in output.read().splitlines() if line.strip() and not line.startswith("\tat ")]
-    hint = f" It needs {' and '.join(sought)} from Maven Central once; or set spark.jars_dir." if sought else ""
+    hint = (
+        f" It needs {' and '.join(missing_packages)} from Maven Central once; or set spark.jars_dir."
+        if missing_packages
+        else ""
+    )
     return "\n".join([f"Spark did not start.{hint}", *lines[-3:]])
 
 
 def _stop(gateway: Any) -> None:
     if error := sys.exception():
-        text_of(error)
+        text_of(error)  # caches the error's text, which only the running JVM can give
     with ending({psutil.Process(gateway.proc.pid)}):
         with suppress(Exception):  # after an interrupt, the connection to the JVM may be broken
             if session := SparkSession._instantiatedSession:

@@ -1,4 +1,4 @@
-"""An export: written beside its folder from pinned versions, and then put in place with its manifest."""
+"""Exporting pinned table versions to a draft folder, which then replaces the target folder, with a manifest."""
 
 import json
 import uuid
@@ -14,7 +14,7 @@ from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.export.formats import Format, write
 from finlake.export.manifest import MANIFEST, check_folder, files_of, models_behind, read_manifest
-from finlake.export.rows import CHANGE, apart, borrowed, changes, query_rows, quoted, read_result, table_rows
+from finlake.export.rows import CHANGE, added_columns, changes, drop_shared, query_rows, quoted, read_result, table_rows
 from finlake.query.sql import tables_named
 from finlake.runtime.build import this_build
 from finlake.runtime.progress import log, task
@@ -36,7 +36,7 @@ from finlake.store.records import now
 from finlake.store.snapshots import described_pins, open_snapshot, pin, pinned_as_in
 from finlake.store.tables import Store
 
-MOST_PARTITIONS = 20_000
+MAX_PARTITIONS = 20_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Request:
     tables: tuple[Table, ...] = ()
     query: str | None = None
     name: str = "query"
-    """Of the query's folder."""
+    """The name of the folder, within the export, that holds the query's result."""
     engine: str = "duckdb"
     key: tuple[str, ...] = ()
     """The columns that tell one of the query's rows from another."""
@@ -58,18 +58,18 @@ class Request:
 
 
 def export(session: Session, request: Request) -> dict[str, Any]:
-    """Returns the manifest."""
+    """Write the export, and return its manifest."""
     check_folder(session.store, request.folder, request.overwrite)
     lake = open_snapshot(session.store, request.snapshot) if request.snapshot else session.store
     read = [*request.tables, *tables_named(lake, request.query or "")]
     new = pin(lake, [*read, *(DOCUMENTS for table in request.tables if "doc_id" in table.names)])
     _check_tables(new, request)
-    old, baseline = _earlier(session.store, request)
+    old, baseline = _earlier_versions(session.store, request)
     for table in filter(new.exists, read):
         if reason := new.pins[table.name].staleness:
             log.warning("%s %s, and the manifest says so", table.name, reason)
     draft = request.folder.with_name(f".{request.folder.name}.draft") / uuid.uuid4().hex
-    remove_folder(draft.parent)  # of a killed export
+    remove_folder(draft.parent)  # a killed export may have left a draft
     try:
         outputs = {}
         for table in request.tables:
@@ -100,7 +100,7 @@ def export(session: Session, request: Request) -> dict[str, Any]:
         check_folder(session.store, request.folder, request.overwrite)
         publish(draft / "export", request.folder, MANIFEST)
     finally:
-        with suppress(Exception):  # a lost storage must not hide the error that it has caused
+        with suppress(Exception):  # if the storage is unreachable, a failed cleanup must not hide the first error
             remove_folder(draft)
             if isinstance(draft, Path):
                 draft.parent.rmdir()
@@ -110,12 +110,12 @@ def export(session: Session, request: Request) -> dict[str, Any]:
 def _export_table(
     session: Session, request: Request, table: Table, old: PinnedStore | None, new: PinnedStore, draft: AnyPath
 ) -> dict[str, Any]:
-    if old and not borrowed(table, request.partition_by):
-        old, new = apart(old, new, table)
+    if old and not added_columns(table, request.partition_by):
+        old, new = drop_shared(old, new, table)
     rows = table_rows(session.spark, new, table, request.partition_by)
     if old:
         rows = changes(table_rows(session.spark, old, table, request.partition_by), rows, table.key, table.name)
-        rows = _kept(rows, draft / f"_{table.name}")
+        rows = _materialised(rows, draft / f"_{table.name}")
     return _output(rows, request, draft / "export" / table.name) | {"key": table.key}
 
 
@@ -138,18 +138,18 @@ def _export_query(
             before = query_rows(session.spark, old, query, request.engine, draft / "_old")
         if before.dtypes != rows.dtypes:
             raise UsageError("the query's columns have changed; export it whole")
-        rows = _kept(changes(before, rows, request.key, "the query"), draft / "_changes")
+        rows = _materialised(changes(before, rows, request.key, "the query"), draft / "_changes")
     return _output(rows, request, draft / "export" / request.name) | {"key": request.key}
 
 
-def _kept(rows: DataFrame, folder: AnyPath) -> DataFrame:
+def _materialised(rows: DataFrame, folder: AnyPath) -> DataFrame:
     rows.write.parquet(spark_path(folder))
     return rows.sparkSession.read.schema(rows.schema).parquet(spark_path(folder))
 
 
 def _output(rows: DataFrame, request: Request, folder: AnyPath) -> dict[str, Any]:
     counts = {row[0]: row[1] for row in rows.groupBy(CHANGE).count().collect()} if request.since else {"": rows.count()}
-    # Without rows there would be no partition, and so no file that tells the columns.
+    # Without rows there would be no partition, and so no file that records the columns.
     by = [
         name
         for name in request.partition_by
@@ -157,10 +157,8 @@ def _output(rows: DataFrame, request: Request, folder: AnyPath) -> dict[str, Any
     ]
     if by:
         columns = [F.col(quoted(name)) for name in by]
-        if len(by) == len(rows.columns) or rows.select(*columns).distinct().count() > MOST_PARTITIONS:
-            raise UsageError(
-                f"partitions by {', '.join(by)} would be over {MOST_PARTITIONS:,}, or have no other column"
-            )
+        if len(by) == len(rows.columns) or rows.select(*columns).distinct().count() > MAX_PARTITIONS:
+            raise UsageError(f"partitions by {', '.join(by)} would be over {MAX_PARTITIONS:,}, or have no other column")
         rows = rows.hint("rebalance", *columns)  # or every task would write a file into every partition
     return {
         "rows": sum(counts.values()),
@@ -176,13 +174,13 @@ def _check_tables(new: PinnedStore, request: Request) -> None:
         if not new.exists(table):
             advice = "" if request.snapshot else f" yet: run {table.filled_by or f'finlake run {table.name}'}"
             raise FinlakeError(f"{new.label} has no {table.name}{advice}")
-    known = {name for table in request.tables for name in (*table.names, *borrowed(table, request.partition_by))}
+    known = {name for table in request.tables for name in (*table.names, *added_columns(table, request.partition_by))}
     if request.tables and (absent := [name for name in request.partition_by if name not in known]):
         raise UsageError(f"none of these tables has a column {', '.join(absent)} to partition by")
 
 
-def _earlier(store: Store, request: Request) -> tuple[PinnedStore | None, list[AnyPath]]:
-    """The versions to compare with, and the files of the query's whole result then, if an export has kept them."""
+def _earlier_versions(store: Store, request: Request) -> tuple[PinnedStore | None, list[AnyPath]]:
+    """Return the versions that `--since` names, and the files of the query's full result if that export kept them."""
     if not request.since:
         return None, []
     folder = place(request.since.removesuffix(MANIFEST) or ".")
@@ -202,7 +200,11 @@ def _earlier(store: Store, request: Request) -> tuple[PinnedStore | None, list[A
 
 
 def _keep_baseline(result: AnyPath, export: AnyPath) -> list[str]:
-    """A query may look at the clock, so a second run would not tell what was exported. No glob takes these for data."""
+    """Move the query's full result into the export, for a later `--since` to compare with.
+
+    Running the query again might give other rows, since it may use the clock. The files end in `.rows` so that a reader
+    of `*.parquet` does not take them for data.
+    """
     parts = [entry.path for entry in files_under(result) if entry.path.suffix == ".parquet"]
     names = [f"_baseline/{number}.rows" for number in range(len(parts))]
     for part, name in zip(parts, names, strict=True):

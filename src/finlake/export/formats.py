@@ -25,7 +25,7 @@ _CSV = {
 
 
 def write(rows: DataFrame, folder: AnyPath, form: Format, partition_by: Sequence[str]) -> list[str]:
-    """Returns the files' names. Nothing else is left in the folder, which would trip a reader of all that is there."""
+    """Write the rows and return the files' names. Spark's marker files are deleted, as they break some readers."""
     if form == "delta":
         if odd := [name for name in rows.columns if re.search(r"[ ,;{}()\n\t=]", name)]:
             raise UsageError(f"Delta takes no column named {odd[0]!r}; rename it with AS")

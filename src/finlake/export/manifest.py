@@ -1,4 +1,4 @@
-"""What an export says of itself, and what that tells of its folder."""
+"""An export's manifest, which lists its files and models, and the check that a folder is safe to replace."""
 
 import json
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from finlake.errors import UsageError
 from finlake.query.sql import with_duckdb
 from finlake.schemas.table import Table
-from finlake.store.paths import UNSEALED, AnyPath, files_under, name_in
+from finlake.store.paths import PUBLISHING_MARKER, AnyPath, files_under, name_in
 from finlake.store.pinned import PinnedStore
 from finlake.store.tables import Store
 
@@ -27,7 +27,7 @@ def files_of(manifest: Manifest) -> set[str]:
 
 
 def check_folder(store: Store, folder: AnyPath, overwrite: bool) -> None:
-    """All that is in it will be deleted, so all must be an export's."""
+    """Refuse a target folder that holds anything but an export's files, because its contents will be deleted."""
     inner, lake = str(folder).rstrip("/") + "/", str(store.root).rstrip("/") + "/"
     if inner.startswith(lake) or lake.startswith(inner) or not folder.name:
         raise UsageError("an export needs a folder of its own, outside the lake and below the top of a bucket")
@@ -36,14 +36,14 @@ def check_folder(store: Store, folder: AnyPath, overwrite: bool) -> None:
         if not overwrite:
             raise UsageError(f"{folder} holds an export already; name another folder, or add --overwrite")
         present -= {MANIFEST, *files_of(manifest)}
-    if UNSEALED in present:  # an export was killed while it was put in place
-        present -= {UNSEALED, *(folder / UNSEALED).read_text().splitlines()}
+    if PUBLISHING_MARKER in present:  # an export was killed while its files were being copied here
+        present -= {PUBLISHING_MARKER, *(folder / PUBLISHING_MARKER).read_text().splitlines()}
     if present:
         raise UsageError(f"{folder} holds files that no export wrote, such as {min(present)}; name another folder")
 
 
 def models_behind(store: PinnedStore, tables: list[Table]) -> list[dict[str, Any]]:
-    """Those that the rows of these tables name, or the rows of any that they were built from."""
+    """List the models that produced these tables, or any table that they were built from."""
     lineage, pending = set(), [table.name for table in tables if store.exists(table)]
     while pending:
         if (name := pending.pop()) not in lineage and name in store.pins:

@@ -21,23 +21,23 @@ from finlake.store.pinned import PinnedStore
 
 CHANGE = "_change"
 """`insert`, `update` or `delete`."""
-OF_DOCUMENTS = ("year", "kind", "form", "cik", "ticker")
-"""What any table with a `doc_id` can be partitioned by."""
+DOCUMENT_COLUMNS = ("year", "kind", "form", "cik", "ticker")
+"""The columns of the document that any table with a `doc_id` can be partitioned by."""
 EXACT_TIMES = {"timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"}
-"""Spark would cut them to milliseconds."""
+"""Writer options that keep microseconds. By default Spark cuts timestamps to milliseconds."""
 
 _BATCH_ROWS = 2048
-"""A row can be a whole filing."""
+"""Batches are small because one row can hold a whole filing."""
 
 
-def borrowed(table: Table, partition_by: Sequence[str]) -> list[str]:
-    return [
-        name for name in partition_by if name in OF_DOCUMENTS and name not in table.names and "doc_id" in table.names
-    ]
+def added_columns(table: Table, partition_by: Sequence[str]) -> list[str]:
+    """List the partition columns that the table lacks, and that are taken from `documents`."""
+    absent = [name for name in partition_by if name not in table.names]
+    return [name for name in absent if name in DOCUMENT_COLUMNS and "doc_id" in table.names]
 
 
 def table_rows(spark: SparkSession, store: PinnedStore, table: Table, partition_by: Sequence[str]) -> DataFrame:
-    rows, names = store.read(spark, table), borrowed(table, partition_by)
+    rows, names = store.read(spark, table), added_columns(table, partition_by)
     year = F.coalesce(F.year("filed_on"), F.year("available_at"))
     if not names:
         return rows
@@ -47,10 +47,10 @@ def table_rows(spark: SparkSession, store: PinnedStore, table: Table, partition_
     return rows.join(details, "doc_id", "left").select(*table.names, *names)
 
 
-def apart(old: PinnedStore, new: PinnedStore, table: Table) -> tuple[PinnedStore, PinnedStore]:
-    """Without the table's files that both have, in which nothing can have changed.
+def drop_shared(old: PinnedStore, new: PinnedStore, table: Table) -> tuple[PinnedStore, PinnedStore]:
+    """Return both stores without the table's files that they share, since no row in those can have changed.
 
-    Only files are trusted for this. Versions are numbered again once a lake is put back from a backup.
+    This compares files, not version numbers, because a lake that is restored from a backup reuses version numbers.
     """
     shared = set(old.pins[table.name].files) & set(new.pins[table.name].files) if old.exists(table) else set()
 
@@ -62,13 +62,15 @@ def apart(old: PinnedStore, new: PinnedStore, table: Table) -> tuple[PinnedStore
 
 
 def changes(old: DataFrame, new: DataFrame, key: Sequence[str], name: str) -> DataFrame:
-    """The new row of each key that was added or changed, and the last row of each that is gone.
+    """Return the new row of each key that was added or changed, and the old row of each key that was deleted.
 
-    Without a key, a changed row is a `delete` and an `insert`, and equal rows are counted.
+    Without a key, a changed row is a `delete` and an `insert`, and duplicate rows are compared by their count.
     """
     cells = F.struct(*(_comparable(each.name, each.dataType) for each in new.schema))
     content = F.sha2(F.to_json(cells, EXACT_TIMES), 256)
-    identity = F.to_json(F.struct(*map(quoted, key)), EXACT_TIMES) if key else F.concat(content, _repeat(content))
+    identity = (
+        F.to_json(F.struct(*map(quoted, key)), EXACT_TIMES) if key else F.concat(content, _duplicate_number(content))
+    )
     sides = [
         rows.select(F.struct("*").alias("row"), content.alias("content"), identity.alias("id")) for rows in (old, new)
     ]
@@ -82,7 +84,7 @@ def changes(old: DataFrame, new: DataFrame, key: Sequence[str], name: str) -> Da
 
 
 def query_rows(spark: SparkSession, store: PinnedStore, query: str, engine: str, scratch: AnyPath) -> DataFrame:
-    """Computed once, into `scratch`. DuckDB streams its result there, on the driver's machine."""
+    """Run the query once, into `scratch`, and return its rows. DuckDB runs on the driver and streams its result."""
     if engine == "spark":
         rows = spark_query(spark, store, query)
         _check_names(rows.columns)
@@ -133,12 +135,12 @@ def _check_names(names: Sequence[str]) -> None:
 
 
 def _comparable(name: str, kind: DataType) -> Column:
-    """JSON would keep a map's entries in the order in which they came."""
+    """Prepare a column for hashing as JSON. A map's entries are sorted, or their order would change the hash."""
     column = F.col(quoted(name))
     if isinstance(kind, MapType):
         column = F.array_sort(F.map_entries(column))
     return column.alias(name)
 
 
-def _repeat(content: Column) -> Column:
+def _duplicate_number(content: Column) -> Column:
     return F.row_number().over(Window.partitionBy(content).orderBy(F.lit(0))).cast("string")

@@ -3,7 +3,7 @@
 import re
 
 FORMULA_START = r"^(?:[\t\r]|\s*[=+\-@])"
-"""For Python and for Java. Some spreadsheets drop the spaces before a cell."""
+"""The pattern works in both Python and Java. It allows leading spaces, which some spreadsheets drop."""
 
 
 def as_text(cell: str) -> str:

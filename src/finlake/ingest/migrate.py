@@ -1,7 +1,7 @@
-"""Bringing a lake of an earlier release up to this one's format, before anything else writes to it.
+"""Upgrading a lake from an earlier release's storage format, before anything else writes to it.
 
 Each step can be repeated, and a table is marked as current only when all its steps are done. So a migration that was
-killed is finished by the next command that writes. Readers need none.
+killed is finished by the next command that writes. Reading a lake needs no migration.
 """
 
 from collections.abc import Iterator
@@ -28,14 +28,14 @@ from finlake.store.tables import Store
 
 @contextmanager
 def migrated(session: Session, record: Record, settings: Settings | None = None) -> Iterator[Record]:
-    """Be the writer of a lake that has this release's format, and keep the record."""
+    """Hold the writer's lock and save the run record, as `recorded` does, and migrate the lake first."""
     with recorded(session.store, record, settings):
         migrate(session)
         yield record
 
 
 def migrate(session: Session) -> list[Table]:
-    """For the holder of the writer's lock. Returns the ingested tables that were migrated."""
+    """Migrate the lake, and return the ingested tables that needed it. The caller must hold the writer's lock."""
     store, catalog = session.store, Catalog(built_in_tables())
     if not (due := store.unmigrated(catalog.stored)):
         return []
@@ -57,15 +57,15 @@ def migrate(session: Session) -> list[Table]:
                 log.info("%s %s", table.name, changed)
                 store.reshape(session.spark, table)
             if table in catalog.ingested and store.format_of(table) < 2:
-                _give_copies(session, table)
+                _add_copies(session, table)
             store.mark_current(table)
             advance(1)
     log.info("migrated %s", ", ".join(table.name for table in due))
     return due
 
 
-def _give_copies(session: Session, table: Table) -> None:
-    """Format 1 knew only the file that each row came from. That file now gets a copy of it."""
+def _add_copies(session: Session, table: Table) -> None:
+    """Fill the table of each source file's copy of each row. Format 1 stored only the one file that a row came from."""
     store, rows = session.store, session.read(table)
     if _is_unwritten(store, copies_of(table)):
         store.append(copies_of(table), first_copies(table, rows, store.summary(table).written_at))
@@ -73,7 +73,7 @@ def _give_copies(session: Session, table: Table) -> None:
         return
     if _is_unwritten(store, FILES):
         store.append(FILES, first_versions(rows))
-    # It could also hold a document twice, after which no run succeeded.
+    # A lake of format 1 could also hold a document twice, which made every run fail.
     twice = rows.groupBy("doc_id").count().where("count > 1").select(key_of(table))
     if not twice.isEmpty():
         nothing = (F.lit(None).cast("string").alias(name) for name in (*PLACE, "withdrawn"))

@@ -23,10 +23,10 @@ from finlake.udfs import files
 
 
 def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
-    """Remove documents by id, or all that came from a file or folder. Returns the rows removed, by table.
+    """Remove documents by id, or all rows that came from a file or folder. Returns the rows removed, by table.
 
-    A row that another file holds too stays, from that file. The next run drops what was derived from the others. If a
-    target matches nothing, nothing is removed.
+    A row that another file also holds stays, with that file as its source. The next run drops whatever was derived from
+    the removed rows. If any target matches nothing, nothing is removed.
     """
     store = session.store
     if not all(target.strip() for target in targets):  # an unset shell variable would name the current folder
@@ -42,7 +42,7 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
         found = {each: _targets_in(rows) for each, rows in ((REJECTS, rejects), *matched.items())}
         if missing := [target for target, _ in pairs if not any(target in each for each in found.values())]:
             raise UsageError(f"nothing has the id or source {', '.join(missing)}; nothing was removed")
-        # First the lake forgets that it has read these files, or a later ingest would pass over them.
+        # First mark these files as not ingested, or a later ingest would skip them as unchanged.
         sources = reduce(DataFrame.union, (rows.select("source") for rows in (rejects, *matched.values())))
         if store.exists(FILES):
             versions = session.read(FILES).join(sources, "source", "left_semi")
@@ -54,7 +54,7 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
             counts[table.name] = changes.verdicts[REMOVED]
             if staying := sum(changes.verdicts[name] for name in ("stays", "replaced", "moved", "added")):
                 log.info("%s rows of %s stay or return, as other files hold them too", f"{staying:,}", table.name)
-        # A job's rejects go with the next run, like its rows.
+        # Only the rejects of ingests are deleted here. The next run deletes those of jobs, along with their rows.
         unread = rejects.where(F.col("stage").startswith(INGEST)).select("source", "stage", "reason")
         if not unread.isEmpty():
             store.replace(REJECTS, store.empty(session.spark, REJECTS), unread)
@@ -62,14 +62,14 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
 
 
 def _matched(session: Session, table: Table, named: DataFrame) -> DataFrame:
-    """The `key` and place of each copy and each row that a `target` names."""
+    """Find the rows, and the source files' copies of rows, that a `target` names. Returns their key and source."""
     rows = session.read(table).unionByName(session.read(copies_of(table)), allowMissingColumns=True)
     return rows.join(named, _is_named(table), "inner").select(key_of(table), *PLACE, "target")
 
 
 def _is_named(table: Table) -> Column:
     is_named = (F.col("source") == F.col("path")) | F.startswith("source", F.concat("path", F.lit("/")))
-    for name in {"doc_id", "parent_id"}.intersection(table.names):  # a filing takes its releases with it
+    for name in {"doc_id", "parent_id"}.intersection(table.names):  # removing a filing also removes its press releases
         is_named |= F.col(name) == F.col("target")
     return is_named
 

@@ -1,4 +1,4 @@
-"""Which firm a user means."""
+"""Finding the firm that a user's CIK, ticker or name refers to."""
 
 import duckdb
 
@@ -7,7 +7,7 @@ from finlake.runtime.progress import log
 
 
 def firm_named(connection: duckdb.DuckDBPyConnection, rows: str, written: str, **values: object) -> str | None:
-    """By CIK or ticker, or else by the whole name, or else by whole words of it: COST must not find CoStar.
+    """Find a firm by CIK or ticker, else by its full name, else by whole words of it (COST must not find CoStar).
 
     `rows` is SQL with the columns `firm`, `cik`, `ticker`, `company` and `year`, and `values` are its parameters.
     """

@@ -1,4 +1,4 @@
-"""The lake's tables in a Spark catalog. They stay where they are, and their columns' comments come from Delta's log."""
+"""Registering the lake's tables in a Spark catalog. No data is moved, and column comments come from Delta's log."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def statements(store: Store, database: str) -> list[str]:
 
 
 def register(spark: SparkSession, store: Store, database: str) -> list[str]:
-    """Returns the tables' full names. A name that is taken by another table stops all, and is never dropped."""
+    """Register the tables and return their full names. If another table has one of the names, none is registered."""
     tables = _built(store, database)
     spark.sql(statements(store, database)[0])
     taken = {

@@ -1,4 +1,4 @@
-"""BM25 over sections, in DuckDB. It scans the text that the filters leave, so there is no index to go stale."""
+"""BM25 search over sections, in DuckDB. It scans the text that passes the filters, so there is no index to update."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -57,7 +57,7 @@ def search(store: Store, request: Search) -> Result:
 
 
 def _ranking(terms: int) -> str:
-    """Lengths are in characters: BM25 uses only their ratio to the mean."""
+    """Build the BM25 query. Lengths are in characters, not words, since BM25 uses only their ratio to the mean."""
     each = range(terms)
     counts = ", ".join(f"len(regexp_extract_all(body, $p{n})) AS c{n}" for n in each)
     idfs = ", ".join(

@@ -20,14 +20,14 @@ from finlake.udfs.firms.fitted import CLASSIC_METHODS, embedder
 from finlake.udfs.firms.nearest import units
 
 _NAMES = "cik, ticker, company, year"
-_LONGEST_THEME = 10_000
+_MAX_THEME_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
 class _Firm:
     name: str
     vectors: dict[int | None, list[float]]
-    """By year."""
+    """The firm's vector for each year."""
 
 
 @lru_cache(maxsize=1)
@@ -64,9 +64,9 @@ class Firms:
         return result
 
     def near_theme(self, theme: str) -> Result:
-        """Without a year, each firm's latest of the last two: the newest year may have only begun."""
-        if not any(map(str.isalpha, theme)) or len(theme) > _LONGEST_THEME:
-            raise UsageError(f"a theme needs words, and has {_LONGEST_THEME:,} characters at most")
+        """Rank firms by similarity to a theme. By default, use each firm's latest vector of the last two years."""
+        if not any(map(str.isalpha, theme)) or len(theme) > _MAX_THEME_CHARACTERS:
+            raise UsageError(f"a theme needs words, and has {_MAX_THEME_CHARACTERS:,} characters at most")
         query = f"""
             SELECT {_NAMES}, list_inner_product(vector, $vector::FLOAT[]) AS similarity FROM firm_vectors
             WHERE method = $method AND CASE WHEN $year::INT IS NOT NULL THEN year = $year
@@ -79,7 +79,7 @@ class Firms:
         return result
 
     def between(self, first: str, second: str) -> Result:
-        """The firms closest to the axis. A position is 0 at the first firm and 1 at the second."""
+        """List the firms closest to the line through two firms, with positions from 0 (first) to 1 (second)."""
         ends = self._find(first), self._find(second)
         year = self._shared_year(*ends)
         start, end = (np.array(firm.vectors[year]) for firm in ends)
@@ -106,7 +106,7 @@ class Firms:
         return _Firm(firm, dict(self._rows(query, method=self.method, firm=firm)))
 
     def _shared_year(self, *firms: _Firm) -> int | None:
-        """By default the latest, unless it has only begun: it has under half of the firms of the year before."""
+        """Choose a year that all the firms have: by default the latest with at least half the year before's firms."""
         years = sorted(set.intersection(*(set(firm.vectors) for firm in firms)), key=lambda year: year or 0)
         if not years:
             raise UsageError("the two firms have no year in common")

@@ -37,10 +37,10 @@ def with_duckdb(store: Store, query: str) -> Result:
 
 
 def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb.DuckDBPyConnection:
-    """A view for each table that the query names. Those in `also` get one even if they were never built."""
+    """Open DuckDB with a view of each table that the query names. Tables in `also` get one even if never built."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    if not isinstance(store.root, Path):  # DuckDB's own reader of S3 is an extension that it would download
+    if not isinstance(store.root, Path):  # use s3fs, because DuckDB would have to download its S3 extension
         connection.register_filesystem(store.root.fs)
     for table in {each.name: each for each in (*_tables_to_open(store, query), *also)}.values():
         files = store.files(table) if store.exists(table) else []
@@ -78,8 +78,8 @@ def spark_query(spark: "SparkSession", store: Store, query: str) -> "DataFrame":
     from pyspark.errors import PySparkException
 
     for table in _tables_to_open(store, query):
-        rows = store.read(spark, table, through_log=True)  # DELETE on Parquet is an internal error
-        # Delta carries DELETE and UPDATE through a plain view to its table, but not through a union.
+        rows = store.read(spark, table, through_log=True)  # on plain Parquet, DELETE gives an internal error
+        # The union makes the view read-only. Delta would apply a DELETE or UPDATE on a plain view to its table.
         rows.union(rows.limit(0)).createOrReplaceTempView(f"`{table.name}`")
     try:
         return spark.sql(query)
@@ -121,7 +121,7 @@ def _duckdb_type(kind: DataType) -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, datetime):
-        return value.astimezone(UTC)  # PySpark hands over this machine's local time
+        return value.astimezone(UTC)  # PySpark returns timestamps in this machine's local time
     if hasattr(value, "asDict"):
         return {name: _plain(field) for name, field in value.asDict().items()}
     return [_plain(element) for element in value] if isinstance(value, list) else value

@@ -1,4 +1,4 @@
-"""The charts' common look, and their way into the page as inert SVG."""
+"""The charts' shared style, and their rendering as SVG without scripts or links."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -29,7 +29,7 @@ _ATTRIBUTES = re.compile(r"viewBox|transform|d|d?[xy][12]?|width|height|opacity|
 
 
 def ranked(place: int, label: object) -> str:
-    """A value for `names`. The prefix orders the labels, and keeps equal ones from being drawn as one."""
+    """Build a label for the `names` axis. A hidden numeric prefix orders the labels and keeps equal ones distinct."""
     return f"{place:03}{short(label, 36)}"
 
 
@@ -39,13 +39,13 @@ def names() -> alt.Y:
 
 
 def bars(count: int) -> alt.Chart:
-    """Lying bars for a figure of the usual height: a few must not swell to fill it."""
+    """Start a chart of `count` horizontal bars. Their thickness is capped, so that a few do not fill the figure."""
     chart: alt.Chart = alt.Chart().mark_bar(height=min(26, 150 // max(count, 1)))
     return chart
 
 
 def years(rows: Iterable[Row], title: str = "Filing year") -> alt.X:
-    """Years without a row keep their place, and a few years do not make bars as wide as the chart."""
+    """Build an axis of years that includes those without data, padded so that a few bars do not fill the chart."""
     present = [row["year"] for row in rows]
     span = list(range(min(present), max(present) + 1))
     axis = alt.Axis(labelAngle=0, values=span[:: 1 + len(span) // 10])
@@ -55,7 +55,7 @@ def years(rows: Iterable[Row], title: str = "Filing year") -> alt.X:
 
 
 def counts() -> alt.Axis:
-    """Vega puts ticks between small whole numbers, and would round their labels."""
+    """Build an axis that labels only whole numbers. Vega puts ticks between small ones and would round the labels."""
     return alt.Axis(
         labelExpr="datum.value % 1 ? '' : format(datum.value, ',d')",
         tickMinStep=1,
@@ -66,7 +66,7 @@ def counts() -> alt.Axis:
 
 
 def colours(field: str, colour_of: Mapping[str, str], rows: Iterable[Row], columns: int = 6) -> alt.Color:
-    """The legend has only the values that occur."""
+    """Colour by a field, with a legend of only the values that occur in the rows."""
     present = {row[field] for row in rows}
     shown = {value: colour for value, colour in colour_of.items() if value in present}
     scale = alt.Scale(domain=list(shown), range=list(shown.values()))
@@ -74,7 +74,7 @@ def colours(field: str, colour_of: Mapping[str, str], rows: Iterable[Row], colum
 
 
 def svg(figure: Figure) -> str:
-    """Users' text reaches Vega only as data, never as an expression."""
+    """Render a figure as SVG. Users' text reaches Vega only as data, never as an expression."""
     rows = [{name: short(v, 120) if isinstance(v, str) else v for name, v in row.items()} for row in figure.rows]
     spec: dict[str, Any] = figure.chart.properties(data=alt.NamedData(name="rows")).to_dict(validate=False) | {
         "datasets": {"rows": rows},
@@ -90,7 +90,7 @@ def svg(figure: Figure) -> str:
 
 
 def _keep_shapes(element: ElementTree.Element) -> None:
-    """Whatever the renderer wrote, only shapes and text are left: no link, style, script or event handler."""
+    """Strip an SVG element down to shapes and text, removing any link, style, script or event handler."""
     element.tag = element.tag.rpartition("}")[2]
     for child in list(element):
         is_hidden = child.get("display") == "none"
@@ -108,5 +108,5 @@ def _keep_shapes(element: ElementTree.Element) -> None:
 
 
 def hover(text: str) -> str:
-    """A value for the `description` channel."""
+    """Mark a value of the `description` channel as a tooltip, which `_keep_shapes` recognises by the `~`."""
     return "~" + text

@@ -11,7 +11,7 @@ from finlake.schemas.text import SECTIONS
 
 TABLES = (DOCUMENTS, COMPANIES, REJECTS, SECTIONS)
 
-_REASONS = 10
+_MAX_REASONS = 10
 _TOPICS = {"business": "Business", "risk_factors": "Risk factors", "mdna": "MD&A", "market_risk": "Market risk"}
 _STATUSES = {
     "found": charts.BLUE,
@@ -30,7 +30,7 @@ def section(reader: Reader) -> Section:
             min(year) AS first, max(year) AS last, count(*) - count(year) AS undated,
             count(*) - count(available_at) AS untimed
         FROM own GROUP BY kind ORDER BY documents DESC, kind""")
-    found.lead = "What the other sections rest on. A document that is absent here is absent from every figure below."
+    found.lead = "These are the documents behind the other sections. One that is absent here is in no figure below."
     if kinds:
         found.figures += _by_year(reader, sum(kind["undated"] for kind in kinds)) + _items(reader)
         found.grids.append(_kinds(kinds))
@@ -38,9 +38,9 @@ def section(reader: Reader) -> Section:
         found.gaps.append("No document was accepted. `finlake ingest` adds some.")
     if gap := reader.unbuilt(SECTIONS, may_be_empty=True):
         found.gaps.append(gap)
-    if reader.firm is not None and (strays := _strays(reader)):
+    if reader.firm is not None and (unlinked := _count_unlinked(reader)):
         found.gaps.append(
-            f"Left out: {counted(strays, 'document')} with the same name or ticker, which the lake counts as another "
+            f"Left out: {counted(unlinked, 'document')} with the same name or ticker, which the lake counts as another "
             "firm's. `finlake ingest companies` links tickers to CIKs."
         )
     found.grids.append(_rejects(reader))
@@ -88,8 +88,8 @@ def _items(reader: Reader) -> list[Figure]:
         alt.Order("order:Q"),
     )
     caption = (
-        "A recovered section stood elsewhere, as in an exhibit. A pointer only says where the text is, and a suspect "
-        "section has doubtful bounds."
+        "A recovered section was found elsewhere, as in an exhibit. A pointer only says where the text is, and a "
+        "suspect section has doubtful bounds."
     )
     return [Figure("The main Items of filings", caption, rows, chart)] if rows else []
 
@@ -108,7 +108,7 @@ def _kinds(kinds: list[Row]) -> Grid:
     return Grid("Documents by kind", caption, ("Kind", "#Documents", "#Companies", "#From", "#To", "#No time"), rows)
 
 
-def _strays(reader: Reader) -> int:
+def _count_unlinked(reader: Reader) -> int:
     query = """
         SELECT count(*) AS documents FROM docs ANTI JOIN own USING (doc_id)
         WHERE (cik IS NULL OR (SELECT count(cik) = 0 FROM own))
@@ -117,12 +117,12 @@ def _strays(reader: Reader) -> int:
 
 
 def _rejects(reader: Reader) -> Grid:
-    """Reasons name rows and values, so those that differ only in numbers or in quoted text are one."""
+    """Tabulate the commonest reasons for rejects, grouping those that differ only in numbers or quoted text."""
     query = rf"""
         SELECT stage, count(*) AS rejects, sum(count(*)) OVER () AS total, count(*) OVER () AS reasons,
             min({{'reason': left(reason, 1000), 'file': regexp_replace(coalesce(member, source), '.*/', '')}}) AS one
         {rejected(reader)} GROUP BY stage, regexp_replace(reason, '[0-9]+|\B''[^'']*''\B', '#', 'g')
-        ORDER BY rejects DESC, stage, one LIMIT {_REASONS}"""
+        ORDER BY rejects DESC, stage, one LIMIT {_MAX_REASONS}"""
     rows = reader.rows(query)
     caption = "Nothing was rejected." if reader.firm is None else "None of the company's documents was rejected."
     if rows:

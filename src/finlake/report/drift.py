@@ -13,9 +13,9 @@ from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT, WORD_DRIFT_GROUPS, 
 
 TABLES = (WORD_DRIFT, WORD_DRIFT_GROUPS, WORD_CLUSTERS, WORD_USES)
 
-_CLUSTERS = len(charts.PALETTE)
+_MAX_CLUSTERS = len(charts.PALETTE)
 _COLOURS = {str(n): colour for n, colour in enumerate(charts.PALETTE, 1)} | {"others": charts.GREY}
-_WORDS, _GROUPS, _EXAMPLES, _CONTEXT = 10, 10, 2, 150
+_MAX_WORDS, _MAX_GROUPS, _MAX_QUOTES, _CONTEXT_CHARACTERS = 10, 10, 2, 150
 _MEMBERS = """
     SELECT word, cluster, unnest(members, recursive := true), generate_subscripts(members, 1) AS place
     FROM word_clusters WHERE word = $word"""
@@ -27,7 +27,7 @@ def section(reader: Reader, word: str | None) -> Section:
     command = f"`finlake --set {shlex.quote('word_drift.words=' + (word or 'WORD,WORD'))} run word_drift`"
     if gap := reader.unbuilt(WORD_DRIFT):
         return found.lacking(f"{gap} For chosen words only, which is far quicker: {command}.")
-    chosen = _chosen(reader, word)
+    chosen = _choose_word(reader, word)
     if not chosen and word is not None:
         best = reader.rows("SELECT word FROM word_drift GROUP BY word ORDER BY min(rank), word LIMIT 8")
         some = ", ".join(short(row["word"]) for row in best)
@@ -51,15 +51,15 @@ def section(reader: Reader, word: str | None) -> Section:
         found.figures.append(_against_lake(clusters))
     if len(found.figures) < 2:
         found.figures += _ranking(reader, chosen)
-    found.cards = [_card(reader, word, cluster) for cluster in clusters[:_CLUSTERS]]
+    found.cards = [_card(reader, word, cluster) for cluster in clusters[:_MAX_CLUSTERS]]
     found.cards_caption = (
-        f"The {_CLUSTERS} largest of {len(clusters)} clusters" if len(clusters) > _CLUSTERS else "Each cluster"
+        f"The {_MAX_CLUSTERS} largest of {len(clusters)} clusters" if len(clusters) > _MAX_CLUSTERS else "Each cluster"
     ) + f", with the sentences nearest to its centre{'' if reader.firm is None else ', those of the company first'}."
     return found
 
 
-def _chosen(reader: Reader, word: str | None) -> Row:
-    """The first by year among the words with clusters. For a company, the one that it uses most unlike others."""
+def _choose_word(reader: Reader, word: str | None) -> Row:
+    """Choose the clustered word that drifts most by year, or the one that the company uses most unlike others."""
     query = """
         WITH used AS (SELECT DISTINCT word FROM word_uses SEMI JOIN own USING (doc_id)), apart AS (
             SELECT word, min(rank) AS own_rank FROM word_drift_groups
@@ -87,7 +87,7 @@ def _shares(reader: Reader, chosen: Row) -> list[Figure]:
     # An attribute named `year` replaces the filing year, and may hold anything.
     is_time = chosen["dimension"] == "year" and all(str(each["year"]) == each["group_name"] for each in groups)
     is_time = is_time and max(each["year"] for each in groups) - min(each["year"] for each in groups) < 100
-    groups = groups if is_time else groups[:_GROUPS]
+    groups = groups if is_time else groups[:_MAX_GROUPS]
     rows = [
         row | {"year": group["year"], "label": charts.ranked(place, group["name"])}
         for place, group in enumerate(groups)
@@ -102,8 +102,8 @@ def _shares(reader: Reader, chosen: Row) -> list[Figure]:
 
 
 def _folded(shares: list[float]) -> list[Row]:
-    rows = [{"cluster": str(n), "share": share} for n, share in enumerate(shares[:_CLUSTERS], 1)]
-    return [*rows, {"cluster": "others", "share": sum(shares[_CLUSTERS:])}] if shares[_CLUSTERS:] else rows
+    rows = [{"cluster": str(n), "share": share} for n, share in enumerate(shares[:_MAX_CLUSTERS], 1)]
+    return [*rows, {"cluster": "others", "share": sum(shares[_MAX_CLUSTERS:])}] if shares[_MAX_CLUSTERS:] else rows
 
 
 def _stacked(rows: list[Row], is_time: bool) -> alt.Chart:
@@ -138,7 +138,7 @@ def _against_lake(clusters: list[Row]) -> Figure:
 
 def _ranking(reader: Reader, chosen: Row) -> list[Figure]:
     query = "SELECT word, score FROM word_drift WHERE dimension = $dimension AND isfinite(score) ORDER BY rank"
-    words = reader.rows(f"{query} LIMIT {_WORDS}", dimension=chosen["dimension"])
+    words = reader.rows(f"{query} LIMIT {_MAX_WORDS}", dimension=chosen["dimension"])
     rows = [
         {
             "label": charts.ranked(place, row["word"]),
@@ -160,7 +160,7 @@ def _card(reader: Reader, word: str, cluster: Row) -> Card:
         FROM ({_MEMBERS} AND cluster = $cluster) JOIN word_uses USING (word, doc_id, start_offset)
             JOIN docs USING (doc_id)
         QUALIFY row_number() OVER (PARTITION BY text ORDER BY firm IS DISTINCT FROM $firm, place) = 1
-        ORDER BY firm IS DISTINCT FROM $firm, place LIMIT {_EXAMPLES}"""
+        ORDER BY firm IS DISTINCT FROM $firm, place LIMIT {_MAX_QUOTES}"""
     uses = reader.rows(query, word=word, cluster=cluster["cluster"], firm=reader.firm)
     title = f"Cluster {cluster['cluster']}: {cluster['share']:.0%} of uses"
     keywords = short(", ".join(cluster["keywords"][:6]), 120)
@@ -168,11 +168,11 @@ def _card(reader: Reader, word: str, cluster: Row) -> Card:
 
 
 def _quote(use: Row) -> Quote:
-    """A long sentence is cut on both sides, so that the word stays in view."""
+    """Quote one use of the word. A long sentence is cut on both sides, so that the word stays in view."""
     text, start, stop = printable(use["text"]), use["start"], use["stop"]
     before, word, after = text[:start], text[start:stop], text[stop:]
-    if len(before) > _CONTEXT:
-        before = "…" + before[-_CONTEXT:].split(" ", 1)[-1]
-    if len(after) > _CONTEXT:
-        after = after[:_CONTEXT].rsplit(" ", 1)[0] + "…"
+    if len(before) > _CONTEXT_CHARACTERS:
+        before = "…" + before[-_CONTEXT_CHARACTERS:].split(" ", 1)[-1]
+    if len(after) > _CONTEXT_CHARACTERS:
+        after = after[:_CONTEXT_CHARACTERS].rsplit(" ", 1)[0] + "…"
     return Quote(f"{short(use['name'])}, {use['year'] or 'undated'}", before, short(word, 200), after)

@@ -12,7 +12,7 @@ from finlake.schemas.settings import FirmsSettings
 
 TABLES = (SAFE_SCORES, SAFE_NODES, FIRM_EMBEDDINGS, FIRM_VECTORS)
 
-_FIRMS, _VARIABLES, _EXTREMES = 800, 12, 4
+_FIRMS, _MAX_VARIABLES, _MAX_EXTREMES = 800, 12, 4
 _HEIGHT = 300
 _COLOURS = {
     "low, p ≤ 0.01": "#1f5799",
@@ -21,6 +21,7 @@ _COLOURS = {
     "high, p ≤ 0.05": "#f2b27a",
     "high, p ≤ 0.01": "#c2451e",
 }
+# SAFE builds one graph of firms for each corpus, embedding and period. A case is one variable scored on one graph.
 _GRAPH = ("corpus", "embedding", "period")
 _CASE = (*_GRAPH, "variable", "origin")
 _IS_GRAPH = "corpus = $corpus AND embedding = $embedding AND period IS NOT DISTINCT FROM $period"
@@ -35,11 +36,11 @@ def section(reader: Reader, variable: str | None) -> Section:
     if gap := reader.unbuilt(SAFE_SCORES, SAFE_NODES, may_be_empty=True):
         return found.lacking(f"{gap} It needs `finlake ingest fundamentals`, or numeric columns in `ingest texts`.")
     named = _variables(reader, variable)
-    case = _case(reader, named)
+    case = _choose_case(reader, named)
     if not case:
         return found.lacking(_why_none(reader, named))
     key = {name: case[name] for name in _CASE}
-    placed = _placed(reader, key, _nodes(reader, key, f"ORDER BY is_own DESC, md5(firm) LIMIT {_FIRMS}"))
+    placed = _with_coordinates(reader, key, _nodes(reader, key, f"ORDER BY is_own DESC, md5(firm) LIMIT {_FIRMS}"))
     name, period = short(case["variable"]), {None: "undated texts", "all": "all years"}.get(case["period"])
     found.title = f"Firm map: {name}"
     found.lead = (
@@ -49,7 +50,7 @@ def section(reader: Reader, variable: str | None) -> Section:
     )
     if variable is None and case["rivals"] > 1:
         found.lead += (
-            f" It is the highest of {case['rivals']:,} variables, which flatters its p. `--variable` shows another."
+            f" It is the highest of {case['rivals']:,} variables, so its p is too small. `--variable` shows another."
         )
     if len(placed) > 3:
         found.figures.append(_map(placed, case))
@@ -66,7 +67,7 @@ def section(reader: Reader, variable: str | None) -> Section:
 
 
 def _variables(reader: Reader, variable: str | None) -> list[str] | None:
-    """Those that the user's spelling may mean."""
+    """List the variables that match the user's spelling, ignoring case if needed. None means any variable."""
     present = [row["variable"] for row in reader.rows("SELECT DISTINCT variable FROM safe_scores ORDER BY 1")]
     if variable is None or not present:
         return None
@@ -77,8 +78,8 @@ def _variables(reader: Reader, variable: str | None) -> list[str] | None:
     return named
 
 
-def _case(reader: Reader, variables: list[str] | None) -> Row:
-    """The default corpus and embedding, in the latest period that has at least half the firms of the one before."""
+def _choose_case(reader: Reader, variables: list[str] | None) -> Row:
+    """Choose the case to map: the default corpus and embedding, in the last period whose firms have not halved."""
     query = f"""
         WITH scored AS (
             FROM safe_scores s SEMI JOIN (FROM safe_nodes WHERE $firm::VARCHAR IS NULL OR firm = $firm) n
@@ -126,8 +127,8 @@ def _nodes(reader: Reader, key: Row, chosen: str) -> list[Row]:
     return reader.rows(query, firm=reader.firm, **key)
 
 
-def _placed(reader: Reader, key: Row, nodes: list[Row]) -> list[Row]:
-    """`firm_vectors` has only years and one corpus, so a node's vector is summed from its documents, as in SAFE."""
+def _with_coordinates(reader: Reader, key: Row, nodes: list[Row]) -> list[Row]:
+    """Add t-SNE coordinates. Vectors are summed from documents, as `firm_vectors` has only years and one corpus."""
     from sklearn.manifold import TSNE
 
     query = f"""
@@ -150,7 +151,7 @@ def _placed(reader: Reader, key: Row, nodes: list[Row]) -> list[Row]:
     return [node | {"x": float(x), "y": float(y)} for node, (x, y) in zip(nodes, places, strict=True)]
 
 
-def _verdict(node: Row) -> str:
+def _significance(node: Row) -> str:
     level = next((level for level in (0.01, 0.05) if node["p"] <= level), None)
     return f"{'high' if node['is_high'] else 'low'}, p ≤ {level}" if level else "neither"
 
@@ -159,9 +160,9 @@ def _map(placed: list[Row], case: Row) -> Figure:
     middle = (min(node["x"] for node in placed) + max(node["x"] for node in placed)) / 2
     rows = [
         {name: node[name] for name in ("x", "y", "is_own")}
-        | {"name": short(node["name"], 30), "verdict": _verdict(node), "is_right": node["x"] > middle}
+        | {"name": short(node["name"], 30), "verdict": _significance(node), "is_right": node["x"] > middle}
         | {"about": charts.hover(f"{short(node['name'])}: {number(node['value'], ',.6g')}")}
-        for node in sorted(placed, key=lambda node: (node["is_own"], node["score"]))  # the telling ones on top
+        for node in sorted(placed, key=lambda node: (node["is_own"], node["score"]))  # high scores are drawn on top
     ]
     bare, scale = alt.Axis(labels=False, ticks=False, grid=False), alt.Scale(zero=False, nice=False, padding=12)
     base = alt.Chart().encode(
@@ -193,7 +194,7 @@ def _ratios(reader: Reader, key: Row) -> Figure:
         SELECT variable, origin, ratio, variable = $variable AND origin = $origin AS is_shown,
             count(*) OVER () AS variables, count(*) OVER (PARTITION BY variable) AS origins
         FROM safe_scores WHERE {_IS_GRAPH} AND isfinite(ratio)
-        ORDER BY is_shown DESC, ratio DESC, variable, origin LIMIT {_VARIABLES}"""
+        ORDER BY is_shown DESC, ratio DESC, variable, origin LIMIT {_MAX_VARIABLES}"""
     scores = sorted(reader.rows(query, **key), key=lambda row: -row["ratio"])
     rows = [
         {
@@ -206,7 +207,7 @@ def _ratios(reader: Reader, key: Row) -> Figure:
     ratio = alt.X("ratio:Q", title="Total score over that of shuffles", axis=alt.Axis(tickCount=5))
     bars = charts.bars(len(rows)).encode(ratio, charts.names(), alt.Color("colour:N", scale=None))
     chance = alt.Chart().transform_sample(1).mark_rule(color=charts.ORANGE, strokeDash=[4, 3]).encode(x=alt.datum(1))
-    caption = "The longer the bar, the more the texts know of the variable. Noise gives about 1, the dashed line."
+    caption = "The longer the bar, the more the texts reflect the variable. Noise gives about 1, the dashed line."
     if len(rows) < scores[0]["variables"]:
         caption += f" Of {scores[0]['variables']:,} variables, these are the one on the map and the highest."
     return Figure("Enrichment by variable", caption, rows, bars + chance, _HEIGHT)
@@ -215,12 +216,12 @@ def _ratios(reader: Reader, key: Row) -> Figure:
 def _extremes(reader: Reader, key: Row) -> Grid:
     chosen = f"""
         QUALIFY is_own
-            OR (p <= 0.05 AND row_number() OVER (PARTITION BY is_high ORDER BY score DESC, firm) <= {_EXTREMES})
+            OR (p <= 0.05 AND row_number() OVER (PARTITION BY is_high ORDER BY score DESC, firm) <= {_MAX_EXTREMES})
         ORDER BY is_own DESC, is_high DESC, score DESC, firm"""
     rows = [
         (
             short(node["name"]),
-            _verdict(node),
+            _significance(node),
             number(node["value"], ",.0f" if 1e5 <= abs(node["value"]) < 1e18 else ",.5g"),
             number(node["neighbours"]),
             number(node["score"], ".2f"),
@@ -228,8 +229,8 @@ def _extremes(reader: Reader, key: Row) -> Grid:
         for node in _nodes(reader, key, chosen)
     ]
     caption = (
-        f"{'Up' if reader.firm is None else 'The company, then up'} to {_EXTREMES} high and {_EXTREMES} low ones. The "
-        "score is −log10 of the two-sided p. By chance alone, about one firm in 20 has p ≤ 0.05."
+        f"{'Up' if reader.firm is None else 'The company, then up'} to {_MAX_EXTREMES} high and {_MAX_EXTREMES} low "
+        "ones. The score is −log10 of the two-sided p. By chance alone, about one firm in 20 has p ≤ 0.05."
     )
     columns = ("Firm", "Neighbourhood", "#Own value", "#Firms in it", "#Score")
     return Grid("The most enriched neighbourhoods", caption if rows else "None has p ≤ 0.05.", columns, rows)

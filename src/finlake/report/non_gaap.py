@@ -10,8 +10,8 @@ from finlake.schemas.non_gaap import NON_GAAP_DELTAS
 
 TABLES = (NON_GAAP_DELTAS,)
 
-_SCORERS = 6
-_LEAST_FOR_INTERVAL = 5
+_MAX_SCORERS = 6
+_MIN_INTERVAL_DOCUMENTS = 5
 _NAMES = {
     "model": "Sentiment model",
     "loughran_mcdonald": "Loughran-McDonald",
@@ -33,15 +33,17 @@ def section(reader: Reader) -> Section:
         "1. Below zero, those sentences make the text sound better. A document that mentions no measure counts as 0."
     )
     scorers = sorted({row["scorer"] for row in overall}, key=lambda name: ([*_NAMES, name].index(name), name))
-    if len(scorers) > _SCORERS:
-        found.gaps.append(f"Only the first {_SCORERS} of {len(scorers)} scorers are shown.")
+    if len(scorers) > _MAX_SCORERS:
+        found.gaps.append(f"Only the first {_MAX_SCORERS} of {len(scorers)} scorers are shown.")
     own = _means(reader, "own WHERE year IS NOT NULL", "year")
     everyone = [] if reader.firm is None else _means(reader, "docs SEMI JOIN own USING (kind, year)", "year")
-    for scorer in scorers[:_SCORERS]:
+    for scorer in scorers[:_MAX_SCORERS]:
         if rows := [row | {"whose": "own"} for row in own if row["scorer"] == scorer]:
             rows += [row | {"whose": "lake"} for row in everyone if row["scorer"] == scorer]
             found.figures.append(_over_time(scorer, rows, reader.firm is None))
-    found.grids.append(_overall([row for scorer in scorers[:_SCORERS] for row in overall if row["scorer"] == scorer]))
+    found.grids.append(
+        _overall([row for scorer in scorers[:_MAX_SCORERS] for row in overall if row["scorer"] == scorer])
+    )
     query = "SELECT DISTINCT model FROM non_gaap_deltas SEMI JOIN own USING (doc_id) WHERE model NOTNULL ORDER BY 1"
     found.models = [short(row["model"], 200) for row in reader.rows(query)]
     return found
@@ -55,23 +57,23 @@ def _means(reader: Reader, documents: str, year: str) -> list[Row]:
     """)
     for row in rows:
         row["low"] = row["high"] = None
-        if (count := row["documents"]) >= _LEAST_FOR_INTERVAL:
+        if (count := row["documents"]) >= _MIN_INTERVAL_DOCUMENTS:
             margin = float(stdtrit(count - 1, 0.975)) * row["deviation"] / count**0.5
             row["low"], row["high"] = row["delta"] - margin, row["delta"] + margin
     return rows
 
 
 def _over_time(scorer: str, rows: list[Row], is_lake: bool) -> Figure:
-    stretch, last = 0, None
-    for row in rows:  # a line must not cross years without documents, or lend weight to a year with a few
+    segment, last = 0, None
+    for row in rows:  # break the line at years without documents, and at years with too few for an interval
         row["opacity"] = 0.35 if is_lake and row["low"] is None else 1
-        stretch += last != (row["whose"], row["kind"], row["opacity"], row["year"] - 1)
-        row["stretch"], last = stretch, (row["whose"], row["kind"], row["opacity"], row["year"])
-    base = alt.Chart().encode(charts.years(rows), charts.colours("kind", charts.KIND_COLOURS, rows), detail="stretch:N")
+        segment += last != (row["whose"], row["kind"], row["opacity"], row["year"] - 1)
+        row["segment"], last = segment, (row["whose"], row["kind"], row["opacity"], row["year"])
+    base = alt.Chart().encode(charts.years(rows), charts.colours("kind", charts.KIND_COLOURS, rows), detail="segment:N")
     own, delta = base.transform_filter("datum.whose == 'own'"), alt.Y("delta:Q", title="Mean delta, in units of tone")
     if is_lake:
         behind = own.mark_rule(strokeWidth=5, opacity=0.25).encode(alt.Y("low:Q"), alt.Y2("high:Q"))
-        caption = f"Bars are 95% intervals. Years with under {_LEAST_FOR_INTERVAL} documents are pale."
+        caption = f"Bars are 95% intervals. Years with under {_MIN_INTERVAL_DOCUMENTS} documents are pale."
     else:
         lake = base.transform_filter("datum.whose == 'lake'").encode(delta)
         behind = lake.mark_line(strokeDash=[3, 3], strokeWidth=1.2) + lake.mark_point(size=30, strokeWidth=1)

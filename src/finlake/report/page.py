@@ -1,4 +1,4 @@
-"""Putting the sections on one page, and the page in its place."""
+"""Assembling the sections into one HTML page, and writing it."""
 
 import base64
 import hashlib
@@ -34,7 +34,7 @@ def write_report(
     variable: str | None = None,
     horizon: int | None = None,
 ) -> str:
-    """Write the report on the lake, or on a company, to a file, folder or URI. Returns where it is."""
+    """Write the report on the lake, or on a company, to a file, folder or URI. Returns the file's path."""
     if horizon not in (None, *HORIZONS):
         raise UsageError(f"the horizon is {horizon}, but must be one of {', '.join(map(str, HORIZONS))} trading days")
     reader = Reader(store, TABLES, company)
@@ -97,7 +97,7 @@ def _file_name(company: str | None) -> str:
 
 
 def _saved(page: str, path: str, name: str) -> str:
-    """A new path without a suffix is taken for a folder."""
+    """Write the page and return its path. A path that does not exist and has no suffix is treated as a folder."""
     target = place(path, "report")
     try:
         if path.endswith("/") or target.is_dir() or not (target.suffix or target.exists()):

@@ -27,7 +27,7 @@ class Grid:
     title: str
     caption: str
     columns: Sequence[str]
-    """One that starts with `#` holds numbers."""
+    """The headings. A leading `#` marks a column of numbers."""
     rows: Sequence[Sequence[str]]
 
 
@@ -53,7 +53,7 @@ class Section:
     tables: Sequence[Table]
     lead: str = ""
     gaps: list[str] = field(default_factory=list)
-    """What is not shown, and which command builds it."""
+    """Notes on what the section cannot show, and on which command builds it."""
     figures: list[Figure] = field(default_factory=list)
     cards_caption: str = ""
     cards: list[Card] = field(default_factory=list)
@@ -66,7 +66,7 @@ class Section:
 
 
 def short(text: object, most: int = 60) -> str:
-    """One line, without control characters or marks that turn the direction of writing."""
+    """Shorten a value to one line of `most` characters, without control characters or bidirectional marks."""
     line = MISSING if text is None else " ".join(printable(str(text)[: 4 * most]).split())
     return line if len(line) <= most and len(str(text)) <= 4 * most else line[: most - 1].rstrip() + "…"
 
@@ -80,12 +80,12 @@ def counted(count: int, noun: str) -> str:
 
 
 def first(shown: int, total: int, noun: str) -> str:
-    """Says whether a list was cut."""
+    """Describe a list that may have been cut, as in "The first 10 of 25 words" or "3 words"."""
     return f"The first {shown:,} of {counted(total, noun)}" if shown < total else counted(total, noun)
 
 
 def model_of(row: Row) -> str:
-    """From the columns `model`, and `model_revision` and `cutoff` where the table has them."""
+    """Describe a row's model from its column `model`, and `model_revision` and `cutoff` if it has them."""
     revision = f" at {row['model_revision'][:10]}" if row.get("model_revision") else ""
     fitted = f", fitted on documents up to {row['cutoff']}" if row.get("cutoff") else ""
     return short(row["model"], 200) + revision + fitted

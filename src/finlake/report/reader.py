@@ -9,7 +9,7 @@ from finlake.report.parts import Row, short
 from finlake.schemas.table import Table
 from finlake.store.tables import Store, Summary
 
-# The same firms as `jobs.companies.firms_of` gives, since `safe_nodes` is keyed by them.
+# This must assign the same firms as `jobs.companies.firms_of` does, since `safe_nodes` is keyed by them.
 _DOCS = """
     CREATE TEMP MACRO firm_key(cik, ticker, company) AS
         coalesce(cik::VARCHAR, ticker, upper(replace(company, 'ß', 'SS')));  -- Java's upper case
@@ -42,7 +42,7 @@ _DOCS = """
 
 
 class Reader:
-    """Besides the tables, queries have `docs`, which is each document with its `firm`, and `own`, those reported on."""
+    """Runs the report's SQL, with two extra tables: `docs` (documents with a `firm`) and `own` (those reported on)."""
 
     def __init__(self, store: Store, tables: Sequence[Table], company: str | None) -> None:
         self.summaries = _summaries(store, tables)
@@ -65,11 +65,11 @@ class Reader:
         return [dict(zip(names, row, strict=True)) for row in rows]
 
     def row(self, query: str, **values: object) -> Row:
-        """The first, or an empty one."""
+        """Return the query's first row, or an empty dict if it has none."""
         return next(iter(self.rows(query, **values)), {})
 
     def unbuilt(self, *tables: Table, may_be_empty: bool = False) -> str | None:
-        """What to tell the user if one of these tables has nothing to show."""
+        """Return a note for the user if one of these tables is missing or empty."""
         command = f"`finlake run {' '.join(table.name for table in tables)}`"
         for table in tables:
             if table not in self.summaries:

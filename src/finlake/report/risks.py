@@ -1,4 +1,4 @@
-"""Risk topics that peers report and a report does not. A report without a verdict is not a clean one."""
+"""Risk topics that peers disclose and an annual report omits. A report that could not be compared may omit some."""
 
 import altair as alt
 
@@ -9,7 +9,7 @@ from finlake.schemas.risks import RISK_COVERAGE, RISK_OMISSIONS, RISK_TOPICS
 
 TABLES = (RISK_OMISSIONS, RISK_COVERAGE, RISK_TOPICS)
 
-_TOPICS, _LEADS, _REASONS = 10, 6, 6
+_MAX_TOPICS, _MAX_CARDS, _MAX_REASONS = 10, 6, 6
 _COLOURS = {"omits a topic": charts.ORANGE, "none found": charts.BLUE, "no verdict": charts.GREY}
 
 
@@ -28,13 +28,14 @@ def section(reader: Reader) -> Section:
     found.lead = (
         "Topics that most peers of the same sector and year report, and that a report omits or has cut down. Of "
         f"{counted(omitting + clean + unjudged, 'report')}, {omitting + clean:,} could be compared, and "
-        f"{omitting:,} fell short on a topic. That is a lead to read, and a clean sheet proves little."
+        f"{omitting:,} fell short on a topic. Read the report to confirm an omission. "
+        "A report with no listed topic may still omit one."
     )
     if dated := [row for row in verdicts if row["year"] is not None]:
         found.figures.append(_by_year(dated))
     if omitting:
         found.figures.append(_topics(reader))
-        leads = _leads(reader)
+        leads = _top_omissions(reader)
         found.cards = list(map(_card, leads))
         found.cards_caption = (
             f"{first(len(leads), leads[0]['leads'], 'lead')}, by {'' if reader.firm is None else 'year and '}score, "
@@ -67,7 +68,8 @@ def _by_year(rows: list[Row]) -> Figure:
 def _topics(reader: Reader) -> Figure:
     topics = reader.rows(f"""
         SELECT any_value(keywords) AS keywords, count(*) AS reports, count(*) OVER () AS topics
-        FROM risk_omissions SEMI JOIN own USING (doc_id) GROUP BY topic ORDER BY reports DESC, topic LIMIT {_TOPICS}""")
+        FROM risk_omissions SEMI JOIN own USING (doc_id) GROUP BY topic
+        ORDER BY reports DESC, topic LIMIT {_MAX_TOPICS}""")
     rows = [
         {"label": charts.ranked(place, ", ".join(topic["keywords"][:3])), "reports": topic["reports"]}
         for place, topic in enumerate(topics)
@@ -78,11 +80,11 @@ def _topics(reader: Reader) -> Figure:
     return Figure("Topics omitted most often", caption, rows, chart, 250 if len(rows) > 2 else 130)
 
 
-def _leads(reader: Reader) -> list[Row]:
+def _top_omissions(reader: Reader) -> list[Row]:
     return reader.rows(f"""
         SELECT o.*, own.name, own.year, coalesce(peer.name, evidence_id) AS peer, count(*) OVER () AS leads
         FROM risk_omissions o JOIN own USING (doc_id) LEFT JOIN docs peer ON peer.doc_id = evidence_id
-        ORDER BY {"" if reader.firm is None else "own.year DESC, "}score DESC, o.doc_id, topic LIMIT {_LEADS}""")
+        ORDER BY {"" if reader.firm is None else "own.year DESC, "}score DESC, o.doc_id, topic LIMIT {_MAX_CARDS}""")
 
 
 def _card(lead: Row) -> Card:
@@ -99,6 +101,6 @@ def _card(lead: Row) -> Card:
 def _reasons(reader: Reader) -> Grid:
     rows = reader.rows(f"""
         SELECT reason, count(*) AS reports FROM risk_coverage SEMI JOIN own USING (doc_id) WHERE reason IS NOT NULL
-        GROUP BY reason ORDER BY reports DESC, reason LIMIT {_REASONS}""")
+        GROUP BY reason ORDER BY reports DESC, reason LIMIT {_MAX_REASONS}""")
     cells = [(short(row["reason"], 200), number(row["reports"])) for row in rows]
     return Grid("Reports without a verdict", "", ("Reason", "#Reports"), cells)

@@ -1,4 +1,4 @@
-"""The default forecast of volatility against what followed, at one horizon."""
+"""The default volatility forecast compared with the realised volatility, at one horizon."""
 
 import altair as alt
 
@@ -9,7 +9,7 @@ from finlake.schemas.volatility import VOLATILITY_FORECASTS, VOLATILITY_LABELS
 
 TABLES = (VOLATILITY_FORECASTS, VOLATILITY_LABELS)
 
-_POINTS, _PERIODS = 600, 48
+_POINTS, _MAX_PERIODS = 600, 48
 _COLOURS = {"realised": charts.INK, "forecast": charts.ORANGE}
 _FORECASTS = """(
     SELECT doc_id, horizon, method, is_default, forecast, log_volatility, is_adjusted, kind, name, available_at
@@ -78,7 +78,7 @@ def _scatter(reader: Reader, horizon: int, pairs: int) -> Figure:
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    """The densest round steps that leave room for their labels."""
+    """Choose the densest round ticks for a log axis that still leave room for their labels."""
     for steps in ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1,)):
         ticks = [tick for power in range(-6, 6) for step in steps if low <= (tick := step * 10.0**power) <= high]
         if len(ticks) <= 8:
@@ -90,10 +90,10 @@ def _over_time(reader: Reader, horizon: int) -> Figure:
     query = f"""
         SELECT strftime(date_trunc($unit, available_at), '%Y-%m-%d') AS day, 100 * exp(avg(forecast)) AS forecast,
             100 * exp(avg(log_volatility)) AS realised
-        FROM {_PAIRS} WHERE is_default AND available_at IS NOT NULL GROUP BY 1 ORDER BY 1 LIMIT {_PERIODS + 1}"""
+        FROM {_PAIRS} WHERE is_default AND available_at IS NOT NULL GROUP BY 1 ORDER BY 1 LIMIT {_MAX_PERIODS + 1}"""
     for unit in ("day", "month", "quarter", "year"):
         periods = reader.rows(query if unit != "year" else query.rpartition("LIMIT")[0], horizon=horizon, unit=unit)
-        if len(periods) <= _PERIODS:
+        if len(periods) <= _MAX_PERIODS:
             break
     rows = [{"day": period["day"], "series": name, "value": period[name]} for period in periods for name in _COLOURS]
     is_long = len({row["day"][:4] for row in rows}) > 3

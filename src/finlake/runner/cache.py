@@ -11,13 +11,13 @@ from finlake.store.paths import AnyPath, spark_path
 from finlake.udfs.document import digest
 
 VERSION = 1
-"""Raise it, and the version of each job that encodes, when the engine gives other numbers."""
+"""Raise this, and the version of each job that encodes, when a change to the encoder changes its results."""
 
 KEY = ["text_hash", "word_start", "word_end"]
 """The span is (0, 0) for a result of the whole text."""
 
-_SIEVE_SLOTS = 1 << 21
-"""Of 64 bits each. For the 4 million sentences of 2,000 filings, 3% of other texts pass."""
+_BITMAP_SLOTS = 1 << 21
+"""Each slot has 64 bits. With the 4 million sentences of 2,000 filings, 3% of other texts are false positives."""
 _SHARED_COLUMNS = "text_hash binary, word_start int, word_end int, tokens long"
 
 
@@ -26,9 +26,9 @@ def folder_of(session: Session, model: Model) -> AnyPath:
 
 
 def spelled(value: object) -> str:
-    """A model or a trainer as the text from which its folder in `_cache` or `_models` is named.
+    """Serialise a model or a trainer as the text whose hash names its folder in `_cache` or `_models`.
 
-    Stored lakes depend on this spelling. A class is written as its `STORED_NAME`, so that it can be renamed.
+    Stored lakes depend on this exact text. A class is written as its `STORED_NAME`, so that it can be renamed.
     """
     if not is_dataclass(value):
         return repr(value)
@@ -42,17 +42,17 @@ def keyed(rows: DataFrame) -> DataFrame:
 
 
 def stored(session: Session, model: Model, wanted: DataFrame) -> DataFrame:
-    """The results for the wanted texts, and a few others.
+    """Read the cached results for the wanted texts, along with a few false positives.
 
-    The cache grows with the corpus, so a bitmap of bounded size sifts it before any join can shuffle its vectors.
+    The cache grows with the corpus, so a bitmap of bounded size filters it before any join can shuffle its vectors.
     A key may repeat: an actor that outlives a killed run can finish a shard that the next run does too.
     """
-    slot = F.pmod(F.xxhash64("text_hash"), F.lit(_SIEVE_SLOTS)).alias("slot")
+    slot = F.pmod(F.xxhash64("text_hash"), F.lit(_BITMAP_SLOTS)).alias("slot")
     bit = F.expr("shiftleft(1L, int(shiftrightunsigned(xxhash64(text_hash), 58)))")
-    sieve = wanted.groupBy(slot).agg(F.bit_or(bit).alias("bits"))
+    bitmap = wanted.groupBy(slot).agg(F.bit_or(bit).alias("bits"))
     results = read_results(session, folder_of(session, model), "vector array<float>")
-    sifted = results.select("*", slot).join(F.broadcast(sieve), "slot", "inner")
-    return sifted.where(bit.bitwiseAND(F.col("bits")) != 0).select(*results.columns)
+    candidates = results.select("*", slot).join(F.broadcast(bitmap), "slot", "inner")
+    return candidates.where(bit.bitwiseAND(F.col("bits")) != 0).select(*results.columns)
 
 
 def read_results(session: Session, folder: AnyPath, columns: str) -> DataFrame:
@@ -63,14 +63,14 @@ def read_results(session: Session, folder: AnyPath, columns: str) -> DataFrame:
 
 
 def missing(session: Session, model: Model, wanted: DataFrame) -> DataFrame:
-    """Each text that lacks a result, once, with the `spans` that it lacks."""
+    """Return each distinct text that has no cached result, with the `spans` that are missing."""
     lacking = wanted.join(stored(session, model, wanted).select(*KEY), KEY, "left_anti")
     spans = F.array_sort(F.collect_set(F.struct(*KEY[1:])))
     return lacking.groupBy("text_hash").agg(F.first("text").alias("text"), spans.alias("spans"))
 
 
 def tokens_of(wanted: DataFrame, results: DataFrame) -> int:
-    """The tokens behind the wanted rows that have a result, counted once a row."""
+    """Sum the tokens of the wanted rows that have a result. A repeated text counts once for each row."""
     uses = wanted.groupBy(*KEY).count()
     found = results.select(*KEY, "tokens").join(uses, KEY, "inner").distinct()
     return int(found.agg(F.sum(F.col("tokens") * F.col("count"))).collect()[0][0] or 0)

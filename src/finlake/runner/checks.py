@@ -1,4 +1,4 @@
-"""What the runner learns of a job's rows before it commits them."""
+"""Counts, key checks and checksums of a job's rows, which the runner computes before it commits them."""
 
 from typing import NamedTuple
 
@@ -14,11 +14,11 @@ class Checked(NamedTuple):
     good: int
     rejected: int
     checksum: str
-    """Of the good rows, if it was asked for."""
+    """The checksum of the good rows, if `with_checksum` was set."""
 
 
 def check(table: Table, rows: DataFrame, with_checksum: bool = False) -> Checked:
-    """A key that repeats is a fault in the job, and stops the run."""
+    """Count the good and the rejected rows. A duplicate key is a bug in the job, and stops the run."""
     is_good = F.col(REJECT_REASON.name).isNull() if REJECT_REASON.name in rows.columns else F.lit(True)
     keys = F.count_distinct(F.when(is_good, F.struct(*table.key)))
     hashes = F.sum(F.when(is_good, _hash(table.names))) if with_checksum else F.lit(None)
@@ -31,7 +31,7 @@ def check(table: Table, rows: DataFrame, with_checksum: bool = False) -> Checked
 
 
 def changed_documents(table: Table, stored: DataFrame, rows: DataFrame) -> DataFrame:
-    """Each `doc_id` whose rows differ between the two, and whether any of them `is_stored`."""
+    """Return each `doc_id` whose new rows differ from its stored rows, with `is_stored` if it has stored rows."""
     old, new = (
         each.select("doc_id", F.lit(each is stored).alias("is_stored"), (_hash(table.names) * sign).alias("hash"))
         for each, sign in ((stored, -1), (rows, 1))
@@ -41,11 +41,11 @@ def changed_documents(table: Table, stored: DataFrame, rows: DataFrame) -> DataF
 
 
 def checksum(rows: DataFrame) -> str | None:
-    """The same for these rows in any order. None for no rows."""
+    """Compute a checksum that does not depend on the order of the rows. Returns None if there are no rows."""
     [(total,)] = rows.agg(F.sum(_hash(rows.columns))).collect()
     return None if total is None else str(total)
 
 
 def _hash(names: list[str]) -> Column:
-    """As JSON, since Spark hashes no maps and would skip NULLs."""
+    """Hash these columns of a row as JSON, since Spark cannot hash maps and would skip NULLs."""
     return F.xxhash64(F.to_json(F.struct(*names))).cast("decimal(38)")

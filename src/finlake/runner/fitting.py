@@ -29,13 +29,13 @@ class Fitting:
     session: Session
     job: Job
     fingerprints: list[str] = field(default_factory=list)
-    """Of the models that the job's table rests on."""
+    """The fingerprints (folder names) of the fitted models that the job has used."""
 
     def fit(self, trainer: Trainer, rows: DataFrame) -> Fitted | None:
         store, staged = self.session.store, self.session.store.staging_folder()
         rows.write.parquet(spark_path(staged))
         rows = self.session.spark.read.schema(rows.schema).parquet(spark_path(staged))
-        # A vector varies in its last digits with its batch. Its text and model stand for it.
+        # A vector's last digits vary with its batch, so the checksum relies on its text and model instead.
         if (content := checksum(rows.drop("vector"))) is None:
             return None
         folder = store.models / digest(self.job.output.name, str(self.job.version), spelled(trainer), content)
@@ -54,7 +54,7 @@ def no_fit(trainer: Trainer, rows: DataFrame) -> None:
 
 
 def _train(trainer: Trainer, staged: AnyPath, spare: AnyPath, folder: AnyPath) -> None:
-    """Trainers write to a disk. If that is the lake's own, a rename is all that it takes to keep the model."""
+    """Train into a local folder and publish it. If the lake is on a disk, that is staging, so a rename suffices."""
     with nullcontext(str(spare)) if isinstance(spare, Path) else TemporaryDirectory() as name:
         (draft := Path(name)).mkdir(parents=True, exist_ok=True)
         summary = trainer(read_parquet(staged), draft)

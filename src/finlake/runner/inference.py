@@ -13,15 +13,14 @@ from finlake.runner import cache
 from finlake.runtime.progress import log, task
 from finlake.store.paths import AnyPath, files_under, spark_path
 
-_CPU_SHARD, _GPU_SHARD, _LEAST_SHARD = 200_000, 8_000_000, 20_000
-"""Characters."""
-_SPAN_WEIGHT = 400
-"""A word's vector is 12 KB, so each counts like a long sentence."""
+_CPU_SHARD_CHARS, _GPU_SHARD_CHARS, _MIN_SHARD_CHARS = 200_000, 8_000_000, 20_000
+_CHARS_PER_SPAN = 400
+"""A word's vector takes 12 KB, so each word counts as much towards a shard's size as a long sentence does."""
 
 
 @dataclass
 class Inference:
-    """Counts what one job's run has cost."""
+    """Applies models for one job, and counts the tokens computed, the tokens reused and the seconds spent."""
 
     session: Session
     computed: int = 0
@@ -37,20 +36,21 @@ class Inference:
         self.reused += max(0, cache.tokens_of(wanted, known) - (self.computed - before))
         found = known.join(wanted, cache.KEY, "left_semi").groupBy(*cache.KEY)
         results = found.agg(F.min("vector").alias("vector"), F.min("fault").alias("fault"))
-        # A row that has neither would otherwise pass for a result.
+        # Fail on a row with neither a vector nor a fault, which the job would otherwise mistake for a result.
         lost = F.when(F.col("vector").isNull() & F.col("fault").isNull(), F.raise_error("a model's result is lost"))
         joined = wanted.join(results, cache.KEY, "left")
         return joined.select(*rows.columns, "vector", F.coalesce("fault", lost).alias("fault"))
 
     def _compute(self, model: Model, new: DataFrame, faults: AnyPath) -> None:
-        weight = F.length("text") + (F.size("spans") * _SPAN_WEIGHT if model.pooling == "words" else F.lit(1))
+        weight = F.length("text") + (F.size("spans") * _CHARS_PER_SPAN if model.pooling == "words" else F.lit(1))
         [(count, size)] = new.agg(F.count("*"), F.sum(weight)).collect()
         if not count:
             return
         session, pool = self.session, self.session.pool
         folder, results = session.store.staging_folder(), cache.folder_of(session, model)
-        largest = session.settings.ray.shard_characters or (_GPU_SHARD if "num_gpus" in pool.resources else _CPU_SHARD)
-        shard = F.pmod(F.xxhash64("text_hash"), F.lit(-(-size // min(largest, max(_LEAST_SHARD, size // pool.size)))))
+        default = _GPU_SHARD_CHARS if "num_gpus" in pool.resources else _CPU_SHARD_CHARS
+        shard_size = min(session.settings.ray.shard_characters or default, max(_MIN_SHARD_CHARS, size // pool.size))
+        shard = F.pmod(F.xxhash64("text_hash"), F.lit(-(-size // shard_size)))
         new.withColumn("shard", shard).repartition("shard").write.partitionBy("shard").parquet(spark_path(folder))
         parts = (entry.path.parent for entry in files_under(folder) if entry.path.suffix == ".parquet")
         shards = [each for each in dict.fromkeys(parts) if each.parent == folder]

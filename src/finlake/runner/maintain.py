@@ -1,4 +1,4 @@
-"""Joining small files, and deleting those that nothing needs. No row changes, so no table falls behind."""
+"""Compacting small files, and deleting those that nothing needs. No row changes, so no table becomes stale."""
 
 import math
 import uuid
@@ -32,11 +32,10 @@ from finlake.store.snapshots import snapshots
 from finlake.store.state import MODEL_SUMMARY, load_state, staleness
 from finlake.store.tables import Store
 
-_KEEP_DAYS = "maintain.keep_days"
-_RETIRED = ".retired"
-_SMALL, _LARGE = 32 << 20, 256 << 20
-"""Bytes of a file that is worth joining, and of a joined one."""
-_LEAST_LOG = timedelta(days=30)
+_KEEP_DAYS_KEY = "maintain.keep_days"
+_UNUSED_MARKER = ".retired"
+_SMALL_BYTES, _COMPACTED_BYTES = 32 << 20, 256 << 20
+_MIN_LOG_RETENTION = timedelta(days=30)
 """A table's history is kept this long even if its files are not, as Delta would keep it."""
 
 
@@ -50,24 +49,24 @@ class Tidied:
 
 
 def maintain(session: Session, keep: timedelta | None = None, is_dry_run: bool = False) -> list[Tidied]:
-    """What was in use within `keep` stays, for readers that are under way and for exports of changes."""
+    """Compact and delete files. Those in use within `keep` stay, for running readers and for `export --since`."""
     store, known = session.store, recall(session)
     days = session.settings.maintain.keep_days
     keep = timedelta(days=days) if keep is None else keep
-    days = keep / timedelta(days=1) if keep >= timedelta(days=LEAST_KEEP_DAYS) else days  # less is for this once
+    days = keep / timedelta(days=1) if keep >= timedelta(days=LEAST_KEEP_DAYS) else days  # less is not remembered
     tables = list(filter(store.exists, store.catalog().stored))
     if not tables:
         raise UsageError(f"the lake {store.root} is empty")
     if is_dry_run:
-        return list(_join(session, _delete(store, tables, keep, is_dry_run), tables, is_dry_run).values())
+        return list(_compact(session, _delete(store, tables, keep, is_dry_run), tables, is_dry_run).values())
     with recorded(store, Record("maintain")) as record, task("Maintaining"):
-        deleted = _delete(store, tables, keep, is_dry_run)  # first, as it needs no room
+        deleted = _delete(store, tables, keep, is_dry_run)  # first, because deleting needs no free disk space
         migrate(session)
-        if days != known.get(_KEEP_DAYS, LEAST_KEEP_DAYS):
-            save_remembered(store, known | {_KEEP_DAYS: days})
+        if days != known.get(_KEEP_DAYS_KEY, LEAST_KEEP_DAYS):
+            save_remembered(store, known | {_KEEP_DAYS_KEY: days})
         for table in filter(store.exists, store.catalog().stored):
             store.retain(table, math.ceil(days))
-        tidied = list(_join(session, deleted, tables, is_dry_run).values())
+        tidied = list(_compact(session, deleted, tables, is_dry_run).values())
         record.counts = {
             "joined_files": sum(each.files_before - each.files_after for each in tidied),
             "deleted_files": sum(each.deleted_files for each in tidied),
@@ -94,11 +93,12 @@ def _delete(store: Store, tables: list[Table], keep: timedelta, is_dry_run: bool
         delete(table.name, _unneeded(store, table, pinned, since))
         if not is_dry_run:
             with store.lock.guarding():
-                remove_files([each.path for each in store.log(table).expired(min(since, now - _LEAST_LOG))])
+                remove_files([each.path for each in store.log(table).expired(min(since, now - _MIN_LOG_RETENTION))])
     tidied["_models"] = Tidied("_models", 0, 0)
     fitted = {name for sources in held for each in sources.values() for name in each["fitted_models"]}
-    for entries in _retired_models(store, tables, fitted, keep, is_dry_run):
-        delete("_models", [each for each in entries if each.path.name == MODEL_SUMMARY])  # or half would pass for whole
+    for entries in _unused_models(store, tables, fitted, keep, is_dry_run):
+        # The summary goes first, so that a half-deleted model is not mistaken for a complete one.
+        delete("_models", [each for each in entries if each.path.name == MODEL_SUMMARY])
         delete("_models", [each for each in entries if each.path.name != MODEL_SUMMARY])
     cached = files_under(store.cache)
     tidied["_cache"] = Tidied("_cache", *[sum(each.path.suffix == ".parquet" for each in cached)] * 2)
@@ -106,21 +106,21 @@ def _delete(store: Store, tables: list[Table], keep: timedelta, is_dry_run: bool
     return tidied
 
 
-def _join(session: Session, tidied: dict[str, Tidied], tables: list[Table], is_dry_run: bool) -> dict[str, Tidied]:
+def _compact(session: Session, tidied: dict[str, Tidied], tables: list[Table], is_dry_run: bool) -> dict[str, Tidied]:
     store, cached = session.store, files_under(session.store.cache)
     for table in tables:
         current = store.file_names(table)
-        small = [each for name, each in _files_of(store, table).items() if name in current and each.size < _SMALL]
+        small = [each for name, each in _files_of(store, table).items() if name in current and each.size < _SMALL_BYTES]
         if len(small) > 1 and is_dry_run:
-            tidied[table.name].files_after -= len(small) - _joined(small)
+            tidied[table.name].files_after -= len(small) - _compacted_count(small)
         elif len(small) > 1:
-            store.compact(session.spark, table, _SMALL, _LARGE)
+            store.compact(session.spark, table, _SMALL_BYTES, _COMPACTED_BYTES)
             tidied[table.name].files_after = len(store.files(table))
     for folder, small in _by_folder(store.cache, [each for each in cached if each.path.suffix == ".parquet"]).items():
-        if len(small := [each for each in small if each.size < _SMALL]) > 1:
-            tidied["_cache"].files_after -= len(small) - _joined(small)
+        if len(small := [each for each in small if each.size < _SMALL_BYTES]) > 1:
+            tidied["_cache"].files_after -= len(small) - _compacted_count(small)
             if not is_dry_run:
-                _join_results(session, store.cache / folder, small)
+                _compact_cache(session, store.cache / folder, small)
     return tidied
 
 
@@ -130,7 +130,7 @@ def _files_of(store: Store, table: Table) -> dict[str, Entry]:
 
 
 def _unneeded(store: Store, table: Table, pinned: set[str], since: datetime) -> list[Entry]:
-    """Files of killed writes go too, and Hadoop's checksums."""
+    """List a table's files that can be deleted, including those of killed writes and Hadoop's checksum files."""
     entries, current, log = _files_of(store, table), store.file_names(table), store.log(table)
     if not current <= entries.keys():
         raise FinlakeError(
@@ -138,7 +138,7 @@ def _unneeded(store: Store, table: Table, pinned: set[str], since: datetime) -> 
         )
     kept = {name.removeprefix(f"{KEPT}/"): each for name, each in entries.items() if name.startswith(f"{KEPT}/")}
     unneeded = [each for name, each in kept.items() if name not in pinned]
-    if not log.reaches_back_to(since):  # then any file may be one of a version that was in use
+    if not log.reaches_back_to(since):  # the log is too short to tell which files were in use
         return unneeded
     needed = current | (pinned - kept.keys()) | log.files_dropped_since(since)
     subjects = (
@@ -149,32 +149,33 @@ def _unneeded(store: Store, table: Table, pinned: set[str], since: datetime) -> 
     ]
 
 
-def _retired_models(
+def _unused_models(
     store: Store, tables: list[Table], pinned: set[str], keep: timedelta, is_dry_run: bool
 ) -> Iterator[list[Entry]]:
-    """Those that were first found unused at least `keep` ago.
+    """Yield the files of each fitted model that was first found unused at least `keep` ago.
 
-    A table that is behind may name any model. Tuned encoders stay, as `_cache` has vectors of their very weights.
+    Nothing is yielded while a built-in table is stale, since it may use any model. Fine-tuned encoders (with a
+    `config.json`) are never deleted, because `_cache` holds vectors computed with their exact weights.
     """
     known, now = dict[str, str | None](), datetime.now(UTC)
     if any(staleness(store, table, known) for table in tables if table.name in built_in_tables()):
         return
     used = pinned | {name for table in tables if (state := load_state(store, table)) for name in state.models}
     for name, entries in _by_folder(store.models, files_under(store.models)).items():
-        marks = [each for each in entries if each.path.name == _RETIRED]
+        marks = [each for each in entries if each.path.name == _UNUSED_MARKER]
         if name in used or any(each.path.name == "config.json" for each in entries):
             remove_files([each.path for each in marks if not is_dry_run])
         elif (marks[0].modified if marks else now) <= now - keep:
             yield entries
         elif not marks and not is_dry_run:
-            write_whole(store.models / name / _RETIRED, b"")
+            write_whole(store.models / name / _UNUSED_MARKER, b"")
 
 
-def _join_results(session: Session, folder: AnyPath, small: list[Entry]) -> None:
-    """A kill between adding and deleting leaves results twice, which the cache allows."""
+def _compact_cache(session: Session, folder: AnyPath, small: list[Entry]) -> None:
+    """Compact one model's cached results. Being killed midway leaves duplicates, which the cache tolerates."""
     draft = session.store.staging_folder()
     rows = session.spark.read.parquet(*(spark_path(each.path) for each in small))
-    rows.coalesce(_joined(small)).write.parquet(spark_path(draft), compression="none")
+    rows.coalesce(_compacted_count(small)).write.parquet(spark_path(draft), compression="none")
     with session.store.lock.guarding():
         for entry in files_under(draft):
             if entry.path.suffix == ".parquet":
@@ -183,8 +184,8 @@ def _join_results(session: Session, folder: AnyPath, small: list[Entry]) -> None
     remove_folder(draft)
 
 
-def _joined(small: list[Entry]) -> int:
-    return sum(each.size for each in small) // _LARGE + 1
+def _compacted_count(small: list[Entry]) -> int:
+    return sum(each.size for each in small) // _COMPACTED_BYTES + 1
 
 
 def _by_folder(parent: AnyPath, entries: list[Entry]) -> dict[str, list[Entry]]:

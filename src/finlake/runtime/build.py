@@ -1,4 +1,4 @@
-"""Which finlake this is. A worker with other code than its driver would give other numbers without a word."""
+"""Identifying the installed code. A worker whose code differs from the driver's would silently give other results."""
 
 import hashlib
 import os
@@ -12,12 +12,12 @@ from typing import Any
 from finlake.errors import FinlakeError
 
 DRIVER_BUILD = "_FINLAKE_DRIVER_BUILD"
-"""The variable by which a cluster's workers learn of their driver's."""
+"""The environment variable that tells a cluster's workers which build the driver runs."""
 
 
 @cache
 def this_build() -> str:
-    """The release, and a hash of the source, since two commits may share a release number."""
+    """Return the release number plus a hash of the source, since two commits may share a release number."""
     package, source = Path(__file__).parents[1], hashlib.sha256()
     names = (Path(folder, name) for folder, _, names in os.walk(package, followlinks=True) for name in names)
     for path in sorted(path for path in names if path.suffix == ".py"):
@@ -34,6 +34,6 @@ def check_worker() -> None:
 
 
 def checked(function: Callable[..., Any], *arguments: object) -> Any:
-    """Sent along with each task, so that it covers workers that join later, and a release without it fails too."""
+    """Check the build, then call the function. Wrapping each task also catches late workers and older releases."""
     check_worker()
     return function(*arguments)

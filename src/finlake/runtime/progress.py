@@ -33,13 +33,13 @@ def log_to_stderr(verbose: bool) -> None:
 
 
 def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
+    """Replace control characters with spaces, so that users' text cannot send escape sequences to the terminal."""
     return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
 
 
 @contextmanager
 def task(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Yields a function to call with each amount of work done."""
+    """Show the progress of a task. Yields a function to call with each amount of work done."""
     if not sys.stderr.isatty():
         yield _line_writer(label, total)
         return

@@ -1,4 +1,4 @@
-"""The settings that built a lake of format 1. It kept none, but its runs left records and its rows name models."""
+"""Recovering the settings of a format 1 lake, which stored none, from its run records and its rows' model names."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,7 @@ from finlake.settings.loading import flattened
 from finlake.store.paths import files_under, read_whole
 from finlake.store.tables import Store
 
-_READERS = {
+_TABLES_BY_SETTING = {
     "sections": "sections",
     "sentences": "sentences",
     "list_items": "list_items",
@@ -37,10 +37,10 @@ _READERS = {
 
 
 def recovered_settings(store: Store) -> dict[str, Any]:
-    """Each as the last run had it that built a table with it. Nothing for a lake of another format."""
+    """Recover each setting from the last run that built a table that reads it. Empty unless the lake has format 1."""
     if not store.exists(DOCUMENTS) or store.format_of(DOCUMENTS) > 1:
         return {}
-    values, sought = dict[str, Any](), {name: set(tables.split()) for name, tables in _READERS.items()}
+    values, sought = dict[str, Any](), {name: set(tables.split()) for name, tables in _TABLES_BY_SETTING.items()}
     for entry in reversed(files_under(store.runs)):
         if entry.path.parent != store.runs or entry.path.suffix != ".json":
             continue
@@ -54,7 +54,7 @@ def recovered_settings(store: Store) -> dict[str, Any]:
 
 
 def _models(store: Store, values: dict[str, Any]) -> dict[str, Any]:
-    """The commit of each model that stored rows name. A folder gets its absolute path, which a record may lack."""
+    """Recover each model's name and revision from stored rows, which have a local model's absolute path."""
     from finlake.query.sql import with_duckdb
 
     found: dict[str, Any] = {}
@@ -62,7 +62,7 @@ def _models(store: Store, values: dict[str, Any]) -> dict[str, Any]:
         if not key.endswith(".model"):
             continue
         chosen = values.get(key, field.default)
-        tables = [built_in_tables()[name] for name in _READERS[key.split(".")[0]].split()]
+        tables = [built_in_tables()[name] for name in _TABLES_BY_SETTING[key.split(".")[0]].split()]
         for table in (each for each in tables if "model_revision" in each.names and store.exists(each)):
             query = (
                 f"SELECT model, model_revision FROM {table.name} WHERE model IS NOT NULL GROUP BY ALL ORDER BY count(*)"

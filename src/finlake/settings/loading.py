@@ -1,4 +1,4 @@
-"""Settings from `--set`, the environment, a profile and the lake's memory. The first that has a value wins."""
+"""Loading settings from `--set`, the environment, a profile and the lake. The first of these with a value wins."""
 
 import difflib
 import os
@@ -22,10 +22,10 @@ from finlake.schemas.settings import Settings, setting_fields
 
 PROFILES = ("local", "demo", "demo-all", "gpu", "cluster")
 _PREFIX = "FINLAKE_"
-_FREE_FORM = "spark.conf."
+_SPARK_CONF = "spark.conf."
 
 Layers = dict[str, dict[str, Any]]
-"""For each origin, the strongest first, its values by their dotted keys."""
+"""For each source of settings, in order of precedence, its values by their dotted keys."""
 
 
 class _Layered(BaseSettings, Settings):
@@ -42,7 +42,7 @@ class _Layered(BaseSettings, Settings):
 def load_settings(
     profile: str | None = None, overrides: Mapping[str, object] | None = None, default_profile: str = "local"
 ) -> Settings:
-    """Those that a command is given. `runner.memory` adds what the lake remembers."""
+    """Load the settings that a command is given. `settings.memory` adds those that the lake remembers."""
     return layered(given_layers(profile, overrides, default_profile))
 
 
@@ -59,7 +59,7 @@ def layered(layers: Layers) -> Settings:
     known = setting_fields()
     for origin, values in layers.items():
         for key, value in values.items():
-            if key.startswith(_FREE_FORM):
+            if key.startswith(_SPARK_CONF):
                 keep_secret(str(value) if SECRET_NAME.search(key) else None)
             elif key not in known:
                 raise UsageError(f"{origin} has the unknown setting {key}; {hint_for(key)}")
@@ -86,7 +86,7 @@ def flattened(tree: Mapping[str, object], prefix: str = "") -> Iterator[tuple[st
 def _nested(values: Mapping[str, object]) -> dict[str, Any]:
     tree: dict[str, Any] = {}
     for key, value in values.items():
-        *sections, name = key.split(".", 2 if key.startswith(_FREE_FORM) else -1)  # a Spark option keeps its dots
+        *sections, name = key.split(".", 2 if key.startswith(_SPARK_CONF) else -1)  # a Spark option keeps its dots
         branch = tree
         for section in sections:
             branch = branch.setdefault(section, {})
@@ -95,7 +95,7 @@ def _nested(values: Mapping[str, object]) -> dict[str, Any]:
 
 
 def _key(place: tuple[int | str, ...], known: Mapping[str, object]) -> str:
-    """pydantic's place of a fault goes on past the setting, into its value."""
+    """Find the setting in the location of a pydantic error, which may continue into the setting's value."""
     keys = (".".join(map(str, place[:length])) for length in range(1, len(place) + 1))
     return next(key for key in keys if key in known)
 
@@ -113,7 +113,7 @@ def _read_profile(profile: str) -> dict[str, Any]:
 
 
 def _environment() -> dict[str, Any]:
-    """With the variables that look like mistyped settings. Kubernetes sets FINLAKE_PORT and the like, which do not."""
+    """Read the FINLAKE_ variables. Likely typos are kept, to be reported, but not Kubernetes' FINLAKE_PORT and such."""
     keys = (name.removeprefix(_PREFIX).lower().replace("__", ".") for name in os.environ if name.startswith(_PREFIX))
     known = [*setting_fields(), "profile"]
     meant = (key for key in keys if key != "profile" and ("." in key or difflib.get_close_matches(key, known, 1, 0.8)))

@@ -1,4 +1,4 @@
-"""The settings that a lake remembers: those that its runs were given, and the commit of each model."""
+"""The settings that a lake remembers: those that its runs were given, and the revision of each model."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,31 +15,33 @@ from finlake.store.paths import read_whole, write_whole
 from finlake.store.tables import Store
 
 LAKE = "the lake"
-"""As the origin of a setting."""
+"""How messages and `finlake settings` name the source of a remembered setting."""
 Values = dict[str, Any]
 """Settings by their dotted keys, as JSON has them."""
 
-_NAME = "_settings.json"
-_OF_A_MODEL = ("model", "revision", "labels")
-"""These mean nothing for another model."""
+_SETTINGS_FILE = "_settings.json"
+_MODEL_KEYS = ("model", "revision", "labels")
+"""The settings that describe one model, and so are forgotten together when the model is replaced."""
 
 
 def remembered(store: Store) -> Values:
     try:
-        return dict(json.loads(read_whole(store.root / _NAME)))
+        return dict(json.loads(read_whole(store.root / _SETTINGS_FILE)))
     except FileNotFoundError:
         return recovered_settings(store)
     except (ValueError, TypeError) as error:
-        raise FinlakeError(f"{store.root / _NAME} is damaged ({error}); mend it, or delete it to forget all") from error
+        raise FinlakeError(
+            f"{store.root / _SETTINGS_FILE} is damaged ({error}); mend it, or delete it to forget all"
+        ) from error
 
 
 def save_remembered(store: Store, values: Values) -> None:
     with store.lock.guarding():
-        write_whole(store.root / _NAME, json.dumps(values, indent=1, sort_keys=True).encode())
+        write_whole(store.root / _SETTINGS_FILE, json.dumps(values, indent=1, sort_keys=True).encode())
 
 
 def recall(session: Session) -> Values:
-    """Fill the gaps in the session's settings from the lake's. Returns all that the lake remembers."""
+    """Take the settings that the session was not given from the lake. Returns all that the lake remembers."""
     known = remembered(session.store)
     given = dict(flattened(session.given.model_dump(exclude_unset=True)))
     session.settings = layered({"this command": given, LAKE: applicable(known, session.given)})
@@ -47,16 +49,16 @@ def recall(session: Session) -> Values:
 
 
 def applicable(known: Values, given: Settings) -> Values:
-    """Less what belongs to a model that is being replaced."""
+    """Return the remembered settings, except those of any model that the given settings replace."""
     fields, kept = setting_fields(), dict(known)
     for key, value in stated(given).items():
         if key.endswith(".model") and value != known.get(key, fields[key].default):
-            kept = _without(kept, _companions(key))
+            kept = _without(kept, _keys_of_model(key))
     return kept
 
 
 def stated(settings: Settings) -> Values:
-    """Those that were set, and that a lake keeps. Paths are made absolute, as the next command may run elsewhere."""
+    """Return the explicit settings for a lake to remember. Paths become absolute, as the next run may be elsewhere."""
     values = dict(flattened(settings.model_dump(mode="json", exclude_unset=True, exclude=set(PLACEMENT))))
     for key, value in values.items():
         if value and (key in PATH_SETTINGS or key.endswith(".model")) and (path := Path(value).expanduser()).exists():
@@ -67,13 +69,13 @@ def stated(settings: Settings) -> Values:
 
 
 def located_module(name: str) -> str:
-    """A file by its absolute path, or an importable module by its name."""
+    """Return the absolute path of a `.py` file, or the name of an importable module unchanged."""
     return str(Path(name).expanduser().resolve()) if name.endswith(".py") else name
 
 
 @contextmanager
 def remembering(store: Store, values: Values) -> Iterator[None]:
-    """From the start of a run, so that one that is killed goes on with them. Those that a job refuses go again."""
+    """Save the settings before a run, so that a killed run resumes with them. Undo that if a job refuses them."""
     before = remembered(store)
     if values != before:
         save_remembered(store, values)
@@ -86,7 +88,7 @@ def remembering(store: Store, values: Values) -> Iterator[None]:
 
 
 def forget(store: Store, names: Iterable[str]) -> list[str]:
-    """Settings, or whole sections of them. Returns the keys that the lake had."""
+    """Make the lake forget settings, or whole sections of them. Returns the keys that were removed."""
     if not store.root.exists():
         raise UsageError(f"there is no lake at {store.root}")
     with store.writing():
@@ -95,14 +97,14 @@ def forget(store: Store, names: Iterable[str]) -> list[str]:
             keys = [key for key in (*setting_fields(), *before) if key == name or key.startswith(f"{name}.")]
             if not keys:
                 raise UsageError(f"there is no setting {name}; {hint_for(name)}")
-            kept = _without(kept, _companions(name) if name.endswith(".model") else keys)
+            kept = _without(kept, _keys_of_model(name) if name.endswith(".model") else keys)
         if kept != before:
             save_remembered(store, kept)
     return sorted(before.keys() - kept.keys())
 
 
-def _companions(model_key: str) -> list[str]:
-    return [model_key.removesuffix("model") + name for name in _OF_A_MODEL]
+def _keys_of_model(model_key: str) -> list[str]:
+    return [model_key.removesuffix("model") + name for name in _MODEL_KEYS]
 
 
 def _without(values: Values, keys: list[str]) -> Values:

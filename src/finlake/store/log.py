@@ -1,4 +1,4 @@
-"""A table's Delta log, read as the files that it is. delta-rs numbers a history by counting, which a gap upsets."""
+"""Reading a table's Delta log files directly, because delta-rs misnumbers the history of a log that has gaps."""
 
 import json
 import re
@@ -12,11 +12,11 @@ from urllib.parse import unquote
 from finlake.store.paths import AnyPath, Entry, files_under, read_whole
 
 SAME_ROWS = "finlake: the rows of version "
-"""A compaction's note, which outlasts that version's own commit."""
+"""Starts the note by which a compaction names the version that it rewrote, whose commit may be deleted later."""
 
 _HOUSEKEEPING = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
 _COMMIT = re.compile(r"[0-9]{20}\.json")
-_OF_A_VERSION = re.compile(r"\.?([0-9]{20})\.(.*)")
+_VERSIONED_FILE = re.compile(r"\.?([0-9]{20})\.(.*)")
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,11 @@ class Log:
     def __init__(self, table_folder: AnyPath) -> None:
         self._entries = files_under(table_folder / "_delta_log")
         self.commits = [each for each in self._entries if _COMMIT.fullmatch(each.path.name)]
-        """The oldest first."""
+        """The commit files, oldest first."""
 
     @cached_property
     def changes(self) -> list[Change]:
-        """The last two commits that changed rows, the newest first, however much housekeeping has followed them."""
+        """The last two commits that changed rows, newest first. Compactions, vacuums and the like are skipped."""
         found: dict[int, Change] = {}
         for commit in reversed(self.commits):
             info: dict[str, Any] = next(
@@ -58,8 +58,8 @@ class Log:
         return {unquote(action["remove"]["path"]) for action in actions if "remove" in action}
 
     def expired(self, time: datetime) -> list[Entry]:
-        """The log's files that no version in use since that time needs, the oldest first. The last changes stay."""
-        named = [(int(m[1]), m[2], each) for each in self._entries if (m := _OF_A_VERSION.fullmatch(each.path.name))]
+        """List the log files, oldest first, that neither the versions in use since `time` nor `changes` need."""
+        named = [(int(m[1]), m[2], each) for each in self._entries if (m := _VERSIONED_FILE.fullmatch(each.path.name))]
         old = {_version(each) for each in self.commits if each.modified < time}
         checkpoints = [version for version, kind, _ in named if kind == "checkpoint.parquet" and version in old]
         start = max((version for version in checkpoints if version <= self.changes[-1].version), default=0)

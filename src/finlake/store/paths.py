@@ -1,7 +1,7 @@
-"""Folders on a disk or on S3, behind one kind of path.
+"""File operations that work the same on a disk and on S3.
 
-S3 has no folders and cannot rename, and a file appears there only once it is whole. Lists are never cached, since
-Spark and Ray write behind this process's back.
+S3 has no folders and cannot rename, and a file appears there only once it is complete. Listings are never cached,
+because Spark and Ray write files from other processes.
 """
 
 from __future__ import annotations
@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 
 AnyPath: TypeAlias = "Path | UPath"
 
-UNSEALED = ".unsealed"
-"""Marks a folder on S3 while it is being published, and lists the files that come and go."""
+PUBLISHING_MARKER = ".unsealed"
+"""A file that exists while a folder on S3 is being published. It lists the files being added and deleted."""
 
-_COPIES, _DELETIONS = 16, 1000
+_COPY_THREADS, _KEYS_PER_DELETE = 16, 1000
 _S3 = re.compile(r"s3a?://(.*)", re.I | re.S)
 
 
@@ -57,7 +57,7 @@ def place(location: str, what: str = "path") -> AnyPath:
 
 
 def spark_folder(location: str, what: str) -> AnyPath:
-    """As `place`, for a folder that Spark must be able to name."""
+    """Resolve a folder as `place` does, and refuse a path that Spark cannot use."""
     folder = place(location, what)
     if set(str(folder).removeprefix("s3:")) & set("*?[]{}\\%:`"):  # Hadoop reads them as patterns or escapes
         raise UsageError(f"the {what}'s path {folder} must not hold any of * ? [ ] {{ }} \\ % : `")
@@ -67,16 +67,16 @@ def spark_folder(location: str, what: str) -> AnyPath:
 
 
 def spark_path(path: AnyPath) -> str:
-    """With its scheme, or a cluster would look for it on its default file system."""
+    """Format a path for Spark. Without a scheme, a cluster would look for it on its default file system."""
     return f"file://{path}" if isinstance(path, Path) else f"s3a://{path.path}"
 
 
 def files_under(folder: AnyPath) -> list[Entry]:
-    """At any depth, by name. Unlike a glob, it does not take a failure of S3 for an empty folder."""
+    """List all files at any depth, sorted by path. Unlike a glob, this does not mistake an S3 error for no files."""
     found = []
     if isinstance(folder, Path):
         for path in folder.rglob("*"):
-            with suppress(FileNotFoundError):  # a writer's draft
+            with suppress(FileNotFoundError):  # a writer has just renamed or deleted its temporary file
                 if path.is_symlink() or not path.is_dir():
                     status = path.lstat()
                     found.append(Entry(path, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC)))
@@ -89,7 +89,7 @@ def files_under(folder: AnyPath) -> list[Entry]:
 
 
 def read_parquet(folder: AnyPath) -> pa.Table:
-    """The files that Spark has written there."""
+    """Read the Parquet files that lie directly in the folder as one table."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -102,7 +102,7 @@ def name_in(folder: AnyPath, path: AnyPath | str) -> str:
 
 
 def write_whole(path: AnyPath, content: bytes | memoryview) -> None:
-    """The file appears whole or not at all, even if the power fails or the disk is full."""
+    """Write a file atomically: it appears complete or not at all, even if the power fails or the disk is full."""
     if not isinstance(path, Path):
         path.fs.pipe_file(path.path, bytes(content))
         return
@@ -119,7 +119,7 @@ def write_whole(path: AnyPath, content: bytes | memoryview) -> None:
 
 
 def read_whole(path: AnyPath) -> bytes:
-    """Of a small file that may be rewritten meanwhile. On S3, `read_bytes` takes two requests, and then fails."""
+    """Read a small file in one request. On S3 `read_bytes` makes two, and fails if the file changes between them."""
     return path.read_bytes() if isinstance(path, Path) else bytes(path.fs.cat_file(path.path, max_concurrency=1))
 
 
@@ -132,7 +132,7 @@ def move_file(source: AnyPath, target: AnyPath) -> None:
 
 
 def link_file(source: AnyPath, target: AnyPath) -> None:
-    """Give a file a second name, under which it outlives the first. On S3, or without links, that is a copy."""
+    """Hard-link a file, so that it survives deletion of the source. On S3, or without hard links, copy it."""
     if not isinstance(source, Path):
         source.fs.cp_file(source.path, str(target))
         return
@@ -145,8 +145,8 @@ def link_file(source: AnyPath, target: AnyPath) -> None:
 
 def remove_files(paths: list[AnyPath]) -> None:
     remote = [path for path in paths if not isinstance(path, Path)]
-    for start in range(0, len(remote), _DELETIONS):  # s3fs's own `rm` passes over a refusal
-        keys = [{"Key": path.path.partition("/")[2]} for path in remote[start : start + _DELETIONS]]
+    for start in range(0, len(remote), _KEYS_PER_DELETE):  # s3fs's own `rm` ignores keys that S3 refuses to delete
+        keys = [{"Key": path.path.partition("/")[2]} for path in remote[start : start + _KEYS_PER_DELETE]]
         reply = remote[0].fs.call_s3("delete_objects", Bucket=remote[0].drive, Delete={"Objects": keys, "Quiet": True})
         if refused := reply.get("Errors"):
             raise PermissionError(f"{refused[0]['Key']} could not be deleted: {refused[0].get('Message')}")
@@ -163,8 +163,8 @@ def remove_folder(folder: AnyPath) -> None:
             folder.fs.rm(folder.path, recursive=True)
 
 
-def publish(draft: AnyPath, folder: AnyPath, seal: str) -> None:
-    """Put the draft in the folder's place. On S3 that takes many steps, so readers must wait for the file `seal`."""
+def publish(draft: AnyPath, folder: AnyPath, last_file: str) -> None:
+    """Replace `folder` with `draft`. On S3 this is not atomic, so readers must wait until `last_file` exists."""
     if isinstance(draft, Path) and isinstance(folder, Path):
         former = draft.with_name(f"{draft.name}.former")
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -174,20 +174,20 @@ def publish(draft: AnyPath, folder: AnyPath, seal: str) -> None:
         remove_folder(former)
         return
     assert not isinstance(folder, Path)
-    names, olds = ([name_in(each, entry.path) for entry in files_under(each)] for each in (draft, folder))
-    write_whole(folder / UNSEALED, "\n".join([*names, *olds]).encode())
-    remove_files([folder / seal])
-    remove_files([folder / name for name in olds if name != UNSEALED])
+    names, old_names = ([name_in(each, entry.path) for entry in files_under(each)] for each in (draft, folder))
+    write_whole(folder / PUBLISHING_MARKER, "\n".join([*names, *old_names]).encode())
+    remove_files([folder / last_file])
+    remove_files([folder / name for name in old_names if name != PUBLISHING_MARKER])
     send = folder.fs.put_file if isinstance(draft, Path) else folder.fs.cp_file
-    with ThreadPoolExecutor(_COPIES) as threads:
-        for step in (set(names) - {seal}, {seal}):
+    with ThreadPoolExecutor(_COPY_THREADS) as threads:
+        for step in (set(names) - {last_file}, {last_file}):
             list(threads.map(lambda name: send(str(draft / name), str(folder / name)), step))
-    remove_files([folder / UNSEALED])
+    remove_files([folder / PUBLISHING_MARKER])
     remove_folder(draft)
 
 
 def local_copy(folder: AnyPath) -> Path:
-    """Of a folder that no longer changes, such as a fitted model. A machine fetches it once."""
+    """Return a local path for an immutable folder, such as a fitted model. Each machine downloads it once."""
     return folder if isinstance(folder, Path) else _fetched(folder)
 
 

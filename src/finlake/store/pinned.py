@@ -1,4 +1,4 @@
-"""The lake as it was at one moment, whatever is written later."""
+"""A read-only view of the lake as it was at one moment, unaffected by later writes."""
 
 from __future__ import annotations
 
@@ -17,25 +17,25 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 KEPT = "_kept"
-"""The folder within a table's own that holds its snapshots' files. Delta's VACUUM passes over such a name."""
+"""The subfolder of a table that holds the files of snapshots. Delta's VACUUM skips names that start with `_`."""
 
 
 @dataclass(frozen=True)
 class Pin:
-    """One version of a table. It lists its files, and so outlasts that version in Delta's log."""
+    """One version of a table. A pin lists the data files, so it stays readable after Delta's log drops the version."""
 
     stamp: str
-    """Its table version. Stored snapshots and manifests have it under this name."""
+    """The table version (the table's id and Delta version). Snapshots and manifests store it under this key."""
     version: int
     rows: int
     written_at: str
     staleness: str | None
     inputs: list[str]
-    """The tables that it was built from."""
+    """The tables that this table was built from."""
     fitted_models: list[str]
     files: list[str]
     definition: dict[str, Any] | None = None
-    """Of `features` or of a user's table, whose columns may be others by now."""
+    """The table's definition, stored only for `features` and users' tables, whose columns can change later."""
 
 
 class PinnedStore(Store):

@@ -1,4 +1,4 @@
-"""What each command that wrote to the lake did: one small JSON file, kept up to date while it works."""
+"""Run records: one small JSON file for each command that writes to the lake, updated while the command works."""
 
 import json
 import time
@@ -25,7 +25,7 @@ def now() -> str:
 class Record:
     command: str
     status: str = "running"
-    """Then `succeeded`, `failed`, `refused` or `interrupted`. Readers report `killed` for one that could not say so."""
+    """Ends as `succeeded`, `failed`, `refused` or `interrupted`. Readers report `killed` if the process died first."""
     started_at: str = field(default_factory=now)
     ended_at: str | None = None
     seconds: float | None = None
@@ -34,17 +34,17 @@ class Record:
     tables: list[dict[str, Any]] = field(default_factory=list)
     working_on: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
-    """Those that change results and are not at their defaults."""
+    """The settings that affect results and differ from their defaults."""
     process: str = field(default_factory=this_process)
     finlake: str = field(default_factory=this_build)
     id: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}-{uuid.uuid4().hex[:6]}")
     is_idle: bool = False
-    """It had nothing to do, and is kept only as its command's latest record."""
+    """Whether the command had nothing to do. Such a record is kept in `latest` only, not in the history."""
 
 
 @contextmanager
 def recorded(store: Store, record: Record, settings: Settings | None = None) -> Iterator[Record]:
-    """Be the lake's writer, and keep the record."""
+    """Hold the writer's lock, and save the record at the start and again, with the outcome, at the end."""
     if settings:
         record.settings = settings.model_dump(mode="json", exclude_defaults=True, exclude=set(PLACEMENT))
     with store.writing():
@@ -56,7 +56,7 @@ def recorded(store: Store, record: Record, settings: Settings | None = None) -> 
         except BaseException as error:
             record.seconds = round(time.monotonic() - started, 1)
             with suppress(Exception):
-                store.clear_staging()  # which makes room for the record
+                store.clear_staging()  # on a full disk, this makes room for the record
             record_failure(store, record, error)
             raise
         record.status, record.ended_at, record.seconds = "succeeded", now(), round(time.monotonic() - started, 1)
@@ -74,14 +74,14 @@ def record_failure(store: Store, record: Record, error: BaseException) -> None:
 def save_record(store: Store, record: Record) -> None:
     content = json.dumps(vars(record), indent=1).encode()
     if record.is_idle:
-        remove_files([store.runs / f"{record.id}.json"])  # an ingest knows only at its end
+        remove_files([store.runs / f"{record.id}.json"])  # an ingest learns only at its end that it was idle
     else:
         write_whole(store.runs / f"{record.id}.json", content)
     write_whole(store.runs / "latest" / f"{record.command.replace(' ', '_')}.json", content)
 
 
 def latest_records(store: Store) -> list[dict[str, Any]]:
-    """The last of each command, newest first."""
+    """Read the latest record of each command, newest first."""
     return _read(store, files_under(store.runs / "latest"))
 
 
@@ -94,7 +94,8 @@ def _read(store: Store, entries: list[Entry]) -> list[dict[str, Any]]:
     records = [json.loads(read_whole(entry.path)) for entry in entries if entry.path.suffix == ".json"]
     records.sort(key=lambda record: record["id"], reverse=True)
     for place, record in enumerate(each for each in records if each["status"] == "running"):
-        # Asked before and after, since a writer may begin or end meanwhile. In containers, process numbers repeat.
+        # Only the newest record can be running, whatever its process id: containers reuse ids.
+        # The lock's holder is read before and after the records, because a writer may start or finish in between.
         if place or record["process"] not in (before, store.lock.holder()):
             record["status"] = "killed"
     return records

@@ -1,6 +1,6 @@
-"""One way to S3 for every engine.
+"""S3 credentials and options, shared by every engine.
 
-finlake has no setting for keys. botocore finds them, with the region and the endpoint, where all AWS tools look.
+finlake has no setting for keys. botocore finds the keys, the region and the endpoint where all AWS tools look.
 """
 
 import os
@@ -22,12 +22,12 @@ _PROVIDERS = (
 
 
 def worker_environment() -> dict[str, str]:
-    """What the driver was told of S3. It travels with the work, and so stays out of the clusters' logs and pages."""
+    """Return the driver's AWS variables. They are sent with each task, which keeps them out of cluster logs and UIs."""
     return {name: os.environ[name] for name in _VARIABLES if os.environ.get(name)}
 
 
 def client() -> Any:
-    """One that gives up within seconds."""
+    """Return an S3 client that times out within seconds."""
     return _connection(tuple(worker_environment().items()))[1]
 
 
@@ -39,22 +39,22 @@ def delta_options() -> dict[str, str]:
         "aws_secret_access_key": keys.secret_key,
         "aws_session_token": keys.token,
         "aws_region": client().meta.region_name,
-        "aws_endpoint_url": _own_endpoint(),
+        "aws_endpoint_url": _custom_endpoint(),
         "aws_allow_http": "true",
     }
     return {name: value for name, value in options.items() if value}
 
 
 def spark_options() -> dict[str, str]:
-    """Spark itself hands on the keys that it finds in the environment."""
+    """Return Spark's options for S3. They hold no keys, because Spark forwards those from the environment itself."""
     options = {"aws.credentials.provider": ",".join(_PROVIDERS), "endpoint.region": client().meta.region_name}
-    if endpoint := _own_endpoint():
+    if endpoint := _custom_endpoint():
         options |= {"endpoint": endpoint, "path.style.access": "true"}
     profile = {"spark.executorEnv.AWS_PROFILE": name} if (name := os.environ.get("AWS_PROFILE")) else {}
     return profile | {f"spark.hadoop.fs.s3a.{name}": value for name, value in options.items()}
 
 
-def _own_endpoint() -> str | None:
+def _custom_endpoint() -> str | None:
     endpoint: str = client().meta.endpoint_url
     return None if endpoint.endswith(".amazonaws.com") and "vpce" not in endpoint else endpoint
 
@@ -68,5 +68,5 @@ def _connection(environment: tuple[tuple[str, str], ...]) -> tuple[Any, Any]:
     if (credentials := session.get_credentials()) is None:
         raise FinlakeError("no keys for S3 were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
     region = dict(environment).get("AWS_REGION") or session.get_config_variable("region") or "us-east-1"
-    patience = Config(connect_timeout=5, read_timeout=10, retries={"mode": "standard", "total_max_attempts": 3})
-    return credentials, session.create_client("s3", region, config=patience)
+    timeouts = Config(connect_timeout=5, read_timeout=10, retries={"mode": "standard", "total_max_attempts": 3})
+    return credentials, session.create_client("s3", region, config=timeouts)

@@ -1,4 +1,4 @@
-"""Pinning the tables' present versions, and keeping them under a name."""
+"""Pinning the tables' current versions, and saving them under a name as a snapshot."""
 
 import json
 import re
@@ -16,15 +16,15 @@ from finlake.store.records import now
 from finlake.store.state import load_state, staleness
 from finlake.store.tables import Store
 
-_TRIES = 5
+_MAX_PIN_ATTEMPTS = 5
 
 
 def pin(store: Store, tables: Iterable[Table]) -> PinnedStore:
-    """These tables and all that they were built from, as they all stood at one moment."""
+    """Pin these tables, and every table that they were built from, at versions that were current at one moment."""
     if isinstance(store, PinnedStore):
         return store
     tables = list(tables)
-    for _ in range(_TRIES):
+    for _ in range(_MAX_PIN_ATTEMPTS):
         pins: dict[str, Pin] = {}
         pending, pinned, known = list(tables), list[Table](), dict[str, str | None]()
         while pending:
@@ -67,7 +67,7 @@ def create_snapshot(store: Store, name: str) -> PinnedStore:
 
 
 def keep_files(store: Store, snapshot: dict[str, Any]) -> None:
-    """Put the snapshot's files out of the reach of Delta's VACUUM. Snapshots that have the same file share it."""
+    """Link the snapshot's files into `_kept`, where Delta's VACUUM leaves them. Snapshots share common files."""
     for table, held in snapshot["sources"].items():
         folder = store.root / table
         present = {name_in(folder, entry.path) for entry in files_under(folder)}
@@ -95,7 +95,7 @@ def described_pins(pinned: PinnedStore) -> dict[str, Any]:
 
 
 def pinned_as_in(store: Store, content: dict[str, Any], label: str) -> PinnedStore:
-    """From a snapshot's file, or an export's manifest."""
+    """Open the table versions that a snapshot's file or an export's manifest lists."""
     return PinnedStore(store, {name: Pin(**each) for name, each in content["sources"].items()}, label)
 
 
@@ -108,5 +108,5 @@ def _existing(store: Store, name: str) -> AnyPath:
 
 def _path(store: Store, name: str) -> AnyPath:
     if not re.fullmatch(r"[a-z0-9][\w.-]{0,99}", name, re.I | re.ASCII):
-        raise UsageError(f"a snapshot's name has letters, digits, dots, hyphens and underscores, unlike {name!r}")
+        raise UsageError(f"a snapshot's name takes letters, digits, dots, hyphens and underscores, not {name!r}")
     return store.snapshots / f"{name.lower()}.json"

@@ -9,36 +9,37 @@ from finlake.store.pinned import PinnedStore
 from finlake.store.tables import Store
 
 MODEL_SUMMARY = "summary.json"
-"""The last file of a fitted model to be written."""
+"""The file of a fitted model that is written last, so a model that has this file is complete."""
 
 
 @dataclass(frozen=True)
 class State:
     recipe: str
+    """A hash of the job's version, settings, models and inputs. When it changes, the rows are built again."""
     inputs: dict[str, str | None]
     """The table version of each input when the run began."""
     output: str | None
     """The table's own version after the runner's last commit."""
     ledger: str | None = None
-    """The folder with the units that the run set out to do."""
+    """The folder that lists the documents that the run planned to process, in batches."""
     batches_done: int = 0
     is_pending: bool = False
-    """The next batch may or may not have been committed."""
+    """Whether a commit was under way, so that the next batch may or may not be in the table."""
     is_complete: bool = False
     checksum: str | None = None
-    """Of the rows of a table that is built whole."""
+    """The checksum of the rows, for a table that is built in one piece."""
     models: list[str] = field(default_factory=list)
-    """The fitted models that the table names."""
+    """The fingerprints (folder names) of the fitted models that the table was built with."""
     choices: str | None = None
-    """The part of the recipe that settings decide."""
+    """A hash of the part of the recipe that the settings decide."""
     tokens_computed: int = 0
     tokens_reused: int = 0
     tokens_per_second: int | None = None
-    """Of the table's last run, over the time that the actors took, loading the model included."""
+    """The throughput of the table's last run, over the time spent in Ray actors, including loading the model."""
 
 
 def load_state(store: Store, table: Table) -> State | None:
-    """None if it is lost, or if something else has changed the table: then nothing in it can be trusted."""
+    """Load a table's state. Return None if it is missing or damaged, or if something else has changed the table."""
     try:
         state = State(**json.loads(read_whole(store.state / f"{table.name}.json")))
     except (FileNotFoundError, ValueError, TypeError):
@@ -56,9 +57,9 @@ def save_state(store: Store, table: Table, state: State) -> None:
 
 
 def staleness(store: Store, table: Table, known: dict[str, str | None] | None = None) -> str | None:
-    """Why a built table does not match its inputs, if it does not. Changed settings are for `plan` to see.
+    """Say why a built table is out of date with its inputs, or return None. Only `plan` detects changed settings.
 
-    `known` collects the answers for the tables on the way, for a caller that asks about many.
+    `known` caches the answer for each table that is visited, for a caller that asks about many tables.
     """
     if isinstance(store, PinnedStore):
         return store.pins[table.name].staleness
