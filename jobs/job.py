@@ -1,6 +1,7 @@
-"""How a job is declared. A declaration is plain data, from which the runner works out what to build and when.
+"""How a job is declared, and what its function is given.
 
-Some parts of a declaration hold only under a *condition*, which is written as a setting is for `--set`:
+A declaration is plain data, from which the runner works out what to build and when. Some parts of it hold
+only under a *condition*, which is written as a setting is for `--set`:
 
 - `"sentences.splitter=learned"` holds if the setting has that value, or is a list that contains it.
 - `"word_drift.words"` holds if the setting is true or not empty.
@@ -13,13 +14,21 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, get_args
 
 from finlake.errors import UsageError
+from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.table import Column, Table
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import DataFrame, SparkSession
+
+    from finlake.jobs.common.fitting import Fit
+    from finlake.models.model import Model
+    from finlake.schemas.settings import Settings
+    from finlake.store.paths import AnyPath
 
 Build = Callable[..., "DataFrame"]
 """Takes a DataFrame for each input, by the table's name, and a `context`."""
+ApplyModel = Callable[["Model", "DataFrame"], "DataFrame"]
+"""Adds the model's `vector` to rows that have a `text`, or else the `fault` that the model had with that text."""
 Unit = Literal["document", "company", "table"]
 
 
@@ -27,16 +36,12 @@ Unit = Literal["document", "company", "table"]
 class Input:
     """A table that a job reads, and how it reads it. One that is left out arrives without rows."""
 
-    table: Table | str
+    name: str
     need: Literal["required", "optional", "if_cheap"] = "required"
     """A job is skipped if a `required` input cannot be had. An `optional` one is built if it can be. One that is
     `if_cheap` is built only if the lake has it already, or if it applies no model and is not `on_request`."""
     when: str = ""
     """The condition under which the job reads it at all."""
-
-    @property
-    def name(self) -> str:
-        return self.table if isinstance(self.table, str) else self.table.name
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,40 @@ class FeatureColumns:
     """Columns with a lower number stand further left."""
 
 
+@dataclass(frozen=True)
+class Context:
+    """What a job's function gets besides its inputs. It stays on the driver: functions for executors take its parts."""
+
+    spark: SparkSession
+    settings: Settings
+    """Only those that the job declares, so that none can change its rows without the runner's knowledge."""
+    models: Mapping[str, Model]
+    """The declared models whose conditions hold, by their section of the settings."""
+    present: frozenset[str]
+    """The names of the inputs that the lake has and that the job was given. Any other arrives without rows."""
+    fitted_models: AnyPath
+    """The folder in which each fitted model has a folder, named by its `fingerprint`."""
+    apply_model: ApplyModel
+    fit: Fit
+
+    def encode(self, model: Model | str, rows: DataFrame) -> DataFrame:
+        """Add the model's `vector` for each row's `text`, and the `model` and `model_revision` that made it.
+
+        Where the model fails on a text, `vector` is NULL, and `fault` and `reject_reason` say why. For a model of
+        words, each row also needs `word_start` and `word_end`, in characters of its text.
+        """
+        from pyspark.sql import functions as F
+
+        if isinstance(model, str):
+            if model not in self.models:
+                raise UsageError(f'to encode with {model}, declare it: @finlake.job(..., models=["{model}"])')
+            model = self.models[model]
+        place = [F.lit(" at offset "), F.col("start_offset").cast("string")] if "start_offset" in rows.columns else []
+        reason = F.concat(F.lit(f"{model.name} failed on the text"), *place, F.lit(": "), "fault")
+        described = {"model": F.lit(model.name), "model_revision": F.lit(model.revision), REJECT_REASON.name: reason}
+        return self.apply_model(model, rows).withColumns(described)
+
+
 def job(
     output: Table,
     *,
@@ -137,7 +176,7 @@ def job(
 def feature_columns(
     columns: Sequence[Column],
     *,
-    inputs: Sequence[Input | Table],
+    inputs: Sequence[Input | str],
     also_needs: Mapping[str, Input] | None = None,
     version: int = 1,
     settings: Sequence[str] = (),
@@ -149,9 +188,9 @@ def feature_columns(
     )
 
 
-def optional(table: Table | str, when: str = "") -> Input:
-    return Input(table, "optional", when)
+def optional(name: str, when: str = "") -> Input:
+    return Input(name, "optional", when)
 
 
 def _inputs(given: Sequence[Input | Table | str]) -> tuple[Input, ...]:
-    return tuple(each if isinstance(each, Input) else Input(each) for each in given)
+    return tuple(each if isinstance(each, Input) else Input(getattr(each, "name", str(each))) for each in given)

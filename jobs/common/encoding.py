@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.context import Context
+from finlake.jobs.job import Context
 from finlake.schemas.columns import REJECT_REASON
 from finlake.udfs.drift.groups import Floats
 

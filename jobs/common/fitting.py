@@ -11,7 +11,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, spark_schema
-from finlake.jobs.context import Context
+from finlake.jobs.job import Context
 from finlake.schemas.table import Table
 
 Trainer = Callable[[pa.Table, Path], dict[str, Any] | None]

@@ -3,17 +3,14 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
 from finlake.jobs.drift.corpus import CORPUS_SETTINGS, UNLESS_WORDS, corpus_of
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.schemas.drift import VOCABULARY
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SENTENCES
 
 
 @job(
     VOCABULARY,
-    inputs=[DOCUMENTS, SENTENCES],
+    inputs=["documents", "sentences"],
     unit="table",
     settings=[*CORPUS_SETTINGS, "word_drift.min_count"],
     on_request=UNLESS_WORDS,

@@ -9,11 +9,10 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import encoded_only, encoded_uses, in_order, matrix
-from finlake.jobs.context import Context
 from finlake.jobs.drift import samples
 from finlake.jobs.drift.corpus import UNLESS_WORDS
-from finlake.jobs.job import job
-from finlake.schemas.drift import WORD_CLUSTERS, WORD_SCREEN, WORD_USES
+from finlake.jobs.job import Context, job
+from finlake.schemas.drift import WORD_CLUSTERS
 from finlake.schemas.settings import WordDriftSettings
 from finlake.udfs.drift.clusters import cluster, keywords
 
@@ -22,7 +21,7 @@ _CENTRAL_SENTENCES = 3
 
 @job(
     WORD_CLUSTERS,
-    inputs=[WORD_USES, WORD_SCREEN],
+    inputs=["word_uses", "word_screen"],
     unit="table",
     settings=["word_drift.clustering", "word_drift.clusters", "word_drift.seed"],
     models=["word_drift"],

@@ -1,6 +1,5 @@
 """A row is how much the use of a word differs between the groups of one dimension (equation 1 of the paper)."""
 
-import logging
 from collections.abc import Iterator
 from functools import partial
 
@@ -9,14 +8,12 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.context import Context
 from finlake.jobs.drift import samples
 from finlake.jobs.drift.corpus import UNLESS_WORDS
-from finlake.jobs.job import job
-from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT, WORD_DRIFT_GROUPS, WORD_SCREEN, WORD_USES
+from finlake.jobs.job import Context, job
+from finlake.runtime.progress import log
+from finlake.schemas.drift import WORD_DRIFT
 from finlake.schemas.settings import WordDriftSettings
-
-log = logging.getLogger(__name__)
 
 _DEPARTURE_WEIGHT = 5
 """The weight of `departure` in the score. `apd` alone is also high for a word whose many senses never change."""
@@ -24,7 +21,7 @@ _DEPARTURE_WEIGHT = 5
 
 @job(
     WORD_DRIFT,
-    inputs=[WORD_USES, WORD_SCREEN, WORD_CLUSTERS, WORD_DRIFT_GROUPS],
+    inputs=["word_uses", "word_screen", "word_clusters", "word_drift_groups"],
     unit="table",
     settings=[*samples.TEST_SETTINGS, "word_drift.words"],
     on_request=UNLESS_WORDS,

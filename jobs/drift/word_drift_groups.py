@@ -8,16 +8,15 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.context import Context
 from finlake.jobs.drift import samples
 from finlake.jobs.drift.corpus import UNLESS_WORDS
-from finlake.jobs.job import job
-from finlake.schemas.drift import WORD_CLUSTERS, WORD_DRIFT_GROUPS, WORD_SCREEN, WORD_USES
+from finlake.jobs.job import Context, job
+from finlake.schemas.drift import WORD_DRIFT_GROUPS
 
 
 @job(
     WORD_DRIFT_GROUPS,
-    inputs=[WORD_USES, WORD_SCREEN, WORD_CLUSTERS],
+    inputs=["word_uses", "word_screen", "word_clusters"],
     unit="table",
     settings=["word_drift.min_group_uses"],
     on_request=UNLESS_WORDS,

@@ -12,19 +12,18 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import encoded_only, encoded_uses, in_order, matrix, rejects_among
-from finlake.jobs.context import Context
 from finlake.jobs.drift import samples
 from finlake.jobs.drift.corpus import UNLESS_WORDS
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
-from finlake.schemas.drift import WORD_SCREEN, WORD_USES
+from finlake.schemas.drift import WORD_SCREEN
 from finlake.udfs.drift.distances import components, distances, p_value
 from finlake.udfs.drift.groups import generator, unit_rows
 
 
 @job(
     WORD_SCREEN,
-    inputs=[WORD_USES],
+    inputs=["word_uses"],
     unit="table",
     settings=[*samples.TEST_SETTINGS, "word_drift.words", "word_drift.share"],
     models=["word_drift"],

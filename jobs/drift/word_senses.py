@@ -1,6 +1,5 @@
 """A row is one use of a word after the cut-off, assigned to a cluster that was fitted before it."""
 
-import logging
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -9,16 +8,12 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import encoded_only, encoded_uses, is_among, matrix, rejects_among, with_sentences
-from finlake.jobs.context import Context
 from finlake.jobs.drift.corpus import CORPUS_SETTINGS, corpus_of
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
+from finlake.runtime.progress import log
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.drift import WORD_CLUSTERS, WORD_SENSES
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SENTENCES
+from finlake.schemas.drift import WORD_SENSES
 from finlake.udfs.drift.clusters import nearest
-
-log = logging.getLogger(__name__)
 
 _PARTS = 32
 """A common word's uses in a batch of documents are assigned in this many parts, to bound the memory."""
@@ -26,7 +21,7 @@ _PARTS = 32
 
 @job(
     WORD_SENSES,
-    inputs=[DOCUMENTS, SENTENCES, WORD_CLUSTERS],
+    inputs=["documents", "sentences", "word_clusters"],
     unit="document",
     settings=CORPUS_SETTINGS,
     models=["word_drift"],

@@ -7,15 +7,11 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.encoding import with_sentences
-from finlake.jobs.context import Context
 from finlake.jobs.drift.corpus import CORPUS_SETTINGS, UNLESS_WORDS, corpus_of
 from finlake.jobs.drift.dimensions import document_labels
-from finlake.jobs.job import job, optional
-from finlake.schemas.drift import VOCABULARY, WORD_USES
-from finlake.schemas.market import COMPANIES
+from finlake.jobs.job import Context, job, optional
+from finlake.schemas.drift import WORD_USES
 from finlake.schemas.settings import WordDriftSettings
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SENTENCES
 
 _CANDIDATES_PER_USE = 100
 """A very common word is first thinned to this many times its sample size, to limit the rows that are sorted."""
@@ -24,7 +20,7 @@ _USE_COLUMNS = ("word", "doc_id", "start_offset", "end_offset", "sentence_offset
 
 @job(
     WORD_USES,
-    inputs=[DOCUMENTS, SENTENCES, VOCABULARY, optional(COMPANIES)],
+    inputs=["documents", "sentences", "vocabulary", optional("companies")],
     unit="table",
     settings=[*CORPUS_SETTINGS, "word_drift.dimensions", "word_drift.uses", "word_drift.min_group_uses"],
     on_request=UNLESS_WORDS,

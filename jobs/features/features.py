@@ -3,7 +3,6 @@
 This job says only which document a row is about. The other columns are declared beside the jobs that measure them.
 """
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,15 +12,10 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import spark_schema
 from finlake.jobs.common.companies import firms_of
-from finlake.jobs.context import Context
-from finlake.jobs.job import FeatureColumns, Input, Job, optional
+from finlake.jobs.job import Context, FeatureColumns, Input, Job, optional
+from finlake.runtime.progress import log
 from finlake.schemas.features import FEATURES
-from finlake.schemas.market import COMPANIES
-from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
-from finlake.schemas.volatility import EVENTS
-
-log = logging.getLogger(__name__)
 
 _VERSION = 1
 
@@ -33,7 +27,7 @@ def features_job(declared: Iterable[FeatureColumns]) -> Job:
     return Job(
         output,
         partial(_features, groups),
-        inputs=(Input(DOCUMENTS), optional(COMPANIES), Input(EVENTS), *measured),
+        inputs=(Input("documents"), optional("companies"), Input("events"), *measured),
         unit="table",
         version=".".join(map(str, [_VERSION, *(group.version for group in groups)])),
         settings=tuple(key for group in groups for key in group.settings),
@@ -43,7 +37,7 @@ def features_job(declared: Iterable[FeatureColumns]) -> Job:
 def copied_columns(table: Table) -> FeatureColumns:
     """The columns that `features` takes from this table unchanged. They are NULL for a document without a row."""
     columns = tuple(replace(each, nullable=True) for each in table.pick(*table.features))
-    return FeatureColumns(columns, lambda **given: given[table.name], (Input(table),))
+    return FeatureColumns(columns, lambda **given: given[table.name], (Input(table.name),))
 
 
 def _features(groups: Sequence[FeatureColumns], context: Context, **tables: DataFrame) -> DataFrame:

@@ -1,6 +1,5 @@
 """Runs SAFE, which tests whether neighbouring firms have similar values, on one graph per embedding and period."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -17,12 +16,12 @@ from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known, last_known_of
 from finlake.jobs.firms.firm_means import firm_means
 from finlake.jobs.firms.variables import check_present, document_values, no_values
+from finlake.runtime.progress import log
 from finlake.schemas.settings import SafeSettings, Settings
 from finlake.schemas.table import Table
 from finlake.udfs.safe.enrichment import Enrichment, enrichment
 from finlake.udfs.safe.graph import Graph, graph_of
 
-log = logging.getLogger(__name__)
 _VARIABLES_PER_TASK = 16
 _GRAPH_KEY = ["corpus", "method", "period"]
 _TASK_KEY = [*_GRAPH_KEY, "coverage", "batch"]

@@ -8,16 +8,12 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.fitting import later
-from finlake.jobs.context import Context
 from finlake.jobs.firms.firm_means import unit
 from finlake.jobs.firms.firm_texts import firm_texts, opening
-from finlake.jobs.job import OnRequest, Use, job, optional
+from finlake.jobs.job import Context, OnRequest, Use, job, optional
 from finlake.models.roles import tuned_encoder
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_MODELS
-from finlake.schemas.market import COMPANIES
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS
+from finlake.schemas.firms import FIRM_EMBEDDINGS
 from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.firms.fitted import CLASSIC_METHODS, embedder
 
@@ -30,7 +26,7 @@ _ENCODERS = (
 
 @job(
     FIRM_EMBEDDINGS,
-    inputs=[DOCUMENTS, SECTIONS, optional(COMPANIES), FIRM_MODELS],
+    inputs=["documents", "sections", optional("companies"), "firm_models"],
     unit="document",
     models=_ENCODERS,
     on_request=OnRequest(),

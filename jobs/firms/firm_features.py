@@ -5,16 +5,13 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.companies import firms_of
 from finlake.jobs.common.fitting import is_after_cutoff
-from finlake.jobs.context import Context
-from finlake.jobs.job import feature_columns, optional
-from finlake.schemas.firms import EMBEDDING_SIMILARITY, FIRM_EMBEDDINGS
-from finlake.schemas.market import COMPANIES
-from finlake.schemas.sources import DOCUMENTS
+from finlake.jobs.job import Context, feature_columns, optional
+from finlake.schemas.firms import EMBEDDING_SIMILARITY
 
 
 @feature_columns(
     [EMBEDDING_SIMILARITY],
-    inputs=[DOCUMENTS, optional(COMPANIES), FIRM_EMBEDDINGS],
+    inputs=["documents", optional("companies"), "firm_embeddings"],
     settings=["firms.methods"],
     position=80,
 )

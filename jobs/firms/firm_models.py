@@ -1,6 +1,5 @@
 """A row is one model fitted to a corpus, on a sample of its texts that is spread evenly over the firms."""
 
-import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,21 +11,17 @@ from pyspark.sql import functions as F
 from finlake.errors import UsageError
 from finlake.jobs.common.companies import rows_of_firms
 from finlake.jobs.common.fitting import Trainer, is_available_by, model_rows, spread_over_firms
-from finlake.jobs.context import Context
 from finlake.jobs.firms.firm_texts import firm_texts, opening
 from finlake.jobs.firms.returns import monthly_returns
-from finlake.jobs.job import OnRequest, Use, job, optional
+from finlake.jobs.job import Context, OnRequest, Use, job, optional
 from finlake.models.model import Model
+from finlake.runtime.progress import log
 from finlake.schemas.firms import FIRM_MODELS
-from finlake.schemas.market import COMPANIES, PRICES
 from finlake.schemas.settings import FirmsSettings
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS
 from finlake.udfs.edgar.sic import DIVISIONS
 from finlake.udfs.firms.doc2vec import Doc2VecTrainer
 from finlake.udfs.firms.lsa import LsaTrainer
 
-log = logging.getLogger(__name__)
 _MAX_TEXTS = 5000
 _PRICE_MONTHS = 60
 _TUNING_NEEDS = "8 firms, in two sectors or with a year of prices: see `finlake ingest companies` and `ingest prices`"
@@ -53,7 +48,7 @@ class Tuner:
 
 @job(
     FIRM_MODELS,
-    inputs=[DOCUMENTS, SECTIONS, optional(COMPANIES), optional(PRICES, when="firms.methods=tuned")],
+    inputs=["documents", "sections", optional("companies"), optional("prices", when="firms.methods=tuned")],
     unit="table",
     settings=[
         "firms.methods",

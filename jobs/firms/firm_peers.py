@@ -9,13 +9,12 @@ from pyspark.sql import DataFrame
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known_of
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
-from finlake.schemas.firms import FIRM_PEERS, FIRM_VECTORS
+from finlake.jobs.job import Context, OnRequest, job
+from finlake.schemas.firms import FIRM_PEERS
 from finlake.udfs.firms.nearest import nearest
 
 
-@job(FIRM_PEERS, inputs=[FIRM_VECTORS], unit="table", settings=["firms.peers"], on_request=OnRequest())
+@job(FIRM_PEERS, inputs=["firm_vectors"], unit="table", settings=["firms.peers"], on_request=OnRequest())
 def firm_peers(firm_vectors: DataFrame, context: Context) -> DataFrame:
     peers = partial(_peers, context.settings.firms.peers)
     return per_group(["method", "year"], peers, FIRM_PEERS.columns, firm_vectors.drop("doc_ids"))

@@ -5,17 +5,14 @@ from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.companies import firms_of
-from finlake.jobs.context import Context
 from finlake.jobs.firms.firm_means import firm_means
-from finlake.jobs.job import OnRequest, job, optional
-from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
-from finlake.schemas.market import COMPANIES
-from finlake.schemas.sources import DOCUMENTS
+from finlake.jobs.job import Context, OnRequest, job, optional
+from finlake.schemas.firms import FIRM_VECTORS
 
 
 @job(
     FIRM_VECTORS,
-    inputs=[DOCUMENTS, optional(COMPANIES), FIRM_EMBEDDINGS],
+    inputs=["documents", optional("companies"), "firm_embeddings"],
     unit="table",
     settings=["firms.corpus", "firms.methods"],
     on_request=OnRequest(),

@@ -6,13 +6,12 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.context import Context
 from finlake.jobs.firms.industries import Industries, per_year
-from finlake.jobs.job import OnRequest, job
-from finlake.schemas.firms import FIRM_VECTORS, INDUSTRY_DISPERSION, TEXT_INDUSTRIES
+from finlake.jobs.job import Context, OnRequest, job
+from finlake.schemas.firms import INDUSTRY_DISPERSION
 
 
-@job(INDUSTRY_DISPERSION, inputs=[FIRM_VECTORS, TEXT_INDUSTRIES], unit="table", on_request=OnRequest())
+@job(INDUSTRY_DISPERSION, inputs=["firm_vectors", "text_industries"], unit="table", on_request=OnRequest())
 def industry_dispersion(firm_vectors: DataFrame, text_industries: DataFrame, context: Context) -> DataFrame:
     return per_year(INDUSTRY_DISPERSION, _dispersions, firm_vectors, text_industries)
 

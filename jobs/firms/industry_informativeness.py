@@ -16,20 +16,17 @@ from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.companies import firms_of
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known_of
-from finlake.jobs.context import Context
 from finlake.jobs.firms.variables import check_present, document_values, no_values
-from finlake.jobs.job import OnRequest, job, optional
-from finlake.schemas.firms import FIRM_VECTORS, INDUSTRY_INFORMATIVENESS
-from finlake.schemas.market import COMPANIES, FUNDAMENTALS
+from finlake.jobs.job import Context, OnRequest, job, optional
+from finlake.schemas.firms import INDUSTRY_INFORMATIVENESS
 from finlake.schemas.settings import FirmsSettings
-from finlake.schemas.sources import DOCUMENTS
 from finlake.udfs.firms.industries import assigned, centres_of, informativeness
 from finlake.udfs.firms.ratios import PAPER_RATIOS, spellings_in, terms_of, values_of
 
 
 @job(
     INDUSTRY_INFORMATIVENESS,
-    inputs=[DOCUMENTS, optional(COMPANIES), FUNDAMENTALS, FIRM_VECTORS],
+    inputs=["documents", optional("companies"), "fundamentals", "firm_vectors"],
     unit="table",
     settings=["firms.ratios", "firms.max_age_days", "firms.seed"],
     on_request=OnRequest(),

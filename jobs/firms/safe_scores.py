@@ -5,17 +5,14 @@ from collections.abc import Iterator
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.context import Context
 from finlake.jobs.firms.enrichment import Scored, per_variable
-from finlake.jobs.job import OnRequest, job, optional
-from finlake.schemas.firms import FIRM_EMBEDDINGS, SAFE_SCORES
-from finlake.schemas.market import COMPANIES, FUNDAMENTALS
-from finlake.schemas.sources import DOCUMENTS
+from finlake.jobs.job import Context, OnRequest, job, optional
+from finlake.schemas.firms import SAFE_SCORES
 
 
 @job(
     SAFE_SCORES,
-    inputs=[DOCUMENTS, optional(COMPANIES), optional(FUNDAMENTALS), FIRM_EMBEDDINGS],
+    inputs=["documents", optional("companies"), optional("fundamentals"), "firm_embeddings"],
     unit="table",
     settings=["safe", "firms.max_age_days"],
     on_request=OnRequest(),

@@ -12,9 +12,8 @@ from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import is_available_by, last_known_of, later
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
-from finlake.schemas.firms import FIRM_VECTORS, TEXT_INDUSTRIES
+from finlake.jobs.job import Context, OnRequest, job
+from finlake.schemas.firms import TEXT_INDUSTRIES
 from finlake.schemas.settings import FirmsSettings
 from finlake.schemas.table import Column
 from finlake.udfs.firms.industries import assigned, centres_of
@@ -24,7 +23,7 @@ _FITTED_AT = Column("fitted_at", "timestamp", "")
 
 @job(
     TEXT_INDUSTRIES,
-    inputs=[FIRM_VECTORS],
+    inputs=["firm_vectors"],
     unit="table",
     settings=["firms.industries", "firms.cutoff", "firms.seed"],
     on_request=OnRequest(),

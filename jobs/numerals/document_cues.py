@@ -3,14 +3,12 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
-from finlake.jobs.job import feature_columns, job
-from finlake.schemas.numerals import COUNTED_KINDS, DOCUMENT_CUES, NUMERALS
-from finlake.schemas.text import SENTENCES
+from finlake.jobs.job import Context, feature_columns, job
+from finlake.schemas.numerals import COUNTED_KINDS, DOCUMENT_CUES
 from finlake.udfs.numerals.extraction import QUANTITIES
 
 
-@job(DOCUMENT_CUES, inputs=[SENTENCES, NUMERALS], unit="document")
+@job(DOCUMENT_CUES, inputs=["sentences", "numerals"], unit="document")
 def document_cues(sentences: DataFrame, numerals: DataFrame, context: Context) -> DataFrame:
     early, late = _matches(r"(?i)\b(good|this) morning"), _matches(r"(?i)\b((good|this) (afternoon|evening)|tonight)")
     prose = sentences.groupBy("doc_id").agg(
@@ -26,7 +24,7 @@ def document_cues(sentences: DataFrame, numerals: DataFrame, context: Context) -
     return prose.join(figures, "doc_id", "left").fillna(0, list(counts)).select(*DOCUMENT_CUES.names)
 
 
-@feature_columns(DOCUMENT_CUES.columns[1:], inputs=[DOCUMENT_CUES], position=20)
+@feature_columns(DOCUMENT_CUES.columns[1:], inputs=["document_cues"], position=20)
 def cue_features(document_cues: DataFrame, context: Context) -> DataFrame:
     return document_cues
 

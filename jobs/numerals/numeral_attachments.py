@@ -4,18 +4,16 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.fitting import model_rows
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.numerals.masked_numerals import OWN_VECTOR, masked_quantities
 from finlake.models.roles import tuned_encoder
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_MODEL, NUMERALS
-from finlake.schemas.text import SENTENCES
+from finlake.schemas.numerals import NUMERAL_ATTACHMENTS
 
 
 @job(
     NUMERAL_ATTACHMENTS,
-    inputs=[NUMERALS, SENTENCES, NUMERAL_MODEL],
+    inputs=["numerals", "sentences", "numeral_model"],
     unit="document",
     settings=["numerals.items"],
     models=["numerals"],

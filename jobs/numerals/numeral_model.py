@@ -1,6 +1,5 @@
 """The row describes the span model of Shi and others (2023), fine-tuned on users' labels."""
 
-import logging
 import zlib
 from dataclasses import dataclass
 from functools import partial
@@ -14,9 +13,9 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row
 from finlake.jobs.common.fitting import model_rows
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.models.model import Model
+from finlake.runtime.progress import log
 from finlake.schemas.numerals import NUMERAL_LABELS, NUMERAL_MODEL
 from finlake.udfs.numerals.attachment import entities, token_f1
 from finlake.udfs.numerals.extraction import figure_in, numerals
@@ -25,7 +24,6 @@ from finlake.udfs.numerals.masking import in_masked, in_sentence, masked
 if TYPE_CHECKING:
     from finlake.models.attachment_training import Attach
 
-log = logging.getLogger(__name__)
 
 _MAX_LABELS = 100_000
 _MIN_LABELS = 10
@@ -59,7 +57,7 @@ class Trainer:
 
 @job(
     NUMERAL_MODEL,
-    inputs=[NUMERAL_LABELS],
+    inputs=["numeral_labels"],
     unit="table",
     settings=["numerals.epochs", "numerals.seed"],
     models=["numerals"],

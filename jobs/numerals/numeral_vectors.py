@@ -3,17 +3,15 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.numerals.masked_numerals import OWN_VECTOR, masked_quantities
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.numerals import NUMERAL_VECTORS, NUMERALS
-from finlake.schemas.text import SENTENCES
+from finlake.schemas.numerals import NUMERAL_VECTORS
 
 
 @job(
     NUMERAL_VECTORS,
-    inputs=[NUMERALS, SENTENCES],
+    inputs=["numerals", "sentences"],
     unit="document",
     settings=["numerals.items"],
     models=["numerals"],

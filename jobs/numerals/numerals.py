@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.schemas.numerals import NUMERALS
-from finlake.schemas.text import SENTENCES
 from finlake.udfs.numerals import extraction
 from finlake.udfs.numerals.attachment import entities
 
 
-@job(NUMERALS, inputs=[SENTENCES], unit="document")
+@job(NUMERALS, inputs=["sentences"], unit="document")
 def numerals(sentences: DataFrame, context: Context) -> DataFrame:
     return flat_map(sentences.select("doc_id", "item", "start_offset", "text"), _numerals, NUMERALS.columns)
 

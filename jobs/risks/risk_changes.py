@@ -4,18 +4,21 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.fitting import last_known, later
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.risks.risk_texts import with_evidence
-from finlake.schemas.risks import RISK_CHANGES, RISK_COVERAGE, RISK_PROFILES, RISK_TOPICS
-from finlake.schemas.text import SENTENCES
+from finlake.schemas.risks import RISK_CHANGES
 
 _MIN_SENTENCES = 4
 _MAX_COUNT_RATIO = 0.25
 """The smaller count over the larger. Both limits are needed because rewording moves a few sentences between topics."""
 
 
-@job(RISK_CHANGES, inputs=[SENTENCES, RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE], unit="table", on_request=OnRequest())
+@job(
+    RISK_CHANGES,
+    inputs=["sentences", "risk_topics", "risk_profiles", "risk_coverage"],
+    unit="table",
+    on_request=OnRequest(),
+)
 def risk_changes(
     sentences: DataFrame, risk_topics: DataFrame, risk_profiles: DataFrame, risk_coverage: DataFrame, context: Context
 ) -> DataFrame:

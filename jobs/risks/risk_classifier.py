@@ -14,13 +14,10 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.companies import agreed
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import is_available_by, model_rows
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job, optional
+from finlake.jobs.job import Context, OnRequest, job, optional
 from finlake.jobs.risks.risk_passages import ENCODER, PASSAGE, drawn, report_sentences, with_vectors, wording
 from finlake.models.model import Model
-from finlake.schemas.risks import RISK_CLASSIFIER, RISK_LABELS
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS, SENTENCES
+from finlake.schemas.risks import RISK_CLASSIFIER
 
 _PASSAGES_PER_CLASS = 1000
 _MAX_LABELLED_PASSAGES = 20_000
@@ -58,7 +55,7 @@ class Trainer:
 
 @job(
     RISK_CLASSIFIER,
-    inputs=[DOCUMENTS, SECTIONS, SENTENCES, optional(RISK_LABELS, when="risks.uses_labels")],
+    inputs=["documents", "sections", "sentences", optional("risk_labels", when="risks.uses_labels")],
     unit="table",
     settings=["risks.train_on", "risks.cutoff", "risks.seed"],
     models=[ENCODER],

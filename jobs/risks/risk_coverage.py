@@ -4,17 +4,14 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.companies import firms_of
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job, optional
+from finlake.jobs.job import Context, OnRequest, job, optional
 from finlake.jobs.risks.risk_passages import reports
-from finlake.schemas.market import COMPANIES
-from finlake.schemas.risks import RISK_COVERAGE, RISK_PROFILES
-from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.risks import RISK_COVERAGE
 
 
 @job(
     RISK_COVERAGE,
-    inputs=[DOCUMENTS, optional(COMPANIES), RISK_PROFILES],
+    inputs=["documents", optional("companies"), "risk_profiles"],
     unit="table",
     settings=["risks.sector", "risks.min_peers"],
     on_request=OnRequest(),

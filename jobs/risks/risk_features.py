@@ -8,22 +8,16 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.fitting import is_after_cutoff
 from finlake.jobs.common.sums import exact_sum
-from finlake.jobs.context import Context
-from finlake.jobs.job import Input, feature_columns
+from finlake.jobs.job import Context, Input, feature_columns
 from finlake.schemas.risks import (
     RISK_CHANGE_FEATURES,
-    RISK_CHANGES,
-    RISK_COVERAGE,
     RISK_FEATURES,
-    RISK_PROFILES,
-    RISK_TOPICS,
 )
-from finlake.schemas.sources import DOCUMENTS
 
-_TOPICS = Input(RISK_TOPICS, when="risks.cutoff")
+_TOPICS = Input("risk_topics", when="risks.cutoff")
 
 
-@feature_columns(RISK_FEATURES, inputs=[DOCUMENTS, _TOPICS, RISK_PROFILES], position=60)
+@feature_columns(RISK_FEATURES, inputs=["documents", _TOPICS, "risk_profiles"], position=60)
 def risk_features(
     documents: DataFrame, risk_topics: DataFrame, risk_profiles: DataFrame, context: Context
 ) -> DataFrame:
@@ -34,7 +28,7 @@ def risk_features(
     )
 
 
-@feature_columns(RISK_CHANGE_FEATURES, inputs=[DOCUMENTS, _TOPICS, RISK_COVERAGE, RISK_CHANGES], position=70)
+@feature_columns(RISK_CHANGE_FEATURES, inputs=["documents", _TOPICS, "risk_coverage", "risk_changes"], position=70)
 def risk_change_features(
     documents: DataFrame, risk_topics: DataFrame, risk_coverage: DataFrame, risk_changes: DataFrame, context: Context
 ) -> DataFrame:

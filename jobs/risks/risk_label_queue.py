@@ -11,13 +11,10 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import in_order, matrix
 from finlake.jobs.common.fitting import is_available_by
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job, optional
+from finlake.jobs.job import Context, OnRequest, job, optional
 from finlake.jobs.risks.risk_passages import ENCODER, PASSAGE, drawn, report_sentences, with_vectors, wording
-from finlake.schemas.risks import RISK_CLASSIFIER, RISK_LABEL_QUEUE, RISK_LABELS
-from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.risks import RISK_LABEL_QUEUE
 from finlake.schemas.table import Column
-from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.store.paths import AnyPath, local_copy
 
 _CANDIDATE_PASSAGES = 2000
@@ -27,7 +24,7 @@ _TIE_BREAK_COLUMNS = (Column("passage_no", "integer", ""), Column("margin", "dou
 
 @job(
     RISK_LABEL_QUEUE,
-    inputs=[DOCUMENTS, SECTIONS, SENTENCES, optional(RISK_LABELS), RISK_CLASSIFIER],
+    inputs=["documents", "sections", "sentences", optional("risk_labels"), "risk_classifier"],
     unit="table",
     settings=["risks.cutoff", "risks.seed"],
     models=[ENCODER],

@@ -11,11 +11,9 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.fitting import last_known, last_known_of
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.risks.risk_texts import with_evidence
-from finlake.schemas.risks import RISK_COVERAGE, RISK_OMISSIONS, RISK_PROFILES, RISK_TOPICS
-from finlake.schemas.text import SENTENCES
+from finlake.schemas.risks import RISK_OMISSIONS
 from finlake.udfs.drift.groups import Floats
 from finlake.udfs.risks.omissions import LEAST_SENTENCES, omissions
 
@@ -25,7 +23,7 @@ _SCORE_COLUMNS = [column for column in RISK_OMISSIONS.columns if column.name not
 
 @job(
     RISK_OMISSIONS,
-    inputs=[SENTENCES, RISK_TOPICS, RISK_PROFILES, RISK_COVERAGE],
+    inputs=["sentences", "risk_topics", "risk_profiles", "risk_coverage"],
     unit="table",
     settings=["risks.min_score"],
     on_request=OnRequest(),

@@ -3,7 +3,7 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
+from finlake.jobs.job import Context
 from finlake.schemas.columns import REJECT_REASON
 from finlake.udfs.edgar.forms import FAMILIES
 

@@ -11,19 +11,17 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import in_order, rejects_among
 from finlake.jobs.common.fitting import later
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.risks.risk_texts import TOPIC_ENCODER, risk_texts, sentences_of
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.risks import RISK_PROFILES, RISK_SENTENCES, RISK_TOPICS
-from finlake.schemas.text import SENTENCES
+from finlake.schemas.risks import RISK_PROFILES
 from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.risks.topics import load_topics
 
 
 @job(
     RISK_PROFILES,
-    inputs=[SENTENCES, RISK_SENTENCES, RISK_TOPICS],
+    inputs=["sentences", "risk_sentences", "risk_topics"],
     unit="document",
     models=[TOPIC_ENCODER],
     on_request=OnRequest(),

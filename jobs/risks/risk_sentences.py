@@ -11,19 +11,16 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import encoded_only, in_order, matrix, rejects_among
 from finlake.jobs.common.fitting import later
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.risks.risk_passages import ENCODER, report_sentences
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.risks import RISK_CLASSIFIER, RISK_SENTENCES
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS, SENTENCES
+from finlake.schemas.risks import RISK_SENTENCES
 from finlake.store.paths import AnyPath, local_copy
 
 
 @job(
     RISK_SENTENCES,
-    inputs=[DOCUMENTS, SECTIONS, SENTENCES, RISK_CLASSIFIER],
+    inputs=["documents", "sections", "sentences", "risk_classifier"],
     unit="document",
     models=[ENCODER],
     on_request=OnRequest(),

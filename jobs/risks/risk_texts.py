@@ -6,8 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.encoding import matrix
-from finlake.jobs.context import Context
-from finlake.jobs.job import Use
+from finlake.jobs.job import Context, Use
 from finlake.jobs.risks.risk_passages import ENCODER
 from finlake.schemas.columns import REJECT_REASON
 from finlake.udfs.risks.topics import Sentences

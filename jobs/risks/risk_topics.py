@@ -12,15 +12,12 @@ from finlake.errors import UsageError
 from finlake.jobs.common.companies import company_key
 from finlake.jobs.common.encoding import in_order
 from finlake.jobs.common.fitting import is_available_by, model_rows, spread_over_firms
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.risks.risk_passages import ENCODER
 from finlake.jobs.risks.risk_texts import TOPIC_ENCODER, risk_texts, sentences_of
 from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.risks import RISK_SENTENCES, RISK_TOPICS
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SENTENCES
+from finlake.schemas.risks import RISK_TOPICS
 from finlake.udfs.risks.topics import fit_topics
 
 _MAX_REPORTS = 600
@@ -40,7 +37,7 @@ class Trainer:
 
 @job(
     RISK_TOPICS,
-    inputs=[DOCUMENTS, SENTENCES, RISK_SENTENCES],
+    inputs=["documents", "sentences", "risk_sentences"],
     unit="table",
     settings=["risks.topics", "risks.window", "risks.cutoff", "risks.seed"],
     models=[TOPIC_ENCODER],

@@ -3,12 +3,11 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
-from finlake.jobs.job import job, optional
-from finlake.schemas.terms import PROSPECTUS_INSTRUMENTS, TERM_CLASSES, TERM_MENTIONS
+from finlake.jobs.job import Context, job, optional
+from finlake.schemas.terms import PROSPECTUS_INSTRUMENTS
 
 
-@job(PROSPECTUS_INSTRUMENTS, inputs=[TERM_MENTIONS, optional(TERM_CLASSES)], unit="table")
+@job(PROSPECTUS_INSTRUMENTS, inputs=["term_mentions", optional("term_classes")], unit="table")
 def prospectus_instruments(term_mentions: DataFrame, term_classes: DataFrame, context: Context) -> DataFrame:
     instruments = term_mentions.groupBy("doc_id", "term").agg(
         F.count("*").cast("int").alias("mentions"),

@@ -11,11 +11,10 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, flat_map, per_group
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import model_rows
-from finlake.jobs.context import Context
-from finlake.jobs.job import job, optional
+from finlake.jobs.job import Context, job, optional
 from finlake.jobs.terms.term_training import WEIGHTS, encoders
 from finlake.schemas.table import Column
-from finlake.schemas.terms import TERM_CLASSES, TERM_LABELS, TERM_MENTIONS, TERM_METHODS
+from finlake.schemas.terms import TERM_CLASSES
 from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.terms.methods import Weights, member_scores, method_scores
 from finlake.udfs.terms.names import expanded
@@ -28,7 +27,7 @@ _TERMS_PER_GROUP = 2000
 
 @job(
     TERM_CLASSES,
-    inputs=[TERM_LABELS, optional(TERM_MENTIONS), TERM_METHODS],
+    inputs=["term_labels", optional("term_mentions"), "term_methods"],
     unit="table",
     settings=["terms.default"],
     models=["terms", "terms.bert"],

@@ -6,16 +6,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.terms import TERM_MENTIONS
-from finlake.schemas.text import SENTENCES
 from finlake.udfs.terms.mining import defined_acronyms, mentions
 
 
-@job(TERM_MENTIONS, inputs=[DOCUMENTS, SENTENCES], unit="document")
+@job(TERM_MENTIONS, inputs=["documents", "sentences"], unit="document")
 def term_mentions(documents: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
     own = sentences.join(documents.where(F.col("kind") == "prospectus"), "doc_id", "left_semi")
     in_order = F.array_sort(F.collect_list(F.struct("start_offset", "page", "text")))

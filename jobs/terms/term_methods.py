@@ -1,20 +1,15 @@
 """A row is one of the FinSim systems for ranking a term's classes, fitted on users' labels and cross-validated."""
 
-import logging
 from functools import reduce
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.fitting import is_available_by, model_rows
-from finlake.jobs.context import Context
-from finlake.jobs.job import job, optional
+from finlake.jobs.job import Context, job, optional
 from finlake.jobs.terms.term_training import LEAST_TERMS, Trainer
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.terms import GLOSSARY, TERM_LABELS, TERM_MENTIONS, TERM_METHODS
-from finlake.schemas.text import SENTENCES
-
-log = logging.getLogger(__name__)
+from finlake.runtime.progress import log
+from finlake.schemas.terms import TERM_METHODS
 
 _MAX_TERMS = 5000
 _MAX_SENTENCES = 30_000
@@ -23,7 +18,13 @@ _MAX_GLOSSARY_ROWS = 200_000
 
 @job(
     TERM_METHODS,
-    inputs=[TERM_LABELS, optional(GLOSSARY), optional(DOCUMENTS), optional(SENTENCES), optional(TERM_MENTIONS)],
+    inputs=[
+        "term_labels",
+        optional("glossary"),
+        optional("documents"),
+        optional("sentences"),
+        optional("term_mentions"),
+    ],
     unit="table",
     version=2,
     settings=["terms"],

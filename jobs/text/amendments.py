@@ -3,12 +3,11 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
-from finlake.schemas.sources import AMENDMENTS, DOCUMENTS
+from finlake.jobs.job import Context, job
+from finlake.schemas.sources import AMENDMENTS
 
 
-@job(AMENDMENTS, inputs=[DOCUMENTS], unit="table")
+@job(AMENDMENTS, inputs=["documents"], unit="table")
 def amendments(documents: DataFrame, context: Context) -> DataFrame:
     # A 10-K/A may amend a 10-K405, and a 10-KSB is also spelled 10KSB.
     family = F.regexp_replace(F.regexp_replace("form", "-|/A$", ""), "^(10[KQ]).*", "$1")

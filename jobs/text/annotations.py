@@ -10,17 +10,15 @@ from pyspark.sql import functions as F
 from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.encoding import is_among
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.jobs.text import spark_nlp
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import ANNOTATIONS, SECTIONS
+from finlake.schemas.text import ANNOTATIONS
 from finlake.udfs.text.annotations import keeps_offsets, spans_of
 
 
 @job(
     ANNOTATIONS,
-    inputs=[DOCUMENTS, SECTIONS],
+    inputs=["documents", "sections"],
     unit="document",
     settings=["spark_nlp"],
     packages=["spark-nlp"],

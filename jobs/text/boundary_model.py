@@ -1,22 +1,18 @@
 """The row describes the model that finds sentences and list items, trained on users' labels as in the FinSBD tasks."""
 
-import logging
-
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.fitting import model_rows
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.jobs.text.boundaries import Trainer
-from finlake.schemas.boundaries import BOUNDARY_LABELS, BOUNDARY_MODEL
-
-log = logging.getLogger(__name__)
+from finlake.runtime.progress import log
+from finlake.schemas.boundaries import BOUNDARY_MODEL
 
 _MAX_CHARACTERS_PER_SPLIT = 10_000_000
 
 
-@job(BOUNDARY_MODEL, inputs=[BOUNDARY_LABELS], unit="table", settings=["boundaries"])
+@job(BOUNDARY_MODEL, inputs=["boundary_labels"], unit="table", settings=["boundaries"])
 def boundary_model(boundary_labels: DataFrame, context: Context) -> DataFrame:
     settings = context.settings.boundaries
     trainer = Trainer(settings.method, settings.epochs, settings.seed)

@@ -7,13 +7,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import Input, job
+from finlake.jobs.job import Context, Input, job
 from finlake.jobs.text.boundaries import fitted_folder, learned_spans
 from finlake.jobs.text.spans import rows_of_spans
-from finlake.schemas.boundaries import BOUNDARY_MODEL
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import LIST_ITEMS
 from finlake.store.paths import AnyPath
 from finlake.udfs.boundaries.nesting import nested
@@ -23,7 +20,7 @@ from finlake.udfs.text.sentences import outside
 
 @job(
     LIST_ITEMS,
-    inputs=[DOCUMENTS, Input(BOUNDARY_MODEL, when="list_items.finder=learned")],
+    inputs=["documents", Input("boundary_model", when="list_items.finder=learned")],
     unit="document",
     settings=["list_items"],
 )

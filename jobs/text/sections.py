@@ -7,10 +7,8 @@ from itertools import groupby
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
 from finlake.udfs.document import Layout
 from finlake.udfs.edgar.forms import topic_of
@@ -20,7 +18,7 @@ from finlake.udfs.sections.section import Section, numbered
 from finlake.udfs.sections.status import section_status
 
 
-@job(SECTIONS, inputs=[DOCUMENTS], unit="document", settings=["sections"])
+@job(SECTIONS, inputs=["documents"], unit="document", settings=["sections"])
 def sections(documents: DataFrame, context: Context) -> DataFrame:
     needed = documents.select(
         "doc_id", "kind", "form", "filing_year", "text", "given_sections", "turns", *Layout().columns()

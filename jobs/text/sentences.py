@@ -8,14 +8,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import Input, Use, job
+from finlake.jobs.job import Context, Input, Use, job
 from finlake.jobs.text import spark_nlp
 from finlake.jobs.text.boundaries import fitted_folder, learned_spans
-from finlake.schemas.boundaries import BOUNDARY_MODEL
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS, SENTENCES
+from finlake.schemas.text import SENTENCES
 from finlake.store.paths import AnyPath
 from finlake.udfs.document import Layout, Span
 from finlake.udfs.text.annotations import spans_of
@@ -38,7 +35,7 @@ Finder = Callable[[Row, Layout, int, int], Iterable[Span]]
 
 @job(
     SENTENCES,
-    inputs=[DOCUMENTS, SECTIONS, Input(BOUNDARY_MODEL, when="sentences.splitter=learned")],
+    inputs=["documents", "sections", Input("boundary_model", when="sentences.splitter=learned")],
     unit="document",
     version=2,
     settings=["sentences"],

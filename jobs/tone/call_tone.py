@@ -4,19 +4,15 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import job, optional
+from finlake.jobs.job import Context, job, optional
 from finlake.jobs.tone.scorers import SENTIMENT, grouped_sentences, tones_of
 from finlake.jobs.tone.word_lists import PACKAGE
-from finlake.schemas.calls import CALL_TONE, CALL_TURNS
-from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
-from finlake.schemas.sources import LEXICONS
-from finlake.schemas.text import SENTENCES
+from finlake.schemas.calls import CALL_TONE
 
 
 @job(
     CALL_TONE,
-    inputs=[CALL_TURNS, SENTENCES, NON_GAAP_MENTIONS, SENTIMENT, optional(LEXICONS)],
+    inputs=["call_turns", "sentences", "non_gaap_mentions", SENTIMENT, optional("lexicons")],
     unit="document",
     settings=["non_gaap.scorers"],
     packages=[PACKAGE],

@@ -10,12 +10,9 @@ from functools import partial
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import job, optional
+from finlake.jobs.job import Context, job, optional
 from finlake.jobs.tone.section_tone import SENTIMENT, chosen_categories, scored_sentences
 from finlake.jobs.tone.word_lists import PACKAGE
-from finlake.schemas.sources import LEXICONS
-from finlake.schemas.text import SENTENCES
 from finlake.schemas.tone import DOCUMENT_TONE
 from finlake.udfs.tone.categories import Categories, readability, sizes, words_of
 from finlake.udfs.tone.deltas import mean_tone
@@ -23,7 +20,7 @@ from finlake.udfs.tone.deltas import mean_tone
 
 @job(
     DOCUMENT_TONE,
-    inputs=[SENTENCES, SENTIMENT, optional(LEXICONS)],
+    inputs=["sentences", SENTIMENT, optional("lexicons")],
     unit="document",
     settings=["tone.lexicon"],
     packages=[PACKAGE],

@@ -6,19 +6,16 @@ Taylor and Keselj (2020) score the text, X, and the text without those sentences
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import job, optional
+from finlake.jobs.job import Context, job, optional
 from finlake.jobs.tone.coverage import covered_sentences
 from finlake.jobs.tone.scorers import SENTIMENT, grouped_sentences, tones_of
 from finlake.jobs.tone.word_lists import PACKAGE
-from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS
-from finlake.schemas.sources import DOCUMENTS, LEXICONS
-from finlake.schemas.text import SECTIONS, SENTENCES
+from finlake.schemas.non_gaap import NON_GAAP_DELTAS
 
 
 @job(
     NON_GAAP_DELTAS,
-    inputs=[DOCUMENTS, SECTIONS, SENTENCES, NON_GAAP_MENTIONS, SENTIMENT, optional(LEXICONS)],
+    inputs=["documents", "sections", "sentences", "non_gaap_mentions", SENTIMENT, optional("lexicons")],
     unit="document",
     settings=["non_gaap.scorers"],
     packages=[PACKAGE],

@@ -9,17 +9,19 @@ from pyspark.sql import DataFrame
 
 from finlake.errors import BadInput, UsageError
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.jobs.tone.coverage import covered_sentences
 from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.udfs.files import decode
 from finlake.udfs.tone.measures import Measures, Phrases, read_phrases
 
 
-@job(NON_GAAP_MENTIONS, inputs=[DOCUMENTS, SECTIONS, SENTENCES], unit="document", settings=["non_gaap.measures_file"])
+@job(
+    NON_GAAP_MENTIONS,
+    inputs=["documents", "sections", "sentences"],
+    unit="document",
+    settings=["non_gaap.measures_file"],
+)
 def non_gaap_mentions(documents: DataFrame, sections: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
     measures = Measures(_phrases(context.settings.non_gaap.measures_file))
     covered = covered_sentences(documents, sections, sentences)

@@ -3,14 +3,12 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.jobs.tone.years import by_year_and_overall
-from finlake.schemas.non_gaap import NON_GAAP_MENTIONS, NON_GAAP_MIX
-from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.non_gaap import NON_GAAP_MIX
 
 
-@job(NON_GAAP_MIX, inputs=[DOCUMENTS, NON_GAAP_MENTIONS], unit="table")
+@job(NON_GAAP_MIX, inputs=["documents", "non_gaap_mentions"], unit="table")
 def non_gaap_mix(documents: DataFrame, non_gaap_mentions: DataFrame, context: Context) -> DataFrame:
     all_mentions = F.sum("mentions").over(Window.partitionBy("kind", "year"))
     return (

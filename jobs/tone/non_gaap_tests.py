@@ -6,15 +6,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.jobs.tone.years import by_year_and_overall
-from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_TESTS
-from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.non_gaap import NON_GAAP_TESTS
 from finlake.udfs.tone.deltas import paired_test
 
 
-@job(NON_GAAP_TESTS, inputs=[DOCUMENTS, NON_GAAP_DELTAS], unit="table")
+@job(NON_GAAP_TESTS, inputs=["documents", "non_gaap_deltas"], unit="table")
 def non_gaap_tests(documents: DataFrame, non_gaap_deltas: DataFrame, context: Context) -> DataFrame:
     groups = (
         by_year_and_overall(non_gaap_deltas.where(F.col("delta").isNotNull()), documents)

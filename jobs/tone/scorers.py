@@ -8,14 +8,12 @@ from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.context import Context
-from finlake.jobs.job import optional
+from finlake.jobs.job import Context, optional
 from finlake.jobs.tone.word_lists import word_lists
-from finlake.schemas.text import SENTENCE_SENTIMENT
 from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, Sentence, lexicon_tones, model_tones
 from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
 
-SENTIMENT = optional(SENTENCE_SENTIMENT, when="non_gaap.uses_model")
+SENTIMENT = optional("sentence_sentiment", when="non_gaap.uses_model")
 
 
 def grouped_sentences(
@@ -36,7 +34,7 @@ def grouped_sentences(
 def tones_of(lexicons: DataFrame, context: Context) -> Callable[[Row], Iterator[Row]]:
     """A function that turns one row of `grouped_sentences` into one row for each scorer."""
     scorers = context.settings.non_gaap.scorers or (MODEL, EVERY_LEXICON)
-    return partial(_tones, _chosen_lexicons(lexicons, scorers), context.has(SENTENCE_SENTIMENT))
+    return partial(_tones, _chosen_lexicons(lexicons, scorers), SENTIMENT.name in context.present)
 
 
 def _tones(lexicons: dict[str, Lexicon], with_model: bool, group: Row) -> Iterator[Row]:

@@ -12,12 +12,9 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.companies import company_key
-from finlake.jobs.context import Context
-from finlake.jobs.job import job, optional
+from finlake.jobs.job import Context, job, optional
 from finlake.jobs.tone.section_tone import SENTIMENT, chosen_categories, scored_sentences
 from finlake.jobs.tone.word_lists import PACKAGE
-from finlake.schemas.sources import DOCUMENTS, LEXICONS
-from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.schemas.tone import SECTION_CHANGES
 from finlake.udfs.changes.pairing import COMPARABLE, Filing, Pair, Part, pairs
 from finlake.udfs.changes.similarity import only_in, similarity
@@ -27,7 +24,7 @@ from finlake.udfs.tone.deltas import mean_tone
 
 @job(
     SECTION_CHANGES,
-    inputs=[DOCUMENTS, SECTIONS, SENTENCES, SENTIMENT, optional(LEXICONS)],
+    inputs=["documents", "sections", "sentences", SENTIMENT, optional("lexicons")],
     unit="company",
     settings=["tone.lexicon"],
     packages=[PACKAGE],

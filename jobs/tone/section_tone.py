@@ -1,20 +1,16 @@
 """What the jobs that give the tone of whole sections share."""
 
-import logging
-
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.job import optional
 from finlake.jobs.tone.word_lists import word_lists
+from finlake.runtime.progress import log
 from finlake.schemas.settings import LOUGHRAN_MCDONALD
-from finlake.schemas.text import SENTENCE_SENTIMENT
 from finlake.udfs.tone.categories import Categories
 
-log = logging.getLogger(__name__)
-
-SENTIMENT = optional(SENTENCE_SENTIMENT, when="tone_uses_model")
+SENTIMENT = optional("sentence_sentiment", when="tone_uses_model")
 
 
 def chosen_categories(lexicons: DataFrame, name: str) -> tuple[str | None, Categories]:

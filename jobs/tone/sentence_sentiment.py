@@ -3,18 +3,16 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.jobs.tone.coverage import covered_sentences
 from finlake.models.model import CLASSES, Model
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES
+from finlake.schemas.text import SENTENCE_SENTIMENT
 
 
 @job(
     SENTENCE_SENTIMENT,
-    inputs=[DOCUMENTS, SECTIONS, SENTENCES],
+    inputs=["documents", "sections", "sentences"],
     unit="document",
     settings=["sentiment.scope"],
     models=["sentiment"],

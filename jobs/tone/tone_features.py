@@ -7,28 +7,24 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.sums import exact_sum
-from finlake.jobs.context import Context
-from finlake.jobs.job import Input, feature_columns
-from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_FEATURES, SCORERS
-from finlake.schemas.text import SENTENCE_SENTIMENT
+from finlake.jobs.job import Context, Input, feature_columns
+from finlake.schemas.non_gaap import NON_GAAP_FEATURES, SCORERS
 from finlake.schemas.tone import (
     CATEGORIES,
     CHANGE_FEATURES,
-    DOCUMENT_TONE,
     PARTS,
-    SECTION_CHANGES,
     SIMILARITIES,
     TONE_FEATURES,
     TOPICS,
 )
 
 _MODEL_TONES = {
-    each.name: Input(SENTENCE_SENTIMENT, when="tone_uses_model") for each in TONE_FEATURES if "model" in each.name
+    each.name: Input("sentence_sentiment", when="tone_uses_model") for each in TONE_FEATURES if "model" in each.name
 }
-_MODEL_DELTA = {"non_gaap_delta_model": Input(SENTENCE_SENTIMENT, when="non_gaap.uses_model")}
+_MODEL_DELTA = {"non_gaap_delta_model": Input("sentence_sentiment", when="non_gaap.uses_model")}
 
 
-@feature_columns(TONE_FEATURES, inputs=[DOCUMENT_TONE], also_needs=_MODEL_TONES, position=30)
+@feature_columns(TONE_FEATURES, inputs=["document_tone"], also_needs=_MODEL_TONES, position=30)
 def tone_features(document_tone: DataFrame, context: Context) -> DataFrame:
     is_whole = F.col("item").isNull()
     sections = {topic: F.col("topic") == topic for topic in TOPICS} | {part: F.col("item") == part for part in PARTS}
@@ -43,7 +39,7 @@ def tone_features(document_tone: DataFrame, context: Context) -> DataFrame:
     )
 
 
-@feature_columns(NON_GAAP_FEATURES, inputs=[NON_GAAP_DELTAS], also_needs=_MODEL_DELTA, position=40)
+@feature_columns(NON_GAAP_FEATURES, inputs=["non_gaap_deltas"], also_needs=_MODEL_DELTA, position=40)
 def non_gaap_features(non_gaap_deltas: DataFrame, context: Context) -> DataFrame:
     return non_gaap_deltas.groupBy("doc_id").agg(
         F.max(F.try_divide("non_gaap_sentences", "sentences")).alias("non_gaap_share"),
@@ -51,7 +47,7 @@ def non_gaap_features(non_gaap_deltas: DataFrame, context: Context) -> DataFrame
     )
 
 
-@feature_columns(CHANGE_FEATURES, inputs=[SECTION_CHANGES], position=50)
+@feature_columns(CHANGE_FEATURES, inputs=["section_changes"], position=50)
 def change_features(section_changes: DataFrame, context: Context) -> DataFrame:
     compared = section_changes.where(F.col("cosine").isNotNull())
     return compared.groupBy("doc_id").agg(

@@ -3,12 +3,11 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
-from finlake.schemas.topics import TOPIC_CORRELATIONS, TOPIC_TAGS
+from finlake.jobs.job import Context, job
+from finlake.schemas.topics import TOPIC_CORRELATIONS
 
 
-@job(TOPIC_CORRELATIONS, inputs=[TOPIC_TAGS], unit="table")
+@job(TOPIC_CORRELATIONS, inputs=["topic_tags"], unit="table")
 def topic_correlations(topic_tags: DataFrame, context: Context) -> DataFrame:
     """Compute each correlation from counts alone, so that it does not depend on the order of the rows."""
     totals = topic_tags.groupBy("label").agg(F.count("*").alias("all"), F.count_if("is_tagged").alias("own"))

@@ -1,6 +1,5 @@
 """A row is one label of the user's tree, learnt without labelled documents (Jiang and others, 2020)."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,17 +11,13 @@ from pyspark.sql import functions as F
 from finlake.errors import FinlakeError
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import is_available_by, model_rows
-from finlake.jobs.context import Context
-from finlake.jobs.job import Input, job
+from finlake.jobs.job import Context, Input, job
 from finlake.jobs.topics.topic_texts import ENCODER, topic_texts, with_openings
 from finlake.models.model import Model
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS
-from finlake.schemas.topics import TOPIC_LABELS, TOPIC_MODEL
+from finlake.runtime.progress import log
+from finlake.schemas.topics import TOPIC_MODEL
 from finlake.udfs.topics.tagger import Corpus, fit_topics
 from finlake.udfs.topics.tree import MOST_LABELS, Tree
-
-log = logging.getLogger(__name__)
 
 _MIN_TEXTS = 10
 _MAX_TEXTS = 20_000
@@ -49,7 +44,7 @@ class Trainer:
 
 @job(
     TOPIC_MODEL,
-    inputs=[TOPIC_LABELS, DOCUMENTS, Input(SECTIONS, when="topics.items")],
+    inputs=["topic_labels", "documents", Input("sections", when="topics.items")],
     unit="table",
     settings=["topics"],
     models=[ENCODER],

@@ -10,13 +10,10 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import model_rows
-from finlake.jobs.context import Context
-from finlake.jobs.job import Input, job
+from finlake.jobs.job import Context, Input, job
 from finlake.jobs.topics.topic_texts import ENCODER, topic_texts, with_openings
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS
-from finlake.schemas.topics import TOPIC_MODEL, TOPIC_TAGS
+from finlake.schemas.topics import TOPIC_TAGS
 from finlake.store.paths import AnyPath, local_copy
 from finlake.udfs.topics.tagger import Tagger
 
@@ -26,7 +23,7 @@ _load = lru_cache(maxsize=1)(Tagger.load)
 
 @job(
     TOPIC_TAGS,
-    inputs=[DOCUMENTS, Input(SECTIONS, when="topics.items"), TOPIC_MODEL],
+    inputs=["documents", Input("sections", when="topics.items"), "topic_model"],
     unit="document",
     settings=["topics"],
     models=[ENCODER],

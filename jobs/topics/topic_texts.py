@@ -5,8 +5,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.attributes import stated_attributes
 from finlake.jobs.common.encoding import is_among
-from finlake.jobs.context import Context
-from finlake.jobs.job import Use
+from finlake.jobs.job import Context, Use
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.settings import TopicsSettings
 

@@ -10,17 +10,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.encoding import is_among
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, Use, job
+from finlake.jobs.job import Context, OnRequest, Use, job
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.text import SECTIONS
 from finlake.schemas.vectors import DOCUMENT_VECTORS
 
 
 @job(
     DOCUMENT_VECTORS,
-    inputs=[DOCUMENTS, SECTIONS],
+    inputs=["documents", "sections"],
     unit="document",
     settings=["document_vectors.items"],
     models=[

@@ -3,16 +3,14 @@
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.encoding import is_among
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
 from finlake.schemas.columns import REJECT_REASON
-from finlake.schemas.text import SENTENCES
 from finlake.schemas.vectors import SENTENCE_VECTORS
 
 
 @job(
     SENTENCE_VECTORS,
-    inputs=[SENTENCES],
+    inputs=["sentences"],
     unit="document",
     settings=["sentence_vectors.items"],
     models=["sentence_vectors"],

@@ -7,8 +7,7 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.encoding import encoded_uses, is_among
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.text import SENTENCES
 from finlake.schemas.vectors import WORD_VECTORS
@@ -19,7 +18,7 @@ _USE = (*WORD_VECTORS.pick("doc_id", "start_offset", "end_offset", "word", "sent
 
 @job(
     WORD_VECTORS,
-    inputs=[SENTENCES],
+    inputs=["sentences"],
     unit="document",
     settings=["word_vectors"],
     models=["word_vectors"],

@@ -9,16 +9,13 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.companies import firms_of, identifier_keys
 from finlake.jobs.common.sums import exact_sum
-from finlake.jobs.context import Context
-from finlake.jobs.job import job, optional
+from finlake.jobs.job import Context, job, optional
 from finlake.jobs.volatility.event_windows import CALENDAR
-from finlake.schemas.market import COMPANIES, PRICES
-from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.volatility import EVENTS
 from finlake.udfs.volatility.sessions import Event, Sessions, new_york
 
 
-@job(EVENTS, inputs=[DOCUMENTS, optional(COMPANIES), optional(PRICES)], unit="table", packages=[CALENDAR])
+@job(EVENTS, inputs=["documents", optional("companies"), optional("prices")], unit="table", packages=[CALENDAR])
 def events(documents: DataFrame, companies: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     dated = documents.where(F.col("available_at").isNotNull() & (F.col("available_basis") != "year_end"))
     times = dated.select("doc_id", "available_at", "available_basis")

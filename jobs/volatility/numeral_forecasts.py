@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.context import Context
+from finlake.jobs.job import Context
 from finlake.jobs.volatility.walk_forward import period_of, training_rows
 from finlake.schemas.volatility import VOLATILITY_FORECASTS
 from finlake.store.paths import AnyPath, local_copy

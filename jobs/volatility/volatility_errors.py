@@ -8,10 +8,8 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.sums import exact_sum
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_ERRORS, VOLATILITY_FORECASTS, VOLATILITY_LABELS
+from finlake.jobs.job import Context, OnRequest, job
+from finlake.schemas.volatility import HORIZONS, VOLATILITY_ERRORS
 from finlake.udfs.volatility.intervals import clustered_interval
 
 _BASELINES = ("price_only", "ridge_prices")
@@ -19,7 +17,7 @@ _BASELINES = ("price_only", "ridge_prices")
 
 @job(
     VOLATILITY_ERRORS,
-    inputs=[DOCUMENTS, EVENTS, VOLATILITY_LABELS, VOLATILITY_FORECASTS],
+    inputs=["documents", "events", "volatility_labels", "volatility_forecasts"],
     unit="table",
     settings=["volatility.test_from", "volatility.test_to"],
     on_request=OnRequest(),

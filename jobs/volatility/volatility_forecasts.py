@@ -10,15 +10,11 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.sums import exact_sum
-from finlake.jobs.context import Context
-from finlake.jobs.job import Input, OnRequest, job
+from finlake.jobs.job import Context, Input, OnRequest, job
 from finlake.jobs.volatility.numeral_forecasts import numeral_forecasts
 from finlake.jobs.volatility.walk_forward import period_of, training_rows
-from finlake.schemas.features import FEATURES
-from finlake.schemas.numerals import NUMERAL_ATTACHMENTS, NUMERAL_VECTORS
 from finlake.schemas.settings import VolatilitySettings
-from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.volatility import HORIZONS, VOLATILITY_FORECASTS, VOLATILITY_LABELS, VOLATILITY_PATHS
+from finlake.schemas.volatility import HORIZONS, VOLATILITY_FORECASTS
 from finlake.udfs.volatility.regressions import NEEDED, forecasts
 
 _MAX_TRAINING_DOCUMENTS = 20_000
@@ -29,12 +25,12 @@ _FALLBACK_ORDER = ["price_only", "ridge_prices", "ridge", "past"]
 @job(
     VOLATILITY_FORECASTS,
     inputs=[
-        DOCUMENTS,
-        FEATURES,
-        VOLATILITY_LABELS,
-        VOLATILITY_PATHS,
-        Input(NUMERAL_VECTORS, "if_cheap"),
-        Input(NUMERAL_ATTACHMENTS, "if_cheap"),
+        "documents",
+        "features",
+        "volatility_labels",
+        "volatility_paths",
+        Input("numeral_vectors", "if_cheap"),
+        Input("numeral_attachments", "if_cheap"),
     ],
     unit="table",
     settings=[

@@ -8,16 +8,14 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.context import Context
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.jobs.volatility.event_windows import CALENDAR, by_security, table_of
-from finlake.schemas.market import PRICES
-from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_LABELS
+from finlake.schemas.volatility import HORIZONS, VOLATILITY_LABELS
 from finlake.udfs.volatility.realised import Returns, label_reasons
 from finlake.udfs.volatility.sessions import Sessions
 
 
-@job(VOLATILITY_LABELS, inputs=[EVENTS, PRICES], unit="table", packages=[CALENDAR])
+@job(VOLATILITY_LABELS, inputs=["events", "prices"], unit="table", packages=[CALENDAR])
 def volatility_labels(events: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     [[last_priced]] = prices.agg(F.max("date")).collect()
     horizon = F.explode(F.lit(list(HORIZONS))).alias("horizon")

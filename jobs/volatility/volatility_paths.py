@@ -8,18 +8,16 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row
-from finlake.jobs.context import Context
-from finlake.jobs.job import OnRequest, job
+from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.volatility.event_windows import CALENDAR, by_security
-from finlake.schemas.market import PRICES
-from finlake.schemas.volatility import EVENTS, HORIZONS, VOLATILITY_PATHS
+from finlake.schemas.volatility import HORIZONS, VOLATILITY_PATHS
 from finlake.udfs.volatility.realised import Floats, Returns
 from finlake.udfs.volatility.sessions import Sessions
 
 _DAYS = max(HORIZONS)
 
 
-@job(VOLATILITY_PATHS, inputs=[EVENTS, PRICES], unit="table", packages=[CALENDAR], on_request=OnRequest())
+@job(VOLATILITY_PATHS, inputs=["events", "prices"], unit="table", packages=[CALENDAR], on_request=OnRequest())
 def volatility_paths(events: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     return by_security(events, prices, _paths, VOLATILITY_PATHS.columns)
 

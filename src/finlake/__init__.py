@@ -2,9 +2,8 @@
 
 from finlake.as_of import join_as_of
 from finlake.errors import FinlakeError
-from finlake.jobs.context import Context
 from finlake.jobs.features.measure import measure
-from finlake.jobs.job import job
+from finlake.jobs.job import Context, job
 from finlake.lake import Lake, open_lake
 from finlake.schemas.table import Column, Table
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from finlake.catalog.discovery import discovered
 from finlake.jobs.common.fitting import Fitted, last_known_of
-from finlake.jobs.context import Context
+from finlake.jobs.job import Context
 from finlake.runner.choices import choices_of, holds
 from finlake.schemas.settings import Settings
 from finlake.settings.loading import load_settings

@@ -95,7 +95,7 @@ def test_a_lake_of_a_newer_format_is_refused(new_session):
 
 def test_a_costly_input_counts_once_the_lake_or_the_run_has_it(new_session):
     session = new_session()
-    jobs = only(replace(words(1), on_request=OnRequest()), replace(totals, inputs=(Input(WORDS, "if_cheap"),)))
+    jobs = only(replace(words(1), on_request=OnRequest()), replace(totals, inputs=(Input("words", "if_cheap"),)))
     set_documents(session, {"a": "x yy"})
     assert [each.result for each in run(session, jobs, ["totals"])] == ["wrote 0 rows"]
     assert [each.result for each in run(session, jobs, ["totals", "words"])][1:] == ["wrote 2 rows"]

@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import ray
+
 from finlake.engines.processes import children, ending, environment, set_environment, watchdog
 from finlake.errors import FinlakeError
 from finlake.models.model import Model
@@ -31,8 +33,6 @@ _OBJECT_STORE_BYTES = 100 << 20
 
 class Pool:
     def __init__(self, settings: RaySettings, actor_environment: Mapping[str, str | None]) -> None:
-        import ray
-
         self._settings, self._environment = settings, actor_environment
         self._nodes = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
         self.size, self.resources = placement(list(self._nodes.values()), settings)
@@ -45,8 +45,6 @@ class Pool:
 
     def encode(self, model: Model, shards: Sequence[AnyPath], results: AnyPath, faults: AnyPath) -> Iterator[int]:
         """Write each shard's vectors into `results`, and yield its number of tokens when it is done."""
-        import ray
-
         if model != self._model:
             self._shrink_to(len(shards) if self._reuses_actors else 0)
             self._model = model
@@ -75,8 +73,6 @@ class Pool:
 
     def call(self, function: Callable[..., None], *arguments: object) -> None:
         """Run the function on a worker that has the resources of one actor."""
-        import ray
-
         # In both branches, Ray retries only if the worker or its node is lost.
         if self._reuses_actors:
             self._shrink_to(1)
@@ -95,8 +91,6 @@ class Pool:
 
     def _make_room(self, idle: list[Any]) -> None:
         """If a node has died, kill an idle actor so that an actor from that node can restart and finish its shard."""
-        import ray
-
         if idle and self._nodes.keys() - {node["NodeID"] for node in ray.nodes() if node["Alive"]}:
             self._actors.remove(idle[0])
             ray.kill(idle[0])
@@ -105,8 +99,6 @@ class Pool:
         self._shrink_to(0)
 
     def _start(self, count: int) -> None:
-        import ray
-
         worker: Any = ray.remote(_Worker)
         worker = worker.options(
             max_restarts=-1, max_task_retries=_MAX_SHARD_RETRIES, max_concurrency=2, **self.resources
@@ -118,8 +110,6 @@ class Pool:
 
     def _shrink_to(self, count: int) -> None:
         """Kill all but `count` actors. Prefer to keep one that answers, as the others may never have been scheduled."""
-        import ray
-
         if 0 < count < len(self._actors):
             asked = {actor.ready.remote(): actor for actor in self._actors}
             answered, silent = ray.wait(list(asked))
@@ -202,8 +192,6 @@ def ray_pool(settings: RaySettings, verbose: bool) -> Iterator[Pool]:
 
 def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str, str | None]:
     """Join the caller's Ray, or a cluster, or start one. Returns the variables that actors must set."""
-    import ray
-
     actor_variables: dict[str, str | None] = {**s3.worker_environment(), DRIVER_BUILD: this_build()}
     if ray.is_initialized():
         return actor_variables
@@ -257,7 +245,5 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
 
 
 def _shut_down(processes: set[Any]) -> None:
-    import ray
-
     with ending(processes):
         ray.shutdown()

@@ -12,8 +12,7 @@ from finlake.catalog.catalog import Catalog
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.jobs.common.fitting import Fit
-from finlake.jobs.context import ApplyModel, Context
-from finlake.jobs.job import Input, Job
+from finlake.jobs.job import ApplyModel, Context, Input, Job
 from finlake.runner.choices import Choices, choices_of, holds
 from finlake.runner.wanted import Wanted
 from finlake.schemas.evolution import shape
