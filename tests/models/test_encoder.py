@@ -51,10 +51,18 @@ def test_each_output_equals_that_of_transformers_in_any_batch(saved, architectur
             assert not found.faults
 
 
-def test_without_onednn_and_with_fewer_than_four_layers(saved, monkeypatch):
-    monkeypatch.setattr("platform.machine", lambda: "arm64")
+@pytest.mark.parametrize("capability", ["AVX2", "AVX512"])
+def test_with_and_without_onednn_and_with_fewer_than_four_layers(saved, monkeypatch, capability):
+    """oneDNN also runs without AVX-512, only more slowly, so any processor can check both paths."""
+    if capability == "AVX512" and not torch.backends.mkldnn.is_available():
+        pytest.skip("this build of torch has no oneDNN")
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     model = roles.word_encoder(saved("Bert", 2))
-    np.testing.assert_allclose(Encoder(model).encode(TEXTS, SPANS).vectors, reference(model, TEXTS, SPANS), atol=1e-4)
+    encoder = Encoder(model, device="cpu")
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        found = encoder.encode(TEXTS, SPANS).vectors
+    assert ("mkldnn::_linear_pointwise" in {each.name for each in profile.events()}) == (capability == "AVX512")
+    np.testing.assert_allclose(found, reference(model, TEXTS, SPANS), atol=1e-4)
 
 
 @pytest.mark.parametrize("device", DEVICES)
