@@ -44,6 +44,6 @@ def refuse_non_text(part: Part) -> None:
     if len(part.body) < 20_000 and _ERROR_PAGE.search(head):
         raise BadInput("this is a web server's error page; download the document again")
     # Inside an envelope, the envelope's own closing tag has shown that nothing is missing.
-    tail = part.body[-20_000:].replace(b"\0", b"").lower()
-    if not part.type and "<html" in head[:2000].lower() and b"</html" not in tail and b"</body" not in tail:
+    is_bare_html = not part.type and "<html" in head[:2000].lower()
+    if is_bare_html and not re.search("</html|</body", decode(part.body)[-20_000:], re.I):
         raise BadInput("the HTML has no closing tag, so it was cut short; download it again")

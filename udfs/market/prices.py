@@ -1,7 +1,5 @@
 """Daily prices from Yahoo, CRSP, Compustat and their like."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -12,7 +10,7 @@ from finlake.udfs.document import Rejected
 from finlake.udfs.files import decode
 from finlake.udfs.market.table import IDENTIFIERS, Names, Options, Record, UserTable, read_sheets, squashed
 from finlake.udfs.tabular.cells import known
-from finlake.udfs.tabular.rows import Row, Sheet, row_of
+from finlake.udfs.tabular.rows import Row, Sheet, numbered_columns, row_of
 
 NAMES: Names = {
     "date": ("date", "datadate", "dlycaldt", "trade_date", "trading_date", "day", "datetime", "timestamp"),
@@ -99,19 +97,17 @@ def _security(ids: Record, issue: str | None) -> str:
 
 
 def _unstacked(data: bytes, separator: str) -> Iterator[Row]:
-    """yfinance writes a row of fields and a row of tickers, in either order, and then one row a day for all of them."""
-    reader = csv.reader(io.StringIO(decode(data), newline=""), delimiter=separator)
-    filled = (cells for cells in reader if any(cells[1:]))
-    fields, tickers = next(filled, [""]), next(filled, [])
-    if fields[0].lower() == "ticker":
+    """yfinance writes two header rows, of fields and of tickers in either order. This yields a row a day and ticker."""
+    rows = (row for row in numbered_columns(data, separator) if row.fault or row.values.keys() - {"0"})
+    fields, tickers = (next(rows, Row("", {})).values for _ in range(2))
+    if fields.get("0", "").lower() == "ticker":
         fields, tickers = tickers, fields
-    columns: dict[str, list[int]] = {}
-    for number, ticker in enumerate(tickers[1:], 1):
-        columns.setdefault(ticker, []).append(number)
-    for cells in filled:
-        place = f"line {reader.line_num}"
-        if len(cells) != len(fields) or len(tickers) != len(fields):
-            yield Row(place, {}, "it has more or fewer cells than the header")
-            continue
-        for ticker, numbers in columns.items():
-            yield row_of(place, [("date", cells[0]), ("ticker", ticker), *((fields[n], cells[n]) for n in numbers)])
+    for row in rows:
+        by_ticker: dict[str, list[tuple[str, str]]] = {}
+        for column, value in row.values.items():
+            if column != "0":
+                by_ticker.setdefault(tickers.get(column, ""), []).append((fields.get(column, ""), value))
+        if row.fault:
+            yield row
+        for ticker, cells in by_ticker.items():
+            yield row_of(row.place, [("date", row.values.get("0")), ("ticker", ticker), *cells])

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from finlake.errors import BadInput
+from finlake.udfs.tabular.numbers import readings
 
 _MISSING = frozenset(
     ["na", "n/a", "n.a.", "nan", "nat", "null", "none", "#n/a", "<na>", "\\n", ".", "-", "--", "–", "—"]
@@ -42,10 +43,11 @@ def whole_number(name: str, value: object, least: int, most: int) -> int | None:
     text = known(value)
     if text is None:
         return None
-    digits = re.sub(r"[,.\s'’](?=\d{3}(?!\d))|[.,]0{1,2}$", "", text)
-    if not re.fullmatch("[0-9]{1,12}", digits) or not least <= int(digits) <= most:
+    # 1.000 is a thousand. An exponent is refused, because a spreadsheet rounds the CIK 320193 to 3.2E+05.
+    number = max(filter(float.is_integer, readings(text)), default=None)
+    if number is None or not least <= number <= most or "e" in text.lower():
         raise BadInput(f"`{name}` is {text[:60]!r}, but must be a whole number from {least} to {most}")
-    return int(digits)
+    return int(number)
 
 
 def read_split(value: object) -> str | None:

@@ -9,12 +9,13 @@ from finlake.errors import BadInput
 from finlake.udfs.document import Rejected
 from finlake.udfs.market.table import Names, Options, Record, UserTable, read_undated
 from finlake.udfs.tabular.cells import known, plain
+from finlake.udfs.tabular.numbers import readings
 from finlake.udfs.tabular.rows import Row
 
 NAMES: Names = {"text": ("text", "sentence"), "label": ("label", "is_risk", "risk", "class", "target")}
-_ANSWERS = {
-    **dict.fromkeys(["1", "true", "yes", "y", "risk"], True),
-    **dict.fromkeys(["0", "false", "no", "n", "other", "norisk", "notrisk", "nonrisk"], False),
+_ANSWERS: dict[float | str, bool] = {
+    **dict.fromkeys([1.0, "true", "yes", "y", "risk"], True),
+    **dict.fromkeys([0.0, "false", "no", "n", "other", "norisk", "notrisk", "nonrisk"], False),
 }
 _LONGEST = 20_000
 
@@ -34,7 +35,7 @@ def _label(table: UserTable, row: Row) -> Iterator[Record]:
     text, written = plain(table.cell(row, "text")), known(table.cell(row, "label"))
     if written is None:
         return
-    if (answer := _ANSWERS.get(re.sub(r"(?<=^[01])[.,]0+$|(?<=[a-z])[\s_-]", "", written.lower()))) is None:
+    if (answer := _ANSWERS.get(min(readings(written), default=re.sub(r"[\s_-]", "", written.lower())))) is None:
         raise BadInput(f"the label {written[:40]!r} is neither 1, yes, true or risk nor 0, no, false or other")
     if not text or len(text) > _LONGEST:
         raise BadInput(f"its text is {f'over {_LONGEST:,} characters, and so no sentence' if text else 'empty'}")

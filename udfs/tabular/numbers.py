@@ -44,6 +44,12 @@ def is_doubtful(value: object, marks: frozenset[DecimalMark]) -> bool:
     return len(marks) == 2 and isinstance(value, str) and ("," in value or "." in value)
 
 
+def readings(text: str) -> set[float]:
+    """Each value that a number without a unit may have: one for 12, two for 1,234, and none for 5% or a word."""
+    match = _NUMBER.fullmatch(text)
+    return {_reading(text, mark) for mark in marks_of(text)} if match and not match["scale"] else set()
+
+
 def read_number(value: object, mark: DecimalMark | None) -> float:
     """`mark` is the column's decimal mark, if that is known."""
     if isinstance(value, str) and mark == "." and _PLAIN.fullmatch(value):
@@ -54,14 +60,14 @@ def read_number(value: object, mark: DecimalMark | None) -> float:
     if mark and mark not in marks:
         raise BadInput(f"{value!r} does not have {mark!r} as its decimal mark, unlike the others")
     if not isinstance(value, str):
-        readings = {float(value)}  # type: ignore[arg-type]
+        values = {float(value)}  # type: ignore[arg-type]
     else:
-        readings = {_reading(value.strip(), each) for each in ({mark} if mark else marks)}
-    if len(readings) > 1:
+        values = {_reading(value.strip(), each) for each in ({mark} if mark else marks)}
+    if len(values) > 1:
         raise AmbiguousNumber(
-            f"{value!r} could be {min(readings):g} or {max(readings):g}; pass --decimal point or --decimal comma"
+            f"{value!r} could be {min(values):g} or {max(values):g}; pass --decimal point or --decimal comma"
         )
-    if not math.isfinite(number := readings.pop()):
+    if not math.isfinite(number := values.pop()):
         raise BadInput(f"{value!r} is not a finite number")
     return number
 

@@ -79,10 +79,16 @@ def read_rows(data: bytes, needs: Collection[str]) -> list[Row]:
     return rows
 
 
+def numbered_columns(data: bytes, separator: str) -> Iterator[Row]:
+    """Every line of a CSV file whose header spans several lines, with the columns named "0", "1" and so on."""
+    text = decode(data)
+    return _delimited(text, 0, separator, [str(n) for n in range(next(_lines(text), "").count(separator) + 1)])
+
+
 def is_table(data: bytes, needs: Collection[str]) -> bool:
     """Whether a file whose name does not tell is a table, and not running text."""
     opening = decode(data[:4096]).lstrip()
-    cells = _splits(re.split(r"[\r\n]", opening.replace("\0", ""))[0])[0][1]
+    cells = _splits(re.split(r"[\r\n]", opening)[0])[0][1]
     return data.startswith(b"PAR1") or bool(_JSON.match(opening)) or (len(cells) > 1 and _is_header(cells, needs, 1))
 
 

@@ -3,11 +3,11 @@
 import importlib.util
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from finlake.errors import BadInput
 from finlake.schemas.tone import CATEGORIES
+from finlake.udfs.tabular.numbers import readings
 from finlake.udfs.tabular.rows import Row, read_rows
 
 Entry = tuple[str, str]
@@ -18,7 +18,7 @@ _CATEGORY = ("category", "sentiment", "polarity", "label", "tone", "class", "sco
 _SPELLINGS = {"positiv": "positive", "negativ": "negative"}
 """The General Inquirer's. Its column `pos` means position, so the short names hold only in cells."""
 _SHORT = {"pos": "positive", "+": "positive", "neg": "negative", "-": "negative"}
-_MODALS = {"1": "strong_modal", "3": "weak_modal"}
+_MODALS = {1.0: "strong_modal", 3.0: "weak_modal"}
 """Master files up to 2018 have one column, `modal`, in which 2 is moderate."""
 _READ = frozenset([*_WORD, *_CATEGORY, *_SPELLINGS, *CATEGORIES, "modal"])
 _ANSWERS = {
@@ -76,23 +76,18 @@ def _entries(row: Row, word_column: str | None, category_column: str | None) -> 
     elif word:
         marked = (name for name in CATEGORIES if cells.get(name, "0") != "0")  # few are, and _is_set is slow
         yield from ((name, word) for name in marked if _is_set(cells[name], f"{row.place}: `{name}`"))
-        if modal := _MODALS.get(re.sub(r"[.,]0*$", "", cells.get("modal", ""))):
+        if modal := _MODALS.get(min(readings(cells.get("modal", "")), default=0)):
             yield modal, word
 
 
 def _is_set(flag: str, place: str) -> bool:
     """Loughran and McDonald flag a word with the year it was added, or minus the year it was removed."""
-    plain = re.sub(r"[,.\s'’](?=\d{3}\b(?!e))", "", _ANSWERS.get(flag, flag))
-    with suppress(ValueError):
-        number = float(re.sub(r"^[−(]", "-", plain).removesuffix(")").replace(",", "."))
-        if number.is_integer() and not re.match(r"0[.,]\d*[1-9]", flag):
-            return number > 0
+    for number in filter(float.is_integer, readings(_ANSWERS.get(flag, flag))):
+        return number > 0
     raise BadInput(f"{place} is {flag[:40]!r}; mark a word with 1 or a year, and others with 0")
 
 
 def _category(cell: str) -> str:
-    try:
-        score = float(cell.replace(",", ".").replace("−", "-"))
-    except ValueError:
+    if (score := max(readings(cell), default=None)) is None:
         return (_SPELLINGS | _SHORT).get(cell, cell)
     return "positive" if score > 0 else "negative" if score < 0 else "neutral"
