@@ -15,42 +15,42 @@ from finlake.models.numerals import HEAD, NumeralEncoder, Window
 
 Span = tuple[int, int]
 Attach = Callable[[Sequence[str]], list[Span]]
-"""Gives the entity of each masked text."""
+"""A function that returns the span of the entity in each masked text."""
 
-_BATCH = 8
-_RATE = 4e-5
-_WIDTH = 768
-"""The hidden size that `_RATE` suits. A narrower encoder needs a higher rate."""
-_WARM_UP = 0.1
-_INSIDE_WEIGHT = 0.2
+_BATCH_SIZE = 8
+_LEARNING_RATE = 4e-5
+_BASE_HIDDEN_SIZE = 768
+_WARM_UP_SHARE = 0.1
+_INSIDE_LOSS_WEIGHT = 0.2
 
 
 def train(
     model: Model,
     examples: Sequence[tuple[str, Span]],
-    judge: Callable[[Attach], float],
+    evaluate: Callable[[Attach], float],
     epochs: int,
     seed: int,
     folder: Path,
 ) -> tuple[int, Attach] | None:
-    """Saves the epoch that `judge` scores highest, and gives its number. None if no entity is within the window."""
+    """Saves the epoch that `evaluate` scores highest and returns its number, or None if no entity fits a window."""
     torch.manual_seed(seed)
     random, encoder = np.random.default_rng(seed), NumeralEncoder(replace(model, precision="float32"), is_to_train=True)
     windows = encoder.prepare([text for text, _ in examples]).windows
-    lessons = [(each, ends) for each, (_, span) in zip(windows, examples, strict=True) if (ends := _ends(each, span))]
-    if not lessons:
+    usable = [(each, ends) for each, (_, span) in zip(windows, examples, strict=True) if (ends := _ends(each, span))]
+    if not usable:
         return None
     encoder.is_tuned, whole = True, nn.ModuleList([encoder.network, encoder.head])
-    encoder.network.get_input_embeddings().requires_grad_(False)  # a third of the weights, of which few would move
-    for name, module in whole.named_modules():  # with dropout in it, a CPU cannot fuse attention
+    encoder.network.get_input_embeddings().requires_grad_(False)  # a third of the weights, and few would change
+    for name, module in whole.named_modules():  # a CPU cannot use fused attention with dropout
         if isinstance(module, nn.Dropout) and name.endswith("self.dropout"):
             module.p = 0
     # The weights stay in single precision, or small steps would be rounded away.
     precision = torch.autocast(encoder.device.type, torch.bfloat16, enabled=model.precision == "bfloat16")
     trained = [each for each in whole.parameters() if each.requires_grad]
-    optimizer = torch.optim.AdamW(trained, _RATE * min(4, (_WIDTH / encoder.head.in_features) ** 2), fused=True)
-    steps = epochs * math.ceil(len(lessons) / _BATCH)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / _WARM_UP, steps - n) / steps)
+    rate = _LEARNING_RATE * min(4, (_BASE_HIDDEN_SIZE / encoder.head.in_features) ** 2)  # higher for small models
+    optimizer = torch.optim.AdamW(trained, rate, fused=True)
+    steps = epochs * math.ceil(len(usable) / _BATCH_SIZE)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / _WARM_UP_SHARE, steps - n) / steps)
 
     def attach(texts: Sequence[str]) -> list[Span]:
         whole.eval()
@@ -60,10 +60,10 @@ def train(
     def run(epoch: int) -> float:
         whole.train()
         # Texts of about one length share a batch, so that little of it is padding.
-        order = np.argsort([len(each.ids) for each, _ in lessons] * random.uniform(0.9, 1.1, len(lessons)))
+        order = np.argsort([len(each.ids) for each, _ in usable] * random.uniform(0.9, 1.1, len(usable)))
         batches = np.array_split(order, steps // epochs)
         for number in random.permutation(len(batches)):
-            chosen, targets = zip(*(lessons[each] for each in batches[number]), strict=True)
+            chosen, targets = zip(*(usable[each] for each in batches[number]), strict=True)
             with precision:
                 scores = encoder.forward(chosen)[1:]
             optimizer.zero_grad()
@@ -71,7 +71,7 @@ def train(
             nn.utils.clip_grad_norm_(trained, 1)
             optimizer.step()
             schedule.step()
-        return -judge(attach)
+        return -evaluate(attach)
 
     best = keep_best_epoch(whole, run, epochs)
     encoder.network.save_pretrained(folder)
@@ -84,7 +84,7 @@ def _loss(ends: Tensor, inside: Tensor, targets: Tensor) -> Tensor:
     places = torch.arange(inside.shape[1], device=inside.device)
     is_inside = (targets[:, :1] <= places) & (places <= targets[:, 1:])
     covering = nn.functional.binary_cross_entropy_with_logits(inside, is_inside.float(), reduction="sum")
-    return nn.functional.cross_entropy(ends, targets) + _INSIDE_WEIGHT * covering / len(targets)
+    return nn.functional.cross_entropy(ends, targets) + _INSIDE_LOSS_WEIGHT * covering / len(targets)
 
 
 def _ends(window: Window, span: Span) -> Span | None:

@@ -1,4 +1,4 @@
-"""What a forward pass is given."""
+"""The input of one forward pass."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,16 +11,16 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Batch:
-    """Windows end to end, longest first and without padding."""
+    """Token windows, concatenated without padding, longest first."""
 
     ids: Tensor
     positions: Tensor
     lengths: list[int]
     picks: Tensor
-    """The tokens that are read: each window's first, or the pieces of the wanted words."""
+    """The positions whose outputs are needed: each window's first token, or the tokens of the requested words."""
 
     def split(self, rows: Tensor) -> Iterator[Tensor]:
-        """Views of a row a token, one for each length of window, shaped (windows, length, ...)."""
+        """Splits a tensor with one row per token into a view for each window length, shaped (windows, length, ...)."""
         for part, shape in zip(rows.split([count * size for count, size in self._runs]), self._runs, strict=True):
             yield part.unflatten(0, shape)
 
@@ -33,4 +33,4 @@ class Batch:
 
 
 Forward = Callable[[Batch], Tensor]
-"""Gives a row for each pick: logits, a window's mean, or a token's vector."""
+"""Returns one row for each entry of `Batch.picks`: logits, a window's mean vector, or a token's vector."""

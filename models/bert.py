@@ -32,7 +32,7 @@ class _Layer:
 def bert_pass(network: Any, pooling: Pooling) -> Forward | None:
     """None unless the network is a BERT or DistilBERT with the usual activation and positions."""
     config, base = network.config, network.base_model
-    if not _is_known(config):
+    if not _is_supported(config):
         return None
     places, head = base.embeddings.position_embeddings.weight.detach(), nn.Sequential()
     if config.model_type == "bert":
@@ -49,27 +49,27 @@ def bert_pass(network: Any, pooling: Pooling) -> Forward | None:
         for number, layer in enumerate(layers, 1 - len(layers)):
             if pooling == "words" and number > 1 - WORD_LAYERS:
                 below.append(hidden[batch.picks])
-            hidden = _through(layer, hidden, batch, heads, pooling if number == 0 else "mean")
+            hidden = _apply_layer(layer, hidden, batch, heads, pooling if number == 0 else "mean")
         return batch.means(hidden) if pooling == "mean" else head(torch.cat([*below, hidden], 1))
 
     return forward
 
 
 def quicken(network: nn.Module) -> None:
-    """Gives any architecture the matrix products of this pass. It can then no longer be trained."""
+    """Replaces any network's linear layers with the faster ones below. The network can then no longer be trained."""
     for module in network.modules():
         if type(module) is nn.Linear and module.bias is not None:
             module.forward = _linear(module)  # type: ignore[method-assign, assignment]
 
 
-def _is_known(config: Any) -> bool:
+def _is_supported(config: Any) -> bool:
     activation = {"bert": "hidden_act", "distilbert": "activation"}.get(config.model_type, "")
     is_absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
     return getattr(config, activation, None) == "gelu" and is_absolute and not getattr(config, "is_decoder", False)
 
 
-def _through(layer: _Layer, hidden: Tensor, batch: Batch, heads: int, read: Pooling) -> Tensor:
-    """Gives the rows that `read` needs: all for a mean, and otherwise the picks."""
+def _apply_layer(layer: _Layer, hidden: Tensor, batch: Batch, heads: int, read: Pooling) -> Tensor:
+    """Returns a row for every token if `read` is "mean", and otherwise only the rows at `batch.picks`."""
     keys = batch.split(layer.key_value(hidden).unflatten(1, (2, heads, -1)))
     if read in ("classes", "first"):
         hidden = hidden[batch.picks]
@@ -116,7 +116,7 @@ def _distilbert_layer(layer: Any) -> _Layer:
 
 
 def _linear(*parts: nn.Linear, gelu: bool = False) -> Step:
-    """The layers as one product. With AVX-512 it runs in oneDNN, on weights that are laid out once.
+    """Joins the linear layers into one matrix product. With AVX-512 it runs in oneDNN, on weights packed in advance.
 
     Torch's default library leaves half of an AMD processor idle. With only AVX2, oneDNN has no tuned kernel.
     """

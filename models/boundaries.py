@@ -16,11 +16,11 @@ from finlake.models.epochs import keep_best_epoch
 from finlake.schemas.boundaries import TAGS
 
 Array = NDArray[Any]
-Lessons = Callable[[np.random.Generator], tuple[Array, Array]]
-"""Draws an epoch's rows of cues, and their tags or classes."""
+Sampler = Callable[[np.random.Generator], tuple[Array, Array]]
+"""A function that draws one epoch's training examples: rows of token features, and their tags or classes."""
 
 _FILE = "boundaries.npz"
-_BATCH_TOKENS, _LEAST_STEPS, _RATE = 2048, 40, 6e-3
+_BATCH_TOKENS, _MIN_EPOCH_STEPS, _LEARNING_RATE = 2048, 40, 6e-3
 
 
 def _networks(method: str) -> nn.ModuleDict:
@@ -40,15 +40,15 @@ class Networks:
         size = max(1, 8 * _BATCH_TOKENS // cues.shape[1])
         return torch.cat([self._modules[name](each) for each in torch.from_numpy(cues).split(size)]).numpy()
 
-    def train(self, name: str, lessons: Lessons, epochs: int, judge: Callable[[], float]) -> int:
-        """Keeps the epoch that `judge` scores highest, and gives its number."""
+    def train(self, name: str, sampler: Sampler, epochs: int, judge: Callable[[], float]) -> int:
+        """Keeps the weights of the epoch that `judge` scores highest, and returns that epoch's number."""
         random, network = np.random.default_rng(self._seed), self._modules[name]
-        optimizer = torch.optim.AdamW(network.parameters(), _RATE, fused=True)
+        optimizer = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
 
         def run(epoch: int) -> float:
             network.train()
-            optimizer.param_groups[0]["lr"] = _RATE * (1 + epochs - epoch) / epochs
-            for cues, targets in _batches(lessons, random):
+            optimizer.param_groups[0]["lr"] = _LEARNING_RATE * (1 + epochs - epoch) / epochs
+            for cues, targets in _batches(sampler, random):
                 optimizer.zero_grad()
                 network.loss(torch.from_numpy(cues), torch.from_numpy(targets)).backward()  # type: ignore[operator]
                 nn.utils.clip_grad_norm_(network.parameters(), 1)
@@ -72,11 +72,11 @@ class Networks:
         return networks
 
 
-def _batches(lessons: Lessons, random: np.random.Generator) -> Iterator[Sequence[Array]]:
-    """One epoch. With few labels it goes through them several times, to make `_LEAST_STEPS` steps."""
+def _batches(sampler: Sampler, random: np.random.Generator) -> Iterator[Sequence[Array]]:
+    """Yields one epoch's batches. A small training set is repeated until there are `_MIN_EPOCH_STEPS` batches."""
     steps = 0
-    while steps < _LEAST_STEPS:
-        cues, targets = lessons(random)
+    while steps < _MIN_EPOCH_STEPS:
+        cues, targets = sampler(random)
         for batch in np.array_split(random.permutation(len(cues)), math.ceil(cues[..., 0].size / _BATCH_TOKENS)):
             steps += 1
             yield cues[batch], targets[batch]

@@ -5,15 +5,15 @@ from torch import Tensor, nn
 
 from finlake.schemas.boundaries import BUCKETS, TAGS
 
-_WIDTH, _HIDDEN = 64, 96
+_EMBEDDING_SIZE, _HIDDEN_SIZE = 64, 96
 
 
 class _Reader(nn.Module):
     def __init__(self, layers: int) -> None:
         super().__init__()
-        self.cues = nn.Embedding(BUCKETS, _WIDTH, padding_idx=0)
-        nn.init.zeros_(self.cues.weight)  # so that a cue which training never saw says nothing
-        self.lstm = nn.LSTM(_WIDTH, _HIDDEN, layers, batch_first=True, bidirectional=True)
+        self.cues = nn.Embedding(BUCKETS, _EMBEDDING_SIZE, padding_idx=0)
+        nn.init.zeros_(self.cues.weight)  # a feature that training never saw then has no effect
+        self.lstm = nn.LSTM(_EMBEDDING_SIZE, _HIDDEN_SIZE, layers, batch_first=True, bidirectional=True)
 
     def forward(self, cues: Tensor) -> Tensor:
         if self.training:
@@ -23,11 +23,11 @@ class _Reader(nn.Module):
 
 
 class Tagger(nn.Module):
-    """A row of `cues` is a stretch of tokens. Padding is outside any span."""
+    """The BiLSTM-CRF. Each row of `cues` holds the features of consecutive tokens. Padding is tagged as outside."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.reader, self.out = _Reader(2), nn.Linear(2 * _HIDDEN, TAGS)
+        self.reader, self.out = _Reader(2), nn.Linear(2 * _HIDDEN_SIZE, TAGS)
         self.moves = nn.Parameter(torch.zeros(TAGS, TAGS))
 
     def loss(self, cues: Tensor, tags: Tensor) -> Tensor:
@@ -57,8 +57,8 @@ class Attention(nn.Module):
 
     def __init__(self, classes: int) -> None:
         super().__init__()
-        self.reader, self.weight = _Reader(1), nn.Linear(2 * _HIDDEN, 1)
-        self.out = nn.Sequential(nn.Linear(4 * _HIDDEN, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, classes))
+        self.reader, self.weight = _Reader(1), nn.Linear(2 * _HIDDEN_SIZE, 1)
+        self.out = nn.Sequential(nn.Linear(4 * _HIDDEN_SIZE, _HIDDEN_SIZE), nn.ReLU(), nn.Linear(_HIDDEN_SIZE, classes))
 
     def loss(self, cues: Tensor, classes: Tensor) -> Tensor:
         return nn.functional.cross_entropy(self(cues), classes)

@@ -1,4 +1,4 @@
-"""The inference engine: a vector for each text, or for each wanted word of it, whatever its length."""
+"""The inference engine. It computes a vector for each text, or for each requested word, in texts of any length."""
 
 import re
 from collections.abc import Sequence
@@ -25,11 +25,11 @@ _NO_MEMORY = re.compile("OutOfMemory|MemoryError|out of memory|allocate memory|A
 @dataclass(frozen=True)
 class Encoded:
     vectors: NDArray[np.float32]
-    """A row a text, or for words a row a span. One with a fault is all NaN."""
+    """One row per text, or one per requested word. A row that is listed in `faults` is all NaN."""
     tokens: Ints
     """For each text, the tokens that passed through the model."""
     faults: dict[int, str]
-    """By row, why it has no vector."""
+    """The reason why each failed row has no vector, by row number."""
 
 
 def chosen_device(name: str | None = None) -> torch.device:
@@ -50,7 +50,7 @@ def is_out_of_memory(error: Exception) -> bool:
 
 
 class Encoder:
-    """`prepare` needs only the processor, so one thread may call it while another is in `compute`."""
+    """`prepare` runs on the CPU alone, so one thread may call it while another is in `compute`."""
 
     def __init__(self, model: Model, batch_tokens: int | None = None, device: str | None = None) -> None:
         self._model, self._device = model, chosen_device(device)
@@ -84,7 +84,7 @@ class Encoder:
         return Encoded(vectors, work.costs, faults)
 
     def _sums(self, work: Packed) -> tuple[Tensor, dict[int, str]]:
-        """All goes to the device at once and is summed there, so that no batch waits for a copy."""
+        """Copies all inputs to the device at once and sums the outputs there, so that no batch waits for a copy."""
         arrays = work.ids, work.positions, work.picks, work.owners, work.weights
         ids, positions, picks, owners, weights = (torch.from_numpy(each).to(self._device) for each in arrays)
         sums = torch.zeros((len(work.texts), self.width), device=self._device)
@@ -98,7 +98,7 @@ class Encoder:
             rows = slice(*np.searchsorted(work.picks, [tokens.start, tokens.stop]).tolist())
             lengths = work.lengths[first : first + count].tolist()
             try:
-                if work.ids[tokens].max() >= self._vocabulary:  # on a GPU, it would end the process
+                if work.ids[tokens].max() >= self._vocabulary:  # on a GPU, the lookup would crash
                     raise ValueError("the tokenizer gives a token that the model does not have")
                 if rows.start < rows.stop:
                     batch = Batch(ids[tokens], positions[tokens], lengths, picks[rows] - tokens.start)
@@ -107,13 +107,13 @@ class Encoder:
                 if count > 1:
                     cap, budget = -(-count // 2), sum(lengths) // 2 if is_out_of_memory(error) else budget
                     continue
-                self._blame_only_the_text(error, lengths[0])
+                self._raise_if_device_failed(error, lengths[0])
                 faults |= dict.fromkeys(work.owners[rows].tolist(), f"{type(error).__name__}: {error!s:.200}")
             first, cap = first + count, min(2 * cap, len(work.lengths))
         return sums, faults
 
-    def _blame_only_the_text(self, error: Exception, tokens: int) -> None:
-        """Raises if the memory or the device is at fault, since other texts would then be rejected too."""
+    def _raise_if_device_failed(self, error: Exception, tokens: int) -> None:
+        """Raises if the error came from the memory or the device. Rejecting the text would then be wrong."""
         if is_out_of_memory(error):
             raise FinlakeError(
                 f"one window of {tokens} tokens does not fit in memory; use fewer ray.actors or a larger device"

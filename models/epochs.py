@@ -1,4 +1,4 @@
-"""What every trainer does around its own steps: drawing batches, and keeping the best epoch."""
+"""Helpers that all training loops share: splitting into batches, and keeping the best epoch."""
 
 import copy
 import math
@@ -11,7 +11,7 @@ from torch import nn
 
 
 def batches(numbers: NDArray[Any], size: int) -> list[NDArray[Any]]:
-    """Of `size` at most and all about equal, so that no step rests on a few examples left over."""
+    """Splits into batches of nearly equal size, at most `size`, so that the last batch is not a tiny remainder."""
     return np.array_split(numbers, math.ceil(len(numbers) / size))
 
 

@@ -15,7 +15,7 @@ from finlake.store.paths import local_copy, place
 
 
 def on_disk(model: Model) -> Model:
-    """A tuned model of a lake on S3 is fetched by the machine that runs it."""
+    """Downloads a fine-tuned model that is stored on S3 to the machine that runs it."""
     return replace(model, name=str(local_copy(place(model.name)))) if model.name.startswith("s3://") else model
 
 

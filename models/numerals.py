@@ -34,7 +34,7 @@ class Window:
     ids: Ints
     mask: int
     offsets: Ints
-    """Each token's characters. They are none for a special token."""
+    """The start and end offset of each token in the text. Both are 0 for a special token."""
     edges: NDArray[np.bool_]
     """Whether an entity may start at each token, and whether it may end there."""
 
@@ -49,7 +49,7 @@ class Work:
 class NumeralEncoder:
     """Like `Encoder`, for texts that hold `MASK` once.
 
-    A result is the entity's start, end and probability, all 0 for a model that was never tuned, and then the vector.
+    A result row holds the entity's start, end and probability (all 0 if the model is not tuned), then the vector.
     """
 
     def __init__(
@@ -91,12 +91,12 @@ class NumeralEncoder:
             vectors[batch, 3:] = states.cpu().numpy()
             if self.is_tuned:
                 chances = ends.softmax(1).cpu().numpy(), inside.sigmoid().cpu().numpy()
-                vectors[batch, :3] = list(map(_likeliest, windows, *chances))
+                vectors[batch, :3] = list(map(_best_span, windows, *chances))
         broken = np.flatnonzero(~np.isfinite(vectors).all(axis=1)).tolist()
         return Encoded(vectors, work.costs, dict.fromkeys(broken, "its result is not a finite number"))
 
     def forward(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor, Tensor]:
-        """Each mask's state, each token's logits of being the entity's first and last, and of being inside it."""
+        """Returns the mask's state, each token's logits for starting and ending the entity, and for being inside it."""
         padding = self.tokenizer.pad_token_id or 0
         ids = pad_sequence([torch.from_numpy(each.ids) for each in windows], True, padding).to(self.device)
         edges = pad_sequence([torch.from_numpy(each.edges) for each in windows], True).to(self.device)
@@ -132,15 +132,15 @@ class NumeralEncoder:
         return Window(ids, mask - first + len(prefix), offsets, np.array(edges))
 
 
-def _likeliest(window: Window, ends: NDArray[np.float32], inside: NDArray[np.float32]) -> tuple[int, int, float]:
-    """The span with the best expected F1, by both opinions of which tokens the entity covers."""
+def _best_span(window: Window, ends: NDArray[np.float32], inside: NDArray[np.float32]) -> tuple[int, int, float]:
+    """Returns the span with the best expected F1, averaging the start/end and the inside predictions for each token."""
     count = len(window.ids)
     spans = np.triu(np.outer(*(ends[:count] * window.edges).T.astype(float)))
     spans[: window.mask + 1, window.mask :] = 0  # no span covers the numeral, or it could join two rival phrases
     if not spans.sum() > 0:
         return 0, 0, 0
     spans /= spans.sum()
-    covered = spans.sum(1).cumsum() - spans.sum(0).cumsum() + spans.sum(0)  # begun, less ended before
+    covered = spans.sum(1).cumsum() - spans.sum(0).cumsum() + spans.sum(0)  # P(started by here) - P(ended earlier)
     totals = np.r_[0, np.cumsum((covered + inside[:count]) / 2)]
     firsts, lasts = np.nonzero(spans)
     best = np.argmax((totals[lasts + 1] - totals[firsts]) / (lasts - firsts + 1 + totals[-1]))

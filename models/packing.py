@@ -1,6 +1,6 @@
-"""Texts as one run of tokens without padding, and the sums that make results of the network's rows.
+"""Packs texts into one array of tokens without padding, and records how to turn the network's output into results.
 
-Every output is a weighted sum of such rows. There is a row for each window, or for words a row for each piece.
+The network outputs a row for each window, or for each token of a requested word. A result is a weighted sum of rows.
 """
 
 from collections.abc import Sequence
@@ -13,27 +13,27 @@ from finlake.models.model import Pooling
 from finlake.models.tokens import Ints, Tokenizer, Tokens, Windows, ranges, starts
 
 Spans = Sequence[Sequence[tuple[int, int]]]
-"""For each text, the first character of each wanted word and the one after its last."""
+"""For each text, the start offset and the exclusive end offset of each requested word."""
 
 
 @dataclass(frozen=True)
 class Packed:
-    """Windows stand longest first, so that those of one length are neighbours."""
+    """The windows are sorted longest first, so that windows of equal length are adjacent."""
 
     ids: Ints
     positions: Ints
-    """Of each token within its window."""
+    """The position of each token within its window."""
     lengths: Ints
-    """Of each window, special tokens included."""
+    """The length of each window, special tokens included."""
     picks: Ints
-    """For each row, in rising order: the token that it is read from, or for a mean the window's first."""
+    """For each output row, in ascending order, the index of its token. For a mean this is the window's first token."""
     owners: Ints
-    """For each row, the result that it adds to."""
+    """For each output row, the index of the result that it is added to."""
     weights: NDArray[np.float32]
     texts: Ints
-    """For each result, its text."""
+    """For each result, the index of its text."""
     costs: Ints
-    """For each text, its tokens."""
+    """For each text, the number of tokens that pass through the model."""
 
 
 def pack(tokenizer: Tokenizer, pooling: Pooling, texts: Sequence[str], spans: Spans | None) -> Packed:
@@ -66,9 +66,9 @@ def pack(tokenizer: Tokenizer, pooling: Pooling, texts: Sequence[str], spans: Sp
 
 
 def _pieces(tokens: Tokens, texts: Sequence[str], spans: Spans, of_text: Ints) -> tuple[Ints, Ints]:
-    """Each token that shares a character with a span: the span's number, and the token's within its text."""
+    """For each token that overlaps a span, returns the span's index and the token's index within its text."""
     assert tokens.offsets is not None
-    # With the texts end to end, one search serves them all.
+    # Offsets are counted as if the texts were concatenated, so that one binary search covers all texts.
     bases = starts(np.array([len(text) + 1 for text in texts], np.int64))
     offsets = np.maximum.accumulate(tokens.offsets + np.repeat(bases, tokens.lengths)[:, None])
     wanted = np.array([span for each in spans for span in each], np.int64).reshape(-1, 2) + bases[of_text, None]
@@ -78,7 +78,7 @@ def _pieces(tokens: Tokens, texts: Sequence[str], spans: Spans, of_text: Ints) -
 
 
 def _central_windows(tokenizer: Tokenizer, cut: Windows, texts: Ints, pieces: Ints) -> Ints:
-    """For each piece, the window in which it is farthest from a cut."""
+    """For each token, returns the window in which the token is farthest from the window's edges."""
     overlap, counts = tokenizer.overlap or 0, np.bincount(cut.text)
     number = np.clip((pieces - overlap // 2) // (tokenizer.room - overlap), 0, counts[texts] - 1)
     return starts(counts)[texts] + number

@@ -22,7 +22,7 @@ def plain_pass(network: Any, pooling: Pooling) -> Forward:
 
 
 def _rows(network: Any, pooling: Pooling, ids: Tensor) -> Any:
-    """One a window, or for words one a token."""
+    """Returns one row per window, or one per token when the pooling is "words"."""
     inputs: dict[str, Any] = {"input_ids": ids}
     if network.config.model_type == "longformer":  # unless asked, its first token sees only its neighbours
         inputs["global_attention_mask"] = torch.zeros_like(ids)

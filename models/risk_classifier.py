@@ -19,18 +19,18 @@ from finlake.models.epochs import batches, keep_best_epoch
 
 Floats = NDArray[np.floating[Any]]
 
-_HIDDEN = 128
+_HIDDEN_SIZE = 128
 _DROPOUT = 0.5
-_COMMITTEE = 15
-_BATCH = 64
-_EPOCHS, _PATIENCE = 150, 5
+_COMMITTEE_SIZE = 15
+_BATCH_SIZE = 64
+_MAX_EPOCHS, _EARLY_STOP_EPOCHS = 150, 5
 _FILE = "classifier.npz"
 
 
 @dataclass(frozen=True)
 class Passage:
     vectors: Floats
-    """A row a sentence."""
+    """One row per sentence."""
     targets: Floats
     weights: Floats
     """0 for a sentence that is only context."""
@@ -39,10 +39,10 @@ class Passage:
 class _Network(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.lstm, self.head = nn.LSTM(width, _HIDDEN, bidirectional=True), nn.Linear(2 * _HIDDEN, 1)
+        self.lstm, self.head = nn.LSTM(width, _HIDDEN_SIZE, bidirectional=True), nn.Linear(2 * _HIDDEN_SIZE, 1)
 
     def states(self, passages: Sequence[Floats]) -> Tensor:
-        """A row a sentence, passage after passage."""
+        """Returns one row per sentence, with the passages concatenated."""
         inputs = [torch.tensor(each, dtype=torch.float32) for each in passages]
         inputs = [nn.functional.layer_norm(each, each.shape[1:]) for each in inputs]
         states, lengths = pad_packed_sequence(self.lstm(pack_sequence(inputs, enforce_sorted=False))[0], True)
@@ -66,35 +66,35 @@ def train(passages: Sequence[Passage], held_out: Sequence[Passage], seed: int, f
 
     def run(epoch: int) -> float:
         network.train()
-        for batch in batches(random.permutation(len(passages)), _BATCH):
+        for batch in batches(random.permutation(len(passages)), _BATCH_SIZE):
             optimizer.zero_grad()
             network.loss([passages[number] for number in batch]).backward()
             optimizer.step()
         with torch.no_grad():
             return float(network.eval().loss(held_out))
 
-    best = keep_best_epoch(network, run, _EPOCHS, _PATIENCE)
+    best = keep_best_epoch(network, run, _MAX_EPOCHS, _EARLY_STOP_EPOCHS)
     np.savez(folder / _FILE, **{name: each.numpy() for name, each in network.state_dict().items()})
     with torch.no_grad():
         is_labelled = _joined(held_out, "weights") > 0
-        said = network.logits([each.vectors for each in held_out])[is_labelled] > 0
+        predicted = network.logits([each.vectors for each in held_out])[is_labelled] > 0
     truth = _joined(held_out, "targets")[is_labelled] > 0
-    either = int(said.sum() + truth.sum())
-    f1 = 2 * int((said & truth).sum()) / either if either else None
-    return {"epochs": best, "held_out_accuracy": float((said == truth).float().mean()), "held_out_f1": f1}
+    either = int(predicted.sum() + truth.sum())
+    f1 = 2 * int((predicted & truth).sum()) / either if either else None
+    return {"epochs": best, "held_out_accuracy": float((predicted == truth).float().mean()), "held_out_f1": f1}
 
 
 @torch.no_grad()
 def probabilities(folder: Path, passages: Sequence[Floats]) -> Floats:
-    """For each sentence, passage after passage."""
+    """Returns the probability that each sentence describes a risk, with the passages concatenated."""
     return _load(folder).logits(passages).sigmoid().numpy()
 
 
 @torch.no_grad()
 def votes(folder: Path, passage: Floats, seed: int) -> Floats:
-    """For each sentence, the share of a committee that takes it for a risk. A member is one dropout mask."""
+    """For each sentence, the share of committee members that classify it as a risk. Each member is a dropout mask."""
     network, generator = _load(folder), torch.Generator().manual_seed(seed)
-    masks = (torch.rand((_COMMITTEE, 1, 2 * _HIDDEN), generator=generator) >= _DROPOUT) / (1 - _DROPOUT)
+    masks = (torch.rand((_COMMITTEE_SIZE, 1, 2 * _HIDDEN_SIZE), generator=generator) >= _DROPOUT) / (1 - _DROPOUT)
     shares: Floats = (network.head(network.states([passage]) * masks)[..., 0] > 0).double().mean(0).numpy()
     return shares
 

@@ -1,4 +1,4 @@
-"""A folder of Parquet with texts in, a Parquet file of vectors out."""
+"""Encodes a shard, which is a folder of Parquet files with texts, and writes the vectors as a Parquet file."""
 
 import hashlib
 import uuid
@@ -19,8 +19,8 @@ from finlake.models.numerals import NumeralEncoder
 from finlake.models.packing import Packed, Spans
 from finlake.store.paths import AnyPath, files_under, read_parquet, remove_files, write_whole
 
-_CAREFUL_TRY = 2
-"""Counted from 0. One death may be chance, and a second the size of the batches. Then a text is suspected."""
+_CRASHES_BEFORE_ONE_BY_ONE = 2
+"""After one crash a shard is retried with smaller batches. After two, its texts go one by one to find the cause."""
 
 
 class ShardEncoder:
@@ -51,31 +51,31 @@ class ShardEncoder:
         return int(encoded.tokens.sum())
 
     def _compute(self, shard: AnyPath, work: Packed, texts: list[str], spans: Spans | None) -> Encoded:
-        """A try leaves a file beside the shard until it ends, so that the next actor knows of those that died."""
-        tries = [each.path.read_text() for each in files_under(shard) if each.path.name.startswith(".try-")]
-        mark = shard / f".try-{uuid.uuid4().hex}"
-        mark.write_text("")
-        if len(tries) == 1:
+        """Each attempt keeps a marker file in the shard until it finishes, so leftover markers show earlier crashes."""
+        crashes = [each.path.read_text() for each in files_under(shard) if each.path.name.startswith(".try-")]
+        marker = shard / f".try-{uuid.uuid4().hex}"
+        marker.write_text("")
+        if len(crashes) == 1:
             self._encoder.batch_tokens = max(1, self._encoder.batch_tokens // 2)
-        if len(tries) < _CAREFUL_TRY:
+        if len(crashes) < _CRASHES_BEFORE_ONE_BY_ONE:
             encoded = self._encoder.compute(work)
         else:
-            deadly = {int(number) for number, deaths in Counter(tries).items() if number and deaths > 1}
-            encoded = self._one_by_one(work, texts, spans, mark, deadly)
-        remove_files([mark])
+            crashing = {int(number) for number, count in Counter(crashes).items() if number and count > 1}
+            encoded = self._one_by_one(work, texts, spans, marker, crashing)
+        remove_files([marker])
         return encoded
 
     def _one_by_one(
-        self, work: Packed, texts: list[str], spans: Spans | None, mark: AnyPath, deadly: set[int]
+        self, work: Packed, texts: list[str], spans: Spans | None, marker: AnyPath, crashing: set[int]
     ) -> Encoded:
         vectors = np.full((len(work.texts), self._encoder.width), np.nan, np.float32)
         faults: dict[int, str] = {}
         for number, text in enumerate(texts):
             first, end = np.searchsorted(work.texts, [number, number + 1]).tolist()
-            if number in deadly:
+            if number in crashing:
                 faults |= dict.fromkeys(range(first, end), "its process died twice on it, perhaps for lack of memory")
                 continue
-            mark.write_text(str(number))
+            marker.write_text(str(number))
             alone = self._encoder.encode([text], spans and [spans[number]])
             vectors[first:end] = alone.vectors
             faults |= {first + row: fault for row, fault in alone.faults.items()}

@@ -72,7 +72,7 @@ class Source:
 
 
 def locate(name: str, revision: str, advice: str) -> Source:
-    """Pinned to a commit or to the folder's contents, and with all that it takes to load."""
+    """Checks that the model has all needed files, and pins it to a hub commit or to a hash of its folder."""
     folder = Path(name).expanduser()
     source = Source(str(folder.resolve()) if folder.is_dir() else name, revision, advice)
     config = source.fetch("config.json") if folder.is_dir() or _HUB_NAME.fullmatch(name) else None
@@ -84,7 +84,7 @@ def locate(name: str, revision: str, advice: str) -> Source:
     for part, files in _NEEDED.items():
         if not source.has_any(files):
             raise UsageError(f"the model {source.name} has no {part}, such as {files[0]}. {advice}")
-    # Under a known architecture's name, that code may compute something else than transformers would.
+    # The authors' code may compute something other than what transformers does under the same architecture name.
     if {"AutoModel", "AutoModelForSequenceClassification"} & source.read("config.json").get("auto_map", {}).keys():
         raise UsageError(f"the model {source.name} asks for its authors' own code, which finlake never runs. {advice}")
     return source

@@ -14,13 +14,13 @@ Ints = NDArray[np.int64]
 
 
 class Tokens(NamedTuple):
-    """Of several texts, end to end and without special tokens."""
+    """The tokens of several texts, concatenated and without special tokens."""
 
     ids: Ints
     lengths: Ints
-    """Of each text."""
+    """The number of tokens in each text."""
     offsets: Ints | None
-    """Each token's first character and the one after its last. Only words need them."""
+    """The start and exclusive end offset of each token. They are computed only when words or numerals are located."""
 
 
 class Windows(NamedTuple):
@@ -41,7 +41,7 @@ class Tokenizer:
         self.room = model.window - self.specials
         self.overlap = model.overlap
         self._has_offsets = model.pooling in ("words", "numeral")
-        # The Rust tokenizer itself spares a Python object a text.
+        # Calling the Rust tokenizer directly avoids creating a Python object for each text.
         self._fast = getattr(tokenizer, "backend_tokenizer", None)
         self._slow: Any = None if self._fast else tokenizer
         if self._fast:  # a saved tokenizer may ask for both: MiniLM's cuts every text at 128 tokens
@@ -72,12 +72,12 @@ class Tokenizer:
 
 
 def windows(lengths: Ints, room: int, overlap: int | None) -> Windows:
-    """At least one a text, and together they hold all its tokens."""
+    """Cuts each text into one or more windows of at most `room` tokens, which together cover all of the text."""
     step = room - (overlap or 0)
     counts = np.maximum(1, -(-(lengths - (overlap or 0)) // step))
     text, number = np.repeat(np.arange(len(lengths)), counts), ranges(np.zeros_like(counts), counts)
     length, count = lengths[text], counts[text]
-    if overlap is None:  # so that no window is a scrap without context
+    if overlap is None:  # equal lengths, so that the last window is not a few tokens without context
         start, end = length * number // count, length * (number + 1) // count
     else:
         start, end = number * step, np.minimum(number * step + room, length)

@@ -19,7 +19,7 @@ class TunableEncoder:
         self.network, self._tokenizer = load_network(model).float().to(self.device), load_raw_tokenizer(model)
 
     def vectors(self, texts: Sequence[str]) -> Tensor:
-        """Of length 1, from each text's first window alone."""
+        """Returns a unit vector for each text, computed from the text's first window only."""
         tokens = self._tokenizer(
             list(texts), padding=True, truncation=True, max_length=self._model.window, return_tensors="pt"
         ).to(self.device)

@@ -1,7 +1,7 @@
 """Fine-tuning an encoder on firms' descriptions, with the three losses of Ito and others (2020).
 
-A firm's vector should tell its sector, and be as close to another's as their monthly returns are. The vector of a
-sector's name should tell that sector too, which is what lets a theme find its firms.
+A firm's vector should predict its sector, and two firms' vectors should be as similar as their monthly returns. The
+vector of a sector's name should predict that sector too, so that a search for a theme finds the matching firms.
 """
 
 import math
@@ -18,14 +18,13 @@ from finlake.models.epochs import batches, keep_best_epoch
 from finlake.models.model import Model
 from finlake.models.tunable import TunableEncoder
 
-_BATCH = 16
-_RATE = 5e-5
-_SCALE = 10
-"""Turns cosines into logits."""
-_PATIENCE = 3
-_HELD_OUT = 0.15
-_LEAST_FIRMS = 8
-_LEAST_MONTHS = 12
+_BATCH_SIZE = 16
+_LEARNING_RATE = 5e-5
+_COSINE_TO_LOGIT = 10
+_EARLY_STOP_EPOCHS = 3
+_HELD_OUT_SHARE = 0.15
+_MIN_FIRMS = 8
+_MIN_SHARED_MONTHS = 12
 
 
 @dataclass(frozen=True)
@@ -33,46 +32,46 @@ class Firm:
     text: str
     sector: str | None
     returns: dict[int, float]
-    """By a month's number."""
+    """Monthly returns, keyed by the month's number."""
 
 
 def tune(model: Model, firms: list[Firm], epochs: int, seed: int, folder: Path) -> dict[str, Any] | None:
     """Saves the weights of the epoch with the least loss on held-out firms. None if there is too little to learn."""
-    if len(firms) < _LEAST_FIRMS:
+    if len(firms) < _MIN_FIRMS:
         return None
     torch.manual_seed(seed)
     random, encoder = np.random.default_rng(seed), TunableEncoder(replace(model, pooling="mean"))
     learner, order = _Learner(encoder, firms), random.permutation(len(firms))
     if not learner.losses:
         return None
-    held, trained = np.split(order, [max(2, round(_HELD_OUT * len(firms)))])
+    held, trained = np.split(order, [max(2, round(_HELD_OUT_SHARE * len(firms)))])
     learner.start_from_means(trained)
-    groups = [{"params": encoder.network.parameters()}, {"params": [learner.sectors], "lr": 20 * _RATE}]
-    optimizer = torch.optim.AdamW(groups, _RATE)
+    groups = [{"params": encoder.network.parameters()}, {"params": [learner.sectors], "lr": 20 * _LEARNING_RATE}]
+    optimizer = torch.optim.AdamW(groups, _LEARNING_RATE)
 
     def run(epoch: int) -> float:
-        for batch in batches(random.permutation(trained), _BATCH):
+        for batch in batches(random.permutation(trained), _BATCH_SIZE):
             if (loss := learner.loss(batch)).requires_grad:
                 optimizer.zero_grad()
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(encoder.network.parameters(), 1)
                 optimizer.step()
         with torch.no_grad():
-            return sum(float(learner.loss(batch)) for batch in batches(held, _BATCH))
+            return sum(float(learner.loss(batch)) for batch in batches(held, _BATCH_SIZE))
 
-    best = keep_best_epoch(encoder.network, run, epochs, _PATIENCE)
+    best = keep_best_epoch(encoder.network, run, epochs, _EARLY_STOP_EPOCHS)
     encoder.save(folder)
     return {"documents": len(firms), "dimensions": learner.sectors.shape[1], "losses": learner.losses, "epochs": best}
 
 
 def return_cosines(returns: list[dict[int, float]]) -> Tensor:
-    """Over the months that both firms have. NaN for a firm with itself, and where those are too few."""
+    """The cosine of each two firms' returns over their shared months. NaN on the diagonal and with too few months."""
     months = sorted({month for each in returns for month in each})
     table = torch.tensor([[each.get(month, math.nan) for month in months] for each in returns]).float()
     has, values = table.isfinite().float(), table.nan_to_num(0)
     squares = values**2 @ has.T
     cosines = values @ values.T / (squares * squares.T).sqrt()
-    return cosines.masked_fill(has @ has.T < _LEAST_MONTHS, math.nan).fill_diagonal_(math.nan)
+    return cosines.masked_fill(has @ has.T < _MIN_SHARED_MONTHS, math.nan).fill_diagonal_(math.nan)
 
 
 class _Learner:
@@ -90,8 +89,8 @@ class _Learner:
 
     @torch.no_grad()
     def start_from_means(self, numbers: np.ndarray[Any, Any]) -> None:
-        """A classifier that began at random would pull the encoder about before it had learnt anything itself."""
-        for batch in batches(numbers, _BATCH) if self._names else ():
+        """Starts the classifier at the sectors' mean vectors. Random weights would distort the encoder early on."""
+        for batch in batches(numbers, _BATCH_SIZE) if self._names else ():
             labels = self._labels[batch].to(self._device)
             self.sectors.index_add_(0, labels[labels >= 0], self._of_firms(batch)[labels >= 0])
         self.sectors.copy_(functional.normalize(self.sectors))
@@ -101,11 +100,11 @@ class _Learner:
         vectors, loss = self._of_firms(batch), torch.zeros((), device=self._device)
         labels, cosines = self._labels[batch].to(self._device), self._cosines[batch][:, batch].to(self._device)
         if (labels >= 0).any():
-            loss = loss + functional.cross_entropy(_SCALE * vectors @ self.sectors.T, labels, ignore_index=-1)
+            loss = loss + functional.cross_entropy(_COSINE_TO_LOGIT * vectors @ self.sectors.T, labels, ignore_index=-1)
         if (is_known := cosines.isfinite()).any():
             loss = loss + ((vectors @ vectors.T)[is_known] - cosines[is_known]).abs().mean()
-        if self._named:  # by the firms' classifier, or nothing would put a name near its firms
-            logits = _SCALE * self._vectors([self._names[number] for number in self._named]) @ self.sectors.T
+        if self._named:  # names share the firms' classifier, which pulls a name towards its sector's firms
+            logits = _COSINE_TO_LOGIT * self._vectors([self._names[number] for number in self._named]) @ self.sectors.T
             loss = loss + functional.cross_entropy(logits, torch.tensor(self._named, device=self._device))
         return loss
 

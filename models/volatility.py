@@ -22,9 +22,9 @@ Floats = NDArray[np.floating[Any]]
 
 _DAYS = max(HORIZONS)
 _HIDDEN = 64
-_BATCH = 16
-_EPOCHS, _PATIENCE = 40, 5
-_HELD_OUT = 0.2
+_BATCH_SIZE = 16
+_MAX_EPOCHS, _EARLY_STOP_EPOCHS = 40, 5
+_HELD_OUT_SHARE = 0.2
 
 
 class _Network(nn.Module):
@@ -40,11 +40,11 @@ class _Network(nn.Module):
         self.lstm = nn.LSTM(_HIDDEN, _HIDDEN, batch_first=True) if head == "continuous" else None
         self.days = list(range(_DAYS)) if self.lstm else [n - 1 for n in HORIZONS]
         self.out = nn.Linear(_HIDDEN, 1 if self.lstm else len(HORIZONS))
-        for weight in self.out.parameters():  # it begins as the mean of the labels
+        for weight in self.out.parameters():  # the first forecast is then the mean of the labels
             nn.init.zeros_(weight)
 
     def forward(self, documents: Sequence[Floats]) -> Tensor:
-        """A column for each of `days`. A row of zeros heads each document, so that one without numerals has a row."""
+        """Returns a column for each of `days`. Each document gets a first row of zeros, in case it has no numerals."""
         centred = [
             torch.tensor(each, dtype=torch.float32).reshape(-1, len(self.centre)) - self.centre for each in documents
         ]
@@ -66,30 +66,30 @@ class _Network(nn.Module):
 
 
 def train(documents: Sequence[Floats], width: int, paths: Floats, head: str, seed: int, folder: Path) -> None:
-    """The documents come oldest first, each as its numerals' vectors end to end. The latest fifth chooses the epoch."""
+    """Each document is its numerals' vectors, concatenated. They come oldest first; the latest fifth is held out."""
     torch.manual_seed(seed)
     random, network, targets = np.random.default_rng(seed), _Network(width, head), torch.tensor(paths).float()
     network.centre += torch.tensor(np.mean([each.reshape(-1, width).mean(0) for each in documents if len(each)], 0))
     network.level += targets.nanmean(0).nan_to_num(0)
-    count = len(documents) - math.ceil(_HELD_OUT * len(documents))
+    count = len(documents) - math.ceil(_HELD_OUT_SHARE * len(documents))
     optimizer = torch.optim.AdamW(network.parameters(), 5e-4, weight_decay=0.1)
 
     def run(epoch: int) -> float:
         network.train()
-        for batch in batches(random.permutation(count), _BATCH):
+        for batch in batches(random.permutation(count), _BATCH_SIZE):
             optimizer.zero_grad()
             network.loss([documents[number] for number in batch], targets[batch]).backward()
             optimizer.step()
         with torch.no_grad():
             return float(network.eval().loss(documents[count:], targets[count:]))
 
-    keep_best_epoch(network, run, _EPOCHS, _PATIENCE)
+    keep_best_epoch(network, run, _MAX_EPOCHS, _EARLY_STOP_EPOCHS)
     np.savez(folder / f"{head}.npz", **{name: each.numpy() for name, each in network.state_dict().items()})
 
 
 @torch.no_grad()
 def forecast(folder: Path, head: str, document: Floats) -> dict[int, float]:
-    """By horizon."""
+    """Returns the forecast for each horizon in trading days."""
     network = _load(folder, head)
     by_day = dict(zip(network.days, network([document])[0].tolist(), strict=True))
     return {n: by_day[n - 1] for n in HORIZONS}

@@ -17,7 +17,7 @@ def test_returns_are_compared_over_the_months_that_both_firms_have():
 
 @pytest.mark.parametrize("losses", [["sector", "name"], ["returns"]])
 def test_tuning_parts_firms_by_what_it_is_given(tiny_model, tmp_path, monkeypatch, losses):
-    monkeypatch.setattr(tuning, "_RATE", 2e-3)
+    monkeypatch.setattr(tuning, "_LEARNING_RATE", 2e-3)
     model, random = replace(sifi_encoder(tiny_model), window=16), np.random.default_rng(0)
     texts = [" ".join([*random.choice(list("cdefgh"), 6), "ab"[n % 2]]) for n in range(40)]
     paths = [dict(enumerate(random.normal(size=24))) for _ in range(2)]
