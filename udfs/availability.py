@@ -24,7 +24,7 @@ def of_filing(filed_on: date | None, accepted_at: datetime | None) -> Availabili
 
 
 def of_call(began_at: datetime, words: int) -> Availability:
-    """The last answer is public only when the call is over. 100 words a minute errs late: people speak 150."""
+    """A call is fully public only once it ends. People speak 150 words a minute, so assuming 100 errs late."""
     return began_at + max(LONGEST_USUAL_CALL, timedelta(minutes=words // 100)), "call_end"
 
 

@@ -1,4 +1,4 @@
-"""Whose a call or prospectus is, and of when: as a file, an option or a row of a side table says it."""
+"""The company, fiscal period and date of a call or prospectus, from the file, the options or the `--details` table."""
 
 import re
 from collections import defaultdict
@@ -44,14 +44,14 @@ _PERIODS = [
         rf"{_QUARTER}(?:[ _-]?FY ?'?|[ -]?')?(?P<year>\d\d)",
     )
 ]
-_A_DAY = re.compile(
+_CALENDAR_DATE = re.compile(
     r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (?:\d\d?\w{0,2},? )?\d{4}"
     r"|\d{4}([-_.])\d\d\1\d\d(?!\d)|\d\d?[/.]\d\d?[/.]\d{4}",
     re.I,
 )
 """A date, whose year must not be taken for the fiscal year of a quarter beside it."""
 HALF_DAY = re.compile(r"(?<![\d:])[1-6]:\d\d(?![\d:]| ?[ap]\.?m)", re.I)
-"""People leave out the "pm" of 4:30. To read it as morning would look ahead."""
+"""A time such as 4:30 with no am or pm. Reading it as morning would make a call available too early."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Details:
 
     @property
     def moment(self) -> datetime | None:
-        """In UTC. A time without its zone could be any hour."""
+        """The exact time in UTC, or None unless the day, the time of day and the zone are all known."""
         if self.day and self.clock is not None and self.zone:
             return datetime.combine(self.day, self.clock, self.zone).astimezone(UTC)
         return None
@@ -86,15 +86,15 @@ class Details:
 
 @dataclass(frozen=True)
 class Given:
-    """What the user adds to the files."""
+    """The details that the user supplies in addition to the files, through options or a side table (`--details`)."""
 
     options: Details = Details()
     table: tuple[str, str] | None = None
-    """The side table's name and stamp."""
+    """The side table's location, and its size and modification time."""
     order: DateOrder | None = None
 
     def row_for(self, own: Details, names: list[str]) -> Details | None:
-        """What the side table says of one of `names`, or else of this ticker and period."""
+        """Looks up the side table's row by one of the file `names`, or else by the ticker and period in `own`."""
         if not self.table:
             return None
         rows, order = _side_table(self.table, self.order)
@@ -105,7 +105,9 @@ class Given:
         except BadInput as error:
             raise BadInput(f"{self.table[0]}, {found[0].place}: {error}") from error
         if len(given) > 1:
-            raise BadInput(f"{self.table[0]}: {found[0].place} and {found[-1].place} say different things of this file")
+            raise BadInput(
+                f"{self.table[0]}: {found[0].place} and {found[-1].place} give different details for this file"
+            )
         return given.pop() if given else None
 
 
@@ -135,7 +137,7 @@ def order_in(rows: list[Row]) -> DateOrder | None:
 
 def read_period(text: str) -> tuple[int | None, int | None]:
     """The first fiscal year and quarter that a title names."""
-    text = _A_DAY.sub("|", text)
+    text = _CALENDAR_DATE.sub("|", text)
     found = [match for pattern in _PERIODS if (match := pattern.search(text))]
     if not found:
         return None, None

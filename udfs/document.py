@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from finlake.errors import BadInput
 
 MAX_CHARACTERS = 50_000_000
-"""Of one document's text. A long 10-K has about two million."""
+"""The limit for one document's text. A long 10-K has about two million characters."""
 
 Span = tuple[int, int]
 NamedSpan = tuple[str, int, int]
@@ -48,14 +48,14 @@ class SpokenTurn(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """What the text of a filing or PDF no longer shows, by offset."""
+    """The structure of a filing or PDF that its plain text no longer shows, as offsets into that text."""
 
     parts: list[NamedSpan] = field(default_factory=list)
     """The main document, then each EX-13."""
     tables: list[Span] = field(default_factory=list)
     pages: list[NamedSpan] = field(default_factory=list)
     marks: dict[int, int] = field(default_factory=dict)
-    """Flags of `udfs.edgar.blocks`, by the start of their line."""
+    """The flags EMPHASIS, LINK and TARGET of `udfs.edgar.blocks`, keyed by the offset at which their line starts."""
     titles: list[Title] = field(default_factory=list)
     list_items: list[ListItem] = field(default_factory=list)
     prose: list[Span] | None = None
@@ -74,7 +74,7 @@ class Layout:
 
     @classmethod
     def of_row(cls, row: dict[str, Any]) -> Self:
-        """From the same columns as Spark hands them back. Empty for ready text."""
+        """Rebuilds the layout from a Spark row with the same columns. It is empty for text ingested from a table."""
         parts, tables, pages, marks, titles, items, prose = (
             [tuple(entry.values()) for entry in row.get(name) or []] for name in cls().columns()
         )
@@ -129,7 +129,7 @@ class Document:
     given: str | None = field(default=None, repr=False)
     """What options or a side table added to the file, as JSON. Like `replaces`, it is no part of the digest."""
     replaces: str | None = field(default=None, repr=False)
-    """The id under which its file gave the same document before."""
+    """The id that this document had when its file was last ingested."""
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_CHARACTERS:

@@ -13,7 +13,7 @@ from finlake.errors import DOCUMENT_FAULTS, BadInput, reason_for
 T = TypeVar("T")
 
 _children: dict[int, tuple[int, Connection]] = {}
-"""The one child of each process, which serves file after file and so keeps its imports and caches."""
+"""Each process's one child, by the parent's id. It is reused for every file, so it keeps its imports and caches."""
 
 
 def within(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
@@ -29,7 +29,7 @@ def within(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if status == -signal.SIGALRM:
             raise BadInput(
-                f"parsing took more than {seconds:g} s; raise run.file_seconds if the file is sound"
+                f"parsing took more than {seconds:g} s; raise run.file_seconds if the file is valid"
             ) from None
         if status < 0:
             raise BadInput(f"the parser died of {signal.Signals(-status).name}, perhaps for lack of memory") from None

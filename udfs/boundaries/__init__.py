@@ -1,1 +1,1 @@
-"""Learned bounds of sentences and list items: what goes into a model, and what is made of its tags."""
+"""Learned boundaries of sentences and list items: the models' input features, and the decoding of their tags."""

@@ -1,4 +1,4 @@
-"""A text as tokens, each with hashed cues: its spelling, its place in the layout, and what the rules think of it."""
+"""Splits a text into tokens with hashed features ("cues"): spelling, layout, and the rule-based splitter's result."""
 
 import re
 import zlib
@@ -24,11 +24,11 @@ class Tokens:
     spans: Ints
     cues: NDArray[np.int32]
     may_bound: NDArray[np.bool_]
-    """Whether it is punctuation, or stands beside some or beside a line break."""
+    """Whether each token could start or end a segment: it is punctuation, or is next to punctuation or a line break."""
 
 
 def tokens_of(text: str) -> Tokens:
-    """FinSBD-2's systems give a line's indentation as tokens of its own. Here it is a cue of the line's first."""
+    """FinSBD-2's systems encode indentation as extra tokens. Here it is a feature of the line's first token."""
     found, ruled = list(_TOKEN.finditer(text)), loose_sentences(text, 0, len(text))
     firsts, lasts = {start for start, _ in ruled}, {end for _, end in ruled}
     edges = [0, *(bound for each in found for bound in each.span()), len(text)]
@@ -63,7 +63,7 @@ def _gap(space: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _spelling(word: str) -> tuple[int, ...]:
-    """The ends and the shape stand in for the papers' network over characters, and for parts of speech."""
+    """The prefix, suffix and shape replace the papers' character-level network and part-of-speech tags."""
     lower = re.sub(r"\d", "0", word.lower())
     return tuple(map(_hashed, range(4), (lower, lower[:3], lower[-3:], f"{_shape(word)} {min(len(word), 6)}")))
 
@@ -76,5 +76,5 @@ def _shape(word: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _hashed(kind: int, value: str) -> int:
-    """From 1 on, as 0 stands for padding."""
+    """Returns a bucket from 1 upwards, because 0 stands for padding."""
     return zlib.crc32(f"{kind} {value}".encode(errors="replace")) % (BUCKETS - 1) + 1

@@ -1,4 +1,4 @@
-"""From spans to a tag a token, and back by the repair rules of Singh (2020)."""
+"""Converts spans to one tag per token, and tags back to spans with the repair rules of Singh (2020)."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -19,7 +19,7 @@ class Segment(NamedTuple):
 
 
 def segments_of(tokens: Ints, sentences: Iterable[Span], items: Iterable[Span]) -> list[Segment]:
-    """They do not overlap: an item ends before its first sub-item, and outranks the sentences in it."""
+    """Returns segments that do not overlap: an item ends before its first sub-item, and hides sentences inside it."""
     owners, kinds = np.full(len(tokens), -1), list[bool]()
     for is_item, spans in ((False, sentences), (True, items)):
         for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
@@ -59,7 +59,7 @@ def repaired(tags: Sequence[int]) -> list[Segment]:
 
 
 def exact_f1(said: Iterable[Iterable[object]], truth: Iterable[Iterable[object]]) -> float:
-    """Each side has the spans of each text. The counts of all texts are pooled."""
+    """The F1 of exact span matches, pooled over all texts. Each argument holds a collection of spans for each text."""
     pairs = [(set(ours), set(theirs)) for ours, theirs in zip(said, truth, strict=True)]
     total = sum(len(ours) + len(theirs) for ours, theirs in pairs)
     return 2 * sum(len(ours & theirs) for ours, theirs in pairs) / total if total else 1.0

@@ -32,7 +32,7 @@ VERSION = 1
 """Raise it when a change here gives other rows, so that `ingest` reads unchanged files again."""
 
 SKETCH_SIZE = 128
-_LEAST_FILED_TURNS = 6
+_MIN_TURNS_IN_8K = 6
 
 
 class _Speech(NamedTuple):
@@ -42,7 +42,7 @@ class _Speech(NamedTuple):
 
 
 def read_calls(data: bytes, name: str, given: Given, earlier: Earlier | None = None) -> list[Document | Rejected]:
-    """Nothing for an EDGAR submission that holds no transcript."""
+    """Returns the file's calls. The list is empty for an EDGAR submission that holds no transcript."""
     earlier = earlier or Earlier()
     is_tabular = SUFFIXES.intersection(PurePosixPath(name.lower()).suffixes) or is_table(data, NEEDS)
     if is_tabular:
@@ -58,10 +58,10 @@ def read_calls(data: bytes, name: str, given: Given, earlier: Earlier | None = N
         refuse_non_text(envelope.main)
         found = [read_text(read_body(envelope.main, Layout())[0] if envelope.main.type else decode(data), given.order)]
     is_alone = len(found) == 1
-    return [each if isinstance(each, Rejected) else _loose_call(each, name, given, earlier, is_alone) for each in found]
+    return [each if isinstance(each, Rejected) else _plain_call(each, name, given, earlier, is_alone) for each in found]
 
 
-def _loose_call(
+def _plain_call(
     transcript: Transcript, name: str, given: Given, earlier: Earlier, is_alone: bool
 ) -> Document | Rejected:
     own_name = transcript.name or (name if is_alone else "")
@@ -78,19 +78,19 @@ def _loose_call(
         return Rejected(str(error), transcript.id)
     if not known or known.doc_id == call.doc_id:
         return call
-    # Other words on another day are another call, and a call that has lost its date is a worse copy.
+    # Different text on a different day is a new call. A copy without a date must not replace one that has a date.
     is_redated = known.doc_id.endswith(text_digest) and call.call_on is not None
     return replace(call, replaces=known.doc_id) if is_redated or call.call_on == known.details.day else call
 
 
 def _filed_calls(envelope: Envelope, name: str, given: Given, earlier: Earlier) -> Iterator[Document]:
-    """These became public with their filing, whatever their own date."""
+    """Yields the transcripts inside an 8-K. They became public with the filing, whatever the date of the call."""
     header = envelope.header
     for part in (envelope.main, *envelope.exhibits) if family_of(header.form) == "8-k" else ():
         transcript = read_text(read_body(part, Layout())[0], given.order)
         speakers = [turn.speaker for turn in transcript.turns if turn.lines]
         is_hosted = any(turn.role == OPERATOR for turn in transcript.turns)
-        if is_hosted or len(speakers) >= max(_LEAST_FILED_TURNS, 2 * len(set(speakers))):
+        if is_hosted or len(speakers) >= max(_MIN_TURNS_IN_8K, 2 * len(set(speakers))):
             doc_id = f"{header.accession}_{part.type if part is not envelope.main else 'call'}"
             details, all_given = completed(given, earlier.named(doc_id), transcript.details, [name])
             call = replace(_document(transcript, _speech(transcript), details), given=all_given)
@@ -160,7 +160,7 @@ def _warning(transcript: Transcript, details: Details) -> str | None:
 
 
 def _sketch(text: str) -> list[int]:
-    """Two vendors' transcripts of one call share about half of their four-word phrases, and other calls a few."""
+    """A MinHash sketch of four-word phrases. Two vendors' versions of a call share about half, other calls few."""
     words = re.findall(r"[^\W_]+", text.lower())
     phrases = {" ".join(words[number : number + 4]) for number in range(max(len(words) - 3, 1))}
     return heapq.nsmallest(SKETCH_SIZE, {zlib.crc32(phrase.encode()) for phrase in phrases})

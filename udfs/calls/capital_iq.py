@@ -1,4 +1,4 @@
-"""Capital IQ's components as text: a kind of component, then a role and title where others have a name."""
+"""Capital IQ's text export. Each turn has a line with its component type, then a role and title instead of a name."""
 
 import re
 from itertools import pairwise
@@ -40,7 +40,7 @@ def read_capital_iq(lines: list[str]) -> Transcript:
 
 
 def _without_copies(components: list[list[Turn]]) -> list[Turn]:
-    """An export of two versions of a transcript has most turns twice in their component."""
+    """Removes repeats: an export that holds two versions of a transcript has most turns twice within a component."""
     distinct = [turn for turns in components for n, turn in enumerate(turns) if turn not in turns[max(n - 50, 0) : n]]
     every = [turn for turns in components for turn in turns]
     return distinct if len(distinct) < 0.8 * len(every) else every

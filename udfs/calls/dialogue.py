@@ -85,7 +85,7 @@ def _is_conversation(turns: list[Turn], top: list[str], is_bare: bool) -> bool:
 
 
 def _marked(lines: list[str], page: list[str], whole: str, is_bare: bool) -> tuple[Cast, list[_Line]]:
-    """The lines with their speakers, if these stand alone on a line (`is_bare`) or else before a colon."""
+    """Finds each line's speaker label, which is alone on its line if `is_bare`, and otherwise precedes a colon."""
     read = _alone if is_bare else _before_colon
     marked = [read(line) for line in lines]
     cast = Cast(whole)
@@ -115,7 +115,7 @@ def _before_colon(line: str) -> _Line:
 
 
 def _split_inside(line: str, cast: Cast, has_no_breaks: bool) -> list[str]:
-    """A turn may begin in mid-line. Unless no turn has its own line, its speaker must be known from one that has."""
+    """Splits a line where a turn starts inside it. If the text has line breaks, the speaker must also start a line."""
     labels = ((match, read_label(match[1])) for match in _INSIDE.finditer(line))
     cuts = [match.end() for match, label in labels if label and (cast.admits if has_no_breaks else cast.knows)(label)]
     return [line[start:end].strip() for start, end in zip([0, *cuts], [*cuts, len(line)], strict=True)]
@@ -148,7 +148,7 @@ def _is_prose(line: _Line) -> bool:
 
 
 def _openings(marked: list[_Line]) -> list[int]:
-    """Where turns begin. A name that no speech follows is an entry in a list of participants."""
+    """Returns the lines where turns begin. A name with no speech after it is an entry in a list of participants."""
     return [number for number, line in enumerate(marked) if line.label and (line.speech or _speaks(marked, number))]
 
 

@@ -1,4 +1,4 @@
-"""What the lines above the first speaker, or the file's name, say about a call."""
+"""Reads a call's company, period and date from the lines above the first speaker, or from the file's name."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -54,7 +54,7 @@ def read_heading(lines: Sequence[str], order: DateOrder | None = None) -> Detail
         found = match.groupdict()
         year = int(found["year"]) if "year" in found else None
         details = details.over(Details(found.get("ticker"), found.get("company"), fiscal_year=year))
-    # A page is published after its call. Among dates without a time, the latest cannot look ahead.
+    # A page is published after its call. Among dates without a time, taking the latest avoids look-ahead bias.
     dates = list(_dates(" ".join(lines), order))
     timed = min((each for each in dates if each.moment), key=lambda each: str(each.moment), default=None)
     return details.over(timed or max(dates, key=lambda each: str(each.day), default=Details()))
@@ -78,7 +78,7 @@ def read_name(name: str) -> Details:
 def _dates(text: str, order: DateOrder | None) -> Iterator[Details]:
     for match in _DATE.finditer(text):
         if not _OTHER_DATE.search(text, max(match.start() - 20, 0), match.start()):
-            with suppress(BadInput):  # an unclear date is no date, and the call's warning says so
+            with suppress(BadInput):  # an ambiguous date is ignored, and the call gets a warning
                 moment = read_moment(f"{match['date']} {match['clock'] or ''}", order)
                 if match["clock"] and not (match["unknown_zone"] or HALF_DAY.match(match["clock"])):
                     zone = read_zone(match["zone"]) if match["zone"] else None

@@ -1,4 +1,4 @@
-"""Roles and the start of Q&A, from the course of the talk, where a file does not state them."""
+"""Infers speakers' roles and the start of the Q&A from the conversation, where the file does not state them."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,13 +11,12 @@ from finlake.udfs.calls.transcript import ANALYST, EXECUTIVE, OPERATOR, PREPARED
 _INVITES = re.compile(r"question|Q ?& ?A|Q and A|\bline (?:of|is)|operator instructions|\bcaller\b", re.I)
 _ASKS = re.compile(r"\?|\b(?:my|a|two|one|of) questions?\b|\bwondering\b|\bcurious\b", re.I)
 _OPERATES = re.compile(r"being recorded|listen.only|\boperator\b|standing by|on mute", re.I)
-_TAIL = 400
-_QUESTION_WORDS, _REMARKS_WORDS = 450, 250
-"""A question has fewer words than the first, and prepared remarks more than the second."""
+_INVITATION_CHARACTERS = 400
+_MAX_QUESTION_WORDS, _MIN_REMARKS_WORDS = 450, 250
 
 
 @dataclass(frozen=True)
-class _Said:
+class _Utterance:
     who: str | None
     """None where the label could be anybody's, such as "Unidentified Speaker"."""
     text: str
@@ -25,7 +24,7 @@ class _Said:
 
 
 def roles_and_parts(turns: Sequence[Turn]) -> list[tuple[str | None, str]]:
-    said = [_Said(_who(turn), text := " ".join(turn.lines), len(text.split())) for turn in turns]
+    said = [_Utterance(_who(turn), text := " ".join(turn.lines), len(text.split())) for turn in turns]
     known: dict[str | None, str] = {
         each.who: turn.role for each, turn in zip(said, turns, strict=True) if each.who and turn.role
     }
@@ -44,16 +43,16 @@ def _who(turn: Turn) -> str | None:
     return person(name) if name and (not is_anonymous(name) or re.search(r"\d", name)) else None
 
 
-def _is_unnamed_operator(turns: Sequence[Turn], said: list[_Said]) -> bool:
-    """Speech recognisers number the voices. The operator's opens the call, briefly and in set phrases."""
+def _is_unnamed_operator(turns: Sequence[Turn], said: list[_Utterance]) -> bool:
+    """Speech recognisers only number the speakers. The first is the operator if the turn is short and formulaic."""
     first = turns[0]
     is_numbered = bool(said[0].who and first.speaker and is_anonymous(first.speaker))
     is_brief = said[0].words < 200 and _OPERATES.search(said[0].text) is not None
     return is_numbered and is_brief and not first.role and all(turn.role != OPERATOR for turn in turns)
 
 
-def _qa_start(said: list[_Said], roles: list[str | None]) -> int:
-    """The operator's invitation to the first analyst, or else that analyst's turn."""
+def _qa_start(said: list[_Utterance], roles: list[str | None]) -> int:
+    """Returns the index of the operator's turn that introduces the first analyst, or else of that analyst's turn."""
     seen: set[str | None] = set()
     has_remarks = False
     for number, (each, role) in enumerate(zip(said, roles, strict=True)):
@@ -67,19 +66,19 @@ def _qa_start(said: list[_Said], roles: list[str | None]) -> int:
     return len(said)
 
 
-def _is_invited(said: list[_Said], roles: list[str | None], number: int) -> bool:
+def _is_invited(said: list[_Utterance], roles: list[str | None], number: int) -> bool:
     turn, is_after_operator = said[number], roles[number - 1] == OPERATOR
-    is_invited = _INVITES.search(said[number - 1].text[-_TAIL:]) is not None
+    is_invited = _INVITES.search(said[number - 1].text[-_INVITATION_CHARACTERS:]) is not None
     if is_after_operator:
-        is_invited = is_invited or _INVITES.search(said[max(number - 2, 0)].text[-_TAIL:]) is not None
-    # Without a cue, a short turn that ends in a question and gets an answer still starts the exchange.
-    is_question = turn.text.endswith("?") and turn.words > 5 and turn.words < _REMARKS_WORDS
+        is_invited = is_invited or _INVITES.search(said[max(number - 2, 0)].text[-_INVITATION_CHARACTERS:]) is not None
+    # Even without an invitation, a short turn that ends with a question mark starts the Q&A.
+    is_question = turn.text.endswith("?") and turn.words > 5 and turn.words < _MIN_REMARKS_WORDS
     asks = _ASKS.search(turn.text) is not None
-    return is_question or (is_invited and turn.words < _QUESTION_WORDS and (asks or is_after_operator))
+    return is_question or (is_invited and turn.words < _MAX_QUESTION_WORDS and (asks or is_after_operator))
 
 
-def _inferred_roles(said: list[_Said], roles: list[str | None], parts: list[str]) -> dict[str | None, str]:
-    """Executives present, and answer one caller after another. Analysts are put through by the operator, and ask."""
+def _inferred_roles(said: list[_Utterance], roles: list[str | None], parts: list[str]) -> dict[str | None, str]:
+    """Executives give the prepared remarks and answer several callers. Analysts follow the operator, and ask."""
     turns_of: defaultdict[str | None, list[int]] = defaultdict(list)
     for number, each in enumerate(said):
         if each.who and not roles[number]:
@@ -94,7 +93,7 @@ def _inferred_roles(said: list[_Said], roles: list[str | None], parts: list[str]
             words[_is_asking(said[number])] += said[number].words
         is_put_through = numbers[0] > 0 and roles[numbers[0] - 1] == OPERATOR
         if parts[numbers[0]] == PREPARED:
-            if QA in parts or words.total() > _REMARKS_WORDS:
+            if QA in parts or words.total() > _MIN_REMARKS_WORDS:
                 inferred[who] = EXECUTIVE
         elif len({exchanges[number] for number in numbers}) > 2 and words[False] > words[True]:
             inferred[who] = EXECUTIVE
@@ -105,6 +104,6 @@ def _inferred_roles(said: list[_Said], roles: list[str | None], parts: list[str]
     return inferred
 
 
-def _is_asking(turn: _Said) -> bool:
+def _is_asking(turn: _Utterance) -> bool:
     """An answer may hold a question too, but seldom near its end."""
-    return turn.words < _QUESTION_WORDS and "?" in turn.text[-200:]
+    return turn.words < _MAX_QUESTION_WORDS and "?" in turn.text[-200:]

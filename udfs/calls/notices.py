@@ -1,4 +1,4 @@
-"""What vendors and printers put into a transcript that nobody said."""
+"""Recognises text in a transcript that is not speech: adverts, time codes, page headers and legal notices."""
 
 import re
 from collections import Counter
@@ -21,16 +21,16 @@ _CLOSING = re.compile(
     re.I,
 )
 _CLOCK = r"(?:[\[(]\d\d?(?::\d\d){1,2}(?:\.\d+)?[\])]|\d\d?:\d\d:\d\d(?:\.\d+)?)"
-_STAMPED = re.compile(rf"^{_CLOCK}(?: -)?(?: |$)|^\d\d?:\d\d (?=[^:.]{{3,40}}: )|^([^:]{{3,80}}?) {_CLOCK}(?=:|$)")
-_ADORNED = re.compile(r"^<([QA]\b[^<>]{0,200})>|^\*\*([^*]{1,200})\*\*")
+_TIME_CODE = re.compile(rf"^{_CLOCK}(?: -)?(?: |$)|^\d\d?:\d\d (?=[^:.]{{3,40}}: )|^([^:]{{3,80}}?) {_CLOCK}(?=:|$)")
+_MARKED_UP_SPEAKER = re.compile(r"^<([QA]\b[^<>]{0,200})>|^\*\*([^*]{1,200})\*\*")
 """A speaker as FactSet and Markdown write one."""
-_PITCH = re.compile(
+_AD_START = re.compile(
     r"\d+ stocks we like better|(?:should you|where to) invest \$[\d,]+|offer from the motley fool", re.I
 )
-_PITCH_END = re.compile(r"\*stock advisor returns", re.I)
-_PITCH_LINES = 12
+_AD_END = re.compile(r"\*stock advisor returns", re.I)
+_AD_LINES = 12
 _INSERT = re.compile(r"(?:advertisement|story continues|image source:.*|page \d+(?: of \d+)?|[-=_* ]{3,})$", re.I)
-_PAGED = re.compile(r"\bpage \d(?!.*\.$)|©|all rights reserved", re.I)
+_PAGE_HEADER = re.compile(r"\bpage \d(?!.*\.$)|©|all rights reserved", re.I)
 
 
 def is_closing(line: str) -> bool:
@@ -38,27 +38,25 @@ def is_closing(line: str) -> bool:
 
 
 def is_final(line: str) -> bool:
-    """Below it, even what looks like a turn is the page's: readers' comments, or other articles."""
+    """Whether the line ends the transcript. What follows, such as readers' comments, may look like turns but is not."""
     return _FINAL.match(line) is not None and not line[0].islower()
 
 
 def without_inserts(lines: list[str]) -> list[str]:
     kept, skip_to = [], 0
     for number, line in enumerate(_without_running_heads(lines)):
-        if _PITCH.match(line):
-            ends = (
-                n for n, later in enumerate(lines[number : number + _PITCH_LINES], number) if _PITCH_END.match(later)
-            )
+        if _AD_START.match(line):
+            ends = (n for n, later in enumerate(lines[number : number + _AD_LINES], number) if _AD_END.match(later))
             skip_to = next(ends, number) + 1
-        line = _ADORNED.sub(r"\1\2", _STAMPED.sub(r"\1", line)).strip()
+        line = _MARKED_UP_SPEAKER.sub(r"\1\2", _TIME_CODE.sub(r"\1", line)).strip()
         if line and number >= skip_to and not _INSERT.match(line):
             kept.append(line)
     return kept
 
 
 def _without_running_heads(lines: list[str]) -> list[str]:
-    """A page's head may have been joined to the sentence that it cut."""
-    heads = (line for line in lines if len(line) < 200 and _PAGED.search(line) and line[-1] not in "?!")
+    """Removes repeated page headers, including those that were joined to the sentence that they interrupted."""
+    heads = (line for line in lines if len(line) < 200 and _PAGE_HEADER.search(line) and line[-1] not in "?!")
     shapes = Counter(re.sub(r"\d+", "0", line) for line in heads if not re.search(r"\b(?:to|on) page \d", line, re.I))
     patterns = [re.escape(shape).replace("0", r"\d+") for shape, count in shapes.most_common(5) if count > 2]
     if not patterns:

@@ -1,4 +1,4 @@
-"""Transcripts in tables and JSON: a record a call, as vendors' services give them, or a row a turn."""
+"""Transcripts in tables and JSON, with one record per call, as vendors' APIs return them, or one row per turn."""
 
 import re
 from collections import Counter
@@ -43,7 +43,7 @@ def read_records(data: bytes, order: DateOrder | None) -> Iterator[Transcript | 
     rows = read_rows(data, NEEDS)
     order = order or order_in(rows)
     names = {name for row in rows for name in row.values}
-    is_hosted = any(role_of_name(str(row.values.get("name"))) == OPERATOR for row in rows)  # or `name` is the company's
+    is_hosted = any(role_of_name(str(row.values.get("name"))) == OPERATOR for row in rows)  # else it is a company
     if is_hosted or names.intersection([*_SPEAKER[:-1], *_ROLE]):
         yield from _calls_of_turns(rows, order)
         return
@@ -65,7 +65,7 @@ def _call_of_record(row: Row, order: DateOrder | None) -> Transcript:
     parts = {part: values[name] for name, part in _SECTIONS.items() if isinstance(values.get(name), str | list)}
     if nested and all(isinstance(each, dict) for each in nested) and (turns := _turns_in(nested, people)):
         transcript = Transcript("earningscall" if "speakers" in values else "table", turns)
-    elif isinstance(text, str | list) and known(text) and not _lacks(text, parts.get(QA)):
+    elif isinstance(text, str | list) and known(text) and not _lacks_qa(text, parts.get(QA)):
         transcript = read_text(_joined(text), order)
         if transcript.layout == "plain" and {"symbol", "content"} <= values.keys():
             transcript = replace(transcript, layout="fmp")
@@ -78,8 +78,8 @@ def _call_of_record(row: Row, order: DateOrder | None) -> Transcript:
     return _with_columns(transcript, values, order, known(first_cell(values, [*_CALL, "id"])))
 
 
-def _lacks(text: object, qa: object) -> bool:
-    """A column `text` beside one for the Q&A holds the whole call, or only the remarks."""
+def _lacks_qa(text: object, qa: object) -> bool:
+    """Whether `text` holds only the prepared remarks. Next to a Q&A column, it may also hold the whole call."""
     return isinstance(qa, str) and bool(known(qa)) and " ".join(qa.split()[-8:]) not in " ".join(_joined(text).split())
 
 
@@ -93,50 +93,50 @@ def _turns_in(speech: object, people: Values) -> list[Turn]:
 
 def _calls_of_turns(rows: list[Row], order: DateOrder | None) -> Iterator[Transcript | Rejected]:
     """Rows belong together if they have one call's id, or else the same company, period and day."""
-    id_columns = [*_CALL, *(name for name in ("doc_id", "document_id", "id") if _runs_on(rows, name))]
+    id_columns = [*_CALL, *(name for name in ("doc_id", "document_id", "id") if _identifies_calls(rows, name))]
     calls: dict[object, list[Row]] = {}
-    named, whose = None, tuple[object, ...]()
+    named, key = None, tuple[object, ...]()
     for row in rows:
         try:
             own_name = known(first_cell(row.values, [*id_columns, *FILE_COLUMNS[:3]]))
-            own = _whose(row.values, order, bool(own_name))
+            own = _call_key(row.values, order, bool(own_name))
         except BadInput as error:
             row = Row(row.place, {}, str(error))
         else:
             if any(own) or own_name not in (None, named):  # merged cells fill only a call's first row
-                named, whose = own_name or (named if own == whose else None), own
-        calls.setdefault((named, whose), []).append(row)
+                named, key = own_name or (named if own == key else None), own
+        calls.setdefault((named, key), []).append(row)
     ids = [known(first_cell(group[0].values, id_columns)) for group in calls.values()]
     uses = Counter(ids)
     for group, call_id in zip(calls.values(), ids, strict=True):
         try:
-            yield _with_columns(_call_of_turns(group), _shared(group), order, call_id if uses[call_id] == 1 else None)
+            yield _with_columns(_call_of_turns(group), _common(group), order, call_id if uses[call_id] == 1 else None)
         except BadInput as error:
             yield Rejected(str(error))
 
 
-def _runs_on(rows: list[Row], name: str) -> bool:
-    """Whether a column names calls. It may number the turns instead."""
+def _identifies_calls(rows: list[Row], name: str) -> bool:
+    """Whether the column mostly repeats from row to row, as a call's id does and a turn's number does not."""
     return 2 * sum(one.values.get(name) == other.values.get(name) for one, other in pairwise(rows)) >= len(rows) - 1
 
 
-def _whose(values: Values, order: DateOrder | None, is_named: bool) -> tuple[object, ...]:
-    """`company` may be the speaker's own firm, so it counts only where nothing else tells."""
+def _call_key(values: Values, order: DateOrder | None, is_named: bool) -> tuple[object, ...]:
+    """What identifies a row's call. `company` may be the speaker's employer, so it is used only as a last resort."""
     stated = _stated({name: value for name, value in values.items() if name not in TIME_COLUMNS}, order)
     keys = stated.ticker, stated.cik, known(first_cell(values, _COMPANY_KEYS))
     company = None if is_named or any(keys) else stated.company
     return *keys, company, stated.fiscal_year, stated.fiscal_quarter, stated.day
 
 
-def _shared(rows: list[Row]) -> Values:
-    """Without the cells that describe one turn: its speaker's firm, and its time into the recording."""
+def _common(rows: list[Row]) -> Values:
+    """The first row's values, without those that vary by turn: the speaker's firm and the time in the recording."""
     doubtful = (*TIME_COLUMNS, "company", "company_name")
     own = {name for name in doubtful if len({str(row.values[name]) for row in rows if name in row.values}) > 1}
     return {name: value for name, value in rows[0].values.items() if name not in own}
 
 
 def _call_of_turns(rows: list[Row]) -> Transcript:
-    """A call that lacks a turn would pass for whole, so one bad row refuses it."""
+    """One bad row rejects the whole call, because a call with a missing turn would look complete."""
     numbered: dict[object, tuple[int, Turn]] = {}
     for position, row in enumerate(rows):
         try:

@@ -49,7 +49,7 @@ class Label(NamedTuple):
 
 
 def read_label(text: str) -> Label | None:
-    """ "Ann Roe", "Ann Roe -- CFO" and so on. It may still be a heading: see `Cast.admits`."""
+    """Parses a label such as "Ann Roe -- CFO". The result may still be a heading, which `Cast.admits` decides."""
     match = _LABEL.fullmatch(re.sub(r"\(\w+:(\w+)\)", r"(\1)", text)) if len(text) < 280 else None
     if not match or text.count("(") != text.count(")"):
         return None
@@ -71,7 +71,7 @@ def role_of(title: str | None) -> str | None:
 
 
 def role_of_name(name: str) -> str | None:
-    """As for "Operator", "CFO" and "Unidentified Analyst"."""
+    """The role of a speaker whose name is itself a title, such as "Operator", "CFO" or "Unidentified Analyst"."""
     is_title = _OPERATOR.fullmatch(name) or _EXECUTIVE.fullmatch(name) or re.fullmatch("(?i)chief .+", name)
     return role_of(name) if is_title or is_anonymous(name) else None
 
@@ -81,7 +81,7 @@ def is_anonymous(name: str) -> bool:
 
 
 def person(name: str) -> str:
-    """The same for "Matt OConnor" and "Matthew J. O'Connor", but not for "Mary O'Connor"."""
+    """A key that is equal for "Matt OConnor" and "Matthew J. O'Connor", but differs for "Mary O'Connor"."""
     words = re.sub(r"^(?:mrs?|ms|dr)\b|,.*|\b(?:jr|sr|ii+)\b|['’.]", "", name.lower()).split()
     if is_anonymous(name) or len(words) < 2:
         return name.lower()
@@ -94,7 +94,7 @@ class Cast:
     def __init__(self, text: str) -> None:
         self._common = set(re.findall(r"(?<![\w@./-])[a-z]+(?![\w@]|\.\w)", text))
         self._things = set(re.findall(r"\b(?:in|the|our) ([A-Z][\w-]+ [A-Z][\w-]+)\b(?!['’])", text))
-        """Names that follow "in", "the" or "our", and so are no people. "North America" may head a paragraph."""
+        """Names that follow "in", "the" or "our" and so are not people, such as "North America" before a colon."""
         self._announced = set(re.findall(r"\b(?:comes? from|is from|line of) ([A-Z]\w+ [A-Z]\w+)", text))
         self._counts: Counter[str] = Counter()
         self._are_single_names_usual = False
@@ -110,7 +110,7 @@ class Cast:
         self._listed.setdefault(person(label.name), label)
 
     def admits(self, label: Label, is_bare: bool = False) -> bool:
-        """Whether it names a speaker. A `bare` line has no colon, and could be any heading or exclamation."""
+        """Whether the label names a speaker. If `is_bare`, its line has no colon and could be any heading."""
         if self._entry(label) or role_of_name(label.name) or is_anonymous(label.name):
             return True
         words = re.findall(r"[^\W\d_]{2,}", label.name.lower())
@@ -130,7 +130,7 @@ class Cast:
         return self.admits(label) and self._counts[person(label.name)] > 0
 
     def described(self, label: Label) -> Label:
-        """With the title and role that the list of participants gives."""
+        """Returns the label with the title and role from the list of participants filled in."""
         entry = self._entry(label) or label
         return Label(label.name, label.title or entry.title, entry.role or label.role)
 

@@ -70,7 +70,7 @@ def read_event(data: bytes) -> Transcript:
 
 
 def _label(line: str) -> Label:
-    """Two spaces follow the comma that ends the name, which may have one of its own."""
+    """Parses "name,  title". The comma after the name is followed by two spaces, unlike a comma inside the name."""
     name, *rest = (" ".join(part.split()) for part in re.split(r",\s\s+" if ",  " in line else ",", line, maxsplit=1))
     title = rest[0].strip("- ") or None if rest else None
     return Label(name, title, role_of_name(name) or role_of(title and title.split(" - ", 1)[-1]))

@@ -16,11 +16,10 @@ from finlake.udfs.tabular.dates import DateOrder
 from finlake.udfs.text.lines import is_closed
 
 MAX_CHARACTERS = 5_000_000
-"""Of one transcript. A day of presentations to investors has about 400,000."""
+"""The limit for one transcript. A full day of investor presentations has about 400,000 characters."""
 
 _HTML = re.compile(r"<(?:html|body|div|p|br)[\s>/]", re.I)
-_WRAPPED = 135
-"""No line of a text that was wrapped to a page's width is longer."""
+_MAX_WRAPPED_LINE_CHARACTERS = 135
 
 
 def read_text(text: str, order: DateOrder | None = None) -> Transcript:
@@ -38,7 +37,7 @@ def read_text(text: str, order: DateOrder | None = None) -> Transcript:
         titles = [line for line in lines[:5] if not is_closed(line)]
         return Transcript("unknown", [], read_heading(titles, order), unsegmented=text)
     full = [line for line in lines if len(line) > 50]
-    is_wrapped = max(map(len, lines)) < _WRAPPED and 2 * sum(map(is_closed, full)) < len(full)
+    is_wrapped = max(map(len, lines)) < _MAX_WRAPPED_LINE_CHARACTERS and 2 * sum(map(is_closed, full)) < len(full)
     turns = [replace(turn, lines=list(_paragraphs(turn.lines, is_wrapped))) for turn in transcript.turns]
     return replace(transcript, turns=turns)
 

@@ -1,4 +1,4 @@
-"""A call as every layout gives it, before what the file leaves unsaid is inferred."""
+"""The common form that the reader of each layout returns, before missing roles and parts are inferred."""
 
 from dataclasses import dataclass, field
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 COMPARABLE = ("compared", "shifted")
 
-_YEAR = 365
-_REACH = {"period": (28, 700), "filing_date": (182, 548), "filing_year": (_YEAR, _YEAR)}
-"""Days back to the last annual report. A change of fiscal year can put it anywhere short of two years."""
-_QUARTER_REACH = (_YEAR - 45, _YEAR + 45)
-_SLACK = {"period": 14, "filing_date": 60, "filing_year": 0}
-"""Days by which a year may be off: fiscal years of 52 and 53 weeks, and filers who are early or late."""
-_QUARTER_SLACK = 25
-"""Further off than this, a late 10-Q may be of another quarter."""
+_YEAR_DAYS = 365
+_ANNUAL_GAP_DAYS = {"period": (28, 700), "filing_date": (182, 548), "filing_year": (_YEAR_DAYS, _YEAR_DAYS)}
+"""The least and most days back to the previous annual report. A change of fiscal year can make it nearly two years."""
+_QUARTERLY_GAP_DAYS = (_YEAR_DAYS - 45, _YEAR_DAYS + 45)
+_TOLERANCE_DAYS = {"period": 14, "filing_date": 60, "filing_year": 0}
+"""How far the gap may differ from a year, to allow for 52- and 53-week fiscal years and for early or late filers."""
+_QUARTERLY_TOLERANCE_DAYS = 25
+"""A 10-Q that is further off than this may belong to another quarter."""
 _REPORT = re.compile(r"(?:FORM)?(?P<name>10K|10Q|20F|40F)(?:405|SB(?:40)?)?(?P<transition>T)?(?:405)?(?P<amends>A)?")
 _HAS_OWN_TEXT = ("found", "not_applicable")
 
@@ -41,7 +41,7 @@ class Filing:
 
     @cached_property
     def _report(self) -> re.Match[str] | None:
-        """Ready-made sections may come without a form, and then their numbers tell."""
+        """Sections ingested from a table may have no form. Item numbers such as `II.1` then show that it is a 10-Q."""
         by_items = "10Q" if any(part.item.startswith(("I.", "II.")) for part in self.parts) else "10K"
         return _REPORT.fullmatch(re.sub(r"[\W_]", "", self.form or by_items))
 
@@ -59,10 +59,10 @@ class Filing:
         return bool(self._report and self._report["transition"])
 
     def counterpart(self, part: Part) -> Part | None:
-        """By topic, as Items have been renumbered and their numbers reused."""
+        """This filing's section that matches `part`. Topics are compared first, because Items have been renumbered."""
         alike = [own for own in self.parts if own.topic == part.topic and (part.topic or own.item == part.item)]
-        untold = [own for own in self.parts if own.item == part.item and not (own.topic and part.topic)]
-        return min(alike or untold, key=lambda own: (own.item != part.item, own.item), default=None)
+        by_number = [own for own in self.parts if own.item == part.item and not (own.topic and part.topic)]
+        return min(alike or by_number, key=lambda own: (own.item != part.item, own.item), default=None)
 
 
 @dataclass(frozen=True)
@@ -108,14 +108,14 @@ def _paired(pair: Pair, filing: Filing, part: Part, original: Filing, earlier: F
     if not whole:
         return replace(pair, status="no_previous_section")
     version, previous = ([each for each in whole if each[1].status in _HAS_OWN_TEXT] or whole)[-1]
-    slack = min(_SLACK[basis], _QUARTER_SLACK) if filing.family == "quarterly" else _SLACK[basis]
+    tolerance = min(_TOLERANCE_DAYS[basis], _QUARTERLY_TOLERANCE_DAYS if filing.family == "quarterly" else _YEAR_DAYS)
     if _is_partial(filing, part, (None if original.amends else original.counterpart(part)) or previous):
         status = "partial_amendment"
     elif part.status not in _HAS_OWN_TEXT or previous.status not in _HAS_OWN_TEXT:
         status = "no_text"
     elif filing.parser != version.parser:
         status = "other_parser"
-    elif abs(days - _YEAR) > slack or original.is_transition or earlier.is_transition:
+    elif abs(days - _YEAR_DAYS) > tolerance or original.is_transition or earlier.is_transition:
         status = "shifted"
     else:
         status = "compared"
@@ -128,14 +128,14 @@ def _is_partial(filing: Filing, part: Part, whole: Part) -> bool:
 
 
 def _original(filing: Filing, filings: Sequence[Filing]) -> Filing:
-    """The report that an amendment belongs to. Without it in the lake, the first amendment stands in."""
+    """The report that an amendment amends. If the lake lacks that report, the first amendment takes its place."""
     if not filing.amends:
         return filing
-    kin = [each for each in filings if each.family == filing.family and _was_public(each, filing)]
-    if filing.period and any(each.period for each in kin):
-        same = [each for each in kin if each.period == filing.period]
+    same_family = [each for each in filings if each.family == filing.family and _was_public(each, filing)]
+    if filing.period and any(each.period for each in same_family):
+        same = [each for each in same_family if each.period == filing.period]
         return next((each for each in reversed(same) if not each.amends), same[0] if same else filing)
-    dated = [each for each in kin if not each.amends and each.available_at and filing.available_at]
+    dated = [each for each in same_family if not each.amends and each.available_at and filing.available_at]
     return dated[-1] if dated else filing
 
 
@@ -143,9 +143,9 @@ def _year_before(report: Filing, others: Sequence[Filing]) -> Filing | None:
     near = []
     for other in others:
         basis, days = _gap(report, other)
-        least, most = _QUARTER_REACH if report.family == "quarterly" else _REACH[basis]
+        least, most = _QUARTERLY_GAP_DAYS if report.family == "quarterly" else _ANNUAL_GAP_DAYS[basis]
         if least <= days <= most and (report.family, basis) != ("quarterly", "filing_year"):
-            near.append((abs(days - _YEAR), other))
+            near.append((abs(days - _YEAR_DAYS), other))
     return min(reversed(near), key=lambda each: each[0])[1] if near else None
 
 
@@ -155,11 +155,11 @@ def _gap(later: Filing, earlier: Filing) -> tuple[str, int]:
     if later.filed_on and earlier.filed_on:
         return "filing_date", (later.filed_on - earlier.filed_on).days
     years = later.filing_year - earlier.filing_year if later.filing_year and earlier.filing_year else 0
-    return "filing_year", _YEAR * years
+    return "filing_year", _YEAR_DAYS * years
 
 
 def _was_public(other: Filing, filing: Filing) -> bool:
-    """Without dates, an original of an earlier period surely was. An amendment may come years later."""
+    """Whether `other` came out before `filing`. Without dates, an original is assumed to have, an amendment not."""
     if other.available_at and filing.available_at:
         return other is not filing and _order(other) < _order(filing)
     return other is not filing and not other.amends

@@ -26,7 +26,7 @@ class Change(NamedTuple):
 
 
 def similarity(one: Sequence[str], other: Sequence[str]) -> Similarity | None:
-    """Of two lists of words. None if either is empty."""
+    """Compares two lists of words. Returns None if either is empty."""
     if not one or not other:
         return None
     left, right = Counter(one), Counter(other)

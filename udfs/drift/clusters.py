@@ -1,4 +1,4 @@
-"""The kinds of use of one word: clusters of its vectors, with their keywords."""
+"""Clusters the contextual vectors of one word into kinds of use, and finds keywords for each cluster."""
 
 import math
 import warnings
@@ -11,12 +11,12 @@ import numpy as np
 from finlake.udfs.drift.groups import Floats, Ints, largest_first, unit_rows
 from finlake.udfs.text.words import content_words, plural
 
-_CHOICES = range(2, 11)
+_K_RANGE = range(2, 11)
 
 
 class Clustering(NamedTuple):
     centres: Floats
-    """Of the largest cluster first."""
+    """Ordered by the size of the cluster, largest first."""
     labels: Ints
     distances: Floats
     """From each use to its centre."""
@@ -24,7 +24,7 @@ class Clustering(NamedTuple):
 
 
 def cluster(vectors: Floats, method: str, count: int | None, seed: int) -> Clustering:
-    """Of the vectors scaled to length 1. A use belongs to its nearest centre, as one that comes later will."""
+    """Clusters the normalised vectors. Each use is assigned to its nearest centre, as later uses will be."""
     from sklearn.cluster import AffinityPropagation, KMeans
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.metrics import pairwise_distances, silhouette_score
@@ -32,10 +32,10 @@ def cluster(vectors: Floats, method: str, count: int | None, seed: int) -> Clust
     units = unit_rows(vectors)
     apart = pairwise_distances(units)
     if method == "affinity":
-        # At the library's damping of 0.5, near copies of a sentence make the messages swing for ever.
+        # At the default damping of 0.5, near-duplicate sentences keep affinity propagation from converging.
         models = [AffinityPropagation(damping=0.8, max_iter=1000, convergence_iter=30, random_state=seed)]
     else:
-        models = [KMeans(k, n_init=3, random_state=seed) for k in ([count] if count else _CHOICES) if k < len(units)]
+        models = [KMeans(k, n_init=3, random_state=seed) for k in ([count] if count else _K_RANGE) if k < len(units)]
     found = []
     for model in models:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct vectors than k

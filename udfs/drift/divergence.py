@@ -11,7 +11,7 @@ class Divergence(NamedTuple):
     jsd: float
     jsd_corrected: float | None
     shares: Floats
-    """A row a group, and a column a cluster."""
+    """One row per group and one column per cluster."""
     from_mean: Floats
     """For each group, the divergence between its shares and the groups' mean shares."""
 
@@ -23,7 +23,7 @@ def jsd(shares: Floats) -> Floats:
 
 
 def divergence(groups: Groups, clusters: Ints, permutations: int, random: np.random.Generator) -> Divergence:
-    """`clusters` has one for each use, from 0. Chance alone gives small groups and many clusters a high JSD."""
+    """`clusters` holds each use's cluster, from 0. The corrected JSD subtracts what chance alone would give."""
     members = np.eye(clusters.max() + 1)[clusters]
     shares, corrected = _shares(groups.sums(members)), None
     if permutations and groups.can_be_shuffled:

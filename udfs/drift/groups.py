@@ -1,4 +1,4 @@
-"""A word's uses in the groups of one dimension, and the same with the documents' groups shuffled."""
+"""Groups a word's uses by one dimension, such as the year, and shuffles documents between the groups."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,14 +27,14 @@ class Groups:
         self.uses, self.documents = np.bincount(self.of_use), np.bincount(self.of_document)
 
     def sums(self, rows: Floats) -> Floats:
-        """From a row for each use to one for each group."""
+        """Sums a matrix with one row per use into one row per group."""
         return sums_by(self.of_use, rows[self.kept])
 
     def document_sums(self, rows: Floats) -> Floats:
         return sums_by(self._document, rows[self.kept])
 
     def shuffled_sums(self, by_document: Floats, count: int, random: np.random.Generator) -> Iterator[Floats]:
-        """In parts, each shaped (shuffles, groups, columns). A document's uses always stay together."""
+        """Yields the groups' sums after shuffling whole documents, in batches shaped (shuffles, groups, columns)."""
         for done in range(0, count, _SHUFFLES_AT_ONCE):
             size = min(_SHUFFLES_AT_ONCE, count - done)
             shuffled = random.permuted(np.tile(self.of_document, (size, 1)), axis=1)
@@ -43,7 +43,7 @@ class Groups:
 
     @property
     def can_be_shuffled(self) -> bool:
-        """With one document a group, every shuffle gives the same groups under other names."""
+        """False if each group has one document, because a shuffle then only renames the groups."""
         return len(self.of_document) > len(self.names)
 
 
@@ -55,7 +55,7 @@ def dimensions_of(labels: Sequence[Mapping[str, str]], doc_ids: Sequence[str], l
 
 
 def sums_by(numbers: Ints, rows: Floats) -> Floats:
-    """Adds up the rows of each number. `numbers` may have several rows, each with a number for every row."""
+    """Sums the `rows` that have the same entry in `numbers`. `numbers` may be 2-D, to sum several groupings at once."""
     from scipy.sparse import csr_array  # slow to import, and every command that plans loads this module
 
     columns = np.broadcast_to(np.arange(len(rows)), numbers.shape).ravel()
@@ -69,7 +69,7 @@ def largest_first(sizes: Ints) -> Ints:
 
 
 def generator(seed: int, *names: str) -> np.random.Generator:
-    """The same for the same names, whatever else is in the run."""
+    """A random generator that depends only on the seed and the names, and not on what else the run computes."""
     return np.random.default_rng([seed, *"\0".join(names).encode()])
 
 

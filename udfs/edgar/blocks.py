@@ -8,7 +8,7 @@ from finlake.udfs.document import Layout
 from finlake.udfs.text.lines import continues
 
 EMPHASIS, LINK, TARGET = 1, 2, 4
-"""The line is set in bold or as a heading; it links to a place in the document; a link leads to it."""
+"""Bit flags of a line: it is bold or a heading; it links to a place in the document; it is the target of a link."""
 
 _BULLETS = frozenset("•●◦▪■·")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b-\u200f\u2060\ufeff]")
@@ -16,7 +16,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b-\u200f\u2060\ufe
 
 class Block(NamedTuple):
     text: str
-    """Empty for a page break, and where furniture stood."""
+    """Empty for a page break, and where a page header, footer or number ("furniture") was removed."""
     table_rows: int = 0
     """For a table row, the number of rows in its table. 0 for a paragraph."""
     marks: int = 0

@@ -1,4 +1,4 @@
-"""What a lone document says about itself, since it has no header."""
+"""Reads the form, company and period from the cover page of a document that has no EDGAR header."""
 
 import re
 from dataclasses import dataclass

@@ -15,7 +15,7 @@ from finlake.udfs.document import Filer
 from finlake.udfs.files import decode
 
 MAX_DOCUMENT_BYTES = 200 << 20
-"""Of one document that is parsed. The parser needs about ten times as much memory."""
+"""The limit for one document that is parsed. The parser needs about ten times as much memory."""
 
 _ACCESSION = re.compile(r"(?<!\d)([0-9]{10})-?([0-9]{2})-?([0-9]{6})(?!\d)")
 _HEADER = re.compile(rb"<(?:(?:SEC|IMS)-(?:DOCUMENT|HEADER)|SUBMISSION)>", re.I)

@@ -23,9 +23,9 @@ class Item:
     label: str
     """The regulation's title."""
     clue: str
-    """A pattern for titles that stray further, in lower-case letters alone: tags split words, and spacing varies."""
+    """A pattern for titles that differ from `label`. It sees only lower-case letters, as spacing is unreliable."""
     years: tuple[int, int] = _ALWAYS
-    """The first and last filing year in which every report had the Item. A heading counts in any year."""
+    """The first and last filing year in which the Item was required. Its heading is recognised in any year."""
 
 
 def _since(year: int) -> tuple[int, int]:
@@ -139,29 +139,15 @@ SMALL_BUSINESS = (
     replace(_CONTROLS, number="14", years=_NEVER),
 )
 
+_SALES_TITLE = "Unregistered Sales of Equity Securities and Use of Proceeds"
 # A 10-Q may leave out any Item of Part II that does not apply.
 _PART_II = (
-    *(
-        replace(item, number=f"II.{number}", years=_NEVER)
-        for number, item in (
-            ("1", _LEGAL),
-            ("1A", _RISK_FACTORS),
-            (
-                "2",
-                Item(
-                    "",
-                    "equity_sales",
-                    "Unregistered Sales of Equity Securities and Use of Proceeds",
-                    "unregistered|changesin|purchases|useofproceeds",
-                ),
-            ),
-            ("3", Item("", "defaults", "Defaults Upon Senior Securities", "default")),
-            ("4", _VOTES),
-            ("4", _RESERVED),
-            ("4", _MINES),
-            ("5", _OTHER),
-        )
-    ),
+    replace(_LEGAL, number="II.1", years=_NEVER),
+    replace(_RISK_FACTORS, number="II.1A", years=_NEVER),
+    Item("II.2", "equity_sales", _SALES_TITLE, "unregistered|changesin|purchases|useofproceeds", _NEVER),
+    Item("II.3", "defaults", "Defaults Upon Senior Securities", "default", _NEVER),
+    *(replace(item, number="II.4", years=_NEVER) for item in (_VOTES, _RESERVED, _MINES)),
+    replace(_OTHER, number="II.5", years=_NEVER),
     Item("II.6", "exhibits", "Exhibits", "exhibit"),
 )
 _PART_I = (

@@ -12,10 +12,10 @@ from finlake.udfs.edgar.html_tables import Cell, table_blocks
 from finlake.udfs.edgar.plain import plain_blocks
 
 MAX_NESTING = 10_000
-"""Of `<div>`, `<table>` and the like. The parser's time grows with its square, and filings stay under a hundred."""
+"""The limit for nested `<div>`, `<table>` and similar tags. Parse time is quadratic in it; filings stay under 100."""
 
-# What a tag or its style asks of the walk. Most elements ask nothing. `_ODD` tags have a branch each.
-_BLOCK, _BOLD, _GAP, _BREAK_BEFORE, _BREAK_AFTER, _HIDDEN, _INLINE, _CELL, _ROW, _TABLE, _ODD = (
+# Bit flags for how an element affects the text. Most have none. Each `_SPECIAL` tag has its own code in `html_blocks`.
+_BLOCK, _BOLD, _GAP, _BREAK_BEFORE, _BREAK_AFTER, _HIDDEN, _INLINE, _CELL, _ROW, _TABLE, _SPECIAL = (
     1 << n for n in range(11)
 )
 _PARAGRAPHS = "address article blockquote br caption center dd div dl dt hr ol p section ul"
@@ -25,11 +25,11 @@ _TAGS = {
     **dict.fromkeys(("b", "strong", "u"), _BOLD),
     **dict.fromkeys(("script", "style", "title", "ix:header", "ix:hidden"), _HIDDEN),
     **dict.fromkeys(("td", "th"), _BLOCK | _CELL),
-    **dict.fromkeys(("li", "pre"), _BLOCK | _ODD),
+    **dict.fromkeys(("li", "pre"), _BLOCK | _SPECIAL),
     "tr": _BLOCK | _ROW,
     "table": _BLOCK | _TABLE,
     "page": _BLOCK | _BREAK_BEFORE,
-    "a": _ODD,
+    "a": _SPECIAL,
 }
 _STYLES = {
     r"display\s*:\s*none": _HIDDEN,
@@ -38,7 +38,7 @@ _STYLES = {
     r"break-before\s*:\s*(?:always|page)": _BLOCK | _BREAK_BEFORE,
     r"break-after\s*:\s*(?:always|page)": _BLOCK | _BREAK_AFTER,
     r"font(?:-weight)?\s*:\s*(?:bold|[6-9]00)": _BOLD,
-    r"(?:padding|margin)-left\s*:\s*[1-9]": _GAP,  # only padding may part a bullet or an Item number from its text
+    r"(?:padding|margin)-left\s*:\s*[1-9]": _GAP,  # padding may be all that separates a bullet from its text
 }
 _STYLE = re.compile("|".join(f"({pattern})" for pattern in _STYLES))
 _STYLE_FLAGS = list(_STYLES.values())
@@ -91,7 +91,7 @@ def html_blocks(tree: LexborHTMLParser) -> list[Block]:
             ):
                 page.marks |= TARGET
             child = node.first_child
-            if flags & _ODD:
+            if flags & _SPECIAL:
                 if tag == "pre":
                     page.add(plain_blocks(_preformatted(node)))
                     child = None

@@ -19,7 +19,7 @@ _FIRST_CODES = {
     _TRADE: (5000, 7200, 7377, 8100, 8741, 8900),
 }
 RANGES = sorted((code, office) for office, codes in _FIRST_CODES.items() for code in codes)
-"""Each SIC code from which on another office has the codes."""
+"""Pairs of a SIC code and the office that reviews all codes from that one up to the next pair's."""
 
 
 def office_of(sic: str | None, stated: str | None = None) -> str | None:

@@ -17,9 +17,9 @@ from finlake.udfs.drift.groups import Floats
 from finlake.udfs.firms.lsa import words_of
 from finlake.udfs.firms.nearest import units
 
-_LONGEST = 10_000
-_MOST_WORDS = 50_000
-_RATES = 0.025, 0.0001
+_RUN_WORDS = 10_000
+_MAX_VOCABULARY = 50_000
+_LEARNING_RATES = 0.025, 0.0001
 _VARIANTS = ("memory", "bag")
 _FILE = "doc2vec.npz"
 
@@ -29,14 +29,14 @@ class Doc2VecTrainer:
     STORED_NAME = "Doc2VecTrainer"
 
     dimensions: int
-    """Of both variants together."""
+    """The total for both variants."""
     epochs: int
     seed: int
 
     def __call__(self, rows: pa.Table, folder: Path) -> dict[str, Any] | None:
-        seen: dict[str, str] = {}  # one object a word, or the lists would take ten times the texts' memory
+        seen: dict[str, str] = {}  # equal words share one object, or memory use would grow tenfold
         texts = [[seen.setdefault(w, w) for w in words_of(text.as_py())] for text in rows.sort_by("doc_id")["text"]]
-        counted = Counter(word for text in texts for word in text).most_common(_MOST_WORDS)
+        counted = Counter(word for text in texts for word in text).most_common(_MAX_VOCABULARY)
         counts = {word: count for word, count in counted if count >= 2}
         if len(texts) < 3 or len(counts) < 2:
             return None
@@ -50,7 +50,7 @@ class Doc2VecTrainer:
 
 
 class Doc2Vec:
-    """A text that was fitted on is inferred like any other, so that all vectors are comparable."""
+    """Vectors are inferred even for the training texts, so that all vectors are comparable."""
 
     def __init__(self, folder: Path) -> None:
         with np.load(folder / _FILE) as saved:
@@ -84,7 +84,7 @@ def _network(variant: str, counts: dict[str, int], size: int, seed: int) -> Any:
 
 
 def _learn(network: Any, texts: Sequence[list[str]], epochs: int, seed: int, is_frozen: bool) -> Floats:
-    """The texts' vectors. Unless it is frozen, the network learns too."""
+    """Returns the texts' vectors. Unless `is_frozen`, the network's weights are trained too."""
     from gensim.models.doc2vec_inner import train_document_dbow, train_document_dm
 
     random, network.random = np.random.default_rng(seed), np.random.RandomState(seed)
@@ -94,7 +94,7 @@ def _learn(network: Any, texts: Sequence[list[str]], epochs: int, seed: int, is_
     # Left to itself, gensim makes these buffers, frees them, and goes on writing to them.
     options |= {name: np.zeros(network.layer1_size, np.float32) for name in ("work", "neu1")[: 1 + network.dm]}
     order = np.concatenate([random.permutation(len(texts)) for _ in range(epochs)])
-    for number, rate in zip(order.tolist(), np.linspace(*_RATES, len(order)).tolist(), strict=True):
-        for first in range(0, len(texts[number]), _LONGEST):
-            step(network, texts[number][first : first + _LONGEST], [number], rate, doctag_vectors=vectors, **options)
+    for number, rate in zip(order.tolist(), np.linspace(*_LEARNING_RATES, len(order)).tolist(), strict=True):
+        for first in range(0, len(texts[number]), _RUN_WORDS):
+            step(network, texts[number][first : first + _RUN_WORDS], [number], rate, doctag_vectors=vectors, **options)
     return vectors

@@ -7,7 +7,7 @@ import numpy as np
 
 from finlake.udfs.drift.groups import Floats, Ints, largest_first
 
-_MOST_FITTED = 50_000
+_MAX_FITTED_VECTORS = 50_000
 _SHUFFLES = 200
 
 
@@ -19,12 +19,12 @@ class Informativeness(NamedTuple):
 
 
 def centres_of(vectors: Floats, count: int, seed: int) -> Floats:
-    """By k-means, the largest cluster's first. With few distinct vectors there are fewer than `count`."""
+    """Returns k-means centres, largest cluster first. With few distinct vectors there are fewer than `count`."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    if len(vectors) > _MOST_FITTED:
-        vectors = np.random.default_rng(seed).choice(vectors, _MOST_FITTED, replace=False)
+    if len(vectors) > _MAX_FITTED_VECTORS:
+        vectors = np.random.default_rng(seed).choice(vectors, _MAX_FITTED_VECTORS, replace=False)
     count = min(count, len(vectors))
     starts = int(np.clip(2_000_000 // (count * len(vectors)), 1, 10))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -42,7 +42,7 @@ def assigned(vectors: Floats, centres: Floats) -> tuple[Ints, Floats]:
 
 
 def means_of(vectors: Floats, labels: Ints) -> Floats:
-    """A row for each label from 0 on, all of which must occur."""
+    """Returns the mean vector of each label. Labels count from 0, and every label must occur."""
     sums = np.zeros((labels.max() + 1, vectors.shape[1]))
     np.add.at(sums, labels, vectors)
     means: Floats = sums / np.bincount(labels)[:, None]
@@ -52,14 +52,14 @@ def means_of(vectors: Floats, labels: Ints) -> Floats:
 def informativeness(values: Floats, industries: Ints, seed: int) -> Informativeness | None:
     """Hoberg and Phillips's variation across industries. None for a single industry.
 
-    Lone firms raise it whatever their industry means, hence the same figure for shuffled values.
+    Industries of one firm inflate it even if they mean nothing, so it is also computed for shuffled values.
     """
     _, labels, sizes = np.unique(industries, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         return None
     random, means = np.random.default_rng(seed), np.bincount(labels, values) / sizes
     shuffled = [(np.bincount(labels, random.permutation(values)) / sizes).std(ddof=1) for _ in range(_SHUFFLES)]
-    spare, adjusted = len(values) - len(sizes), None
-    if spare and np.ptp(values):
-        adjusted = float(1 - ((values - means[labels]) ** 2).sum() / spare / values.var(ddof=1))
+    freedom, adjusted = len(values) - len(sizes), None
+    if freedom and np.ptp(values):
+        adjusted = float(1 - ((values - means[labels]) ** 2).sum() / freedom / values.var(ddof=1))
     return Informativeness(len(sizes), float(means.std(ddof=1)), float(np.mean(shuffled)), adjusted)

@@ -1,7 +1,7 @@
-"""Latent semantic analysis: tf-idf of damped counts, and an exact SVD through the matrix of the texts' products.
+"""Latent semantic analysis: tf-idf with logarithmic counts, and an exact SVD computed from the texts' Gram matrix.
 
-`lsa` is the textbook form, on single words. `blend` adds what brings firms of one industry closer: stems and pairs
-of them, the risk factors, the mean text taken away, and a pull towards the nearest other firms.
+`lsa` is the textbook form, on single words. `blend` brings firms of one industry closer: it uses stems and stem
+bigrams, adds the risk factors, subtracts the mean text, and moves each vector towards the nearest other firms.
 """
 
 import re
@@ -20,8 +20,8 @@ from finlake.udfs.tone.lexicon import STOP_WORDS
 
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _STEMMER = Stemmer.Stemmer("english")
-_HASHES = 1 << 24
-_MOST_TERMS = 100_000
+_HASH_BUCKETS = 1 << 24
+_MAX_TERMS = 100_000
 _NEIGHBOURS = 3
 _FILE = "lsa.npz"
 
@@ -41,10 +41,10 @@ class LsaTrainer:
         """Each row has a `doc_id`, `firm`, `text` and `risks`."""
         rows = rows.sort_by("doc_id")
         counts = _counts(rows["text"].to_pylist(), rows["risks"].to_pylist(), self.is_blend)
-        terms, spread = np.unique(counts.indices, return_counts=True)
-        commonest = np.argsort(-spread, kind="stable")[:_MOST_TERMS]
-        kept = np.sort(commonest[spread[commonest] >= 2])  # a term of one text links it to none
-        terms, idf = terms[kept], 1 + np.log((1 + len(rows)) / (1 + spread[kept]))
+        terms, frequency = np.unique(counts.indices, return_counts=True)
+        commonest = np.argsort(-frequency, kind="stable")[:_MAX_TERMS]
+        kept = np.sort(commonest[frequency[commonest] >= 2])  # a term in only one text links no texts
+        terms, idf = terms[kept], 1 + np.log((1 + len(rows)) / (1 + frequency[kept]))
         if len(rows) < 3 or not len(terms):
             return None
         weights = _weighted(counts, terms, idf)
@@ -76,7 +76,7 @@ class Lsa:
         self._is_blend = bool(self._saved["is_blend"])
 
     def of_firm(self, firm: str, text: str, risks: str | None) -> Floats | None:
-        """None if the model knows none of its words."""
+        """Returns the firm's vector, or None if the model knows none of the text's words."""
         if not (products := self._products(text, risks)).any():
             return None
         if not self._is_blend:
@@ -87,7 +87,7 @@ class Lsa:
         return units(vector + cosines[closest] @ self._saved["centres"][closest])
 
     def of_theme(self, text: str) -> Floats | None:
-        """Not centred, even for `blend`: the mean text, taken from a few words, would outweigh them."""
+        """A theme is not centred, even for `blend`: the subtracted mean would outweigh its few words."""
         products = self._products(text, None)
         return units(products @ self._saved["basis"]) if products.any() else None
 
@@ -99,7 +99,7 @@ class Lsa:
 
 
 def _counts(texts: list[str], risks: list[str | None], is_blend: bool) -> Any:
-    """By the hash of a term, so that no vocabulary of millions is ever held."""
+    """Counts terms by their hashes, so that a vocabulary of millions of terms is never held in memory."""
     from sklearn.feature_extraction import FeatureHasher
 
     def terms(text: str, further: str | None) -> list[str]:
@@ -107,7 +107,7 @@ def _counts(texts: list[str], risks: list[str | None], is_blend: bool) -> Any:
         stems = _STEMMER.stemWords(words) if is_blend else words
         return [*stems, *map(" ".join, pairwise(stems))] if is_blend else words
 
-    hasher = FeatureHasher(_HASHES, input_type="string", dtype=np.float32, alternate_sign=False)
+    hasher = FeatureHasher(_HASH_BUCKETS, input_type="string", dtype=np.float32, alternate_sign=False)
     return hasher.transform(map(terms, texts, risks))
 
 
@@ -126,7 +126,7 @@ def _weighted(counts: Any, terms: Floats, idf: Floats) -> Any:
 
 
 def _products(weights: Any) -> Floats:
-    """Dense, some columns at a time: common terms make a sparse product far slower."""
+    """The Gram matrix, summed over dense blocks of columns. Common terms make a sparse product far slower."""
     columns, products = weights.tocsc(), np.zeros((weights.shape[0],) * 2)
     for first in range(0, weights.shape[1], 4096):
         block = columns[:, first : first + 4096].toarray().astype(np.float64)
@@ -135,6 +135,6 @@ def _products(weights: Any) -> Floats:
 
 
 def _centred(products: Floats, means: Floats) -> Floats:
-    """What the products would be with the mean of the fitted texts taken from every text."""
+    """The dot products as they would be if the mean of the training texts were subtracted from every text."""
     centred: Floats = products - products.mean(-1, keepdims=True) - means + means.mean()
     return centred

@@ -10,14 +10,14 @@ _BLOCK_CELLS = 1 << 23
 
 
 def units(vectors: Floats) -> Floats:
-    """Scaled to length 1. A vector of zeros stays one."""
+    """Scales each vector to length 1. A zero vector stays zero."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     scaled: Floats = (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32)
     return scaled
 
 
 def cosine_blocks(vectors: Floats) -> Iterator[tuple[Ints, Floats]]:
-    """Some rows' numbers, and their cosines with every row. That of a row with itself is minus infinity."""
+    """Yields blocks of row numbers with their cosines to every row. A row's cosine to itself is set to -inf."""
     scaled, size = units(vectors), max(1, _BLOCK_CELLS // len(vectors))
     for first in range(0, len(vectors), size):
         block = scaled[first : first + size] @ scaled.T

@@ -13,7 +13,7 @@ PAPER_RATIOS = (
     *("market_value/assets", "market_value/sales", "operating_income/market_value"),
 )
 _XBRL_SALES = ("revenues", "revenuefromcontractwithcustomerexcludingassessedtax", "salesrevenuenet")
-"""Each firm uses one or another, and all are in dollars."""
+"""The XBRL concepts for sales. Each firm uses one of them, and all are in dollars, so they can be merged."""
 _QUARTERLY_FLOWS = {"oiadpq", "saleq", "revtq"}
 _SPELLINGS = {
     "operating_income": ("operating_income", "oiadp", "oiadpq", "operatingincomeloss"),
@@ -21,13 +21,13 @@ _SPELLINGS = {
     "sales": ("sales", "total_revenue", "revenue", *_XBRL_SALES, "sale", "revt", "saleq", "revtq"),
     "market_value": ("market_value", "market_cap", "marketcap", "mkvalt", "mkvaltq"),
 }
-"""As users, Compustat and XBRL name them, the preferred first."""
+"""The names that users, Compustat and XBRL give each variable, the preferred name first."""
 
 
 def terms_of(ratio: str) -> list[str]:
     terms = [term.strip() for term in ratio.split("/")]
     if len(terms) > 2 or not all(terms):
-        raise UsageError(f"firms.ratios has {ratio}; write a variable, or one over another as in ni/at")
+        raise UsageError(f"firms.ratios has {ratio}; write one variable, or a ratio of two such as ni/at")
     return terms
 
 
@@ -36,9 +36,9 @@ def spellings_in(ratios: Iterable[str]) -> set[str]:
 
 
 def values_of(ratio: str, cells: Sequence[Mapping[str, Any]], with_spellings: bool) -> dict[str, float]:
-    """By firm, the mean over its documents. A denominator of zero or less gives no value.
+    """Returns each firm's mean ratio over its documents. A denominator of zero or less gives no value.
 
-    One spelling serves all firms, the one that gives most values, since two may differ in scale.
+    All firms use the same variable names, those that give the most values, since two variables may differ in scale.
     """
     by_name: defaultdict[str, dict[tuple[str, str], float]] = defaultdict(dict)
     for cell in cells:

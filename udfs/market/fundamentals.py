@@ -1,4 +1,4 @@
-"""Figures from financial statements: a user's table with a column a variable, or the SEC's company facts."""
+"""Figures from financial statements: a user's table with one column per variable, or the SEC's company facts."""
 
 import json
 import re
@@ -98,7 +98,7 @@ def _values(
 
 
 def _company_facts(data: bytes) -> list[Record]:
-    """Later filings repeat and restate a figure. `fy` and `fp` describe the filing, so only days tell the period."""
+    """Keeps each figure as first reported. Dates identify its period, because `fy` and `fp` describe the filing."""
     first: dict[tuple[Any, ...], dict[str, Any]] = {}
     try:
         whole = json.loads(decode(data))

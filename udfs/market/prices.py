@@ -35,15 +35,15 @@ _CRSP = ("prc", "dlyprc", "openprc", "askhi", "bidlo")
 """In these columns a minus marks a quote on a day without trades, and 0 a missing price."""
 _CRSP_GAPS = ("A", "B", "C", "D", "E", "S", "T", "P")
 _CRSP_CODES = (-44, -55, -66, -77, -88, -99)
-_STACKED = re.compile(r"(?:Price|Ticker)([,;\t]).*\s+(?:Ticker|Price)\1", re.I)
-_NAMED = re.compile(
+_TWO_HEADER_ROWS = re.compile(r"(?:Price|Ticker)([,;\t]).*\s+(?:Ticker|Price)\1", re.I)
+_FILE_NAME = re.compile(
     r"(?!(?:PRICE|CRSP|WRDS|DATA|DAILY|STOCK|YAHOO|TEST|EOD|OHLCV?|DSF|US|NYSE|INDEX|CLOSE)(?![A-Z]))"
     r"(?P<ticker>\^?[A-Z]{1,5}(?:[.-][A-Z]{1,2})?)(?:[ _-](?:data|daily|prices|history|\d{4}).*| ?\(\d+\))?"
 )
 
 
 def read_prices(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
-    stacked = _STACKED.match(decode(data[:100_000]))
+    stacked = _TWO_HEADER_ROWS.match(decode(data[:100_000]))
     if stacked:
         return _read_sheet(path, options, Sheet(partial(_unstacked, data, stacked[1]), stacked[1]))
     return read_sheets(data, NAMES, options, partial(_read_sheet, path, options))
@@ -53,7 +53,7 @@ def _read_sheet(path: PurePosixPath, options: Options, sheet: Sheet) -> Iterator
     table = UserTable(sheet, NAMES, options, dates=["date"], past=True)
     table.need(["date"])
     table.need(["close", "adj_close", "daily_return"])
-    named = None if table.has(*IDENTIFIERS) else _NAMED.fullmatch(sheet.name or path.stem)  # Yahoo gives AAPL.csv
+    named = None if table.has(*IDENTIFIERS) else _FILE_NAME.fullmatch(sheet.name or path.stem)  # as in AAPL.csv
     if not named:
         table.need(list(IDENTIFIERS), ", or give --ticker")
     return table.records(partial(_price, table, options, named["ticker"] if named else None))
@@ -86,7 +86,7 @@ def _number(table: UserTable, row: Row, name: str) -> float | None:
 
 
 def _security(ids: Record, issue: str | None) -> str:
-    """A ticker changes hands, and CRSP gives two classes of shares the same one."""
+    """Prefers permanent ids to the ticker: tickers are reused, and CRSP gives two share classes the same one."""
     if ids["permno"]:
         return f"permno:{ids['permno']}"
     if ids["gvkey"] and (issue or not ids["ticker"]):
@@ -97,7 +97,7 @@ def _security(ids: Record, issue: str | None) -> str:
 
 
 def _unstacked(data: bytes, separator: str) -> Iterator[Row]:
-    """yfinance writes two header rows, of fields and of tickers in either order. This yields a row a day and ticker."""
+    """Yields a row for each day and ticker from yfinance's two header rows: fields and tickers, in either order."""
     rows = (row for row in numbered_columns(data, separator) if row.fault or row.values.keys() - {"0"})
     fields, tickers = (next(rows, Row("", {})).values for _ in range(2))
     if fields.get("0", "").lower() == "ticker":

@@ -1,4 +1,4 @@
-"""A user's table, once its columns and its ways of writing dates and numbers are settled."""
+"""A user's table, with its columns matched to finlake's and its date order and decimal mark worked out."""
 
 import re
 from collections import Counter, defaultdict
@@ -18,7 +18,7 @@ from finlake.udfs.tabular.rows import Row, Sheet, column_name, open_sheets
 
 Record = dict[str, Any]
 Names = Mapping[str, Sequence[str]]
-"""For each of our columns, the headings that it goes by, the preferred first. Underscores do not count."""
+"""For each finlake column, the headings that users give it, the preferred first. Underscores are ignored."""
 
 IDENTIFIERS: Names = {
     "ticker": ("ticker", "symbol", "ticker_symbol", "tic", "tsymbol", "tickers", "trading_symbol", "stock"),
@@ -33,9 +33,9 @@ _NOT_MEANINGFUL = re.compile(r"n[./]?m[.f]?|#(?:div/0|value|num|ref)!|#n/a .*", 
 class Options:
     today: date
     columns: Mapping[str, str] = field(default_factory=dict)
-    """The user's heading for one of our columns. An empty one leaves ours unfilled."""
+    """The user's heading for a finlake column, from --map. An empty heading leaves that column unfilled."""
     constants: Mapping[str, object] = field(default_factory=dict)
-    """Values for our columns, where the file has none."""
+    """Values for finlake columns that the file leaves empty."""
     order: DateOrder | None = None
     decimal: DecimalMark | None = None
     lag_days: int | None = None
@@ -55,7 +55,7 @@ def squashed(heading: str) -> str:
 def read_sheets(
     data: bytes, names: Names, options: Options, read: Callable[[Sheet], Iterator[Record | Rejected]]
 ) -> Iterator[Record | Rejected]:
-    """Each sheet of a workbook is a table with headings of its own. One that `read` refuses spares the others."""
+    """Reads each sheet of a workbook as its own table. If `read` rejects one sheet, the others are still read."""
     preferred = [headings[0] for headings in names.values()]
     mapped = map(column_name, filter(None, options.columns.values()))
     needs = _Headings(dict.fromkeys([*mapped, *preferred, *chain(*names.values())]))
@@ -74,13 +74,13 @@ def read_sheets(
 
 
 class UserTable:
-    """One look at every cell settles how to read them, so that no row is read by a guess."""
+    """Scans every cell first to find the date order and decimal marks, so that no row has to be guessed at."""
 
     def __init__(self, sheet: Sheet, names: Names, options: Options, dates: Iterable[str], past: bool) -> None:
         self._sheet, self._options = sheet, options
         named = (each for name in dates for each in (*names[name], column_name(options.columns.get(name, ""))))
         dated = set(map(squashed, named))
-        self._doubts: Counter[str] = Counter()
+        self._ambiguous_cells: Counter[str] = Counter()
         self._marks: defaultdict[str, Counter[frozenset[DecimalMark]]] = defaultdict(Counter)
         written: defaultdict[str, set[str]] = defaultdict(set)
         faults: list[Row] = []
@@ -89,7 +89,7 @@ class UserTable:
             for heading, value in row.values.items():
                 marks = marks_of(value)
                 self._marks[heading][marks] += bool(marks) or not _is_missing(value)
-                self._doubts[heading] += is_doubtful(value, marks)
+                self._ambiguous_cells[heading] += is_doubtful(value, marks)
                 if isinstance(value, str) and squashed(heading) in dated:
                     written[heading].add(value)
         if not self._marks:
@@ -99,7 +99,7 @@ class UserTable:
         self._order = options.order or date_order(every, options.today if past else None)
         self._read_date = lru_cache(maxsize=1 << 16)(read_date)
         self._numeric = [each for each, marks in self._marks.items() if marks[frozenset()] < 0.8 * marks.total()]
-        # Where commas part the cells, or nothing does, 1.234 means what it says. With semicolons it may be 1234.
+        # In comma-separated, JSON and binary files, 1.234 has a decimal point. With semicolons it may mean 1234.
         usual: DecimalMark | None = "." if sheet.separator in (",", None) else None
         self._decimals = {heading: options.decimal or self._decimal(heading, usual) for heading in self._marks}
 
@@ -114,7 +114,7 @@ class UserTable:
             )
 
     def refuse_lookalike(self, name: str, pattern: str) -> None:
-        """To overlook a column that may be this date would make values known too early, or links hold too long."""
+        """Raises if an unmatched date column may be `name`. Ignoring it could cause look-ahead bias."""
         is_settled = self.has(name) or name in self._options.columns
         for heading in () if is_settled else self._marks:
             is_date = re.search(r"date|dt$|time$|_(?:on|at)$", heading) and not re.search("added|update|idate", heading)
@@ -122,11 +122,11 @@ class UserTable:
                 raise BadInput(f"`{heading}` may be `{name}`: pass --map {name}={heading}, or --map {name}= if not")
 
     def other_numbers(self) -> list[str]:
-        """The headings not yet taken that hold numbers, and not just a few among words."""
+        """Returns the headings of numeric columns that are not matched to a finlake column."""
         return [heading for heading in self._numeric if heading not in self.headings.values()]
 
     def records(self, read: Callable[[Row], Iterable[Record | Rejected]]) -> Iterator[Record | Rejected]:
-        """What `read` makes of each row. A date or number that could be read two ways refuses the whole file."""
+        """Applies `read` to each row. An ambiguous date or number rejects the whole file, other errors only the row."""
         for row in self._sheet:
             try:
                 if row.fault:
@@ -182,14 +182,14 @@ class UserTable:
         return {name: heading for name, heading in mapped.items() if heading}
 
     def _decimal(self, heading: str, usual: DecimalMark | None) -> DecimalMark | None:
-        """The mark that the column's clear cells agree on, or else the table's. A stray cell settles nothing."""
-        own, whole = self._clear([heading]), self._clear({heading, *self._numeric})
-        if len(told := own or whole) != 1:
-            return None if told else usual
-        [mark] = told
-        return mark if mark == usual or whole[mark] * (1 if usual else 2) > self._doubts[heading] else None
+        """The decimal mark on which enough unambiguous cells of the column, or else of the table, agree."""
+        own, whole = self._unambiguous_marks([heading]), self._unambiguous_marks({heading, *self._numeric})
+        if len(found := own or whole) != 1:
+            return None if found else usual
+        [mark] = found
+        return mark if mark == usual or whole[mark] * (1 if usual else 2) > self._ambiguous_cells[heading] else None
 
-    def _clear(self, headings: Iterable[str]) -> Counter[DecimalMark]:
+    def _unambiguous_marks(self, headings: Iterable[str]) -> Counter[DecimalMark]:
         marks: tuple[DecimalMark, ...] = (".", ",")
         columns = [self._marks[heading] for heading in headings]
         return +Counter({mark: sum(column[frozenset([mark])] for column in columns) for mark in marks})

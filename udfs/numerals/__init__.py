@@ -1,1 +1,1 @@
-"""Numerals in prose, and what they are figures of."""
+"""Numerals in prose, and the entities that they measure."""

@@ -1,51 +1,47 @@
-"""What a numeral is a figure of, by rules: "$5 million of debt", "debt of $5 million" or "debt rose $5 million"."""
+"""Finds by rules the entity that a numeral measures, as in "$5 million of debt" or "debt rose $5 million"."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from finlake.udfs.document import Span
 from finlake.udfs.numerals.extraction import QUANTITIES, Numeral
-
-Span = tuple[int, int]
+from finlake.udfs.text.words import word_set
 
 _WORD = re.compile(r"['’]s\b|\w+(?:[-/&.]\w+|['’](?!s\b)\w+)*|[^\w\s]")
 _DATE = re.compile(r"(?:[QH]|[FC]Y)?\d+(?:[QH]\d*|st|nd|rd|th)?")
-_REACH = 60
-"""Words that a rule looks at on either side."""
-_LONGEST = 12
+_CONTEXT_WORDS = 60
+_MAX_ENTITY_WORDS = 12
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_VERBS = _words(
+_VERBS = word_set(
     "is are was were be been being totaled totalled totals totaling amounted amounts equaled aggregated approximated "
     "increased increases increase decreased decreases decrease rose rises fell falls grew grow grows declined decline "
     "declines dropped improved expanded contracted climbed reached came ranged range remained stood represented "
     "averaged averaging ranging up down ended finished exceeded"
 )
-_REPORTING = _words(
+_REPORTING = word_set(
     "had has have recorded recognized reported incurred includes included include including paid received held issued "
     "repaid generated delivered expect expects expected anticipate made posted pledged reflects reflecting saw "
     "consisted consists consisting resulted resulting achieved returned raised reduced lowered will would should we "
     "it they i said spent invested representing reduce what there we're we've we'll it's that's let me highlight"
 )
-_DETERMINERS = _words("the a an our its their this these those that such any all 's ’s ’ ' company corporation firm")
-_PREPOSITIONS = _words("of in for at on to from with by as during under over through into than within versus compared")
-_JOINERS = _words("and or but which that while when where because if so who however also respectively")
-_HEDGES = _words(
+_DETERMINERS = word_set("the a an our its their this these those that such any all 's ’s ’ ' company corporation firm")
+_PREPOSITIONS = word_set(
+    "of in for at on to from with by as during under over through into than within versus compared"
+)
+_JOINERS = word_set("and or but which that while when where because if so who however also respectively")
+_HEDGES = word_set(
     "approximately about nearly roughly around over almost only just between from to by at of a an some more less "
     "than additional total estimated another top"
 )
-_TIMES = _words(
+_TIMES = word_set(
     "fiscal year years quarter quarters period periods month months date end first second third fourth last prior "
     "next january february march april may june july august september october november december each both ago "
     "year-over-year sequentially annually today now"
 )
 _NUMBER = "#"
-_CLAUSE_ENDS = _words(", ; : . ( ) • — –") | _words("but which while when where because if so however")
+_CLAUSE_ENDS = word_set(", ; : . ( ) • — –") | word_set("but which while when where because if so however")
 _STOPS = _VERBS | _REPORTING | _JOINERS | _CLAUSE_ENDS | _PREPOSITIONS | _TIMES | {_NUMBER, "@"}
 
 
@@ -57,7 +53,7 @@ class _Word(NamedTuple):
 
 
 def entities(text: str, found: Sequence[Numeral]) -> list[Span | None]:
-    """For each numeral. One that no rule places takes the entity of the one before, as in "$5, against $4"."""
+    """Returns each numeral's entity. Where no rule finds one, the previous numeral's is used: "$5, against $4"."""
     words, places, done = list[_Word](), dict[int, int](), 0
     for numeral in (each for each in found if each.kind in QUANTITIES):
         words += _split(text, done, numeral.start)
@@ -68,7 +64,7 @@ def entities(text: str, found: Sequence[Numeral]) -> list[Span | None]:
     last: Span | None = None
     for numeral in found:
         if (place := places.get(numeral.start)) is not None:
-            before, after = words[max(0, place - _REACH) : place], words[place + 1 : place + _REACH]
+            before, after = words[max(0, place - _CONTEXT_WORDS) : place], words[place + 1 : place + _CONTEXT_WORDS]
             phrase = _entity(before, after, numeral.kind, is_first=last is None)
             last = (phrase[0].start, phrase[-1].end) if phrase else last
         spans.append(last if numeral.kind in QUANTITIES else None)
@@ -76,7 +72,7 @@ def entities(text: str, found: Sequence[Numeral]) -> list[Span | None]:
 
 
 def token_f1(text: str, said: Span | None, truth: Span | None) -> float:
-    """Over the words that each span touches, by their place. Words are parted by white space."""
+    """The F1 between the whitespace-separated words that each of the two spans overlaps, compared by position."""
     counts = Counter(
         tuple(span is not None and span[0] < word.end() and word.start() < span[1] for span in (said, truth))
         for word in re.finditer(r"\S+", text)
@@ -118,16 +114,16 @@ def _phrase_after(words: list[_Word], kind: str) -> list[_Word]:
         words = words[1:]
     words = _without_lead(words)
     ends = (n for n, word in enumerate(words) if word.text in _STOPS - {"and", "of"} or word.text.endswith("ly"))
-    return _without_tail(words[: min(_LONGEST, next(ends, len(words)))])
+    return _without_tail(words[: min(_MAX_ENTITY_WORDS, next(ends, len(words)))])
 
 
 def _phrase_before(words: list[_Word]) -> list[_Word]:
     starts = (n + 1 for n in reversed(range(len(words))) if words[n].text in (_STOPS | _DETERMINERS) - {"of"})
-    return _without_lead(words[max(len(words) - _LONGEST, next(starts, 0)) :])
+    return _without_lead(words[max(len(words) - _MAX_ENTITY_WORDS, next(starts, 0)) :])
 
 
 def _subject(words: list[_Word]) -> list[_Word]:
-    """The opening of the last clause that has one. "In 2019," and "we" are none."""
+    """Returns the subject of the last clause that has one. Openings such as "In 2019," and "we" do not count."""
     clauses: list[list[_Word]] = [[]]
     for word, previous in zip(words, ["", *(each.text for each in words)], strict=False):
         if word.text in _CLAUSE_ENDS or (word.text == "and" and previous in (_NUMBER, "@", "respectively")):
@@ -139,7 +135,7 @@ def _subject(words: list[_Word]) -> list[_Word]:
         is_reported = reporting and not _without_lead(clause[: reporting[0] - 1])
         clause = _without_lead(clause[reporting[-1] :] if is_reported else clause, _JOINERS | _TIMES | {"@"})
         ends = (n for n, word in enumerate(clause) if word.text in _VERBS | _REPORTING | _TIMES | {_NUMBER, "@"})
-        phrase = _without_tail(clause[: min(_LONGEST, next(ends, len(clause)))])
+        phrase = _without_tail(clause[: min(_MAX_ENTITY_WORDS, next(ends, len(clause)))])
         if phrase and clause[0].text not in _PREPOSITIONS:
             return phrase
     return []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 QUANTITIES = ("money", "per_share", "percent", "points", "multiple", "quantity")
-"""The kinds that are a figure of something. The others are `duration`, `date` and `reference`."""
+"""The kinds of numeral that measure an entity. The other kinds are `duration`, `date` and `reference`."""
 
 _ONES = "one two three four five six seven eight nine"
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
@@ -65,17 +65,17 @@ _AFTER_LABEL = re.compile(
 _LABEL_SUFFIX = re.compile(r"[^\W\d]|-[A-Z]\b|\s?\([a-z]\)")
 _LINK = re.compile(r"(?:\b(?:of|was|were|is|are|to|from|at|and|with|by)|(?:\d|%|illion)\)?,)\s$")
 _LONGER_IN_WORDS = re.compile(r"(?i)\b(?:hundred|thousand|point)[\s-](?:and\s)?$")
-_MOST_DIGITS = 30
+_MAX_DIGITS = 30
 
 
 @dataclass(frozen=True)
 class Numeral:
     start: int
     end: int
-    """Of all that belongs to it, as in `$1.2 billion`."""
+    """`start` and `end` cover the whole expression, as in `$1.2 billion`."""
     figure_start: int
     figure_end: int
-    """Of the figure alone, as in `1.2`."""
+    """`figure_start` and `figure_end` cover only the number, as in `1.2`."""
     figure: Decimal | None
     exponent: int
     unit: str | None
@@ -99,7 +99,7 @@ def numerals(text: str) -> list[Numeral]:
 
 
 def figure_in(text: str, start: int, end: int) -> tuple[int, int]:
-    """Of a numeral that was marked with its currency and scale, the figure alone."""
+    """Narrows a labelled span that includes a currency or scale to the number alone."""
     match = _FIGURE.search(text, start, end)
     return match.span() if match else (start, end)
 
@@ -136,7 +136,7 @@ def _numeral(text: str, match: re.Match[str]) -> Numeral | None:
 
 
 def _is_bracketed_loss(match: re.Match[str], before: str) -> bool:
-    """Accountants bracket a loss. Writers bracket an aside, as in "Japan ($7 million)", or restate: "ten (10)%"."""
+    """Whether brackets mean a negative amount, and not an aside, "Japan ($7 million)", or a repeat, "ten (10)%"."""
     if not match["before"]:
         is_enclosed = before.endswith("(") and match.string.startswith(")", match.end())
         return is_enclosed and _LINK.search(before[:-1]) is not None
@@ -151,7 +151,7 @@ def _figure(match: re.Match[str]) -> Decimal | None:
     if mixed := re.match(_MIXED, f"{match['digits']}%"):
         return Decimal(mixed[1]) + Decimal(mixed[2]) / Decimal(mixed[3])
     digits = re.sub("[\xa0\u202f]", "", match["digits"])
-    if len(digits) > _MOST_DIGITS:
+    if len(digits) > _MAX_DIGITS:
         return None
     if re.fullmatch(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?", digits):
         return Decimal(digits.replace(",", ""))
@@ -173,11 +173,11 @@ def _has_cents(numeral: Numeral) -> bool:
 
 
 def _as_range(text: str, first: Numeral, second: Numeral, is_list: bool) -> tuple[Numeral, Numeral]:
-    """In "$30 to $50 million" and "5-7%", each end lends the other what it lacks. So do a list's figures."""
+    """In a range or list such as "$30 to $50 million" or "5-7%", each figure takes a missing unit from the other."""
     link, before = text[first.end : second.start].strip(), text[max(0, first.start - 30) : first.start]
     is_range = link in ("to", "-", "–", "or") or (link == "and" and re.search(r"(?i)between\s(?:\w+\s)?$", before))
     is_listed = is_list and link in (",", "and", ", and") and first.unit and first.unit == second.unit
-    # In "$0.50 and $1.2 million, respectively", the first is an amount a share.
+    # In "$0.50 and $1.2 million, respectively", the first figure is per share and must not take the scale.
     is_listed = is_listed and _has_cents(first) <= _has_cents(second)
     # "$5 million or $0.10 a share" restates an amount.
     is_whole = (
@@ -185,12 +185,12 @@ def _as_range(text: str, first: Numeral, second: Numeral, is_list: bool) -> tupl
     )
     if not (is_range or is_listed) or is_whole or second.kind in ("date", "reference"):
         return first, second
-    is_lent = first.unit is not None and second.unit is None and first.kind == "money" and first.exponent == 0
-    if first.unit not in (None, second.unit) and not is_lent:
+    shares_currency = first.unit is not None and second.unit is None and first.kind == "money" and first.exponent == 0
+    if first.unit not in (None, second.unit) and not shares_currency:
         return first, second
-    if is_lent:
+    if shares_currency:
         second = replace(second, unit=first.unit, kind=first.kind)
-    # "$500 to $2 million" and "from 1,200 to 5%" are no ranges of one scale.
+    # In "$500 to $2 million" and "from 1,200 to 5%", the figures are too far apart to share a scale.
     low, high = sorted(abs(each.figure or Decimal()) for each in (first, second))
     if (low and high > 10 * low) or (first.unit and second.exponent < 0):
         return first, second

@@ -1,4 +1,4 @@
-"""Reading order. A page is cut at its gutters, again and again, until each piece is a single column."""
+"""Reading order. A page is split recursively at its gutters (blank vertical strips) until each piece is one column."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from finlake.udfs.pdf.lines import Line, rows_of
 from finlake.udfs.pdf.paragraphs import Paragraph, paragraphs_of
 from finlake.udfs.text.lines import is_closed
 
-_MOST_CUTS = 12
+_MAX_CUTS = 12
 
 
 class _Gutter(NamedTuple):
@@ -19,7 +19,7 @@ class _Gutter(NamedTuple):
     """One side holds only side headings or notes."""
 
 
-def in_reading_order(lines: list[Line], shift: float = 0, cuts: int = _MOST_CUTS) -> list[Paragraph]:
+def in_reading_order(lines: list[Line], shift: float = 0, cuts: int = _MAX_CUTS) -> list[Paragraph]:
     """`shift` is how far this column stands to the right of the first, so that indents compare across columns."""
     gutter = max(_gutters(lines), key=_weight, default=None) if cuts else None
     if gutter is None:
@@ -49,13 +49,13 @@ def _gutters(lines: list[Line]) -> Iterator[_Gutter]:
     rows = rows_of(lines)
     for edge, _ in edges.most_common(12):
         for whole in _bands(rows, edge - 2):
-            # Side headings run down a page with any gaps. Columns start anew after a wide one.
+            # A margin of side headings may have vertical gaps of any size, but a wide gap ends a set of columns.
             cuts = [n for n in range(1, len(whole)) if whole[n][0].y - whole[n - 1][0].y > 3.2 * whole[n - 1][0].size]
             for first, last in dict.fromkeys([(0, len(whole)), *pairwise([0, *cuts, len(whole)])]):
                 band = _without_table_ends(whole[first:last])
                 left = [line for line in band if line.left < edge - 2]
                 right = [line for line in band if line.left >= edge - 2]
-                gutter = _judged(left, right) if left and right else None
+                gutter = _as_gutter(left, right) if left and right else None
                 gaps = [whole[cut][0].y for cut in cuts if first < cut < last]
                 if gutter and (gutter.is_margin or not gaps or _runs_on(gutter, gaps[0])):
                     yield gutter
@@ -92,7 +92,7 @@ def _without_table_ends(band: list[list[Line]]) -> list[Line]:
     return sorted((line for row in rows for line in row), key=lambda line: line.y)
 
 
-def _judged(left: list[Line], right: list[Line]) -> _Gutter | None:
+def _as_gutter(left: list[Line], right: list[Line]) -> _Gutter | None:
     if left[0].y > right[-1].y + right[-1].size or right[0].y > left[-1].y + left[-1].size:
         return None  # one above the other
     if _is_text(left) and (_opens_columns(right, _width(left)) or _ends_column(left, right)):
@@ -135,7 +135,7 @@ def _is_text(lines: list[Line]) -> bool:
 
 
 def _without_next_heading(left: list[Line], end: float) -> list[Line]:
-    """A short line or two under the left column open what follows both columns."""
+    """Drops one or two short lines from the bottom of the left column if they are the heading of the next block."""
     for n, (line, following) in enumerate(pairwise(left), 1):
         is_set_off = following.words[-1].style != line.words[-1].style or (
             following.y - line.y > 1.6 * line.size and not following.is_prose

@@ -1,4 +1,4 @@
-"""A PDF as one text, a paragraph or table row a line, with its layout by offset."""
+"""Converts a PDF to one text, with a line for each paragraph or table row, and records its layout as offsets."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ from finlake.udfs.pdf.tables import mark_grids
 _APOSTROPHE = re.compile(r"(?:(?<=\b[cdjlmnsCDJLMNS])|(?<=[qQ]u))9(?=[aeiouyhàâéèêîôAEIOUHÉ][a-zA-Zà-ÿ]*\b)")
 """Some PDF writers keep only the low digits of U+2019, so that "l’actif" comes out as "l9actif"."""
 _SYMBOL = re.compile("[\ue000-\uf8ff]")
-_LEAST_WORDS = 10
+_MIN_PAGE_WORDS = 10
 
 
 def read_pdf(data: bytes) -> tuple[str, Layout, str | None]:
@@ -31,28 +31,28 @@ def read_pdf(data: bytes) -> tuple[str, Layout, str | None]:
         pages.append(lines_of(page))
         mark_grids(pages[-1], page.shapes)
         frames.append(page.frame)
-        is_picture = page.is_picture and len(page.words) < _LEAST_WORDS
+        is_picture = page.is_picture and len(page.words) < _MIN_PAGE_WORDS
         pictures += is_picture
         unread += [number] * (is_picture or not page.words)
-    paragraphs = _flowing(without_furniture(pages, frames))
+    paragraphs = _joined_paragraphs(without_furniture(pages, frames))
     if not paragraphs or pictures > len(pages) / 2:
         raise BadInput("the PDF is scanned, or has no text for another reason; run OCR on it first")
     text, layout = _written(paragraphs)
     if sum(map(len, re.findall(r"[^\W\d_]{2,}|\d+[.,]\d+", text[:200_000]))) < 0.25 * len(text[:200_000]):
-        raise BadInput("the PDF's text layer is broken: its fonts do not say which letters they draw; run OCR on it")
+        raise BadInput("the PDF's text layer is broken: its fonts have no mapping to characters; run OCR on it")
     warning = f"these pages are pictures, blank or damaged, and were not read: {', '.join(map(str, unread[:20]))}"
     return text, layout, warning if unread else None
 
 
-def _flowing(pages: list[list[Line]]) -> list[Paragraph]:
-    """The paragraphs of all pages. One that a column or page cuts is whole again, and notes in between follow it."""
+def _joined_paragraphs(pages: list[list[Line]]) -> list[Paragraph]:
+    """The paragraphs of all pages. A paragraph split by a column or page break is rejoined, and its notes follow it."""
     result: list[Paragraph] = []
     for number, lines in enumerate(pages, 1):
         start = _footnotes_start(lines)
         notes = [replace(note, is_aside=True) for note in in_reading_order(lines[start:])]
         for paragraph in in_reading_order(lines[:start]) + notes:
             paragraph.pages = [number] * len(paragraph.lines)
-            if last := _cut_off(result, paragraph):
+            if last := _continued(result, paragraph):
                 last.lines += paragraph.lines
                 last.pages += paragraph.pages
                 last.is_full = paragraph.is_full
@@ -61,8 +61,8 @@ def _flowing(pages: list[list[Line]]) -> list[Paragraph]:
     return result
 
 
-def _cut_off(before: list[Paragraph], paragraph: Paragraph) -> Paragraph | None:
-    """The paragraph that this one is the rest of. Notes, and whatever else is in smaller type, may stand between."""
+def _continued(before: list[Paragraph], paragraph: Paragraph) -> Paragraph | None:
+    """Returns the earlier paragraph that this one continues, if any. Notes and smaller type may come between them."""
     if paragraph.opens_column and paragraph.is_aside:
         is_same_note = before and before[-1].is_aside and paragraph.lines[0].text[0].islower()
         return before[-1] if is_same_note and goes_on(before[-1], paragraph) else None
@@ -129,7 +129,7 @@ def _written(paragraphs: list[Paragraph]) -> tuple[str, Layout]:
 
 
 def _with_notes_after_lists(paragraphs: list[Paragraph], entries: list[Entry], headings: Container[int]) -> list[int]:
-    """A footnote is no part of the list item that its page happens to cut."""
+    """Returns the paragraphs' order, with a footnote moved behind the list item that its page break interrupts."""
     ends = {index: entry.last for entry in reversed(entries) for index in range(entry.first, entry.last)}
     is_note = [paragraph.is_aside and index not in headings for index, paragraph in enumerate(paragraphs)]
     return sorted(

@@ -1,4 +1,4 @@
-"""Running headers, running footers and page numbers."""
+"""Removes page "furniture": running headers, running footers and page numbers."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,10 +9,9 @@ from finlake.udfs.pdf.lines import Line, joined, rows_of
 from finlake.udfs.pdf.pages import Box
 from finlake.udfs.text.lines import BACK_LINK, PAGE_NUMBER, is_closed
 
-_REACH = 4
-"""Rows at the top and at the bottom of a page that can be furniture."""
-_MARGIN = 0.11
-"""The share of a page's height that each margin takes."""
+_EDGE_ROWS = 4
+"""This many rows at the top and at the bottom of a page can be furniture."""
+_MARGIN_SHARE = 0.11
 _PAGE_OF = re.compile(r"(?:page\s*)?\d{1,4}\s*(?:/|sur|of|de)\s*\d{1,4}|page\s*\d{4}|1[0-8]\d\d", re.I)
 _VARYING = re.compile(r"\d+|(?<!part )\b[ivx]{1,5}\b|\s")
 
@@ -56,15 +55,15 @@ def _edges(rows: list[Row]) -> Iterator[list[Row]]:
     for side in (rows, rows[::-1]):
         gaps = [
             n + 1
-            for n, (row, inner) in enumerate(pairwise(side[: _REACH + 1]))
+            for n, (row, inner) in enumerate(pairwise(side[: _EDGE_ROWS + 1]))
             if abs(row[0].y - inner[0].y) > 1.5 * min(row[0].size, inner[0].size)
         ]
         yield side[: max(gaps, default=1)]
 
 
 def _is_body(row: Row, frame: Box) -> bool:
-    """Outside the margins only what carries a page number is furniture: a browser prints a page's foot anywhere."""
-    is_inside = _MARGIN < (row[0].y - frame.top) / (frame.bottom - frame.top or 1) < 1 - _MARGIN
+    """A row inside the text area is body text unless it has a page number: browsers print footers at any height."""
+    is_inside = _MARGIN_SHARE < (row[0].y - frame.top) / (frame.bottom - frame.top or 1) < 1 - _MARGIN_SHARE
     text = joined(row).text
     return is_inside and (is_closed(text) or not re.search(r"(?<!\d)\d{1,3}(?!\d)", text))
 

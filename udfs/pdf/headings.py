@@ -1,4 +1,4 @@
-"""Headings, told by their type."""
+"""Recognises headings by their font size and style."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ def body_style(paragraphs: list[Paragraph]) -> Style:
 
 
 def is_heading(paragraph: Paragraph, body: Style) -> bool:
-    """Set wholly in a type that stands out, and not a sentence."""
+    """Whether the whole paragraph is in a font that stands out from the body text, and is not a sentence."""
     if paragraph.is_row or len(paragraph.lines) > 4:
         return False
     words = paragraph.words
@@ -41,7 +41,7 @@ def is_heading(paragraph: Paragraph, body: Style) -> bool:
 
 
 def is_label(paragraph: Paragraph) -> bool:
-    """In plain type, but no sentence: an underlined heading, a line of an address, a chart's legend."""
+    """Whether a paragraph in the body font is not a sentence, such as a line of an address or a chart's legend."""
     words = paragraph.words
     text = " ".join(word.text for word in words[:40])
     if len(words) > 40 or _VERB.search(text):
@@ -52,7 +52,7 @@ def is_label(paragraph: Paragraph) -> bool:
 
 
 def run_in_heading(words: list[Word]) -> int:
-    """How many of a paragraph's first words are a heading of its own type, as "Market Risk." is."""
+    """The number of words at a paragraph's start that form a heading in a distinct font, such as "Market Risk."."""
     opening = words[0].style
     count = next((n for n, word in enumerate(words[:25]) if word.style[1:] != opening[1:]), 0)
     if not count or not _stands_out(opening, words[count].style):
@@ -66,7 +66,7 @@ def run_in_heading(words: list[Word]) -> int:
 
 
 def levels(headings: list[Paragraph]) -> Iterator[int]:
-    """1 for the outermost. A heading stands under the last one in a stronger type."""
+    """Yields each heading's level, from 1. A heading is nested under the last heading with a more prominent font."""
     stack: list[tuple[float, bool, bool, bool]] = []
     for heading in headings:
         style = heading.style

@@ -1,4 +1,4 @@
-"""Mending words that a line's end has broken. The document's own words say which hyphens are real."""
+"""Rejoins words hyphenated at the end of a line. The document's other words show which hyphens to keep."""
 
 import re
 from collections.abc import Iterable
@@ -12,12 +12,12 @@ _CONJUNCTIONS = frozenset(["and", "or", "to", "et", "ou", "and/or"])
 
 class Hyphens:
     def __init__(self, lines: Iterable[str]) -> None:
-        # The halves of broken words are no evidence.
+        # The halves of hyphenated words are left out of the vocabulary.
         text = re.sub(r"-\n\w+", "\0", "\n".join(lines).lower())
         self._words = {word for token in set(text.split()) if "\0" not in token for word in _WORD.findall(token)}
 
     def joint(self, line: str, following: str) -> tuple[str, str]:
-        """The line as it should stand, and what goes between it and the next."""
+        """Returns the line, without its last hyphen if that only broke a word, and the separator to put after it."""
         if len(line) < 2 or line[-1] != "-" or line[-2] == " ":
             return line, " "
         head, tail = _BROKEN.search(line[-40:]), re.match(r"[^\W\d_]+", following)

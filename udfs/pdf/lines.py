@@ -1,4 +1,4 @@
-"""Words as lines. A wide gap ends a line, so each column and each cell of a table has its own."""
+"""Groups words into lines. A wide gap ends a line, so each column and each table cell has lines of its own."""
 
 import re
 from collections import defaultdict
@@ -51,7 +51,7 @@ class Line:
 
     @property
     def opens_note(self) -> bool:
-        """It starts with a footnote's mark, which is raised or set apart."""
+        """Whether the line starts with a footnote mark, which is raised or set apart."""
         if len(self.words) < 3 or not NOTE_MARK.fullmatch(self.words[0].text):
             return False
         mark, word = self.words[:2]
@@ -61,7 +61,7 @@ class Line:
 
 
 def lines_of(page: Page) -> list[Line]:
-    """From top to bottom."""
+    """Returns the page's lines from top to bottom."""
     lines = [line for run in _runs(page.words) for line in _cut(run) if line.text.strip("_")]
     _mark_underlined(lines, [box for box in page.shapes if box.bottom - box.top < 2.5 < box.right - box.left])
     dots = [box for box in page.shapes if 1.5 < box.right - box.left < 6 and 1.5 < box.bottom - box.top < 6]
@@ -129,7 +129,7 @@ def _around_leader(run: list[Word]) -> tuple[list[Word], list[Word]]:
 
 
 def _mark_underlined(lines: list[Line], rules: list[Box]) -> None:
-    """A line's first words, if a rule under them starts and ends where they do."""
+    """Marks a line's first words as underlined if a drawn rule below them starts and ends where they do."""
     by_height: defaultdict[int, list[Box]] = defaultdict(list)
     for rule in rules:
         by_height[int(rule.bottom // 4)].append(rule)
@@ -157,7 +157,7 @@ def _drawn_bullets(dots: list[Box], lines: list[Line]) -> list[Line]:
 
 
 def _with_markers_joined(lines: list[Line]) -> list[Line]:
-    """A tab sets a marker far from its text."""
+    """Joins each list marker to its text, from which a tab may separate it by a wide gap."""
     result = []
     for row in rows_of(lines):
         kept = [row[-1]]

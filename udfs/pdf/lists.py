@@ -12,7 +12,7 @@ from finlake.udfs.pdf.markers import Reading, readings
 from finlake.udfs.pdf.paragraphs import Paragraph
 
 MAX_DEPTH = 4
-_TOLERANCE = 4
+_TOLERANCE_POINTS = 4
 
 
 class Entry(NamedTuple):
@@ -51,9 +51,9 @@ def find_lists(paragraphs: list[Paragraph], headings: set[int]) -> list[Entry]:
             continue
         x = min(line.left for line in paragraph.lines[:2]) - paragraph.shift
         if index in headings or not paragraph.markers:
-            # What a bare "Voting rights:" announces is its own, even without an indent.
+            # A paragraph after a short item such as "Voting rights:" belongs to that item, even without an indent.
             is_announced = index not in headings and bool(stack) and _is_label(paragraphs[index - 1])
-            while stack and x < stack[-1].inner_x - _TOLERANCE and not is_announced:
+            while stack and x < stack[-1].inner_x - _TOLERANCE_POINTS and not is_announced:
                 stack.pop()
             if index in headings:
                 continue
@@ -81,34 +81,34 @@ def _inner_x(paragraph: Paragraph, position: int) -> float:
     first = paragraph.lines[0]
     marker, text = first.words[position], first.words[position + 1]
     wrapped = paragraph.lines[1].left if len(paragraph.lines) > 1 and len(set(paragraph.pages[:2])) == 1 else text.left
-    return max(min(text.left, wrapped), marker.left + 2 * _TOLERANCE) - paragraph.shift
+    return max(min(text.left, wrapped), marker.left + 2 * _TOLERANCE_POINTS) - paragraph.shift
 
 
 def _place(item: _Item, stack: list[_Item], recent: list[_Item], leads_in: bool) -> None:
-    """`recent` is the stack as the last entry left it, before any paragraph closed a part of it."""
+    """Sets the item's parent and siblings. `recent` is the stack after the last item, before prose closed any level."""
     options = readings(item.marker)
     for other in reversed(recent or stack):
         following = Reading(other.reading.series, other.reading.number + bool(other.reading.number))
-        is_aligned = abs(item.x - other.x) <= 2 * _TOLERANCE
+        is_aligned = abs(item.x - other.x) <= 2 * _TOLERANCE_POINTS
         is_certain = following.number > 0 and options[0].number > 1  # "(i)" may follow "(h)", or open a sub-list
         is_open = other in stack or (following.number > 0 or not leads_in)
         if following in options and (is_aligned or is_certain) and is_open and (other in stack or following.number):
             item.reading, item.parent, item.siblings = following, other.parent, other.siblings
             return
     for other in reversed(stack):
-        if abs(item.x - other.x) <= _TOLERANCE and other.reading.series == item.reading.series:
+        if abs(item.x - other.x) <= _TOLERANCE_POINTS and other.reading.series == item.reading.series:
             # A number was skipped or repeated, or the numbering starts again.
             item.parent, item.siblings = other.parent, other.siblings if item.reading.number != 1 else []
             return
         opens_series = item.reading.number <= 1 and other.reading.series != item.reading.series
-        is_level = item.x > other.x - _TOLERANCE
-        if item.x > other.x + _TOLERANCE or (opens_series and (leads_in or (is_level and other.reading.number))):
+        is_level = item.x > other.x - _TOLERANCE_POINTS
+        if item.x > other.x + _TOLERANCE_POINTS or (opens_series and (leads_in or (is_level and other.reading.number))):
             item.parent = other
             return
 
 
 def _entries(items: list[_Item]) -> list[Entry]:
-    """One entry alone is no list."""
+    """Numbers the lists and their depths. An item without siblings does not count as a list."""
     numbers: dict[int, int] = {}
     entries = []
     for item in items:

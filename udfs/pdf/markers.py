@@ -7,7 +7,7 @@ from typing import NamedTuple
 BULLET = re.compile(r"[•●◦▪■□○◆♦◊·∙‣⁃➢➤►▶▸✓✔❑❖−–—\ue000-\uf8ff-]|[o§Ø>*]")
 """Symbol fonts give private characters, or the letters that stand in the same place."""
 DOUBTFUL = re.compile("[o§Ø>*]|[ivx]+")
-"""Markers only if a tab follows."""
+"""These count as list markers only if a tab follows them."""
 NOTE_MARK = re.compile(r"\d{1,2}|\(?[*†‡]{1,3}\)?")
 _ORDERED = re.compile(
     r"(\(?)(\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})(?:bis|ter)?(\)\.?|\.|°\)?|/|(?<=\d\.\d)|(?<=[ivx]))"

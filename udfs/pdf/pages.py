@@ -21,10 +21,10 @@ _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 """PDFium joins a word that a hyphen breaks, and marks the place with one of these two."""
 _BOLD = re.compile(rb"bold|black|heavy|demi|-bd|\.b\b", re.I)
 _ITALIC = re.compile(rb"italic|oblique|-(?:bold)?it\b", re.I)
-_PICTURES = re.compile(rb"dings|dingbat|awesome|symbol", re.I)
-_ODD = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\ud800-\udfff\ufb00-\ufb06\ufeff\ufffe\uffff]")
-_MOST_SHAPES = 20_000
-"""On one page. More make a map or a chart, whose lines say nothing about the text."""
+_SYMBOL_FONT = re.compile(rb"dings|dingbat|awesome|symbol", re.I)
+_CONTROL_OR_LIGATURE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\ud800-\udfff\ufb00-\ufb06\ufeff\ufffe\uffff]")
+_MAX_PAGE_SHAPES = 20_000
+"""A page with more shapes holds a map or a chart, whose lines say nothing about the text."""
 
 
 class Style(NamedTuple):
@@ -41,7 +41,7 @@ class Word(NamedTuple):
     left: float
     right: float
     y: float
-    """Of the baseline."""
+    """The position of the baseline."""
     style: Style
 
 
@@ -58,7 +58,7 @@ class Page(NamedTuple):
     shapes: list[Box]
     frame: Box
     is_picture: bool
-    """Images cover a good part of it."""
+    """Whether images cover more than an eighth of the page."""
 
 
 def read_pages(data: bytes) -> Iterator[Page]:
@@ -121,7 +121,7 @@ def _clean(word: str) -> str:
         word = word[:-1] + "-"
     if word.isascii() and word.isprintable():
         return word
-    word = _ODD.sub(lambda odd: unicodedata.normalize("NFKC", odd[0]) if odd[0].isalpha() else "", word)
+    word = _CONTROL_OR_LIGATURE.sub(lambda odd: unicodedata.normalize("NFKC", odd[0]) if odd[0].isalpha() else "", word)
     return unicodedata.normalize("NFC", word)
 
 
@@ -162,7 +162,7 @@ class _Styles:
             self._by_font[bytes(font)] = (
                 bool(_BOLD.search(name) or flags & 1 << 18),
                 bool(_ITALIC.search(name) or flags & 1 << 6),
-                bool(_PICTURES.search(name)),
+                bool(_SYMBOL_FONT.search(name)),
             )
         return self._by_font[bytes(font)]
 
@@ -171,7 +171,7 @@ def _drawings(page: Any, angle: int) -> tuple[list[Box], float]:
     """The paths, and the area of the images."""
     shapes, pictured = [], 0.0
     left, bottom, right, top = (ctypes.c_float() for _ in range(4))
-    for index in range(min(raw.FPDFPage_CountObjects(page), _MOST_SHAPES)):
+    for index in range(min(raw.FPDFPage_CountObjects(page), _MAX_PAGE_SHAPES)):
         drawn = raw.FPDFPage_GetObject(page, index)
         kind = raw.FPDFPageObj_GetType(drawn)
         if kind != raw.FPDF_PAGEOBJ_TEXT and raw.FPDFPageObj_GetBounds(drawn, left, bottom, right, top):

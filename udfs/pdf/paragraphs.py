@@ -13,7 +13,7 @@ from finlake.udfs.pdf.tables import table_runs
 from finlake.udfs.text.lines import is_closed
 
 _ENDS_ENTRY = re.compile(r"(?:[;,]\s*(?:and|or|and/or|et|ou|et/ou)|[.!?:;][\"'”’»)\]\s]*\d{0,2})$")
-_DANGLES = re.compile(
+_OPEN_END = re.compile(
     r"(?:\b(?:an?|and|as|at|by|for|from|in|its|of|on|or|the|to|under|with|à|aux?|d[eu]|des|en|et|l[ae]|les|ou|par|pour"
     r"|sur|une?)|[a-z]-|,)$"
 )
@@ -31,7 +31,7 @@ class Paragraph:
     is_full: bool = False
     """Its last line reaches the column's edge."""
     pages: list[int] = field(default_factory=list)
-    """Of each line."""
+    """The page number of each line."""
 
     @property
     def markers(self) -> list[Word]:
@@ -72,7 +72,7 @@ def paragraphs_of(lines: list[Line], shift: float, is_aside: bool = False) -> li
 
 
 def goes_on(paragraph: Paragraph, following: Paragraph) -> bool:
-    """Whether the first paragraph of a column or page is the rest of the last one before it."""
+    """Whether `following`, the first paragraph of a column or page, continues `paragraph`."""
     last, first = paragraph.lines[-1], following.lines[0]
     if paragraph.is_row or following.is_row or first.opens_note or abs(last.size - first.size) > 0.6:
         return False
@@ -82,9 +82,9 @@ def goes_on(paragraph: Paragraph, following: Paragraph) -> bool:
         return False
     if first.text[0].islower():
         return not last.text.endswith((":", "; and", "; or")) and (paragraph.is_full or not is_closed(last.text))
-    is_cut = paragraph.is_full or (last.is_prose and _DANGLES.search(last.text) is not None and last.text[-1] != ",")
-    is_prose = is_cut and (last.is_prose or len(paragraph.lines) > 1) and not _changes_type(last, first)
-    return is_prose and (len(following.lines) > 1 or is_closed(first.text) or bool(_DANGLES.search(last.text)))
+    is_cut = paragraph.is_full or (last.is_prose and _OPEN_END.search(last.text) is not None and last.text[-1] != ",")
+    is_prose = is_cut and (last.is_prose or len(paragraph.lines) > 1) and not _changes_font(last, first)
+    return is_prose and (len(following.lines) > 1 or is_closed(first.text) or bool(_OPEN_END.search(last.text)))
 
 
 def _blocks(lines: list[Line], right: float) -> Iterator[list[Line]]:
@@ -97,7 +97,7 @@ def _blocks(lines: list[Line], right: float) -> Iterator[list[Line]]:
     start = 0
     for n, step in enumerate(steps, 1):
         line, following = lines[n - 1], lines[n]
-        is_open = following.text[0].islower() or (line.is_prose and _DANGLES.search(line.text))
+        is_open = following.text[0].islower() or (line.is_prose and _OPEN_END.search(line.text))
         is_cut_short = is_open and not following.markers and not _ENDS_ENTRY.search(line.text)
         if step > usual + 0.28 and not (is_cut_short and step < 3 and not _has_room(line, following, right)):
             yield lines[start:n]
@@ -107,7 +107,7 @@ def _blocks(lines: list[Line], right: float) -> Iterator[list[Line]]:
 
 def _groups(block: list[Line], right: float, is_aside: bool) -> Iterator[list[Line]]:
     widest = max(block, key=lambda line: line.right)
-    wraps = any(line.text[0].islower() and not line.markers for line in block[1:]) or _DANGLES.search(widest.text)
+    wraps = any(line.text[0].islower() and not line.markers for line in block[1:]) or _OPEN_END.search(widest.text)
     edge = widest.right if wraps else right  # a box or a quotation is narrower than its column
     group = block[:1]
     for line, following in pairwise(block):
@@ -124,14 +124,14 @@ def _breaks(line: Line, following: Line, is_short: bool, is_first: bool) -> bool
     if line.text.count("(") > line.text.count(")") and re.match(r"[^(]*\w\W?\)", following.text):
         return False
     if following.text[0].islower():
-        return is_short and (line.text.endswith((":", ";")) or _changes_type(line, following))
-    if _changes_type(line, following) and (is_short or not _DANGLES.search(line.text)):
+        return is_short and (line.text.endswith((":", ";")) or _changes_font(line, following))
+    if _changes_font(line, following) and (is_short or not _OPEN_END.search(line.text)):
         return True
     if is_short:
         is_cut = line.is_prose and not _ENDS_ENTRY.search(line.text) and not is_first and len(following.words) < 3
         is_long = line.is_prose and line.width > 45 * line.size and line.text[-1].isalpha()
         return (
-            not (_DANGLES.search(line.text) or is_long or (is_cut and is_closed(following.text)))
+            not (_OPEN_END.search(line.text) or is_long or (is_cut and is_closed(following.text)))
             or line.width < 12 * line.size
         )
     is_indented = following.left - line.left > line.size and not (is_first and line.markers)
@@ -140,7 +140,7 @@ def _breaks(line: Line, following: Line, is_short: bool, is_first: bool) -> bool
 
 
 def _opens_entry(line: Line, following: Line, is_short: bool) -> bool:
-    """A wrapped line can start with "(ii)" or a dash by chance, but has only a plain space after it."""
+    """Whether a marker starts a list item. A wrapped line may start with "(ii)" by chance, but has no tab after it."""
     marker, word = following.words[:2]
     is_symbol = not readings(marker.text)[0].number and marker.text not in "-–—"
     spaces = sorted(after.left - before.right for before, after in pairwise(following.words[1:]))
@@ -161,7 +161,7 @@ def _has_room(line: Line, following: Line, edge: float) -> bool:
     return line.right + words[-1].right - words[0].left + 1.5 * line.size < edge
 
 
-def _changes_type(line: Line, following: Line) -> bool:
+def _changes_font(line: Line, following: Line) -> bool:
     if abs(line.size - following.size) > 0.9:
         return True
     before, after = ({word.style[1:] for word in each.words if word.text[0].isalpha()} for each in (line, following))

@@ -7,15 +7,15 @@ from finlake.udfs.pdf.lines import Line
 from finlake.udfs.pdf.pages import Box
 from finlake.udfs.text.lines import is_closed
 
-_THIN = 3
-_LAYOUT_GRID = 700
-"""Characters in a grid's mean row. With more, the grid only frames prose."""
+_MAX_RULE_POINTS = 3
+_ROW_LENGTH = 700
+"""A grid whose average row has more characters than this is a frame around prose, not a table."""
 
 
 def mark_grids(lines: list[Line], shapes: list[Box]) -> None:
     """Marks as cells the lines in a grid: three or more rules across, and one down between texts."""
-    across = [box for box in shapes if box.bottom - box.top < _THIN < box.right - box.left]
-    down = [box for box in shapes if box.right - box.left < _THIN < box.bottom - box.top]
+    across = [box for box in shapes if box.bottom - box.top < _MAX_RULE_POINTS < box.right - box.left]
+    down = [box for box in shapes if box.right - box.left < _MAX_RULE_POINTS < box.bottom - box.top]
     for frame in _touching(across + down) if down and len(across) >= 3 else ():
         rules = {round(box.top / 4) for box in across if _meets(box, frame)}
         inside = [line for line in lines if _meets(Box(line.left + 4, line.y - 4, line.right - 4, line.y - 4), frame)]
@@ -25,7 +25,7 @@ def mark_grids(lines: list[Line], shapes: list[Box]) -> None:
             and any(line.left > box.left for line in inside)
             for box in down
         )
-        if len(rules) >= 3 and is_parted and sum(len(line.text) for line in inside) < _LAYOUT_GRID * (len(rules) - 1):
+        if len(rules) >= 3 and is_parted and sum(len(line.text) for line in inside) < _ROW_LENGTH * (len(rules) - 1):
             for line in inside:
                 line.is_cell = True
 

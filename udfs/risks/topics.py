@@ -18,15 +18,15 @@ from finlake.udfs.firms.nearest import units
 from finlake.udfs.risks.description import described, word_counts
 
 _FILE = "topics.npz"
-_SENTENCES_A_TOPIC = 10
-_PASSAGE = 5
+_MIN_SENTENCES_PER_TOPIC = 10
+_PASSAGE_SENTENCES = 5
 
 
 @dataclass(frozen=True)
 class Sentences:
     texts: Sequence[str]
     reports: Ints
-    """Rising from 0."""
+    """The index of each sentence's report, ascending from 0."""
     places: Ints
     """Each sentence's number in its report."""
     vectors: Floats | None
@@ -34,20 +34,20 @@ class Sentences:
 
     @property
     def numbers(self) -> Ints:
-        """Places on one line, where neighbours in a report are 1 apart and two reports are never near."""
+        """One position per sentence, with neighbours in a report 1 apart and different reports far apart."""
         return (self.reports.astype(np.int64) << 32) + self.places
 
 
 @dataclass(frozen=True)
 class Topics:
     centres: Floats
-    """A row a topic: its mean vector, or for LDA its probability given each word."""
+    """One row per topic: its mean vector, or for LDA its probability given each word."""
     words: Any
     """The word of each column of `centres`. Empty for k-means."""
     window: int
 
     def assign(self, sentences: Sentences) -> tuple[Ints, Floats]:
-        """Each sentence's topic, and how well it fits that alone. The topic is -1 if LDA knows no word near it."""
+        """Each sentence's topic, and its fit without neighbours. The topic is -1 if LDA knows no word near it."""
         context = _context(sentences.numbers, self.window)
         if sentences.vectors is not None:
             own = _centred(sentences.vectors, sentences.reports)
@@ -56,13 +56,13 @@ class Topics:
         counts = word_counts(sentences.texts, self.words.tolist())[0]
         votes = counts @ self.centres.T
         labels = np.where((pooled := context @ votes).any(1), pooled.argmax(1), -1)
-        # As if each sentence had a few more words, lest one of a single word be the most typical.
+        # Adding 5 to the denominator keeps a sentence of a single word from being the most typical.
         return labels, votes[np.arange(len(votes)), labels] / (votes.sum(1) + 5)
 
 
 def fit_topics(sentences: Sentences, count: int, window: int, seed: int, folder: Path) -> list[dict[str, Any]]:
     """Saves the model, and describes each topic. A small corpus gets fewer topics, and a tiny one none."""
-    if (count := min(count, len(set(sentences.texts)) // _SENTENCES_A_TOPIC)) < 2:
+    if (count := min(count, len(set(sentences.texts)) // _MIN_SENTENCES_PER_TOPIC)) < 2:
         return []
     if sentences.vectors is None:
         centres, words = _lda(sentences, count, seed)
@@ -104,14 +104,14 @@ def _context(numbers: Ints, window: int) -> Any:
 
 
 def _lda(sentences: Sentences, count: int, seed: int) -> tuple[Floats, list[str]]:
-    """Fitted on passages. On whole reports, as in the paper, its topics are industries and not risks."""
+    """Fits LDA on short passages. On whole reports, as in the paper, the topics are industries and not risks."""
     from scipy.sparse import csr_array
     from sklearn.decomposition import LatentDirichletAllocation
 
     counts, words = word_counts(sentences.texts)
     if not words:
         return np.empty((0, 0)), []
-    _, passage = np.unique(sentences.numbers // _PASSAGE, return_inverse=True)
+    _, passage = np.unique(sentences.numbers // _PASSAGE_SENTENCES, return_inverse=True)
     passages = csr_array((np.ones(len(passage)), (passage, np.arange(len(passage))))) @ counts
     passes = int(np.clip(60_000 // passages.shape[0], 3, 30))
     model = LatentDirichletAllocation(count, learning_method="online", max_iter=passes, random_state=seed).fit(passages)

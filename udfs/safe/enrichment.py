@@ -1,8 +1,8 @@
-"""Whether a variable's high or low values gather in neighbourhoods, against the same values shuffled.
+"""Tests whether a variable's high or low values concentrate in a graph's neighbourhoods, by shuffling the values.
 
-The real values are one more column beside the shuffles, and each column's sums are ranked among all columns. So
-every shuffle gets a total by the same rule as the real values, and the test of the total is exact. Equal sums
-count wholly in both tails.
+The real values form one column and each shuffle another. A node's neighbourhood sum is ranked among all columns, so
+every shuffle gets a total score by the same rule as the real values, and the test of the total is exact. Tied sums
+count fully in both tails.
 """
 
 from dataclasses import dataclass
@@ -13,20 +13,20 @@ import numpy as np
 
 from finlake.udfs.drift.groups import Floats, Ints
 
-_BLOCK_CELLS, _STRIP = 1 << 16, 64
+_BLOCK_CELLS, _STRIP_WIDTH = 1 << 16, 64
 """Small enough for the processor's cache."""
-_MANTISSA = 53
+_MANTISSA_BITS = 53
 _DENSE_SHARE = 0.08
-"""From this share of edges on, a dense product is quicker."""
+"""When more than this share of all possible edges exists, a dense matrix product is faster."""
 
 
 @dataclass(frozen=True)
 class Enrichment:
     p_high: Floats
-    """For each node, the share of columns whose sum is at least the real one, which is among them."""
+    """For each node, the share of columns, including the real one, whose sum is at least the real sum."""
     p_low: Floats
     totals: Floats
-    """Of the real values, and then of each shuffle."""
+    """The total score of the real values, followed by that of each shuffle."""
 
     @property
     def scores(self) -> Floats:
@@ -49,7 +49,7 @@ def score(p_high: Floats, p_low: Floats) -> Floats:
 
 @lru_cache(maxsize=1)
 def shuffles(nodes: int, count: int, seed: int) -> Ints:
-    """A column each, after one that leaves the nodes in place. Every variable of a graph gets the same."""
+    """Returns one permutation of the nodes per column, starting with the identity. All variables share them."""
     orders = np.tile(np.arange(nodes), (count + 1, 1))
     np.random.default_rng(seed).permuted(orders[1:], axis=1, out=orders[1:])
     return np.ascontiguousarray(orders.T)
@@ -57,7 +57,7 @@ def shuffles(nodes: int, count: int, seed: int) -> Ints:
 
 def enrichment(neighbours: Any, values: Floats, permutations: int, seed: int) -> Enrichment:
     nodes, columns, bits = len(values), permutations + 1, permutations.bit_length()
-    whole = _whole(values, _MANTISSA - bits - int(np.diff(neighbours.indptr).max()).bit_length())
+    whole = _as_integers(values, _MANTISSA_BITS - bits - int(np.diff(neighbours.indptr).max()).bit_length())
     sums = _sums(neighbours, whole, shuffles(nodes, permutations, seed))
     places, size = np.arange(columns), max(1, _BLOCK_CELLS // columns)
     by_tail = score(np.arange(1, columns + 1) / columns, np.ones(1))
@@ -65,8 +65,8 @@ def enrichment(neighbours: Any, values: Floats, permutations: int, seed: int) ->
     at_least, at_most, totals = np.empty(nodes), np.empty(nodes), np.zeros(columns)
     for first in range(0, nodes, size):
         rows = slice(first, first + size)
-        # A sum leaves its lowest bits free. With its column there, a plain sort will do, which is far quicker than
-        # argsort; and floats that are not negative sort like the integers of the same bits.
+        # The sums' lowest bits are zero, so they can carry the column number. A plain sort then replaces the far slower
+        # argsort. Non-negative floats sort in the same order as integers with the same bits.
         keys = sums[rows].view(np.int64)
         keys |= places
         keys.sort(axis=1)
@@ -79,7 +79,7 @@ def enrichment(neighbours: Any, values: Floats, permutations: int, seed: int) ->
             cells, below, lengths = _runs(tied[tied % columns != permutations], columns)
             with_ties = np.maximum(by_tail[below + lengths - 1], by_tail[columns - below - 1])
             totals += np.bincount(column[cells], with_ties - untied[cells], columns)
-            is_real = column[cells] == 0  # it sorts first in its run, so only this count lacks the rest
+            is_real = column[cells] == 0  # it sorts first among its ties, so `at_least` is already right
             at_most[first + cells[is_real] // columns] = (below + lengths)[is_real]
     return Enrichment(at_least / columns, at_most / columns, np.round(totals, 9))
 
@@ -88,23 +88,23 @@ def _sums(neighbours: Any, values: Floats, orders: Ints) -> Floats:
     sums = np.empty(orders.shape)
     if neighbours.nnz > _DENSE_SHARE * len(values) ** 2:
         shuffled = values.take(orders)
-        for first in range(0, len(values), _STRIP):
-            sums[first : first + _STRIP] = neighbours[first : first + _STRIP].toarray() @ shuffled
+        for first in range(0, len(values), _STRIP_WIDTH):
+            sums[first : first + _STRIP_WIDTH] = neighbours[first : first + _STRIP_WIDTH].toarray() @ shuffled
     else:
-        for first in range(0, orders.shape[1], _STRIP):
-            sums[:, first : first + _STRIP] = neighbours @ values.take(orders[:, first : first + _STRIP])
+        for first in range(0, orders.shape[1], _STRIP_WIDTH):
+            sums[:, first : first + _STRIP_WIDTH] = neighbours @ values.take(orders[:, first : first + _STRIP_WIDTH])
     return sums
 
 
-def _whole(values: Floats, bits: int) -> Floats:
-    """From 0, on a decimal grid where every sum is exact, so that 0.1 + 0.3 ties with 0.2 + 0.2."""
+def _as_integers(values: Floats, bits: int) -> Floats:
+    """Shifts and scales the values to whole numbers, so that sums are exact and 0.1 + 0.3 ties with 0.2 + 0.2."""
     shifted = values.astype(np.float64) - values.min()
     whole: Floats = np.rint(shifted / 10 ** np.ceil(np.log10((shifted.max() or 1) / 2**bits)))
     return whole
 
 
 def _runs(tied: Ints, columns: int) -> tuple[Ints, Ints, Ints]:
-    """From the cells that equal the next: each cell of a run, the cells below that run in its row, and its length."""
+    """For each cell in a run of ties: its index, the number of smaller cells in its row, and the run's length."""
     starts = np.flatnonzero(np.diff(tied, prepend=-2) > 1)
     lengths = np.diff(starts, append=len(tied)) + 1
     cells = np.arange(lengths.sum()) + np.repeat(tied[starts] - (np.cumsum(lengths) - lengths), lengths)

@@ -9,9 +9,9 @@ from finlake.udfs.drift.groups import Floats, Ints
 from finlake.udfs.firms.nearest import cosine_blocks, nearest, units
 
 LEAST_NODES = 20
-_MOST_EDGES = 30_000_000
+_MAX_EDGES = 30_000_000
 _EIGENGAP_NODES = 2000
-_MOST_COMPONENTS = 50
+_MAX_COMPONENTS = 50
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Graph:
 
 
 def graph_of(vectors: Floats, kind: str, count: int, epsilon: float | None = None) -> Graph:
-    """Distances are Euclidean, between vectors of length 1. Of `count` nearest nodes, none need return the link."""
+    """Distances are Euclidean, between unit vectors. A "knn" graph is directed: neighbours need not be mutual."""
     from scipy.sparse import csr_array, eye_array
     from scipy.sparse.csgraph import connected_components
 
@@ -41,7 +41,7 @@ def graph_of(vectors: Floats, kind: str, count: int, epsilon: float | None = Non
     else:
         epsilon = epsilon or radius_for(vectors, eigengap(vectors))
         if (within := _within(vectors, epsilon)) is None:
-            return Graph(epsilon=epsilon, fault=f"the graph has over {_MOST_EDGES:,} edges")
+            return Graph(epsilon=epsilon, fault=f"the graph has over {_MAX_EDGES:,} edges")
         edges = within
     neighbours = csr_array((np.ones(len(edges[0])), edges), (size, size)) + eye_array(size, format="csr")
     components, sizes = int(connected_components(neighbours, directed=False)[0]), np.diff(neighbours.indptr)
@@ -65,17 +65,17 @@ def eigengap(vectors: Floats) -> int:
     affinity = np.exp(-squares / max(2 * width**2, 1e-12))
     scale = affinity.sum(1) ** -0.5
     eigenvalues = np.linalg.eigvalsh(np.eye(len(sample)) - scale[:, None] * affinity * scale)
-    return 2 + int(np.diff(eigenvalues)[1 : min(_MOST_COMPONENTS, len(sample) // 2)].argmax())
+    return 2 + int(np.diff(eigenvalues)[1 : min(_MAX_COMPONENTS, len(sample) // 2)].argmax())
 
 
 def radius_for(vectors: Floats, components: int) -> float:
-    """The middle of the radii that leave this many components: between two edges of the minimum spanning tree."""
+    """The midpoint of the range of radii that give this many connected components, from the minimum spanning tree."""
     lengths = np.sort(_spanning_tree(vectors))
     return float(lengths[-components] + lengths[1 - components]) / 2
 
 
 def _spanning_tree(vectors: Floats) -> Floats:
-    """Its edges' lengths, by Borůvka's method: in each pass, every component takes its shortest way out."""
+    """Returns the edge lengths of the minimum spanning tree, by Borůvka's algorithm."""
     from scipy.cluster.hierarchy import DisjointSet
 
     joined, lengths = DisjointSet(range(len(vectors))), []
@@ -98,6 +98,6 @@ def _within(vectors: Floats, epsilon: float) -> tuple[Ints, Ints] | None:
         start, end = np.nonzero(block > 1 - epsilon**2 / 2)
         starts.append(rows[start].astype(np.int32))
         ends.append(end.astype(np.int32))
-        if (count := count + len(end)) > _MOST_EDGES:
+        if (count := count + len(end)) > _MAX_EDGES:
             return None
     return np.concatenate(starts), np.concatenate(ends)

@@ -14,7 +14,7 @@ from finlake.udfs.sections.headings import headings, is_only_a_link, letters_of
 from finlake.udfs.text.lines import is_title_case
 
 EXACT, INSERTION, DELETION, SUBSTITUTION, CLUE, NUMBER_ONLY = range(1, 7)
-"""How far a title strays from the regulation's. The first four are the specificities of Carroll and Lee."""
+"""How much a title differs from the official one. The first four are the "specificities" of Carroll and Lee."""
 
 _HEADING = re.compile(
     r"\n[ \t]*(?:part\s{1,9}(?:I{1,3}|IV)\b[^\n]{0,30}?)?(?P<heading>i ?t ?e ?m ?s?[\s.:#-]{0,3}(?:no\.?\s?)?"
@@ -155,7 +155,7 @@ def item_lines(text: str, marks: dict[int, int]) -> list[Line]:
 
 
 def _outside_contents(lines: list[Line]) -> Iterator[Line]:
-    """Drop each run of close lines in which most carry a page number or a link, or head nothing."""
+    """Drops tables of contents: runs of nearby lines of which most have a page number or link, or no text below."""
     runs: list[list[Line]] = []
     for line in lines:
         previous = runs[-1][-1] if runs else None
@@ -174,7 +174,7 @@ def _outside_contents(lines: list[Line]) -> Iterator[Line]:
 
 
 def _gap(previous: Line, line: Line) -> int:
-    """Characters between neighbours in the contents, which may list an Item's parts under it."""
+    """The most characters between two rows of a table of contents, which may list an Item's parts under it."""
     return 3000 if previous.is_contents_row and not line.has_body else 700
 
 

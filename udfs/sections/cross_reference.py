@@ -24,7 +24,7 @@ class _Entry:
 
 
 def indexed_sections(text: str, layout: Layout, items: tuple[Item, ...]) -> list[Section]:
-    """An Item spread over several places gets the one with its heading, or else the longest."""
+    """An Item that is listed with several page ranges gets the one with its heading, or else the longest."""
     pages = {label: (start, end) for label, start, end in reversed(layout.pages) if end <= len(text)}
     lines = item_lines(text, layout.marks)
     entries: dict[str, _Entry] = {}
@@ -72,7 +72,7 @@ def _entry(
 
 
 def _section(text: str, entry: _Entry, entries: list[_Entry], pages: dict[str, tuple[int, int]]) -> Section:
-    """It ends where another Item starts. Market risk is often a part of MD&A, and does not end it."""
+    """A section ends where another Item starts, except that market risk is often inside MD&A and does not end it."""
     earliest = max(entry.start + 1, entry.last_page[0] if entry.last_page else 0)
     others = [
         other.start
@@ -84,7 +84,7 @@ def _section(text: str, entry: _Entry, entries: list[_Entry], pages: dict[str, t
         end = max(entry.last_page[1], entry.start + 1)
     span = trimmed(text, entry.start, end)
     # Without its heading, a section starts at the top of a page, and may hold the end of another.
-    # Where market risk ends inside MD&A, the index does not say.
+    # The index does not say where market risk ends when it is inside MD&A.
     is_nested = entry.item.topic == "market_risk" and end - entry.start > 10_000
     status = section_status(text[slice(*span)], entry.item.topic) if entry.heading and not is_nested else "suspect"
     return Section(entry.item.number, entry.item.topic, status, span)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from finlake.udfs.sections.candidates import Candidate
 
-POPULATION, MUTATION_RATE, RESTARTS, PATIENCE = 1000, 0.2, 10, 5
+POPULATION, MUTATION_RATE, RESTARTS, STALE_GENERATIONS = 1000, 0.2, 10, 5
 
 Genes = NDArray[np.int64]
 
@@ -33,7 +33,7 @@ def genetic_chain(candidates: Sequence[Candidate], length: int) -> list[Candidat
     for _ in range(RESTARTS):
         population = first + random.integers(counts, size=(POPULATION, len(first)))
         best, stale = np.inf, 0
-        while stale < PATIENCE:
+        while stale < STALE_GENERATIONS:
             costs, places = np.unique(log_cost(population), return_index=True)
             best, stale = (costs[0], 0) if costs[0] < best else (best, stale + 1)
             if costs[0] < least:

@@ -35,7 +35,7 @@ def headings(text: str, start: int, end: int, marks: dict[int, int]) -> Iterator
 
 
 def is_only_a_link(mark: int) -> bool:
-    """As a row of the contents is. A heading that links back to them is also a link's target."""
+    """Whether the line is a link and not also a target, as a row of a table of contents is. A heading may be both."""
     return mark & (LINK | TARGET) == LINK
 
 

@@ -22,11 +22,11 @@ _SIGNATURES = re.compile(
 )
 _SECOND_PART = re.compile(r"\n[ \t]*part\s+II\W{1,9}other\s+information\W{0,3}\n", re.I)
 _PART_LINE = re.compile(r"[ \t]*(?:part\s+[IV12]+\b.{0,60}|other information)", re.I)
-_BEYOND_DOUBT = 5.5
+_CERTAIN_SCORE = 5.5
 """The score of a heading with a title, a body, and bold type or capitals."""
 _TITLED_TOPICS = {"mdna", "risk_factors", "financial_statements"}
-_LONG = 5000
-"""Characters. A shorter section cannot have swallowed much."""
+_LONG_CHARS = 5000
+"""A shorter section is unlikely to contain the text of an Item whose heading was missed."""
 
 
 def find_items(
@@ -61,7 +61,7 @@ def _choose(candidates: list[Candidate], length: int, method: Method) -> list[Ca
     # Some filers put an Item out of order. Its heading counts if it is beyond doubt and the Item has no other.
     for stray in sorted(candidates, key=lambda each: -each.score):
         is_free = all(each.rank != stray.rank and each.start != stray.start for each in chain)
-        if is_free and stray.score >= _BEYOND_DOUBT and stray.start > chain[0].start:
+        if is_free and stray.score >= _CERTAIN_SCORE and stray.start > chain[0].start:
             chain.append(stray)
     return sorted(chain, key=lambda each: each.start)
 
@@ -69,7 +69,7 @@ def _choose(candidates: list[Candidate], length: int, method: Method) -> list[Ca
 def _with_unnumbered(
     text: str, layout: Layout, items: tuple[Item, ...], chain: list[Candidate], required: list[Item]
 ) -> list[Candidate]:
-    """Titles alone stand in for all Items where there are no numbers, and else for the main ones that are missing."""
+    """Adds headings that lack an Item number: for all Items if none has one, otherwise for missing main Items only."""
     wanted = ({item.topic for item in required} & _TITLED_TOPICS) - {each.item.topic for each in chain}
     if not wanted:
         return chain
@@ -107,7 +107,7 @@ def _cut(text: str, chain: list[Candidate], required: list[Item], form: str | No
         span = _without_part_lines(text, each.start, second_part.start() if second_part else end)
         skipped = [missing[number] for number in order[each.rank + 1 : next_rank] if number in missing]
         topic = topic_of(form, each.item.number, year) if each.specificity == NUMBER_ONLY else each.item.topic
-        may_run_on = span[1] - span[0] > _LONG and _are_too_many(skipped)
+        may_run_on = span[1] - span[0] > _LONG_CHARS and _were_missed(skipped)
         status = "suspect" if may_run_on else section_status(text[slice(*span)], topic)
         sections.append(Section(each.item.number, topic, status, span))
     return sections
@@ -119,20 +119,20 @@ def _with_stacked_mdna(text: str, sections: list[Section]) -> Iterator[Section]:
         assert section.span and following.span
         is_stacked = (section.topic, following.topic) == ("mdna", "market_risk")
         both = section.span[0], following.span[1]
-        if is_stacked and both[1] - both[0] > _LONG and not without_heading(text[slice(*section.span)]):
+        if is_stacked and both[1] - both[0] > _LONG_CHARS and not without_heading(text[slice(*section.span)]):
             yield replace(section, status="pointer")
             yield replace(section, status=following.status, span=both, origin="recovered")
         else:
             yield section
 
 
-def _are_too_many(skipped: list[Item]) -> bool:
+def _were_missed(skipped: list[Item]) -> bool:
     """Whether these Items were missed rather than left out, so that their text is in the section before them."""
     return len(skipped) > 3 or any(item.topic in ("mdna", "financial_statements") for item in skipped)
 
 
 def _without_part_lines(text: str, start: int, end: int) -> tuple[int, int]:
-    """The "PART II" line above the next Item belongs to neither."""
+    """Trims lines such as "PART II" from the end of a section, since they belong to no Item."""
     _, end = trimmed(text, start, end)
     while (line_start := text.rfind("\n", start, end) + 1) and _PART_LINE.fullmatch(text, line_start, end):
         _, end = trimmed(text, start, line_start)

@@ -51,9 +51,9 @@ _ANNEX = re.compile(
     "statementofadditionalinformation|part(?:ii|c)(?:information[a-z]*|otherinformation)?|indexto[a-z]*financialstatements"
 )
 _CONTENTS_ROW = re.compile(r"^([^\t\n]{4,150})\t(?:[A-Z]{1,2}-)?(?:\d{1,3}|[ivx]{1,4})$", re.M)
-_LEAST_ROWS, _MOST_ROWS = 5, 300
-_PREFIX = 30
-"""Letters that must agree. A long heading may be broken over two lines."""
+_MIN_ROWS, _MAX_ROWS = 5, 300
+_PREFIX_LETTERS = 30
+"""A heading is matched to the contents by its first letters only, because a long one may be broken over two lines."""
 
 
 class _Choice(NamedTuple):
@@ -70,7 +70,7 @@ def find_main_sections(text: str, layout: Layout) -> list[Section]:
         if not is_only_a_link(layout.marks.get(each.start, 0))
     ]
     chosen = _listed(text, layout, lines) or _prescribed(lines)
-    # What is bound in after the prospectus is not in its contents, and must not pass for its last section.
+    # Documents appended to the prospectus are not in its contents, and must not become part of its last section.
     annexes = {
         line.letters: (line.start, line.title)
         for line in reversed(lines)
@@ -86,7 +86,7 @@ def find_main_sections(text: str, layout: Layout) -> list[Section]:
 
 
 def sections_at_headings(text: str, layout: Layout) -> list[Section]:
-    """For a PDF, whose type shows its headings. Each runs to the next, and has its parent's topic if it has none."""
+    """Splits a PDF at its headings. A section whose heading names no topic takes the topic of its parent."""
     titles = layout.titles
     first = titles[0].start if titles else len(text)
     sections = [Section("front_matter" if titles else "body", None, "found", trimmed(text, 0, first))] if first else []
@@ -122,28 +122,28 @@ def _listed(text: str, layout: Layout, lines: list[Heading]) -> list[tuple[int, 
     rows = [
         row
         for run in runs
-        if len(run) >= _LEAST_ROWS and any(_TOPIC.fullmatch(letters_of(row[1])) for row in run)
+        if len(run) >= _MIN_ROWS and any(_TOPIC.fullmatch(letters_of(row[1])) for row in run)
         for row in run
     ]
     ranks: dict[str, list[int]] = {}
-    for rank, row in enumerate(rows[:_MOST_ROWS]):
-        ranks.setdefault(letters_of(row[1])[:_PREFIX], []).append(rank)
+    for rank, row in enumerate(rows[:_MAX_ROWS]):
+        ranks.setdefault(letters_of(row[1])[:_PREFIX_LETTERS], []).append(rank)
     page_tops = {start for _, start, _ in layout.pages}
     choices = [
         _Choice(line.start, rank, 2 + line.weight + (line.start in page_tops), line.title)
         for line in lines
-        for rank in (ranks.get(line.letters[:_PREFIX], []) if line.letters else [])
+        for rank in (ranks.get(line.letters[:_PREFIX_LETTERS], []) if line.letters else [])
     ]
     chain = best_chain(choices)
     # Contents may list sub-headings too. Where the prescribed headings are in capitals, only capitals are main.
     prescribed = [choice.title.isupper() for choice in chain if _TOPIC.fullmatch(letters_of(choice.title))]
     if sum(prescribed) > len(prescribed) / 2:
         chain = [choice for choice in chain if choice.title.isupper()]
-    return [(choice.start, choice.title) for choice in chain] if len(chain) >= _LEAST_ROWS else []
+    return [(choice.start, choice.title) for choice in chain] if len(chain) >= _MIN_ROWS else []
 
 
 def _prescribed(lines: list[Heading]) -> list[tuple[int, str]]:
-    """A summary repeats the main headings in lesser type, so of each title only the strongest counts."""
+    """A summary repeats the main headings in a plainer font, so only a title's most prominent uses count."""
     titled = [line for line in lines if _TOPIC.fullmatch(line.letters)]
     strongest = {line.letters: line.weight for line in sorted(titled, key=lambda line: line.weight)}
     return [(line.start, line.title) for line in titled if line.weight == strongest[line.letters]]

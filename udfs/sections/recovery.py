@@ -45,8 +45,8 @@ _OPENINGS = {
 _OPENS = {topic: re.compile(f"(?:items?[a-c]?)?(?:{pattern})") for topic, pattern in _OPENINGS.items()}
 _FALLBACK_MDNA = re.compile("(?:analysisof|reviewof)?(?:consolidated)?resultsofoperations|operatingandfinancialreview")
 _IS_STATEMENT, _IS_CLOSING = re.compile(_STATEMENT), re.compile(f"{_ASSURANCE}|{_NOTES}|{_BACK_MATTER}")
-_LEAST = {"mdna": 1500, "financial_statements": 3000}
-"""Characters. A heading with less under it is an entry of a table of contents."""
+_MIN_CHARS = {"mdna": 1500, "financial_statements": 3000}
+"""A heading with less text under it is an entry in a table of contents."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def recover(text: str, layout: Layout, sections: list[Section]) -> Iterator[Sect
         if spans := [span for span in spans if span[1] <= mdna[0] or span[0] >= mdna[1]]:
             span = trimmed(text, *max(spans, key=lambda span: span[1] - span[0]))
             mdna = span if pointer.topic == "mdna" else mdna
-            # Some reports alternate MD&A with the statements. One stretch of it must not pass for the whole.
+            # Some reports alternate MD&A with the statements. One piece of such an MD&A is marked as suspect.
             is_split = pointer.topic == "mdna" and sum(end - start for start, end in spans) > 1.15 * (span[1] - span[0])
             is_doubtful = is_split or section_status(text[slice(*span)], pointer.topic) == "suspect"
             yield Section(pointer.item, pointer.topic, "suspect" if is_doubtful else "found", span, "recovered")
@@ -124,7 +124,7 @@ def _spans(region: _Region, topic: str, opens: re.Pattern[str]) -> Iterator[Span
                 end,
             )
         size = region.prose(heading.start, end) if topic == "mdna" else end - heading.start
-        if size >= _LEAST.get(topic, 300) and (topic != "financial_statements" or _has_notes(region, later, end)):
+        if size >= _MIN_CHARS.get(topic, 300) and (topic != "financial_statements" or _has_notes(region, later, end)):
             yield heading.start, end
 
 

@@ -23,30 +23,30 @@ _NOTHING = re.compile(
 _OWN_HEADING = re.compile(r"\s*items?\W{0,5}(?:no\W{0,3})?\w{1,3}\W{0,9}([^\n.:]{0,200})[.:]?(\n?)", re.I)
 _SENTENCE_END = re.compile(r"(?<=[a-z)”\"]\.)\s+|\n")
 _AUDIT_OPINION = re.compile(r"[Ww]e have audited the (?:accompanying|consolidated)")
-_LONGEST_POINTER = 5000
-_MOST_OWN_WORDS = 60
-"""A pointer may add a remark. With more words than this beside its references, a section has text of its own.
-One that opens by incorporating its text may say four times as much."""
+_MAX_POINTER_CHARACTERS = 5000
+_REMARK_WORDS = 60
+"""A section that points elsewhere may add a short remark. With more words than this, it has text of its own.
+The limit is four times as high if the section opens with "incorporated by reference"."""
 
 
 def section_status(text: str, topic: str | None = None) -> str:
     if topic == "mdna" and _AUDIT_OPINION.search(text):  # it has run on into the statements
         return "suspect"
-    if len(text) > _LONGEST_POINTER:
+    if len(text) > _MAX_POINTER_CHARACTERS:
         return "found"
     body = without_heading(text)
     sentences = _SENTENCE_END.split(body)
     own_words = sum(len(sentence.split()) for sentence in sentences if not _POINTER.search(sentence))
     opens_with_reference = re.search(r"\bincorporated\b.{0,40}\breference", sentences[0], re.I) is not None
-    if any(map(_POINTER.search, [text, *sentences])) and own_words <= _MOST_OWN_WORDS * (1 + 3 * opens_with_reference):
+    if any(map(_POINTER.search, [text, *sentences])) and own_words <= _REMARK_WORDS * (1 + 3 * opens_with_reference):
         return "pointer"
-    if not body or (own_words <= _MOST_OWN_WORDS and _NOTHING.search(text)):
+    if not body or (own_words <= _REMARK_WORDS and _NOTHING.search(text)):
         return "not_applicable"
     return "found"
 
 
 def without_heading(text: str) -> str:
-    """The text may go on in the heading's own line."""
+    """Removes the Item's heading. The section's text may begin on the heading's own line."""
     heading = _OWN_HEADING.match(text)
     if not heading:
         return text.strip()

@@ -1,4 +1,4 @@
-"""Users' texts with their sentences and list items marked: as in FinSBD-2019 or FinSBD-2, or as a row a span."""
+"""Users' texts with labelled sentences and list items, as in FinSBD-2019 or FinSBD-2, or one row per span."""
 
 import json
 import re
@@ -27,7 +27,7 @@ NAMES: Names = {
     "kind": ("kind", "label", "type"),
     "split": ("split",),
 }
-_LONGEST = 5_000_000
+_MAX_LEN = 5_000_000
 
 
 def read_boundary_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
@@ -41,17 +41,17 @@ def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
 
 
 def _texts(table: UserTable) -> Iterator[Record | Rejected]:
-    """One bad span takes back its whole text, which would otherwise teach that no sentence stands there."""
-    spoiled: set[str] = set()
+    """One bad span rejects its whole text. Otherwise the model would learn that there is no sentence in that place."""
+    rejected: set[str] = set()
     by_text: defaultdict[str, list[Record]] = defaultdict(list)
-    for result in table.records(partial(_marks, table, spoiled)):
+    for result in table.records(partial(_marks, table, rejected)):
         if isinstance(result, Rejected):
             yield result
         else:
             by_text[result["text"]].append(result)
     for text, rows in by_text.items():
         try:
-            yield from [] if text in spoiled else [_joined(text, rows)]
+            yield from [] if text in rejected else [_joined(text, rows)]
         except BadInput as error:
             yield Rejected(str(error))
 
@@ -70,10 +70,10 @@ def _joined(text: str, rows: list[Record]) -> Record:
     return rows[0] | spans | {"digest": digest(text)}
 
 
-def _marks(table: UserTable, spoiled: set[str], row: Row) -> Iterator[Record]:
+def _marks(table: UserTable, rejected: set[str], row: Row) -> Iterator[Record]:
     text = table.cell(row, "text")
-    if not isinstance(text, str) or len(text) > _LONGEST:
-        raise BadInput(f"its text is {f'over {_LONGEST:,} characters; split it' if isinstance(text, str) else 'empty'}")
+    if not isinstance(text, str) or len(text) > _MAX_LEN:
+        raise BadInput(f"its text is {f'over {_MAX_LEN:,} characters; split it' if isinstance(text, str) else 'empty'}")
     try:
         sentences = [_span(text, each) for each in _listed(table, row, "sentence")] + _by_tokens(table, row, text)
         items = [_span(text, each) for name in _ITEMS for each in _listed(table, row, name)]
@@ -86,7 +86,7 @@ def _marks(table: UserTable, spoiled: set[str], row: Row) -> Iterator[Record]:
             raise BadInput("it marks no sentence and no item")
         yield {"text": text, "sentences": sentences, "items": items, "split": read_split(table.cell(row, "split"))}
     except BadInput:
-        spoiled.add(text)
+        rejected.add(text)
         raise
 
 

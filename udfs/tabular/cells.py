@@ -1,4 +1,4 @@
-"""Single cells: gaps, plain text and identifiers."""
+"""Reads single cells: missing values, plain text, whole numbers and identifiers."""
 
 import json
 import re
@@ -31,7 +31,7 @@ def plain(value: object) -> str | None:
 
 
 def is_gap(value: object) -> bool:
-    """For a column where `NA` and its like cannot be real values, as they can for a ticker."""
+    """Whether the cell marks a missing value. Do not use it for tickers, where `NA` is a real value."""
     return value is None or (isinstance(value, str) and value.strip().lower() in _MISSING)
 
 

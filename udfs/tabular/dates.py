@@ -17,7 +17,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _NUMERIC = re.compile(r"(?<![\d:])(\d{1,2})([-/. ])\s?(\d{1,2})[-/., ]\s?(\d{4}|\d{2})(?![\d:])")
 _CLEAR = re.compile(r"\d{4}[-/. ]\d\d?[-/. ]|\d{8}|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.I)
-_FIRST_SHORT_YEAR = 50
+_CENTURY_PIVOT = 50
 """49 is 2049, and 50 is 1950."""
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _ZONES = {name: ZoneInfo(zone) for name, zone in ABBREVIATIONS.items()}
@@ -29,21 +29,21 @@ class AmbiguousDate(BadInput):
 
 class _Spellings(parser.parserinfo):  # type: ignore[misc]
     def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """dateutil's own century moves with the clock."""
-        return year if century_specified or year > 99 else year + (2000 if year < _FIRST_SHORT_YEAR else 1900)
+        """Uses a fixed pivot for two-digit years, because dateutil's own depends on the current date."""
+        return year if century_specified or year > 99 else year + (2000 if year < _CENTURY_PIVOT else 1900)
 
 
 _SPELLINGS = _Spellings()
 
 
 def date_order(column: Iterable[object], latest: date | None = None) -> DateOrder | None:
-    """How to read 01/02/24 in this column: in the only order that makes dates of its values, none after `latest`."""
-    orders, is_told = set(_ORDERS), False
+    """Returns the one order, if there is exactly one, in which all values like 01/02/24 are dates up to `latest`."""
+    orders, has_evidence = set(_ORDERS), False
     for value in column:
         if (match := _numeric(str(value).strip())) and (readings := _readings(match)):
             orders &= {order for order, day in readings.items() if not latest or day <= latest} or set(readings)
-            is_told = True
-    return orders.pop() if is_told and len(orders) == 1 else None
+            has_evidence = True
+    return orders.pop() if has_evidence and len(orders) == 1 else None
 
 
 def read_date(value: object, order: DateOrder | None) -> tuple[date, datetime | None]:

@@ -28,8 +28,8 @@ _RELATIONS = {
     **dict.fromkeys(["definition", "explanatoryNote"], "definition"),
     **dict.fromkeys(["subClassOf", "broader", "type"], "parent"),
 }
-"""By a predicate's last part, since FIBO has moved its own between namespaces."""
-_LONGEST = 20_000
+"""Keyed by the last part of a predicate's URI, since FIBO has moved its predicates between namespaces."""
+_MAX_DEFINITION_CHARACTERS = 20_000
 
 
 def read_glossary(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
@@ -41,7 +41,7 @@ def read_glossary(data: bytes, path: PurePosixPath, options: Options) -> Iterato
 
 
 def _archive(data: bytes) -> Iterator[Record]:
-    """Its other files are a licence and catalogues."""
+    """Reads the RDF files of a tar archive, and skips other files such as the licence and catalogues."""
     try:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
             members = [each for each in archive if PurePosixPath(each.name).suffix in _FORMATS and each.isfile()]
@@ -55,14 +55,14 @@ def _archive(data: bytes) -> Iterator[Record]:
 
 
 def _statements(data: bytes, path: PurePosixPath) -> Iterator[Record]:
-    """Of classes and individuals, in English. Imports are not followed."""
+    """Yields the English statements about classes and individuals. Imports are not followed."""
     from rdflib import Graph, Literal, URIRef
     from rdflib.exceptions import ParserError
 
     try:
         graph = Graph().parse(data=data, format=_FORMATS[path.suffix.lower()])
     except (SAXException, SyntaxError, ParserError) as error:
-        raise BadInput(f"{path.name} is not sound RDF ({error!s:.200})") from error
+        raise BadInput(f"{path.name} is not valid RDF ({error!s:.200})") from error
     others = {each for each, _, kind in graph if re.search("w3.org/.*#(?:Ontology|.*Property)$", str(kind))}
     for concept, predicate, value in graph:
         relation = _RELATIONS.get(re.split("[#/]", str(predicate))[-1])
@@ -84,8 +84,8 @@ def _entry(table: UserTable, row: Row) -> Iterator[Record]:
     if not (term := name_in(table, row, "term")):
         raise BadInput("its term is empty")
     definition, synonyms = known(table.cell(row, "definition")) or "", table.cell(row, "synonyms")
-    if len(definition) > _LONGEST:
-        raise BadInput(f"its definition is over {_LONGEST:,} characters")
+    if len(definition) > _MAX_DEFINITION_CHARACTERS:
+        raise BadInput(f"its definition is over {_MAX_DEFINITION_CHARACTERS:,} characters")
     synonyms = synonyms if isinstance(synonyms, list) else re.split("[,;|]", known(synonyms) or "")
     said = [("name", term), ("definition", definition), ("parent", (name_in(table, row, "parent") or "").lower())]
     for relation, value in (*said, *(("synonym", str(each)) for each in synonyms)):

@@ -17,7 +17,7 @@ _ANSWERS: dict[float | str, bool] = {
     **dict.fromkeys([1.0, "true", "yes", "y", "risk"], True),
     **dict.fromkeys([0.0, "false", "no", "n", "other", "norisk", "notrisk", "nonrisk"], False),
 }
-_LONGEST = 20_000
+_MAX_CHARACTERS = 20_000
 
 
 def read_risk_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
@@ -31,12 +31,14 @@ def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
 
 
 def _label(table: UserTable, row: Row) -> Iterator[Record]:
-    """A row without a label is one that the user has not come to yet."""
+    """A row with an empty label is skipped, since the user has not labelled it yet."""
     text, written = plain(table.cell(row, "text")), known(table.cell(row, "label"))
     if written is None:
         return
     if (answer := _ANSWERS.get(min(readings(written), default=re.sub(r"[\s_-]", "", written.lower())))) is None:
         raise BadInput(f"the label {written[:40]!r} is neither 1, yes, true or risk nor 0, no, false or other")
-    if not text or len(text) > _LONGEST:
-        raise BadInput(f"its text is {f'over {_LONGEST:,} characters, and so no sentence' if text else 'empty'}")
+    if not text or len(text) > _MAX_CHARACTERS:
+        raise BadInput(
+            f"its text is {f'over {_MAX_CHARACTERS:,} characters, too long for a sentence' if text else 'empty'}"
+        )
     yield {"text": " ".join(re.sub(r"^'(?=[=+@-])", "", text).split()), "is_risk": answer}

@@ -9,13 +9,13 @@ from finlake.errors import BadInput
 
 DecimalMark = Literal[".", ","]
 
-_SIGNS = "$€£¥"
+_CURRENCY = "$€£¥"
 _SCALES = {"%": -2, "K": 3, "k": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
 """Powers of ten."""
 _NUMBER = re.compile(
-    rf"[{_SIGNS}]?\s?(?P<open>\()?(?P<minus>[-−–])?\+?[{_SIGNS}]?\s?(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?\.?)"
+    rf"[{_CURRENCY}]?\s?(?P<open>\()?(?P<minus>[-−–])?\+?[{_CURRENCY}]?\s?(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?\.?)"
     rf"(?P<power>[eE][-+]?[0-9]{{1,3}})?\s?(?P<scale>{'|'.join(_SCALES)})?"
-    rf"[{_SIGNS}]?(?(open)\))(?P<trailing>-)?\s?[{_SIGNS}]?"
+    rf"[{_CURRENCY}]?(?(open)\))(?P<trailing>-)?\s?[{_CURRENCY}]?"
 )
 _GROUPED = (
     r"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{0}'’\s][0-9]{{3}})+|[1-9][0-9]?(?:{0}[0-9]{{2}})+{0}[0-9]{{3}})(?:{1}[0-9]*)?"
@@ -40,7 +40,7 @@ def marks_of(value: object) -> frozenset[DecimalMark]:
 
 
 def is_doubtful(value: object, marks: frozenset[DecimalMark]) -> bool:
-    """Whether a cell with these marks has two values, as 1,234 has."""
+    """Whether the cell's value depends on the decimal mark, as that of 1,234 does. `marks` is from `marks_of`."""
     return len(marks) == 2 and isinstance(value, str) and ("," in value or "." in value)
 
 

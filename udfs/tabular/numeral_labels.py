@@ -21,7 +21,7 @@ NAMES: Names = {
     "entity_end": ("entity_end",),
     "split": ("split",),
 }
-_LONGEST = 20_000
+_MAX_CHARACTERS = 20_000
 
 
 def read_numeral_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
@@ -35,20 +35,20 @@ def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
 
 
 def _label(table: UserTable, row: Row) -> Iterator[Record]:
-    """A row without an entity is one that the user has not come to yet."""
+    """A row with an empty entity is skipped, since the user has not labelled it yet."""
     text = table.cell(row, "text")
-    if not isinstance(text, str) or len(text) > _LONGEST:
-        raise BadInput(f"its text is {f'over {_LONGEST:,} characters' if isinstance(text, str) else 'empty'}")
+    if not isinstance(text, str) or len(text) > _MAX_CHARACTERS:
+        raise BadInput(f"its text is {f'over {_MAX_CHARACTERS:,} characters' if isinstance(text, str) else 'empty'}")
     if not (entity := _span(table, row, text, "entity")):
         return
     if not (numeral := _span(table, row, text, "numeral")):
-        raise BadInput("it names no numeral")
+        raise BadInput("it has an entity but no numeral")
     spans = dict(zip(("numeral_start", "numeral_end", "entity_start", "entity_end"), (*numeral, *entity), strict=True))
     yield {"text": text, **spans, "split": read_split(table.cell(row, "split"))}
 
 
 def _span(table: UserTable, row: Row, text: str, name: str) -> tuple[int, int] | None:
-    """From its offsets, its words, or both, which must then agree."""
+    """Finds the numeral or entity from its offsets, its text, or both. If both are given, they must agree."""
     written = plain(table.cell(row, name))
     start, end = (whole_number(each, table.cell(row, each), 0, len(text)) for each in (f"{name}_start", f"{name}_end"))
     if start is None:
@@ -66,7 +66,7 @@ def _span(table: UserTable, row: Row, text: str, name: str) -> tuple[int, int] |
 def _only_place(text: str, written: str, name: str) -> tuple[int, int]:
     places = [each.span() for each in re.finditer(rf"(?i)(?<!\w)(?<!\d[.,]){re.escape(written)}(?![.,]?\d)", text)]
     if len(places) != 1:
-        raise BadInput(f"the {name} {written[:60]!r} stands {len(places)} times in the text; give `{name}_start`")
+        raise BadInput(f"the {name} {written[:60]!r} occurs {len(places)} times in the text; give `{name}_start`")
     return places[0]
 
 

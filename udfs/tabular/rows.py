@@ -22,18 +22,18 @@ from finlake.udfs.tabular.sizes import refuse_swollen_parquet, refuse_swollen_wo
 SUFFIXES = frozenset([".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods"])
 
 _SEPARATORS = ",;\t|"
-_TITLE_LINES = 20
-_EVEN_ROWS = 3
-"""After so many rows that all have every cell, a last one without them was not typed that way."""
+_HEADER_SEARCH_LINES = 20
+_FULL_ROWS = 3
+"""If at least this many rows are complete and only the last one is short, the file was probably truncated."""
 _JSON = re.compile(r"\s*(?:\[\s*)?\{")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class Row(NamedTuple):
     place: str
-    """Where a person finds it: `line 7` or `row 7`."""
+    """The row's location for error messages, such as `line 7` or `row 7`."""
     values: dict[str, Any]
-    """Without the empty ones."""
+    """The non-empty cells, by column name."""
     fault: str | None = None
 
 
@@ -44,14 +44,14 @@ class Sheet:
     read: Callable[[], Iterable[Row]]
     separator: str | None = None
     name: str | None = None
-    """In a workbook with several tables."""
+    """The sheet's name, set only if the workbook has several tables."""
 
     def __iter__(self) -> Iterator[Row]:
         return (row for row in self.read() if row.values or row.fault)
 
 
 def open_sheets(data: bytes, needs: Collection[str], least: int = 1) -> list[Sheet]:
-    """A header is the first line that names `least` of the columns in `needs`. The content tells the format."""
+    """Detects the format from the content. The header is the first line with `least` of the columns in `needs`."""
     if data.startswith(b"PAR1"):
         return [Sheet(partial(_parquet, data))]
     if data.startswith(_WORKBOOK):
@@ -60,7 +60,7 @@ def open_sheets(data: bytes, needs: Collection[str], least: int = 1) -> list[She
     if _JSON.match(text):
         return [Sheet(partial(_json, text))]
     csv.field_size_limit(MAX_BYTES)
-    top = [line.rstrip("\r\n") for line in islice(_lines(text), _TITLE_LINES)]
+    top = [line.rstrip("\r\n") for line in islice(_lines(text), _HEADER_SEARCH_LINES)]
     for number, line in enumerate(top, 1):
         for separator, cells in _splits(line):
             if _is_header(cells, needs, least):
@@ -122,7 +122,7 @@ def _is_header(cells: Sequence[object], needs: Collection[str], least: int) -> b
 def _no_header(needs: Collection[str], top: Iterable[Sequence[object]]) -> BadInput:
     widest = ", ".join(str(cell) for cell in max(top, key=lambda cells: sum(cell != "" for cell in cells), default=[]))
     return BadInput(
-        f"no header with a column {_either(needs)} was found in the first {_TITLE_LINES} lines, "
+        f"no header with a column {_either(needs)} was found in the first {_HEADER_SEARCH_LINES} lines, "
         f"of which the widest is {widest[:200]!r}"
     )
 
@@ -151,11 +151,11 @@ def _workbook(data: bytes, needs: Collection[str], least: int) -> Iterator[Sheet
     except CalamineError as error:
         raise BadInput(f"this is not a spreadsheet, or it is damaged or locked ({error})") from error
     headers = {
-        name: next((n for n, cells in enumerate(grid[:_TITLE_LINES], 1) if _is_header(cells, needs, least)), 0)
+        name: next((n for n, cells in enumerate(grid[:_HEADER_SEARCH_LINES], 1) if _is_header(cells, needs, least)), 0)
         for name, grid in grids.items()
     }
     if not any(headers.values()):
-        raise _no_header(needs, (cells for grid in grids.values() for cells in grid[:_TITLE_LINES]))
+        raise _no_header(needs, (cells for grid in grids.values() for cells in grid[:_HEADER_SEARCH_LINES]))
     tables = {name: above for name, above in headers.items() if above}
     for name, above in tables.items():
         header, place = grids[name][above - 1], f"sheet {name}, " * (len(grids) > 1)
@@ -208,7 +208,7 @@ def _delimited(text: str, above: int, separator: str, header: list[str]) -> Iter
             row = Row(f"line {line}", {})
             if 0 < short < len(header) and 1 < len(cells) == len(header) - short + 1:
                 # Two short rows add up to one, so a line break has cut a cell in two.
-                fault = "it has too few cells; if a line break cuts the row, put that text in double quotes"
+                fault = "it has too few cells; if a cell holds a line break, put the cell in double quotes"
                 previous, row = Row(previous.place, {}, fault), Row(row.place, {}, fault)
             elif len(cells) > len(header) and "".join(cells[len(header) :]).strip():
                 fault = f"it has more cells than the header; put text that holds {separator!r} in double quotes"
@@ -221,7 +221,7 @@ def _delimited(text: str, above: int, separator: str, header: list[str]) -> Iter
             widths[short] += 1
     except csv.Error as error:
         raise BadInput(f"line {line}: a double quote is left open or not doubled inside a cell ({error})") from error
-    is_only_short_row = 0 < short < len(header) and widths[len(header)] == widths.total() - widths[0] - 1 >= _EVEN_ROWS
+    is_only_short_row = 0 < short < len(header) and widths[len(header)] == widths.total() - widths[0] - 1 >= _FULL_ROWS
     if is_only_short_row and len(header) > 2 and not text.endswith(("\n", "\r")):
         previous = Row(previous.place, {}, "it has too few cells and no line break, so the file seems to be cut off")
     yield previous

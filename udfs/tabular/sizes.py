@@ -11,19 +11,19 @@ import pyarrow.parquet as pq
 from finlake.errors import BadInput
 from finlake.udfs.files import MAX_BYTES
 
-ALWAYS_ALLOWED, MOST_SWELLING = 256 << 20, 1000
-"""Parquet may unpack to so many bytes, or to so many times its size. Tables of prices reach about 60 times."""
+ALWAYS_ALLOWED_BYTES, MAX_EXPANSION = 256 << 20, 1000
+"""A Parquet file may unpack to the larger of these bytes and this multiple of its size. Prices reach about 60 times."""
 
 _ROW_BYTES, _CELL_BYTES = 200, 8
 
 
 def refuse_swollen_parquet(data: bytes) -> None:
-    allowed, total = max(ALWAYS_ALLOWED, MOST_SWELLING * len(data)), 0
+    allowed, total = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * len(data)), 0
     for size in _sizes(data, allowed):
         if (total := total + size) > allowed:
             raise BadInput(
                 f"this Parquet file of {len(data):,} bytes unpacks to more than {allowed >> 20:,} MiB, which is over "
-                f"{MOST_SWELLING:,} times its size; split it, or drop its repeated rows"
+                f"{MAX_EXPANSION:,} times its size; split it, or drop its repeated rows"
             )
 
 
@@ -35,15 +35,15 @@ def refuse_swollen_workbook(data: bytes) -> None:
 
 
 def _sizes(data: bytes, allowed: int) -> Iterator[int]:
-    """First what the footer tells. It counts a repeated text once, so then the texts are added up, still packed."""
+    """Yields the sizes in the footer, then those of the strings, since the footer counts a repeated string once."""
     footer = pq.read_metadata(pa.BufferReader(data))
     chunks = [footer.row_group(g).column(c) for g in range(footer.num_row_groups) for c in range(footer.num_columns)]
     yield footer.num_rows * _ROW_BYTES
     for number, chunk in enumerate(chunks):
-        width = footer.schema.column(number % footer.num_columns).length  # of a type that has a fixed one
+        width = footer.schema.column(number % footer.num_columns).length  # set only for fixed-width types
         yield chunk.total_uncompressed_size + chunk.num_values * max(_CELL_BYTES, width)
     texts = [chunk for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]
-    # A text that is stored as a change to the one before it cannot stay packed, so few rows are read at a time.
+    # Delta-encoded strings cannot be read as a dictionary, so they are read a few rows at a time.
     unpacked = [chunk for chunk in texts if any(name.startswith("DELTA") for name in chunk.encodings)]
     paths = {chunk.path_in_schema for chunk in texts}
     file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=paths - {each.path_in_schema for each in unpacked})

@@ -12,7 +12,7 @@ from finlake.udfs.tabular.cells import is_gap, plain
 from finlake.udfs.tabular.rows import Row
 
 NAMES: Names = {"term": ("term", "terms", "hyponym"), "label": ("label", "labels", "hypernym", "class", "category")}
-_LONGEST = 200
+_MAX_CHARACTERS = 200
 
 
 def read_term_labels(data: bytes, path: PurePosixPath, options: Options) -> Iterator[Record | Rejected]:
@@ -25,8 +25,8 @@ def name_in(table: UserTable, row: Row, column: str) -> str | None:
     if isinstance(value, list | dict):
         raise BadInput(f"its {column} is a list or an object; give one {column} a row")
     name = " ".join((plain(value) or "").split())
-    if len(name) > _LONGEST:
-        raise BadInput(f"its {column} is over {_LONGEST} characters")
+    if len(name) > _MAX_CHARACTERS:
+        raise BadInput(f"its {column} is over {_MAX_CHARACTERS} characters")
     if is_gap(name) or not name:
         return None
     if not re.search(r"[^\W_]", name):

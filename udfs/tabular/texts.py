@@ -1,4 +1,4 @@
-"""A table of ready text as rows of `documents`."""
+"""Reads a user's table of already extracted text as rows of `documents`."""
 
 import re
 from collections import defaultdict
@@ -76,7 +76,7 @@ def _entry(row: Row, date_column: str, order: DateOrder | None) -> _Entry:
         raise BadInput(f"the kind {kind!r} is not one of {', '.join(KINDS)}")
     facts |= {
         "kind": kind and kind.lower(),
-        # Taken for a name, `N/A` would make one firm of all that lack a ticker. `NA` is a real one.
+        # Treating `N/A` as a ticker would merge all firms that lack one. `NA`, however, is a real ticker.
         "ticker": read_ticker(facts["ticker"]) if is_gap(facts["ticker"]) else facts["ticker"].upper(),
         "company": known(facts["company"]),
         "form": form and form.upper(),
@@ -93,7 +93,7 @@ def _entry(row: Row, date_column: str, order: DateOrder | None) -> _Entry:
 
 
 def _period(values: dict[str, Any], order: DateOrder | None) -> date | None:
-    """Such a column stays an attribute too, and may hold anything, such as `Q1`."""
+    """Returns the period's end, if a period column holds a date. Such a column may hold anything, such as `Q1`."""
     for name in filter(values.__contains__, _PERIOD_COLUMNS):
         try:
             return read_date(values[name], order)[0]

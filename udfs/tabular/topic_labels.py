@@ -24,7 +24,7 @@ def read_topic_labels(data: bytes, path: PurePosixPath, options: Options) -> Ite
 
 
 def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
-    """A tree that lacks a branch would tag its texts with the others, so one fault refuses all of it."""
+    """One bad row rejects the whole tree, because texts on a missing branch would be tagged with other topics."""
     for name in ("label", "keyword"):
         table.need([name])
     spellings: dict[str, str] = {}
@@ -48,7 +48,7 @@ def _read_table(table: UserTable) -> Iterator[Record | Rejected]:
 
 
 def _topic(table: UserTable, spellings: dict[str, str], row: Row) -> Iterator[Record]:
-    """Labels that differ in case are one, spelled as it first stands."""
+    """Labels that differ only in case are the same label, and keep their first spelling."""
     label, parent, keyword = (name_in(table, row, name) for name in NAMES)
     if not label:
         raise BadInput("its label is empty")
@@ -61,6 +61,6 @@ def _check_keyword(topic: Record, is_leaf: bool, marked: dict[str, str]) -> None
     if not is_leaf:
         return
     if not (key := " ".join(stems(keyword or ""))):
-        raise BadInput(f"the leaf {label!r} needs a keyword that is more than a figure or a word such as 'the'")
+        raise BadInput(f"the leaf {label!r} needs a keyword other than a number or a stop word such as 'the'")
     if marked.setdefault(key, label) != label:
-        raise BadInput(f"the keyword {keyword!r} marks {marked[key]!r} too; give each leaf its own")
+        raise BadInput(f"the keyword {keyword!r} also belongs to {marked[key]!r}; give each leaf its own")

@@ -16,7 +16,7 @@ _TONES = ("positive", "negative")
 _WORD = ("word", "words", "term", "entry", "token", "x")
 _CATEGORY = ("category", "sentiment", "polarity", "label", "tone", "class", "score", "value", "y")
 _SPELLINGS = {"positiv": "positive", "negativ": "negative"}
-"""The General Inquirer's. Its column `pos` means position, so the short names hold only in cells."""
+"""The General Inquirer's column names. Its column `pos` means position, so `_SHORT` applies only to cell values."""
 _SHORT = {"pos": "positive", "+": "positive", "neg": "negative", "-": "negative"}
 _MODALS = {1.0: "strong_modal", 3.0: "weak_modal"}
 """Master files up to 2018 have one column, `modal`, in which 2 is moderate."""
@@ -30,7 +30,7 @@ _MAX_ENTRIES = 1_000_000
 
 
 def read_word_list(data: bytes) -> list[Entry]:
-    """A row a word, with a category or a signed score; or a column a category, as flags or as lists of words."""
+    """Reads one row per word, with a category or a signed score, or one column per category, of flags or of words."""
     rows = read_rows(data, needs=[*_WORD, *_TONES])
     if len(rows) > _MAX_ENTRIES:
         raise BadInput(f"a word list may have {_MAX_ENTRIES:,} rows at most")

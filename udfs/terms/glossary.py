@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from finlake.udfs.terms.names import inclusions, is_acronym, key_of, short_key, words_in
 
-_DEPTH = 6
+_MAX_DEPTH = 6
 
 
 class Glossary:
@@ -44,7 +44,7 @@ class Glossary:
         return " ".join([*names, *(text for each in concepts for text in self._values.get((each, "definition"), []))])
 
     def examples(self, labels: Sequence[str]) -> Iterator[tuple[str, int]]:
-        """Each name and definition of the concepts under a label's own, with the nearest such label."""
+        """Yields the names and definitions of the concepts below each label's concept, each with its nearest label."""
         anchors: dict[str, int] = {}
         for key, is_named in zip(self._by_key, inclusions(list(self._by_key), labels)[..., 1], strict=True):
             for number in is_named.nonzero()[0].tolist():
@@ -60,7 +60,7 @@ class Glossary:
 
     def _nearest(self, concept: str, anchors: dict[str, int]) -> set[int]:
         level = {concept}
-        for _ in range(_DEPTH):
+        for _ in range(_MAX_DEPTH):
             if found := {anchors[each] for each in level if each in anchors}:
                 return found
             parents = {parent for each in level for parent in self._values.get((each, "parent"), [])}

@@ -13,8 +13,8 @@ Ints = NDArray[np.int64]
 Weights = dict[str, Any]
 
 _NEIGHBOURS = 10
-_SURE = 30
-"""Added for the one label that a term holds."""
+_SOLE_LABEL_BONUS = 30
+"""Added to a label's score if it is the only label whose name occurs in the term."""
 
 
 def _logistic(rows: Floats, classes: Ints) -> Floats:
@@ -30,7 +30,7 @@ def _svm(rows: Any, classes: Ints) -> Floats:
 
 
 def _npmi(rows: Floats, classes: Ints) -> Floats:
-    """Of each class with each sparse dimension, where it is positive."""
+    """Weights from the positive part of the NPMI between each class and each sparse dimension."""
     joint = rows.T @ np.eye(classes.max() + 1)[classes] + 1e-9
     joint /= joint.sum(0) * joint.shape[1]  # every class weighs the same, or the largest would win most
     information = np.log(joint / np.outer(joint.sum(1), joint.sum(0))) / -np.log(joint)
@@ -38,7 +38,7 @@ def _npmi(rows: Floats, classes: Ints) -> Floats:
 
 
 def _linear(fitted: Any) -> Floats:
-    """A column a class, with the intercepts as the last row. For two classes, scikit-learn keeps only one."""
+    """Returns one column per class, with the intercepts as the last row. For two classes, scikit-learn has only one."""
     weights = np.vstack([fitted.coef_.T, fitted.intercept_])
     return weights if weights.shape[1] > 1 else np.hstack([-weights, weights]) / 2
 
@@ -63,7 +63,7 @@ def fit_methods(views: Views, classes: Ints, examples: Floats, example_classes: 
 
 
 def member_scores(weights: Weights, views: Views) -> dict[str, Floats]:
-    """What the ensemble adds up."""
+    """Returns the scores of each method in the ensemble."""
     scores = {name: views[name] @ weights[name][:-1] + weights[name][-1] for name in _LINEAR}
     cosines = views["sentence"] @ weights["neighbours"].T
     is_near = cosines >= np.sort(cosines)[:, -min(_NEIGHBOURS, cosines.shape[1]), None]
@@ -75,7 +75,7 @@ def member_scores(weights: Weights, views: Views) -> dict[str, Floats]:
 
 def method_scores(members: dict[str, Floats], blend: Floats) -> dict[str, Floats]:
     is_held = members["held"] > 0
-    only = _SURE * is_held * (is_held.sum(1, keepdims=True) == 1)
+    only = _SOLE_LABEL_BONUS * is_held * (is_held.sum(1, keepdims=True) == 1)
     scores = {f"inclusion_{name}": members[name] + only for name in ("word2vec", "bert")}
     scores |= {name: members[name] for name in ("definitions", "sparse", "neighbours", "sentence", "tuned")}
     return scores | {"ensemble": np.stack(list(members.values()), -1) @ blend}

@@ -1,23 +1,21 @@
-"""The instruments that English prose names: phrases that end in a noun such as `swap`, and their acronyms."""
+"""Finds financial instruments in English prose: phrases that end in a noun such as `swap`, and their acronyms."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from finlake.udfs.terms.names import is_acronym, short_key, singular
+from finlake.udfs.text.words import word_set
 from finlake.udfs.tone.lexicon import STOP_WORDS
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_HEADS = _words("bond debenture swap swaption warrant derivative sukuk gilt etf reit ucits repo treasury")
-_PLURAL_HEADS = _words("future option forward note stock equity loan deposit bill")
+_HEADS = word_set("bond debenture swap swaption warrant derivative sukuk gilt etf reit ucits repo treasury")
+_PLURAL_HEADS = word_set("future option forward note stock equity loan deposit bill")
 """Alone, these are instruments only in the plural: "in the future", "at its option"."""
-_GENERAL_HEADS = _words("security instrument fund share trust scheme receipt obligation contract agreement certificate")
-"""Instruments only in the plural or in lower case, and after a word of `_KINDS`."""
-_KINDS = _words(
+_GENERAL_HEADS = word_set(
+    "security instrument fund share trust scheme receipt obligation contract agreement certificate"
+)
+"""Instruments only in the plural or in lower case, and after a word of `_INSTRUMENT_MODIFIERS`."""
+_INSTRUMENT_MODIFIERS = word_set(
     "backed linked debt equity income convertible preferred preference ordinary common market derivative traded "
     "hedge mutual index investment depositary depository loan mortgage bond repurchase forward future futures option "
     "options swap currency exchange rate coupon yield grade government treasury municipal sovereign end ended "
@@ -28,7 +26,7 @@ _FIXED = re.compile(
     r"|(?:options?|swaps?|futures?) on (?:futures|swaps|indices|currencies))\b",
     re.I,
 )
-_NO_KIND = STOP_WORDS | _words(
+_NOT_MODIFIERS = STOP_WORDS | word_set(
     "may might must shall will can also certain various several many either neither including include includes "
     "included involve involves involving regarding using use uses used utilise utilize buy buys buying sell sells "
     "selling sold purchase purchases purchased purchasing hold holds holding held write writes writing written acquire "
@@ -41,7 +39,7 @@ _NO_KIND = STOP_WORDS | _words(
     "excluding another accompanying see since net behind regards"
 )
 _WORD = re.compile(r"[^\W\d_]+|\S")
-_MOST_KINDS = 4
+_MAX_MODIFIERS = 4
 _DEFINED = re.compile(r"\(\s*(?:(?:the|an?|or)\s+)?[\"“‘']?(\w{2,8})[\"”’']?\s*\)")
 _EXAMPLES = re.compile(r"[\s,(]*(?:such as|including|for example|e\.g\.|especially)(?:,? but not limited to)?[\s,:]*")
 _LISTED = re.compile(r"(?:[\s,]|\b(?:and|or)\b|/)+")
@@ -57,7 +55,7 @@ class Mention(NamedTuple):
 
 
 def defined_acronyms(sentences: Sequence[str]) -> dict[str, str]:
-    """Those in brackets after an instrument that has their letters in order. The first definition counts."""
+    """Finds acronyms in brackets after an instrument whose name has their letters in order. The first one counts."""
     found: dict[str, str] = {}
     for text in sentences:
         for bracket in (each for each in _DEFINED.finditer(text) if is_acronym(each[1])):
@@ -71,7 +69,7 @@ def defined_acronyms(sentences: Sequence[str]) -> dict[str, str]:
 
 
 def mentions(text: str, acronyms: Mapping[str, str]) -> list[Mention]:
-    """In one sentence. Of two that overlap, the one that starts first counts."""
+    """Finds the instruments in one sentence. Of two mentions that overlap, the one that starts first is kept."""
     short = (each for each in _WORD.finditer(text) if is_acronym(each[0]) and short_key(each[0]) in acronyms)
     candidates = [*(Mention(*each.span(), acronyms[short_key(each[0])], True) for each in short), *_phrases(text)]
     found: list[Mention] = []
@@ -90,11 +88,11 @@ def _phrases(text: str) -> Iterator[Mention]:
         if head not in _HEADS and head not in _PLURAL_HEADS and head not in _GENERAL_HEADS:
             continue
         first = last
-        while first and last - first < _MOST_KINDS and _is_kind(words[first - 1], text[tokens[first - 1].end()]):
+        while first and last - first < _MAX_MODIFIERS and _is_modifier(words[first - 1], text[tokens[first - 1].end()]):
             first -= 1
         following = words[last + 1] if last + 1 < len(words) else "."
-        is_plural, is_kind = head != word, first < last and words[last - 1] in _KINDS
-        is_last = is_plural or not following.isalpha() or following in _NO_KIND  # not the "bond" of "bond prices"
+        is_plural, is_kind = head != word, first < last and words[last - 1] in _INSTRUMENT_MODIFIERS
+        is_last = is_plural or not following.isalpha() or following in _NOT_MODIFIERS  # not the "bond" of "bond prices"
         if head in _GENERAL_HEADS:
             is_last &= is_kind and (is_plural or (tokens[last][0].islower() and head != "share"))
         elif head in _PLURAL_HEADS:
@@ -108,8 +106,8 @@ def _is_hyphen(text: str, token: re.Match[str]) -> bool:
     return token[0] in "-‐‑" and text[token.start() - 1 : token.start()].isalpha()
 
 
-def _is_kind(word: str, after: str) -> bool:
-    return word.isalpha() and (after in "-‐‑" or (len(word) > 1 and word not in _NO_KIND)) and word != "sub"
+def _is_modifier(word: str, after: str) -> bool:
+    return word.isalpha() and (after in "-‐‑" or (len(word) > 1 and word not in _NOT_MODIFIERS)) and word != "sub"
 
 
 def _term(written: str) -> str:

@@ -49,7 +49,7 @@ def head_phrase(words: list[str]) -> list[str]:
 
 
 def inclusions(terms: Sequence[str], labels: Sequence[str]) -> Floats:
-    """By term and label: whether the term holds the label, and whether as its head. `MMIs` match by initials."""
+    """For each term and label: whether the term contains the label, and whether as its head. Initials match too."""
     found, names = np.zeros((len(terms), len(labels), 2)), [f" {key_of(label)} " for label in labels]
     for row, term in enumerate(terms):
         words = words_in(term)

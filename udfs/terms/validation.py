@@ -11,12 +11,12 @@ from finlake.udfs.terms.methods import Ints, Weights, fit_methods, member_scores
 from finlake.udfs.terms.views import Views
 
 _FOLDS, _INNER_FOLDS = 10, 5
-_USUAL_WEIGHT, _PULL = 0.2, 5
+_PRIOR_WEIGHT, _PRIOR_STRENGTH = 0.2, 5
 
 
 @dataclass(frozen=True)
 class Lessons:
-    """A row for each label's own name, which is always taught, then for each labelled term and each mined example."""
+    """The training data: a row for each label's name (never held out), each labelled term and each mined example."""
 
     views: Views
     classes: Ints
@@ -27,18 +27,18 @@ class Lessons:
     seed: int
 
     def fit(self, terms: Ints) -> Weights:
-        """With the ensemble's `blend`, which is chosen by folds of these terms alone."""
+        """Fits every method, and the ensemble's weights (`blend`) by cross-validation within these terms alone."""
         folds = list(self._folds(terms, _INNER_FOLDS))
-        members = [self._members(self._fit_methods(taught), held) for taught, held in folds]
+        members = [self._members(self._fit_methods(training), held) for training, held in folds]
         scores = np.concatenate([np.stack(list(each.values()), -1) for each in members])
         classes = self.classes[np.concatenate([held for _, held in folds])]
         return self._fit_methods(terms) | {"blend": _blend(scores, classes)}
 
     def ranks(self) -> dict[str, list[int]]:
-        """By method, the place of each distinct term's class when it was held out. Of several, the best counts."""
+        """For each method, the rank of each held-out term's true class. Of several classes, the best counts."""
         ranks: dict[str, dict[str, int]] = {}
-        for taught, held in self._folds(self.terms, _FOLDS):
-            weights = self.fit(taught)
+        for training, held in self._folds(self.terms, _FOLDS):
+            weights = self.fit(training)
             for method, scores in method_scores(self._members(weights, held), weights["blend"]).items():
                 places = np.argsort(np.argsort(-scores, kind="stable"))[range(len(held)), self.classes[held]] + 1
                 for row, place in zip(held.tolist(), places.tolist(), strict=True):
@@ -56,7 +56,7 @@ class Lessons:
         return member_scores(weights, {name: each[rows] for name, each in self.views.items()})
 
     def _folds(self, terms: Ints, count: int) -> Iterator[tuple[Ints, Ints]]:
-        """Each class's terms are dealt out in turn."""
+        """Yields stratified folds, as pairs of training rows and held-out rows."""
         classes = {self.keys[row]: self.classes[row] for row in terms}
         dealt = sorted(classes, key=lambda key: (classes[key], zlib.crc32(f"{key} {self.seed}".encode()), key))
         fold_of = {key: number % count for number, key in enumerate(dealt)}
@@ -65,17 +65,17 @@ class Lessons:
 
 
 def _blend(scores: Floats, classes: Ints) -> Floats:
-    """The members' weights that give held-out terms the least log loss. A few terms leave them near equal."""
+    """The ensemble weights that minimise held-out log loss. With few terms, a prior keeps them nearly equal."""
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
     right = scores[range(len(classes)), classes].sum(0)
 
     def loss(blend: Floats) -> tuple[float, Floats]:
-        logs, away = log_softmax(scores @ blend, 1), blend - _USUAL_WEIGHT
-        slope = np.einsum("tc,tcm->m", np.exp(logs), scores) - right + 2 * _PULL * away
-        return -logs[range(len(classes)), classes].sum() + _PULL * away @ away, slope
+        logs, away = log_softmax(scores @ blend, 1), blend - _PRIOR_WEIGHT
+        slope = np.einsum("tc,tcm->m", np.exp(logs), scores) - right + 2 * _PRIOR_STRENGTH * away
+        return -logs[range(len(classes)), classes].sum() + _PRIOR_STRENGTH * away @ away, slope
 
     count = scores.shape[-1]
-    best: Floats = minimize(loss, np.full(count, _USUAL_WEIGHT), jac=True, bounds=[(0, None)] * count).x
+    best: Floats = minimize(loss, np.full(count, _PRIOR_WEIGHT), jac=True, bounds=[(0, None)] * count).x
     return best

@@ -1,4 +1,4 @@
-"""What each method sees of a term. No view depends on which terms have which label."""
+"""The features ("views") of a term that each method uses. No view depends on which terms have which label."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -14,9 +14,9 @@ from finlake.udfs.terms.names import expanded, head_phrase, inclusions, words_in
 from finlake.udfs.terms.word_vectors import WordVectors, fit_word_vectors
 
 Views = dict[str, Any]
-"""Matrices with a row a term."""
+"""Feature matrices by name, each with one row per term."""
 
-_HASHES = 1 << 15
+_BUCKETS = 1 << 15
 
 
 def save_views(
@@ -30,7 +30,7 @@ def save_views(
 ) -> None:
     texts = [*glossary.texts(), *(expanded(term, acronyms) for term in (*labels, *terms))]
     counts = _counts(texts)
-    idf = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=_HASHES)))
+    idf = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=_BUCKETS)))
     np.savez(folder / "views.npz", idf=idf, **fit_word_vectors([*sentences, *texts], seed))
     known = {"labels": labels, "acronyms": acronyms, "glossary": glossary.statements}
     (folder / "views.json").write_text(json.dumps(known), encoding="utf-8")
@@ -61,7 +61,7 @@ class Viewer:
             normalize(_counts(texts).multiply(self._arrays["idf"]))
             for texts in (written, list(map(self._glossary.described, written)))
         ]
-        letters = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), n_features=_HASHES, alternate_sign=False)
+        letters = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), n_features=_BUCKETS, alternate_sign=False)
         heads = [" ".join(head_phrase(words_in(term))[-1:]) for term in written]
         views["definitions"] = hstack([sum(parts), letters.transform(heads)], format="csr")
         return views
@@ -70,5 +70,5 @@ class Viewer:
 def _counts(texts: Sequence[str]) -> Any:
     from sklearn.feature_extraction.text import HashingVectorizer
 
-    options = {"tokenizer": words_in, "token_pattern": None, "ngram_range": (1, 2), "n_features": _HASHES}
+    options = {"tokenizer": words_in, "token_pattern": None, "ngram_range": (1, 2), "n_features": _BUCKETS}
     return HashingVectorizer(binary=True, norm=None, **options).transform(texts)

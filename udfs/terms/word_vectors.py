@@ -11,11 +11,11 @@ from finlake.udfs.drift.groups import Floats
 from finlake.udfs.firms.nearest import units
 from finlake.udfs.terms.names import words_in
 
-_WIDTH = 100
-_WORDS_READ = 2_000_000
+_DIMENSIONS = 100
+_TRAINING_WORDS = 2_000_000
 """Words that training reads over all epochs, so that a small corpus gets more epochs."""
-_BUCKETS, _SHORTEST, _LONGEST = 20_000, 3, 6
-_ATOMS, _PENALTY, _COMMONEST = 300, 0.3, 3000
+_BUCKETS, _MIN_NGRAM, _MAX_NGRAM = 20_000, 3, 6
+_ATOMS, _PENALTY, _DICTIONARY_WORDS = 300, 0.3, 3000
 
 
 def fit_word_vectors(texts: Sequence[str], seed: int) -> dict[str, Any]:
@@ -24,12 +24,12 @@ def fit_word_vectors(texts: Sequence[str], seed: int) -> dict[str, Any]:
     from threadpoolctl import threadpool_limits
 
     corpus = list(map(words_in, texts))
-    epochs = int(np.clip(_WORDS_READ / sum(map(len, corpus)), 2, 30))
+    epochs = int(np.clip(_TRAINING_WORDS / sum(map(len, corpus)), 2, 30))
     # One worker, or the order of updates would vary.
-    options = {"vector_size": _WIDTH, "sg": 1, "min_count": 1, "epochs": epochs, "seed": seed, "workers": 1}
+    options = {"vector_size": _DIMENSIONS, "sg": 1, "min_count": 1, "epochs": epochs, "seed": seed, "workers": 1}
     plain = Word2Vec(corpus, **options).wv
-    pieces = FastText(corpus, bucket=_BUCKETS, min_n=_SHORTEST, max_n=_LONGEST, **options).wv
-    common = units(pieces.vectors[:_COMMONEST] - pieces.vectors.mean(0))
+    pieces = FastText(corpus, bucket=_BUCKETS, min_n=_MIN_NGRAM, max_n=_MAX_NGRAM, **options).wv
+    common = units(pieces.vectors[:_DICTIONARY_WORDS] - pieces.vectors.mean(0))
     learner = MiniBatchDictionaryLearning(
         min(_ATOMS, len(common)), alpha=_PENALTY, max_iter=2, fit_algorithm="cd", positive_code=True, random_state=seed
     )
@@ -50,7 +50,7 @@ class WordVectors:
     arrays: dict[str, Any]
 
     def of_terms(self, terms: Sequence[str]) -> dict[str, Floats]:
-        """Each kind's mean over a term's words. Word2vec has nothing for a word that it never saw."""
+        """For each kind of vector, the mean over each term's words. Word2vec has no vector for an unseen word."""
         from gensim.models.fasttext import ft_ngram_hashes
         from scipy.sparse import csr_array
         from sklearn.decomposition import sparse_encode
@@ -59,12 +59,12 @@ class WordVectors:
         words, places = np.unique(np.concatenate(split), return_inverse=True)
         counts = csr_array((np.ones(len(places)), places, np.cumsum([0, *map(len, split)])))
         numbers = dict(zip(saved["words"].tolist(), range(len(saved["words"])), strict=True))
-        plain, pieces = np.zeros((2, len(words), _WIDTH), np.float32)
+        plain, pieces = np.zeros((2, len(words), _DIMENSIONS), np.float32)
         for row, word in enumerate(words.tolist()):
             if word in numbers:
                 plain[row], pieces[row] = saved["word2vec"][numbers[word]], saved["fasttext"][numbers[word]]
             elif word:
-                pieces[row] = saved["pieces"][ft_ngram_hashes(word, _SHORTEST, _LONGEST, _BUCKETS)].mean(0)
+                pieces[row] = saved["pieces"][ft_ngram_hashes(word, _MIN_NGRAM, _MAX_NGRAM, _BUCKETS)].mean(0)
         pieces = units(pieces - saved["fasttext"].mean(0))
         with warnings.catch_warnings(action="ignore"):
             codes = sparse_encode(pieces, saved["atoms"], algorithm="lasso_cd", alpha=_PENALTY, positive=True)

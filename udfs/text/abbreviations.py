@@ -1,16 +1,13 @@
 """English and French words whose full stop need not end a sentence, in lower case and without that stop."""
 
+from finlake.udfs.text.words import word_set
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-NEVER_LAST = _words(
+NEVER_LAST = word_set(
     "mr mrs ms messrs mme mmes mlle dr prof hon rev gen sen rep gov lt sgt capt vs v e.g i.e cf viz approx incl excl "
     "resp ft mt st ste c.-à-d"
 )
 
-BEFORE_NUMBER = _words(
+BEFORE_NUMBER = word_set(
     "no nos jan feb mar apr jun jul aug sep sept oct nov dec janv févr avr juill déc sec secs art arts reg regs rul "
     "proc p pp pg n nn para paras fig vol ch chap ex exh supp stat app cl rs est fed pt tit col amend ed ext tel tél "
     "ref réf env doc op so wall wheat how pet"
@@ -31,12 +28,12 @@ _CITATIONS = (
     "proc prods pub rec reg regs rptr rul sch serv servs sess stan stat stats subd sup supp sys tel tit tr treas "
     "unif vet"
 )
-SOMETIMES_LAST = _words(f"{_COMPANIES} {_OTHER}")
+SOMETIMES_LAST = word_set(f"{_COMPANIES} {_OTHER}")
 """These end a sentence only before one of the `OPENERS`."""
-CAPITALISED = _words(f"{_STATES} {_CITATIONS} art ch ed ex sec rev rep ad com")
-"""The same, if written with a capital: `Wash.` and `Pub.`, but not `wash.` and `pub.`."""
+CAPITALISED = word_set(f"{_STATES} {_CITATIONS} art ch ed ex sec rev rep ad com")
+"""Like `SOMETIMES_LAST`, but only when capitalised: `Wash.` and `Pub.`, but not `wash.` and `pub.`."""
 
-OPENERS = _words(
+OPENERS = word_set(
     "a accordingly additionally after all also although among an and any as at because before both but by certain "
     "consequently during each finally first for from further furthermore he here his how however i id if in indeed "
     "instead it its many moreover most neither nevertheless no nor now on other our please prior pursuant rather see "

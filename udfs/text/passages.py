@@ -1,4 +1,4 @@
-"""A search's words as patterns, and the passage that shows them best."""
+"""Turns a search query into patterns, and picks the passage of a text that best shows the matches."""
 
 import re
 
@@ -9,7 +9,7 @@ from finlake.errors import UsageError
 MAX_TERMS = 32
 _ENDINGS = "s es e d ed ing y ies ied ly al ion ions ment ments ation"
 _STEMMER = Stemmer.Stemmer("english")
-_PASSAGE = 280
+_PASSAGE_CHARACTERS = 280
 
 
 def term_patterns(query: str) -> list[str]:
@@ -30,14 +30,14 @@ def best_passage(text: str, patterns: list[str]) -> str:
     )
     best, start = (0, 0), 0
     for index, (position, _) in enumerate(hits):
-        near = [term for other, term in hits[index : index + 50] if other < position + _PASSAGE * 0.6]
+        near = [term for other, term in hits[index : index + 50] if other < position + _PASSAGE_CHARACTERS * 0.6]
         if (len(set(near)), len(near)) > best:
             best, start = (len(set(near)), len(near)), position
-    lead = max(0, start - _PASSAGE // 3)
+    lead = max(0, start - _PASSAGE_CHARACTERS // 3)
     opening = max(text.rfind(". ", lead, start) + 1, text.rfind("\n", lead, start) + 1)
     first = opening or (lead and max(lead, text.find(" ", lead, start)))
-    words = text[first : first + _PASSAGE].split()
-    is_cut = first + _PASSAGE < len(text)
+    words = text[first : first + _PASSAGE_CHARACTERS].split()
+    is_cut = first + _PASSAGE_CHARACTERS < len(text)
     return "… " * bool(first and not opening) + " ".join(words[:-1] if is_cut else words) + " …" * is_cut
 
 

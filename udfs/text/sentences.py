@@ -29,7 +29,7 @@ Splitter = Callable[[str, int, int], Iterable[Span]]
 
 
 def refuse_endless(start: int, end: int) -> None:
-    """Several tables repeat a sentence for each thing found in it, so their size grows with the square of its own."""
+    """Rejects an overlong sentence. Tables repeat a sentence for each match in it, so they would grow quadratically."""
     if end - start > MAX_SENTENCE_CHARACTERS:
         raise BadInput(
             f"the sentence at offset {start:,} has {end - start:,} characters, and the limit is "
@@ -74,12 +74,12 @@ def laid_out_sentences(text: str, start: int, end: int, tables: list[Span], spli
 
 
 def loose_sentences(text: str, start: int, end: int, split: Splitter = split) -> list[Span]:
-    """For ready text, which may be wrapped, and may still hold tables and page numbers."""
+    """For text ingested from a table, which may be hard-wrapped and may still contain tables and page numbers."""
     lines = list(_LINE.finditer(text, start, end))
-    is_unstopped = _has_a_sentence_a_line([line[0] for line in lines])
-    paragraphs = list(_paragraphs(text, lines, is_unstopped))
+    lacks_stops = _has_a_sentence_a_line([line[0] for line in lines])
+    paragraphs = list(_paragraphs(text, lines, lacks_stops))
     titles = (span for span in paragraphs if is_heading(text[slice(*span)]))
-    headings = {span for span in titles if not is_unstopped or is_title_case(text[slice(*span)])}
+    headings = {span for span in titles if not lacks_stops or is_title_case(text[slice(*span)])}
     prose = [span for span in paragraphs if span not in headings]
     # A text that is nothing but a headline is still to be read.
     spans = (sentence for span in prose or paragraphs for sentence in split(text, *span))
@@ -87,7 +87,7 @@ def loose_sentences(text: str, start: int, end: int, split: Splitter = split) ->
 
 
 def outside(spans: list[Span], start: int, end: int) -> list[Span]:
-    """What the spans, which are in order, leave of the text between two offsets."""
+    """Returns the parts of the range from `start` to `end` that the sorted `spans` do not cover."""
     bounds = [start, *(bound for span in spans if span[0] < end and span[1] > start for bound in span), end]
     return [(first, last) for first, last in zip(bounds[::2], bounds[1::2], strict=True) if first < last]
 
@@ -101,7 +101,7 @@ def _is_run_in_heading(first: str, has_more: bool) -> bool:
 
 
 def _has_a_sentence_a_line(lines: list[str]) -> bool:
-    """Some corpora give each sentence a line and drop its full stop. After a wrapped line, few words are capitals."""
+    """Whether each sentence has its own line and no full stop, as in some corpora, and is not merely wrapped."""
     bare = [
         len(line)
         for line, following in pairwise(lines)
@@ -110,7 +110,7 @@ def _has_a_sentence_a_line(lines: list[str]) -> bool:
     return len(bare) >= 5 and sum(bare) > 0.4 * sum(map(len, lines))
 
 
-def _paragraphs(text: str, lines: list[re.Match[str]], is_unstopped: bool) -> Iterator[Span]:
+def _paragraphs(text: str, lines: list[re.Match[str]], lacks_stops: bool) -> Iterator[Span]:
     span: Span | None = None
     previous = ""
     for match, following in zip(lines, [*lines[1:], None], strict=False):
@@ -123,7 +123,7 @@ def _paragraphs(text: str, lines: list[re.Match[str]], is_unstopped: bool) -> It
         )
         is_prose = is_prose and not _is_row(line)
         is_ending = span and not is_prose and line.endswith(".") and not previous.endswith(".")  # "... in\n2023."
-        may_go_on = is_prose and (not is_unstopped or line[0].islower())
+        may_go_on = is_prose and (not lacks_stops or line[0].islower())
         if span and (is_ending or (may_go_on and _same_paragraph(previous, line, text[span[1] : match.start()]))):
             span = (span[0], match.end())
         else:
@@ -136,7 +136,7 @@ def _paragraphs(text: str, lines: list[re.Match[str]], is_unstopped: bool) -> It
 
 
 def _is_page_turn(previous: str, line: str, following: str) -> bool:
-    """A page number in mid-sentence. Ready text is stored unchanged, so the sentence holds it, but stays whole."""
+    """Whether the line is a page number in mid-sentence. The text is stored unchanged, so the sentence includes it."""
     is_number = len(line) < 12 and PAGE_NUMBER.fullmatch(line) is not None
     return is_number and len(previous) > 60 and following[0].islower() and continues(previous, following)
 

@@ -31,8 +31,7 @@ _REFERENCE = re.compile(r" \(\w{1,3}\),? [a-z(]")
 """As after the number in "see paragraph 1. (D) below"."""
 _CONTENT = re.compile(r"[^\W\d_]{2}|[A-Z]\.[A-Z]|§")
 _BRACKET = re.compile(r"[()]")
-_ASIDE = 400
-"""Characters. A bracket that stays open for longer was never closed."""
+_MAX_BRACKET_CHARACTERS = 400
 
 
 def split(text: str, start: int, end: int) -> Iterator[Span]:
@@ -100,13 +99,13 @@ def _is_ellipsis_last(dots: str, before: str, opens_sentence: bool, upcoming: st
 
 def _is_in_brackets(text: str, start: int, position: int, end: int) -> bool:
     """Inside an aside such as a citation, and not inside whole sentences that stand in brackets."""
-    opening = text.rfind("(", max(start + 1, position - _ASIDE), position)
+    opening = text.rfind("(", max(start + 1, position - _MAX_BRACKET_CHARACTERS), position)
     if opening < 0:
         return False
     depth = 0
-    for bracket in _BRACKET.finditer(text, max(start + 1, position - _ASIDE), position):
+    for bracket in _BRACKET.finditer(text, max(start + 1, position - _MAX_BRACKET_CHARACTERS), position):
         depth = depth + 1 if bracket[0] == "(" else max(depth - 1, 0)
-    for bracket in _BRACKET.finditer(text, position, min(end, position + _ASIDE)) if depth else ():
+    for bracket in _BRACKET.finditer(text, position, min(end, position + _MAX_BRACKET_CHARACTERS)) if depth else ():
         depth += 1 if bracket[0] == "(" else -1
         if not depth:
             return True

@@ -33,6 +33,10 @@ class WordFinder:
                     yield word, matches[number].start(), matches[number + len(tokens) - 1].end()
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def plural(word: str) -> str:
     """By English rules, without their exceptions."""
     for ending, written in ((r"(?<=s)is$", "es"), (r"(?<=[^aeiou])y$", "ies"), (r"(?:(?<=[sxz])|(?<=[cs]h))$", "es")):
@@ -42,7 +46,7 @@ def plural(word: str) -> str:
 
 
 def content_words(text: str) -> Iterator[tuple[str, int, int]]:
-    """As `WordFinder` would find them: all of three letters or more, but for stop words and "doesn" in "doesn't"."""
+    """Yields the words of three or more letters with their offsets, except stop words and the "doesn" of "doesn't"."""
     for match in _TOKEN.finditer(text):
         word, (start, end) = match[0].lower(), match.span()
         if len(word) > 2 and word.isalpha() and word not in STOP_WORDS and text[end : end + 2] not in ("'t", "’t"):

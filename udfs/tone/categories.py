@@ -15,7 +15,7 @@ _NAME = re.compile(
 )
 """In "ASU No. 2016-02 is effective in May" there is neither a negation nor a modal verb."""
 _NEGATIONS = frozenset(["no", "not", "none", "neither", "never", "nobody", "cannot"])
-_NEGATION_REACH = 3
+_NEGATION_WINDOW_WORDS = 3
 _VOWELS = re.compile(r"[aeiouy]+")
 _SILENT = re.compile(
     r"(?:[^aeiouyl]|[aeiouyl]l)e(?:ly|ments?|ful|less)?$|[^aeiouytd]ed$|[^aeiouylcgsxzh]es$|[aeiouy]les$"
@@ -39,12 +39,12 @@ class Categories:
         counts = Counter[str]()
         for place, word in enumerate(words):
             for category in self._of_word.get(word, ()):
-                before = words[max(0, place - _NEGATION_REACH) : place] if category == "positive" else ()
+                before = words[max(0, place - _NEGATION_WINDOW_WORDS) : place] if category == "positive" else ()
                 counts[NEGATED if any(each in _NEGATIONS or each.endswith("n't") for each in before) else category] += 1
         return counts
 
     def known(self, counts: Mapping[str, int]) -> dict[str, int]:
-        """A category that the list lacks has no count, not a count of 0."""
+        """Returns counts only for the categories that the word list has, so that a missing one is not read as 0."""
         return {name: counts.get(name, 0) for name in self._listed}
 
     def tone(self, counts: Counter[str], words: int) -> float | None:
@@ -54,7 +54,7 @@ class Categories:
 
 
 def words_of(sentence: str) -> list[str]:
-    """Runs of letters, in lower case but for `_NAME`. A hyphen parts words, and a possessive is dropped."""
+    """Splits into lower-case words; `_NAME` matches keep their case. A hyphen splits words, and 's is dropped."""
     names = {match.start() for match in _NAME.finditer(sentence)} if re.search("May|N[Oo]\\.", sentence) else ()
     words = _WORD.finditer(sentence.replace("’", "'"))
     return [word[0] if word.start() in names else word[0].lower().removesuffix("'s") for word in words]

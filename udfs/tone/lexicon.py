@@ -30,7 +30,7 @@ _STOP_WORD = re.compile(rf"\b(?:{'|'.join(sorted(STOP_WORDS))})\b")
 
 @dataclass(frozen=True)
 class Lexicon:
-    """Stems. One that is in both sets counts in both."""
+    """The positive and negative word stems. A stem that is in both sets counts in both."""
 
     positive: frozenset[str]
     negative: frozenset[str]
@@ -52,6 +52,6 @@ def lexicon_of(entries: Iterable[tuple[str, str]]) -> Lexicon:
 
 def stems_of(text: str) -> list[str]:
     words = re.sub(r"\bnbsp\b", "", text).lower().translate(_DELETED)
-    # By word boundary, not by token: a stop word goes even when a typographic quote clings to it.
+    # Stop words are matched at word boundaries, so they are removed even when next to a typographic quote.
     kept = _STOP_WORD.sub("", words).split()
     return [stem for stem in _STEMMER.stemWords(kept) if 3 <= len(stem) <= 255]

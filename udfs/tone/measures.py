@@ -34,7 +34,7 @@ class Measures:
             rf"(?<!\w){_PREFIX}(?:{'|'.join(f'({_pattern(phrase)})' for phrase, _ in pairs)})(?![^\W\d])",
             re.I,
         )
-        # Nearly all sentences hold no measure, and a plain search tells so fifty times faster.
+        # Most sentences mention no measure, and a substring search rules them out fifty times faster than the pattern.
         self._clues = {max(_words(phrase.lower()), key=len).removesuffix("s") for phrase, _ in pairs}
 
     def find(self, sentence: str) -> Iterator[Mention]:

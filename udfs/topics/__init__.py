@@ -1,1 +1,1 @@
-"""Topics of news, learnt from a tree of labels with a keyword a leaf (Jiang and others, 2020)."""
+"""Topics of news, learnt from a tree of labels with one keyword per leaf (Jiang and others, 2020)."""

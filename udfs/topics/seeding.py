@@ -1,4 +1,4 @@
-"""The first lessons of the classifiers, from keywords alone: pseudo-documents, and then the surest real texts."""
+"""The first training data, from keywords alone: generated pseudo-documents, then the most confident real texts."""
 
 from typing import Any
 
@@ -11,28 +11,29 @@ from finlake.udfs.topics.words import counts_of
 
 Marks = NDArray[np.bool_]
 
-_MOST_KEYWORDS, _NEAREST, _LENGTH, _DRAWS = 30, 50, 60, 100
-_NOISE, _SHARPNESS, _LOOSEST = 0.3, 10, 200
-_NEAR = 0.6
+_MAX_KEYWORDS, _NEAREST_WORDS, _DOCUMENT_WORDS, _DRAWS = 30, 50, 60, 100
+_NOISE_SHARE, _SHARPNESS, _MIN_CONCENTRATION = 0.3, 10, 200
+_MIN_SHARE_OF_BEST = 0.6
 
 
 def first_tags(features: Floats, guesses: Floats, has_keyword: Marks) -> tuple[Marks, Marks]:
     """Which leaves each text has, and which texts are sure enough to learn from.
 
-    A leaf's centre is the mean of the texts with its keyword. A tag needs the centre, and the guess or the keyword.
+    A leaf's centre is the mean of the texts with its keyword. A text is tagged if it is near that centre, and either
+    has the keyword or has the leaf as its best guess.
     """
-    is_closest = _is_most(guesses)
+    is_closest = _is_row_max(guesses)
     scores = features @ units(((has_keyword + 0.01 * is_closest) * guesses).T @ features).T
-    scores = features @ units((_is_most(scores) * scores.clip(0) * (has_keyword | is_closest)).T @ features).T
+    scores = features @ units((_is_row_max(scores) * scores.clip(0) * (has_keyword | is_closest)).T @ features).T
     best = scores.max(1, keepdims=True)
-    tags = (_is_most(scores) & is_closest) | (has_keyword & (scores > _NEAR * best))
-    # Of the texts without a tag, those farthest from every centre stand for all that the tree lacks.
+    tags = (_is_row_max(scores) & is_closest) | (has_keyword & (scores > _MIN_SHARE_OF_BEST * best))
+    # The untagged texts that are farthest from every centre serve as examples of having no topic.
     is_tagged = tags.any(1)
     return tags, is_tagged | (best[:, 0] < np.median([*best[~is_tagged, 0], 0]))
 
 
 def pseudo_documents(vectors: Floats, keywords: Floats, frequencies: Floats, seed: int) -> tuple[Any, Marks]:
-    """Their counts of words, and their leaves: none, one or two. Each leaf is a von Mises-Fisher distribution."""
+    """Generates word counts, each tagged with up to two leaves. Each leaf is a von Mises-Fisher distribution."""
     from scipy.special import softmax
     from scipy.stats import vonmises_fisher
 
@@ -43,14 +44,14 @@ def pseudo_documents(vectors: Floats, keywords: Floats, frequencies: Floats, see
         mean = np.vstack([keyword, vectors[own]]).mean(0).astype(float)
         length, width = min(float(np.linalg.norm(mean)), 0.999), len(mean)
         concentration = length * (width - length**2) / (1 - length**2)  # Banerjee and others (2005)
-        drawn = vonmises_fisher(mean / np.linalg.norm(mean), max(concentration, _LOOSEST)).rvs(_DRAWS, random)
+        drawn = vonmises_fisher(mean / np.linalg.norm(mean), max(concentration, _MIN_CONCENTRATION)).rvs(_DRAWS, random)
         cosines = drawn @ vectors.T * is_common
-        nearest = np.argsort(-cosines)[:, :_NEAREST]
+        nearest = np.argsort(-cosines)[:, :_NEAREST_WORDS]
         logits = _SHARPNESS * np.take_along_axis(cosines, nearest, 1) + np.log(background[nearest]) / 2
         topics.append((nearest, softmax(logits, 1)))
     tags = np.zeros((3 * _DRAWS * len(topics) // 2, len(topics)), bool)
-    documents = list(random.choice(len(background), (len(tags), _LENGTH), p=background))
-    topical = np.arange(int(_NOISE * _LENGTH), _LENGTH)
+    documents = list(random.choice(len(background), (len(tags), _DOCUMENT_WORDS), p=background))
+    topical = np.arange(int(_NOISE_SHARE * _DOCUMENT_WORDS), _DOCUMENT_WORDS)
     for words, own in zip(documents, tags, strict=True):
         leaves = random.permutation(len(topics))[: random.choice(3, p=[0.15, 0.7, 0.15])]
         own[leaves] = True
@@ -63,10 +64,10 @@ def pseudo_documents(vectors: Floats, keywords: Floats, frequencies: Floats, see
 def _expanded(keywords: Floats, vectors: Floats) -> list[NDArray[np.int64]]:
     """Each keyword's nearest words, up to the first that is nearer to another."""
     cosines = keywords @ vectors.T
-    nearest = np.argsort(-cosines)[:, :_MOST_KEYWORDS]
+    nearest = np.argsort(-cosines)[:, :_MAX_KEYWORDS]
     return [own[np.cumprod(cosines[:, own].argmax(0) == leaf) > 0] for leaf, own in enumerate(nearest)]
 
 
-def _is_most(values: Floats) -> Marks:
+def _is_row_max(values: Floats) -> Marks:
     marks: Marks = values == values.max(1, keepdims=True)
     return marks

@@ -16,7 +16,7 @@ from finlake.udfs.topics.seeding import first_tags, pseudo_documents
 from finlake.udfs.topics.tree import Tree
 from finlake.udfs.topics.words import Vocabulary, main_axes, stems, word_vectors
 
-_AXES, _WORDS_SHOWN = 200, 10
+_SVD_AXES, _WORDS_SHOWN = 200, 10
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Corpus:
     headlines: Sequence[str]
     metadata: Sequence[list[str]]
     vectors: Floats | None
-    """By a sentence encoder, of each text's opening."""
+    """A sentence encoder's vector for the opening of each text."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Tagger:
         return np.hstack(parts) / np.float32(len(parts) ** 0.5)
 
     def probabilities(self, texts: Sequence[str], vectors: Floats | None) -> Floats:
-        """A text without one known word has no topic, wherever its empty features would fall."""
+        """A text with no known word gets probability 0 for every topic."""
         counts = self.words.counts(list(map(stems, texts)))
         found = probabilities(self.tree, self.features(counts, vectors), self.arrays["weights"])
         return np.where(counts.sum(1)[:, None] > 0, found, 0)
@@ -58,13 +58,13 @@ class Tagger:
 
 
 def fit_topics(tree: Tree, corpus: Corpus, keywords: Floats | None, seed: int, folder: Path) -> list[dict[str, Any]]:
-    """Seeds by the `keywords`' sentence vectors if it has them. Gives a row a label, or none if no word recurs."""
+    """Seeds from the `keywords` vectors if given. Returns one row per label, or no rows if too few words recur."""
     split = list(map(stems, corpus.texts))
     if len((words := Vocabulary.of(split)).numbers) < 2:
         return []
     counts = words.counts(split)
     weighted = words.weighted(counts)
-    arrays = {"axes": (axes := main_axes(weighted, _AXES, seed)), "mean_words": units(weighted @ axes).mean(0)}
+    arrays = {"axes": (axes := main_axes(weighted, _SVD_AXES, seed)), "mean_words": units(weighted @ axes).mean(0)}
     arrays |= {} if corpus.vectors is None else {"mean_vector": units(corpus.vectors).mean(0)}
     tagger, phrases = Tagger(tree, words, arrays), list(map(stems, tree.keywords.values()))
     features = tagger.features(counts, corpus.vectors)

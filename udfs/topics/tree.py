@@ -16,11 +16,11 @@ class Tree:
     STORED_NAME = "Tree"
 
     labels: list[str]
-    """Each after its parent."""
+    """Sorted so that each label comes after its parent."""
     parents: list[int]
-    """-1 for the top level."""
+    """The index of each label's parent, or -1 at the top level."""
     keywords: dict[int, str]
-    """Of the leaves."""
+    """The keyword of each leaf, by the leaf's index."""
 
     @staticmethod
     def of(rows: Iterable[Sequence[str | None]]) -> "Tree":
@@ -38,7 +38,7 @@ class Tree:
         return 0 if node < 0 else 1 + self.level(self.parents[node])
 
     def upwards(self, of_leaves: Floats) -> Floats:
-        """A column a label, with the most that any of its leaves has."""
+        """Expands one column per leaf to one per label, which holds the maximum over that label's leaves."""
         values = np.zeros((len(of_leaves), len(self.labels)))
         values[:, list(self.keywords)] = of_leaves
         for node, parent in reversed(list(enumerate(self.parents))):
@@ -59,6 +59,6 @@ def path_to(label: str, parents: dict[str, str | None]) -> list[str]:
     path = [label]
     while parent := parents.get(path[0]):
         if parent in path:
-            raise BadInput(f"the label {parent!r} stands under itself")
+            raise BadInput(f"the label {parent!r} is its own ancestor")
         path.insert(0, parent)
     return path

@@ -14,7 +14,7 @@ from finlake.udfs.firms.nearest import units
 from finlake.udfs.tone.lexicon import STOP_WORDS
 
 _STEMMER = Stemmer.Stemmer("english")
-_MOST_STEMS, _WIDTH = 20_000, 100
+_MAX_STEMS, _DIMENSIONS = 20_000, 100
 _HEADLINE_WEIGHT, _METADATA_WEIGHT = 0.5, 0.25
 
 
@@ -29,8 +29,8 @@ class Vocabulary:
 
     @staticmethod
     def of(texts: Sequence[list[str]]) -> "Vocabulary":
-        spread = Counter(stem for text in texts for stem in dict.fromkeys(text))
-        kept = [(stem, count) for stem, count in spread.most_common(_MOST_STEMS) if count > 1]
+        frequency = Counter(stem for text in texts for stem in dict.fromkeys(text))
+        kept = [(stem, count) for stem, count in frequency.most_common(_MAX_STEMS) if count > 1]
         idf = 1 + np.log(len(texts) / np.array([count for _, count in kept], float))
         return Vocabulary({stem: number for number, (stem, _) in enumerate(kept)}, idf)
 
@@ -71,7 +71,7 @@ def word_vectors(
             joint.data = np.log(joint.data / expected).clip(0)
             blocks.append(weight * normalize(joint))
     graph = hstack(blocks, format="csr")
-    return units(graph @ main_axes(graph, _WIDTH, seed))
+    return units(graph @ main_axes(graph, _DIMENSIONS, seed))
 
 
 def main_axes(rows: Any, count: int, seed: int) -> Floats:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_LEAST_CLUSTERS = 5
+_MIN_CLUSTERS = 5
 
 
 def clustered_interval(sums: Sequence[float], counts: Sequence[int]) -> tuple[float, float] | None:
-    """At 95%, from the sum and the number of the differences in each cluster, within which they may be correlated."""
+    """A cluster-robust 95% interval for the mean, from the sum and the count of the differences in each cluster."""
     from scipy.stats import t
 
-    if (clusters := len(sums)) < _LEAST_CLUSTERS:
+    if (clusters := len(sums)) < _MIN_CLUSTERS:
         return None
     mean = sum(sums) / sum(counts)
     residuals = np.array(sums) - mean * np.array(counts)

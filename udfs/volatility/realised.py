@@ -16,21 +16,21 @@ _NO_VARIANCE = 1e-12
 
 @dataclass(frozen=True)
 class Returns:
-    """An element a session of the calendar. A window is given by its first session and its length."""
+    """One element per session (trading day) of the calendar. A window is given by its first session and its length."""
 
     values: Floats
     """NaN unless the security has a row on that session and on the one before."""
     is_raw: NDArray[np.bool_]
-    """It comes from closes that were not adjusted for splits and dividends."""
+    """Whether each return comes from closes that were not adjusted for splits and dividends."""
     first: int
     last: int
-    """The sessions of its first and last row."""
+    """`first` and `last` are the sessions of the security's first and last price."""
 
     def windows(self, firsts: Ints, length: int) -> Floats:
         return np.asarray(self.values[firsts[:, None] + np.arange(length)])
 
     def log_volatility(self, firsts: Ints, length: int) -> Floats:
-        """By the population's standard deviation. NaN if a return is missing or all are equal."""
+        """The log of the population standard deviation. NaN if a return is missing or all returns are equal."""
         deviations = self.windows(firsts, length).std(axis=1)
         return np.log(np.where(deviations > _NO_VARIANCE, deviations, np.nan))
 
@@ -42,7 +42,7 @@ class Returns:
 
 
 def returns_of(prices: pa.Table, sessions: Sessions) -> Returns:
-    """The vendor's return, or else that of adjusted closes, or else that of closes. Each rests on two days alone."""
+    """Takes each day's return from the vendor, or else from two adjusted closes, or else from two raw closes."""
     days = prices["date"].to_numpy()
     numbers = sessions.number(days)
     is_session = sessions.days[numbers] == days
@@ -51,7 +51,7 @@ def returns_of(prices: pa.Table, sessions: Sessions) -> Returns:
     for row, name in zip(series, ("daily_return", "adj_close", "close"), strict=True):
         row[numbers[is_session]] = prices[name].to_numpy()[is_session]
     has_row = np.isfinite(series).any(axis=0)  # a day of a halt may have a row without a price
-    # After a gap, a vendor's return covers several days. After a day that New York was shut, it covers too little.
+    # A vendor's return spans several days after a gap, and too little after a row dated on a New York holiday.
     vendors[~np.roll(has_row, 1) & (has_row.cumsum() > 1)] = np.nan
     vendors[(numbers[~is_session & (np.abs(prices["daily_return"].to_numpy()) > 0)] + 1) % size] = np.nan
     lacks_adjusted = np.isnan(adjusted) & np.isnan(np.roll(adjusted, 1))
@@ -66,7 +66,7 @@ def returns_of(prices: pa.Table, sessions: Sessions) -> Returns:
 def past_features(
     returns: Returns, event_days: Ints, last_closes: Ints, horizons: tuple[int, ...]
 ) -> dict[str, object]:
-    """Columns of `price_features`, with NaN for NULL. Day 0 is in no window."""
+    """Returns the columns of `price_features`, with NaN for NULL. No window includes the event day itself."""
     past = {n: returns.log_volatility(event_days - n, n) for n in (*horizons, 60)}
     year, longest = np.abs(returns.windows(event_days - 250, 250)), max(horizons)
     days = np.isfinite(year).sum(axis=1)

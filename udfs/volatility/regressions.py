@@ -19,13 +19,12 @@ NEEDED = (
 _STRONG = 2
 """The weight of an input that is known to matter. Its penalty is a quarter of the others'."""
 _PENALTIES = np.logspace(1, 4, 13)
-_FARTHEST = 4
-"""Standard deviations, to which an input is clipped."""
-_LEAST_VALUES = 20
+_MAX_Z_SCORE = 4
+_MIN_VALUES = 20
 
 
 def forecasts(trained: pa.Table, targets: Floats, wanted: pa.Table) -> dict[str, Floats]:
-    """By method, with NaN where it has nothing to go by."""
+    """Returns each method's forecasts for the rows of `wanted`, with NaN where the method lacks its inputs."""
     known, new = _inputs(trained), _inputs(wanted)
     prices = dict.fromkeys((*_PAST, "past_volatility_60", "typical_move", "reaction_ahead"), _STRONG) | {"move": 1}
     texts = dict.fromkeys(known.keys() - prices.keys(), 1) | {"late_in_day": _STRONG}
@@ -60,28 +59,28 @@ def _linear(
     names = sorted(weights)
     x, wanted = (np.column_stack([each[name] for name in names]) for each in (known, new))
     x, wanted = (np.where(np.isfinite(each), each, np.nan) for each in (x, wanted))
-    is_usable = np.array([np.isfinite(each).sum() >= _LEAST_VALUES and np.nanstd(each) > 1e-12 for each in x.T])
+    is_usable = np.array([np.isfinite(each).sum() >= _MIN_VALUES and np.nanstd(each) > 1e-12 for each in x.T])
     patterns, numbers = np.unique(np.isfinite(wanted) & is_usable, axis=0, return_inverse=True)
     result = np.full(len(wanted), np.nan)
     for number, has in enumerate(patterns):
         own, chosen = x[:, has], wanted[numbers == number][:, has]
         if is_ridge:
             result[numbers == number] = _ridge(own, targets, chosen, np.array([weights[name] for name in names])[has])
-        elif (is_whole := np.isfinite(own).all(axis=1)).sum() >= _LEAST_VALUES:
+        elif (is_whole := np.isfinite(own).all(axis=1)).sum() >= _MIN_VALUES:
             slopes = np.linalg.lstsq(np.insert(own[is_whole], 0, 1, axis=1), targets[is_whole])[0]
             result[numbers == number] = slopes[0] + (chosen * slopes[1:]).sum(axis=1)
     return result
 
 
 def _ridge(x: Floats, targets: Floats, wanted: Floats, weights: Floats) -> Floats:
-    """With the penalty that has the least leave-one-out error. A gap in the training rows counts as their mean."""
+    """Ridge regression, with the penalty chosen by leave-one-out error. Missing training values are set to the mean."""
     from sklearn.linear_model import RidgeCV
 
     if not x.shape[1]:
         return np.full(len(wanted), targets.mean())
     means, deviations = np.nanmean(x, axis=0), np.nanstd(x, axis=0)
     x, wanted = (
-        np.nan_to_num((each - means) / deviations).clip(-_FARTHEST, _FARTHEST) * weights for each in (x, wanted)
+        np.nan_to_num((each - means) / deviations).clip(-_MAX_Z_SCORE, _MAX_Z_SCORE) * weights for each in (x, wanted)
     )
     model = RidgeCV(_PENALTIES).fit(x, targets)
     # Not a matrix product, whose last digits depend on the other rows.

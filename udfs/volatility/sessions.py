@@ -13,7 +13,7 @@ from finlake.udfs.availability import NEW_YORK
 Ints = NDArray[np.int64]
 
 FIRST_YEAR, LAST_YEAR = 1980, 2049
-"""Of documents. The calendar reaches further, so that every window fits."""
+"""The range of years for documents. The calendar extends further on both sides, so that every window fits."""
 
 
 class Event(NamedTuple):
@@ -33,14 +33,14 @@ class Sessions:
     """Seconds since 1970."""
 
     def number(self, days: Any) -> Ints:
-        """Of the last session on or before each day."""
+        """Returns the index of the last session on or before each day."""
         return np.asarray(np.searchsorted(self.days, days, "right") - 1)
 
     def close(self, number: int) -> datetime:
         return datetime.fromtimestamp(int(self.closes[number]), UTC)
 
     def event(self, available_at: datetime, is_date_only: bool) -> Event | None:
-        """A document of which only the date is known is available from the next open, and so is before that open."""
+        """Places a document among the sessions. One that is available exactly at an open counts as before that open."""
         if not FIRST_YEAR <= available_at.year <= LAST_YEAR:
             return None
         second = available_at.timestamp()

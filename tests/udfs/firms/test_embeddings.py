@@ -75,7 +75,7 @@ def test_ratios_take_one_spelling_and_need_a_positive_denominator():
     cells = [{"firm": f, "doc_id": f, "variable": k, "value": v} for f, own in given.items() for k, v in own.items()]
     assert values_of("operating_income/assets", cells, with_spellings=True) == {"a": 0.25, "d": 0.5}
     assert values_of("assets", cells, with_spellings=False) == {"c": 5}
-    with pytest.raises(UsageError, match="one over another"):
+    with pytest.raises(UsageError, match="a ratio of two"):
         terms_of("a/b/c")
 
 

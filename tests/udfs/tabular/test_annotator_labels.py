@@ -61,7 +61,7 @@ def test_an_ontology_alone_or_in_an_archive():
     expected = {"name": "berth bond", "synonym": "BB", "definition": "debt of a quay", "parent": "urn:ports#Bond"}
     for data, path in ((ONTOLOGY, "ports.rdf"), (packed.getvalue(), "ports.tar")):
         assert sorted(read(read_glossary, data, "relation", "value", path=path)) == sorted(expected.items())
-    with pytest.raises(BadInput, match="not sound RDF"):
+    with pytest.raises(BadInput, match="not valid RDF"):
         read(read_glossary, ONTOLOGY[:-9], path="ports.rdf")
 
 
@@ -76,9 +76,9 @@ def test_a_users_glossary():
     ("row", "fault"),
     [
         (["wool", "Metals", ""], "line 3: the leaf 'wool' needs a keyword"),
-        (["ore", "metals", "Tins"], "line 3: the keyword 'Tins' marks 'tin' too"),
+        (["ore", "metals", "Tins"], "line 3: the keyword 'Tins' also belongs to 'tin'"),
         (["TIN", "farms", "tin"], "line 3: 'tin' has another parent"),
-        (["metals", "tin", ""], "line 2: the label 'tin' stands under itself"),
+        (["metals", "tin", ""], "line 2: the label 'tin' is its own ancestor"),
         (["", "metals", "ore"], "line 3: its label is empty"),
     ],
 )
