@@ -26,7 +26,7 @@ def test_the_vector_is_the_masks_state_alone_in_a_batch_or_in_a_long_text(tiny_m
 
 
 def test_training_learns_the_entity_and_never_sees_a_test_text(tiny_model, tmp_path, monkeypatch):
-    monkeypatch.setattr("finlake.models.attachment_training._RATE", 2e-3)
+    monkeypatch.setattr("finlake.models.attachment_training._LEARNING_RATE", 2e-3)
     labels = []
     for n in range(60):
         text = f"{'the good ' * (n % 3)}{100 + n} was {'bad ' * (n % 2)}ebitda"

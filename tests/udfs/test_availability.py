@@ -1,8 +1,8 @@
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from finlake.udfs.availability import of_filing, of_year
+from finlake.udfs.availability import of_call, of_filing, of_year
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,10 @@ def test_filings(filed_on, accepted_at, utc, basis):
 
 def test_a_year_alone_counts_from_its_end():
     assert of_year(2022) == (datetime(2023, 1, 3, 14, 30, tzinfo=UTC), "year_end")
+    assert of_year(2019) == (datetime(2020, 1, 2, 14, 30, tzinfo=UTC), "year_end")  # 31 December was a trading day
+
+
+@pytest.mark.parametrize(("words", "minutes"), [(500, 120), (30_000, 300)])
+def test_a_call_is_available_after_two_hours_or_later_if_it_is_long(words, minutes):
+    began = datetime(2023, 7, 3, 14, tzinfo=UTC)
+    assert of_call(began, words) == (began + timedelta(minutes=minutes), "call_end")

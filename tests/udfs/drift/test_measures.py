@@ -87,6 +87,7 @@ def test_p_values_hold_only_because_whole_documents_are_shuffled():
     assert 0.02 < (p_values(sizes) <= 0.05).mean() < 0.08
     assert (p_values(sizes, as_documents=False, words=30) <= 0.05).mean() > 0.5
     assert (p_values(sizes, effect=4, words=30) <= 0.05).all()
+    assert p_values(sizes, effect=9, words=5).min() == 1 / 100  # the true grouping counts, so p is never 0
 
 
 UNEQUAL = [[[10] * 60, [1] * 20], [[1] * 200, [25] * 15], [[2] * 20, [3] * 30, [4] * 40, [5] * 50]]

@@ -52,6 +52,24 @@ def test_vendors_prices(text, expected):
     assert prices(text, "security_id date close adj_close", name="ZZM.csv") == [expected]
 
 
+def test_two_header_rows_give_a_row_for_each_day_and_ticker():
+    rows = ["Price,Close,Close,Volume,Volume", "Ticker,ZZM,ZZN,ZZM,ZZN", "Date,,,,", "2024-03-14,,3,,70"]
+    rows += ["2024-03-15,2,4,60,80", "2024-03-18,1,2,3,4,5"]
+    *good, bad = prices("\n".join(rows), "ticker date close volume")
+    assert good == [("ZZN", date(2024, 3, 14), 3, 70), ("ZZM", DAY, 2, 60), ("ZZN", DAY, 4, 80)]
+    assert bad.startswith("line 6: it has more cells")
+
+
+def test_crsps_codes_for_a_missing_value_are_not_numbers():
+    assert prices("permno,date,prc,ret,vol\n1,20240315,-66,-66,-99", "close daily_return volume") == [(66, None, None)]
+
+
+def test_impossible_dates_are_rejected():
+    assert prices("ticker,date,close\nZZM,2025-01-02,1") == ["line 2: the date 2025-01-02 is in the future"]
+    [reason] = read(read_fundamentals, "cik,period_end,filed,sales\n77,2023-12-31,2023-12-30,5", "value")
+    assert "before its period ended" in reason
+
+
 def test_excel_and_parquet():
     book, workbook, parquet = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
     for row in (["My prices"], [], ["Ticker", "Date", "Close"], ["zzm", datetime(2024, 3, 15), 40.11]):

@@ -40,3 +40,8 @@ def test_a_new_gap_outranks_an_old_one_and_a_minoritys_topic_is_no_gap():
     assert (new[:4], old[:4]) == ((0, 0, 0.8, 9), (1, 0, 0.8, 9))
     assert new.score - old.score == pytest.approx(3 * 3)
     assert list(omissions(counts, np.arange(6), {}, {})) == []
+
+
+def test_a_topic_that_only_half_of_the_peers_cover_is_no_gap():
+    counts = np.array([[0.0, 0], [9, 9], [9, 9], [9, 0], [0, 0]])
+    assert [each.topic for each in omissions(counts, np.arange(5), {0: np.arange(1, 5)}, {})] == [0]

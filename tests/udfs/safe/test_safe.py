@@ -31,6 +31,7 @@ def test_it_agrees_with_a_plain_loop_with_and_without_ties(top, seed, count):
     high, low, totals = by_loop(neighbours.toarray(), values, shuffles(24, 30, 1))
     np.testing.assert_allclose([found.p_high, found.p_low], [high, low])
     np.testing.assert_allclose(found.totals, totals, atol=1e-9)
+    assert found.baseline == pytest.approx(totals[1:].mean(), abs=1e-9)
     assert found.scores.sum() == pytest.approx(totals[0], abs=1e-9)
 
 
@@ -63,6 +64,7 @@ def test_the_radius_leaves_as_many_components_as_the_eigengap_finds(clusters):
     graph, scaled = graph_of(vectors, "radius", 0), vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     assert eigengap(vectors) == graph.components == clusters
     assert (graph.neighbours.toarray() == (cdist(scaled, scaled) < graph.epsilon)).all()
+    assert (graph_of(vectors, "radius", 0, 0.15).neighbours.toarray() == (cdist(scaled, scaled) < 0.15)).all()
 
 
 @pytest.mark.parametrize(

@@ -41,3 +41,8 @@ def test_the_extra_carries_both_lists():
     lists = {name: read_word_list(path.read_bytes()) for name, path in packaged_lists().items()}
     assert set(lists) == {"loughran_mcdonald", "harvard_gi"}
     assert all(("negative", "loss") in entries and len(entries) > 2000 for entries in lists.values())
+
+
+def test_the_modal_column_of_older_master_files():
+    source = b"word,positive,modal\ngain,2009,0\nmust,0,1\nlikely,0,2\nmight,0,3.0\n"
+    assert read_word_list(source) == [("positive", "gain"), ("strong_modal", "must"), ("weak_modal", "might")]

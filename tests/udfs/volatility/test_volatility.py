@@ -60,8 +60,17 @@ def test_day_0_is_in_neither_window():
     assert own.log_volatility(days + 1, 7)[0] == pytest.approx(formula(41, 47))
     past = past_features(own, days, days - [0, 1], (3, 30))
     assert [past[f"past_volatility_{n}"][0] for n in (3, 30)] == pytest.approx([formula(37, 39), formula(10, 39)])
+    assert past["past_return_30"][0] == pytest.approx(CLOSES[39] / CLOSES[9] - 1)
     assert past["event_return"] == pytest.approx([CLOSES[40] / CLOSES[39] - 1, np.nan], nan_ok=True)
     assert past["is_adjusted"].all() and not returns(close=CLOSES).is_adjusted(days, 3).any()
+
+
+def test_the_typical_move_is_that_of_the_250_days_before_day_0():
+    moves = np.r_[np.full(10, 0.5), np.tile([0.01, -0.03], 125), 0.5]
+    prices = dict.fromkeys(("close", "adj_close"), np.full(261, np.nan)) | {"daily_return": moves}
+    own = returns_of(pa.table(prices | {"date": new_york().days[FIRST : FIRST + 261]}), new_york())
+    days = np.array([FIRST + 260])
+    assert past_features(own, days, days, (3,))["typical_move"] == pytest.approx([0.02])
 
 
 def test_why_a_value_is_missing():
@@ -69,6 +78,7 @@ def test_why_a_value_is_missing():
     own = returns([20, *range(90, 100)], adj_close=flat)
     days = FIRST + np.array([10, 17, 20, 21, 70, 87, 98])
     assert label_reasons(own, days, 3, FIRST + 99) == [None, "gap", "gap", None, "zero_variance", "delisted", "not_yet"]
+    assert label_reasons(own, FIRST + np.array([96, 97]), 3, FIRST + 99) == ["delisted", "not_yet"]
     days = FIRST + np.array([3, 4, 22, 70])
     assert past_features(own, days, days, (3,))["price_reason"] == ["short_history", None, "gap", "zero_variance"]
 

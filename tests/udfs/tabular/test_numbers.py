@@ -1,0 +1,21 @@
+import pytest
+
+from finlake.errors import BadInput
+from finlake.udfs.tabular.cells import read_cik
+from finlake.udfs.tabular.numbers import read_number
+
+
+@pytest.mark.parametrize("written", ["-1200", "−1,200.00", "($1,200)", "1 200-", "-1.2K", "-1.2e3"])
+def test_spellings_of_a_negative_number(written):
+    assert read_number(written, ".") == -1200
+
+
+@pytest.mark.parametrize("written", [77000, 77000.0, "0000077000", "77000.0", "77000,00", "77,000", "77.000", "77 000"])
+def test_spellings_of_an_identifier(written):
+    assert read_cik(written) == 77000
+
+
+@pytest.mark.parametrize("written", ["7.7E+04", "77K", "77.5", "-77", "0", "seven"])
+def test_a_rounded_or_impossible_identifier_is_rejected(written):
+    with pytest.raises(BadInput, match="whole number"):
+        read_cik(written)
