@@ -35,7 +35,7 @@ _CRSP = ("prc", "dlyprc", "openprc", "askhi", "bidlo")
 """In these columns a minus marks a quote on a day without trades, and 0 a missing price."""
 _CRSP_GAPS = ("A", "B", "C", "D", "E", "S", "T", "P")
 _CRSP_CODES = (-44, -55, -66, -77, -88, -99)
-_TWO_HEADER_ROWS = re.compile(r"(?:Price|Ticker)([,;\t]).*\s+(?:Ticker|Price)\1", re.I)
+_TWO_HEADER_ROWS = re.compile(r'"?(?:Price|Ticker)"?([,;\t]).*\s+"?(?:Ticker|Price)"?\1', re.I)
 _FILE_NAME = re.compile(
     r"(?!(?:PRICE|CRSP|WRDS|DATA|DAILY|STOCK|YAHOO|TEST|EOD|OHLCV?|DSF|US|NYSE|INDEX|CLOSE)(?![A-Z]))"
     r"(?P<ticker>\^?[A-Z]{1,5}(?:[.-][A-Z]{1,2})?)(?:[ _-](?:data|daily|prices|history|\d{4}).*| ?\(\d+\))?"

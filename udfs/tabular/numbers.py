@@ -46,7 +46,7 @@ def is_doubtful(value: object, marks: frozenset[DecimalMark]) -> bool:
 
 def readings(text: str) -> set[float]:
     """Each value that a number without a unit may have: one for 12, two for 1,234, and none for 5% or a word."""
-    match = _NUMBER.fullmatch(text)
+    match = _NUMBER.fullmatch(text := re.sub("[！-～]", lambda wide: chr(ord(wide[0]) - 0xFEE0), text))  # full-width
     return {_reading(text, mark) for mark in marks_of(text)} if match and not match["scale"] else set()
 
 

@@ -38,6 +38,7 @@ DAY = date(2024, 3, 15)
     [
         ("Date,Open,High,Low,Close,Adj Close,Volume\n2024-03-15,1,3,1,2.5,2.25,900", ("ZZM", DAY, 2.5, 2.25)),
         ("Price,Close,Volume\nTicker,ZZN,ZZN\nDate,,\n2024-03-15,2.5,900", ("ZZN", DAY, 2.5, None)),
+        ('"Price","Close"\n"Ticker","ZZN"\n"2024-03-15","2.5"', ("ZZN", DAY, 2.5, None)),
         ("PERMNO,date,TICKER,PRC,RET,CFACPR\n10001,20240315,ZZM,-2.5,C,2", ("permno:10001", DAY, 2.5, 1.25)),
         ("gvkey,iid,datadate,tic,prccd,ajexdi,trfd\n12,1,15MAR2024,ZZM,2.5,2,3", ("gvkey:000012-01", DAY, 2.5, 3.75)),
         ("Ticker,ZZN,ZZN\nPrice,Close,Volume\nDate,,\n2024-03-15,2.5,900", ("ZZN", DAY, 2.5, None)),

@@ -10,6 +10,7 @@ from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
         "word,category\ngain,positive\nloss,negative\n",
         "My list\nTerm;Sentiment\nGAIN;Pos\n\nLoss;NEG\n",
         '"x","y"\n"gain",1\n"loss",-1\n',
+        "word;score\ngain;１．５\nloss;(0,25)\n",
         "positive,negative\ngain,loss\n",
         "word;positive;negative\ngain;2.009;0e+00\n  \nloss;(2020);2,009E+03\n",
         "word,positive,negative\ngain,1,NA\nloss,N,Y\n",
