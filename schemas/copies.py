@@ -9,11 +9,30 @@ from finlake.schemas.table import Column, Table
 _FILLED_BY = "finlake ingest"
 
 COMMAND = Column("command", "string", "What the file was ingested as: `filings`, `calls`, `prices` and so on.")
-STAMP = Column("stamp", "string", "The file's size and time, and the reader's version and options. NULL once removed.")
 FILE_DIGEST = Column("file_digest", "string", "A hash of the file's bytes once unpacked. NULL if unknown.")
 MODIFIED = Column("modified", "double", "When the file was last changed, in seconds since 1970.")
 PLACE = ["source", "member", "command"]
 """A place has at most one copy of a row."""
+
+SIGNATURE = (
+    Column("stored_bytes", "long", "The size of the file on its storage, before it is unpacked."),
+    Column("change_tag", "string", "The file's modification time or ETag, as its storage reports it."),
+    Column("reader_version", "string", "The version of the code that read the file."),
+    Column("reader_options", "string", "The options that it was read with, or a hash of them. Empty for none."),
+)
+"""A file is not read again while all of these stay the same. `finlake remove` sets them to NULL in `FILES`."""
+
+COPY_DETAILS = (
+    SOURCE,
+    MEMBER,
+    COMMAND,
+    *SIGNATURE,
+    FILE_DIGEST,
+    MODIFIED,
+    Column("may_be_cut", "boolean", "It stood at the end of a file that does not show that it is whole."),
+    Column("given", "string", "What options or a side table added to the file, as JSON."),
+)
+"""The columns that a copy has besides those of its row."""
 
 FILES = Table(
     name="_copies/files",
@@ -24,9 +43,9 @@ FILES = Table(
         SOURCE,
         MEMBER,
         COMMAND,
-        STAMP,
+        *SIGNATURE,
         FILE_DIGEST,
-        Column("file_size", "long", "Its bytes once unpacked."),
+        Column("unpacked_bytes", "long", "The size of the file once it is unpacked."),
         Column("has_end", "boolean", "It shows that it is whole, by a closing tag or a table's last line break."),
         Column("marks", "string", "Of one document without an end: checksums of ever longer starts of the file."),
         Column("read_no", "long", "Higher for a version that was ingested later."),
@@ -43,15 +62,5 @@ def copies_of(table: Table) -> Table:
         key=(*table.key, *PLACE),
         filled_by=_FILLED_BY,
         dropped=table.dropped,
-        columns=(
-            *(replace(column, nullable=True) for column in table.columns if column.name not in PLACE),
-            SOURCE,
-            MEMBER,
-            COMMAND,
-            STAMP,
-            FILE_DIGEST,
-            MODIFIED,
-            Column("may_be_cut", "boolean", "It stood at the end of a file that does not show that it is whole."),
-            Column("given", "string", "What options or a side table added to the file, as JSON."),
-        ),
+        columns=(*(replace(each, nullable=True) for each in table.columns if each.name not in PLACE), *COPY_DETAILS),
     )

@@ -42,8 +42,9 @@ class File:
 class Found(NamedTuple):
     source: str
     """The absolute name."""
-    stamp: str
-    """Its size and time."""
+    stored_bytes: int | None
+    change_tag: str
+    """The modification time or ETag as the storage reports it, which is only ever compared with an earlier one."""
     modified: float
     """In seconds since 1970, or 0 where the storage does not tell."""
 
@@ -76,7 +77,7 @@ def find(location: str) -> Iterator[Found]:
             changed = info.get("mtime") or info.get("ETag") or info.get("LastModified")
             time = info.get("mtime") or info.get("LastModified") or info.get("last_modified")
             seconds = time.timestamp() if isinstance(time, datetime) else time if isinstance(time, float | int) else 0
-            yield Found(_full_name(storage, path), f"{info['size']}:{changed}", float(seconds))
+            yield Found(_full_name(storage, path), info["size"], str(changed), float(seconds))
 
 
 def locate(location: str) -> str:

@@ -21,7 +21,11 @@ class Copy:
     text: str | None = None
     digest: str | None = None
     """Of a document. A stored copy that has a digest and no text is the same as the document that is shown."""
-    stamp: str | None = None
+    source_stamp: str | None = None
+    stored_bytes: int | None = None
+    change_tag: str | None = None
+    reader_version: str | None = None
+    reader_options: str | None = None
     file_digest: str | None = None
     modified: float | None = None
     may_be_cut: bool | None = None

@@ -8,9 +8,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from finlake.schemas.copies import COPY_DETAILS, PLACE
 from finlake.udfs.copies.copy import Copy, Place
 from finlake.udfs.copies.rules import Rule
 
+_COMPARED = [each for each in COPY_DETAILS if each.name not in PLACE]
 _LOST_END = (
     "the file lacks the end that it had before, if only a line break, so it seems to be cut off. Copy it again; if it "
     "is whole, end it as before, or `finlake remove` its path first"
@@ -205,8 +207,8 @@ def _says_the_same(one: Copy, other: Copy) -> bool:
 
 def _origin(row: Copy) -> tuple[str | None, ...]:
     """As far as the table has columns for it."""
-    return (row.source, row.member, row.stamp) if row.digest else (row.source,)
+    return (row.source, row.member, row.source_stamp) if row.digest else (row.source,)
 
 
 def _record(copy: Copy) -> tuple[object, ...]:
-    return copy.identity, copy.stamp, copy.file_digest, copy.modified, copy.may_be_cut, copy.given
+    return copy.identity, copy.source_stamp, *(getattr(copy, each.name) for each in _COMPARED)

@@ -123,7 +123,8 @@ def _given(table: str | None, order: "DateOrder | None", **options: str | None) 
     found = list(files.find(files.locate(table))) if table else []
     if table and len(found) != 1:
         raise UsageError(f"--details takes one file, and {table} names {len(found)}")
-    return Given(stated, (found[0].source, found[0].stamp) if found else None, order)
+    # The size and time enter the hash of the options, so that files are read again when their side table changes.
+    return Given(stated, (found[0].source, f"{found[0].stored_bytes}:{found[0].change_tag}") if found else None, order)
 
 
 def _report(counts: Counter[str]) -> None:

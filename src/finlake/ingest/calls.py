@@ -33,7 +33,7 @@ def candidates(held: Holdings, settled: DataFrame) -> DataFrame:
     calls = _described(new, is_new=True).union(
         _described(others.join(files, ["doc_id", "source"], "left"), is_new=False)
     )
-    marks = held.versions.groupBy("file_digest").agg(*(F.max(name).alias(name) for name in ("marks", "file_size")))
+    marks = held.versions.groupBy("file_digest").agg(*(F.max(name).alias(name) for name in ("marks", "unpacked_bytes")))
     return calls.join(held.outdated, "file_digest", "left").join(marks, "file_digest", "left")
 
 
@@ -42,16 +42,16 @@ def cut_calls(calls: DataFrame) -> DataFrame:
     lengths = F.filter(F.array(*(F.lit(MARK * count) for count in _STARTS)), lambda each: each <= F.length("marks"))
     starts = F.transform(lengths, lambda each: F.xxhash64(F.left("marks", each)))
     marked = calls.where(F.col("marks").isNotNull()).select(
-        "doc_id", "source", "marks", "file_size", starts.alias("starts")
+        "doc_id", "source", "marks", "unpacked_bytes", starts.alias("starts")
     )
     parts = marked.withColumn("start", F.try_element_at("starts", F.lit(-1))).alias("one")
     wholes = marked.withColumn("start", F.explode("starts")).alias("other")
-    is_start = F.startswith("other.marks", "one.marks") & (F.col("one.file_size") < F.col("other.file_size"))
+    is_start = F.startswith("other.marks", "one.marks") & (F.col("one.unpacked_bytes") < F.col("other.unpacked_bytes"))
     return (
         parts.join(wholes, "start", "inner")
         .where(is_start)
         .groupBy("one.doc_id", "one.source")
-        .agg(F.max(F.struct("other.file_size", "other.doc_id", "other.source")).alias("whole"))
+        .agg(F.max(F.struct("other.unpacked_bytes", "other.doc_id", "other.source")).alias("whole"))
         .select("doc_id", "source", F.col("whole.doc_id").alias("copy_of"), F.col("whole.source").alias("cut_from"))
     )
 

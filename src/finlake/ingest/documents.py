@@ -31,14 +31,14 @@ def filings_reader(seconds: float) -> Reader:
     def read(data: bytes, path: PurePosixPath, earlier: Earlier) -> list[Document]:
         return within(seconds, filing.read_filing, open_envelope(data), path)
 
-    return _reader("filings", str(filing.VERSION), read, text_has_end)
+    return _reader("filings", str(filing.VERSION), "", read, text_has_end)
 
 
 def calls_reader(seconds: float, given: Given) -> Reader:
     def read(data: bytes, path: PurePosixPath, earlier: Earlier) -> list[Document | Rejected]:
         return within(seconds * max(1, len(data) / _TABLE_BYTES), call.read_calls, data, str(path), given, earlier)
 
-    return _reader(CALLS, f"{call.VERSION}-{digest(repr(given))[:8]}", read, text_has_end)
+    return _reader(CALLS, str(call.VERSION), digest(repr(given))[:8], read, text_has_end)
 
 
 def prospectuses_reader(seconds: float, given: Given) -> Reader:
@@ -47,15 +47,15 @@ def prospectuses_reader(seconds: float, given: Given) -> Reader:
             return within(seconds, filing.read_filing, envelope, path)
         return within(seconds, prospectus.read_prospectus, data, path, given, earlier)
 
-    return _reader("prospectuses", f"{prospectus.VERSION}-{digest(repr(given))[:8]}", read, text_has_end)
+    return _reader("prospectuses", str(prospectus.VERSION), digest(repr(given))[:8], read, text_has_end)
 
 
 def texts_reader(order: DateOrder | None) -> Reader:
-    version = f"{texts.VERSION}.{texts.DETAILS_VERSION}{order or ''}"
-    return _reader("texts", version, lambda data, path, earlier: texts.read_texts(data, order), table_has_end)
+    version = f"{texts.VERSION}.{texts.DETAILS_VERSION}"
+    return _reader("texts", version, order or "", lambda data, *_: texts.read_texts(data, order), table_has_end)
 
 
-def _reader(command: str, version: str, read: _Read, has_end: Callable[[bytes], bool]) -> Reader:
+def _reader(command: str, version: str, options: str, read: _Read, has_end: Callable[[bytes], bool]) -> Reader:
     def rows(data: bytes, path: PurePosixPath, known: list[Row]) -> Iterator[Row | Rejected]:
         for each in read(data, path, Earlier(map(_known, known))):
             if isinstance(each, Rejected):
@@ -63,7 +63,7 @@ def _reader(command: str, version: str, read: _Read, has_end: Callable[[bytes], 
             else:  # a cut between two exhibits shortens a submission's first document, and in a table the last
                 yield each.row() | {"place": "the file" if each.layout else f"document {each.doc_id}"}
 
-    return Reader(command + version, command, DOCUMENTS, rows, has_end)
+    return Reader(command, version, options, DOCUMENTS, rows, has_end)
 
 
 def _known(copy: Row) -> Known:

@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from finlake.errors import DOCUMENT_FAULTS, BadInput, reason_for
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.schemas.columns import REJECT_REASON, SOURCE
-from finlake.schemas.copies import FILES, MODIFIED, STAMP, copies_of
+from finlake.schemas.copies import FILES, MODIFIED, SIGNATURE, copies_of
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Column, Table, array_of
 from finlake.udfs import files
@@ -23,6 +23,7 @@ from finlake.udfs.document import Rejected
 
 _REASON = REJECT_REASON.name
 _FAULTS = (*DOCUMENT_FAULTS, MemoryError)
+_LISTED = (SOURCE, *SIGNATURE, MODIFIED)
 _OF_A_READING = [
     REJECT_REASON,
     Column("rejected_id", "string", "The document that a reject is about."),
@@ -30,16 +31,17 @@ _OF_A_READING = [
     Column("place", "string", "Where a person finds the row."),
     Column("has_lost_end", "boolean", "It may be cut, and its file showed before that it was whole."),
     Column("replaces", "string", "The id under which its file gave the same document before."),
-    *FILES.pick("file_size", "has_end", "marks"),
+    *FILES.pick("unpacked_bytes", "has_end", "marks"),
     Column("completes", array_of("string"), "The digests of the file's earlier versions that are its start."),
 ]
 
 
 @dataclass(frozen=True)
 class Reader:
-    name: str
-    """Changes whenever the same file may give other rows."""
     command: str
+    version: str
+    options: str
+    """The options or a hash of them. A file is read again when these or the `version` change."""
     table: Table
     read: Callable[[bytes, PurePosixPath, list[Row]], Iterable[Row | Rejected]]
     """Also gets what the lake keeps of the file's earlier copies. Rows that have one `place` are cut together."""
@@ -47,18 +49,14 @@ class Reader:
     """Whether a file shows that it is whole."""
 
 
-def list_files(locations: DataFrame, reader_name: str) -> DataFrame:
+def list_files(locations: DataFrame, reader: Reader) -> DataFrame:
     def files_in(row: Row) -> Iterator[Row]:
-        for source, stamp, modified in files.find(row["location"]):
-            name = files.storable(source)
-            yield {
-                "source": name,
-                "stamp": f"{stamp}:{reader_name}",
-                "modified": modified,
-                "is_misnamed": name != source,
-            }
+        for found in files.find(row["location"]):
+            name = files.storable(found.source)
+            yield found._asdict() | of_reader | {"source": name, "is_misnamed": name != found.source}
 
-    return flat_map(locations, files_in, [SOURCE, STAMP, MODIFIED, Column("is_misnamed", "boolean", "")]).distinct()
+    of_reader = {"reader_version": reader.version, "reader_options": reader.options}
+    return flat_map(locations, files_in, [*_LISTED, Column("is_misnamed", "boolean", "")]).distinct()
 
 
 def read_files(listing: DataFrame, reader: Reader) -> DataFrame:
@@ -77,7 +75,8 @@ def offered_copies(read: DataFrame) -> DataFrame:
 
 
 def _rows_of(reader: Reader, listed: Row) -> Iterator[Row]:
-    shared = {name: listed[name] for name in ("source", "stamp", "modified")} | {"command": reader.command}
+    shared = {each.name: listed[each.name] for each in _LISTED} | {"command": reader.command}
+    shared["source_stamp"] = _source_stamp(listed, reader)
     versions, known = _by_member(listed.get("versions")), _by_member(listed.get("known"))
     try:
         if listed["is_misnamed"]:
@@ -92,11 +91,19 @@ def _rows_of(reader: Reader, listed: Row) -> Iterator[Row]:
         yield shared | {"is_refused": True, _REASON: files.storable(reason_for(error))}
 
 
+def _source_stamp(listed: Row, reader: Reader) -> str:
+    """The value of `documents.source_stamp`, as the first release spelled it. Other tables have no such column."""
+    dash = "-" if reader.options and reader.command != "texts" else ""
+    return f"{listed['stored_bytes']}:{listed['change_tag']}:{reader.command}{reader.version}{dash}{reader.options}"
+
+
 def _rows_of_file(reader: Reader, file: files.File, own: Row, versions: list[Row], known: list[Row]) -> Iterator[Row]:
     data = file.read()
     own, has_end = own | {"file_digest": _digest(data)}, reader.has_end(data)
-    starts = (each for each in versions if each["has_end"] is False and each["file_size"] < len(data))
-    completes = [each["file_digest"] for each in starts if _digest(data[: each["file_size"]]) == each["file_digest"]]
+    starts = (each for each in versions if each["has_end"] is False and each["unpacked_bytes"] < len(data))
+    completes = [
+        each["file_digest"] for each in starts if _digest(data[: each["unpacked_bytes"]]) == each["file_digest"]
+    ]
     last, places = list[Row](), 0
     for result in map(_storable, reader.read(data, file.path, _told(known, own["file_digest"], completes))):
         if isinstance(result, Rejected):
@@ -109,10 +116,10 @@ def _rows_of_file(reader: Reader, file: files.File, own: Row, versions: list[Row
                 last, places = [], places + 1
             last.append(own | result)
     marks = marks_of(data) if reader.table.name == DOCUMENTS.name and places == 1 else None
-    wholes = (each["marks"] for each in versions if marks and each["marks"] and each["file_size"] > len(data))
+    wholes = (each["marks"] for each in versions if marks and each["marks"] and each["unpacked_bytes"] > len(data))
     has_lost_end = any(each["has_end"] for each in versions) or any(each.startswith(marks) for each in wholes)
     yield from (row | {"may_be_cut": True, "has_lost_end": has_lost_end} for row in last)
-    yield own | {"file_size": len(data), "has_end": has_end, "marks": marks, "completes": completes}
+    yield own | {"unpacked_bytes": len(data), "has_end": has_end, "marks": marks, "completes": completes}
 
 
 def _told(known: list[Row], file_digest: str, completes: list[str]) -> list[Row]:

@@ -17,34 +17,39 @@ from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.udfs import files
 
-_STAMP = r"^\d+:(.*?):([a-z]+)\d[^:]*#(\d+)$"
-"""A file's size, its time or ETag, its reader and that one's version and options, and the documents that it gave."""
-_NO_OPTIONS = "-deb18e85#"
+_PARTS = ("stored_bytes", "change_tag", "command", "reader_version", "reader_options", "document_count")
+_PATTERN = r"^([^:]*):(.*):([a-z]+)([\d.]+)-?([^:]*)#(\d+)$"
+"""Format 1 kept those parts only in `documents.source_stamp`, as in `300:1700000000.5:calls1-66f9819a#1`."""
+_NO_OPTIONS = "deb18e85"
+"""The hash of the options when none were given."""
 
 
 def first_copies(table: Table, rows: DataFrame, written_at: datetime) -> DataFrame:
     """A file is taken to be as new as it can be: no newer than the table's last change."""
     if table is DOCUMENTS:
-        time = F.regexp_extract("source_stamp", _STAMP, 1).try_cast("double")
+        time = F.col("change_tag").try_cast("double")
         further = {"modified": F.coalesce(time, F.lit(written_at.timestamp())), "given": _given()}
-        copies = without_text(rows.withColumns(_reading() | further), F.lit(True))
+        copies = without_text(_with_parts(rows).withColumns(further), F.lit(True))
     else:
         ages = flat_map(rows.select("source").distinct(), partial(_age, written_at.timestamp()), [SOURCE, MODIFIED])
         # A row of `companies` may be combined from files that are gone, so its file's next copy must not replace it.
         member = F.lit("(format 1)" if table is COMPANIES else None)
         copies = rows.join(ages, "source", "inner").withColumns({"command": F.lit(table.name), "member": member})
-    return _filled(copies, copies_of(table))
+    return copies.to(spark_schema(copies_of(table).columns))
 
 
 def first_versions(documents: DataFrame) -> DataFrame:
     """The files whose documents are all there, which need not be read again."""
-    counted = documents.groupBy("source", "source_stamp").count()
-    whole = counted.where(F.regexp_extract("source_stamp", _STAMP, 3) == F.col("count").cast("string"))
-    return _filled(whole.withColumns(_reading() | {"read_no": F.lit(0)}), FILES)
+    counted = _with_parts(documents.groupBy("source", "source_stamp").count())
+    whole = counted.where(F.col("document_count") == F.col("count").cast("string"))
+    return whole.withColumn("read_no", F.lit(0)).to(spark_schema(FILES.columns))
 
 
-def _reading() -> dict[str, Column]:
-    return {"command": F.regexp_extract("source_stamp", _STAMP, 2), "stamp": F.substring_index("source_stamp", "#", 1)}
+def _with_parts(documents: DataFrame) -> DataFrame:
+    """Adds a column for each part of `source_stamp`, and takes the count of documents off its end."""
+    parts = {name: F.regexp_extract("source_stamp", _PATTERN, number) for number, name in enumerate(_PARTS, 1)}
+    parts["stored_bytes"] = parts["stored_bytes"].try_cast("long")
+    return documents.withColumns(parts).withColumn("source_stamp", F.substring_index("source_stamp", "#", 1))
 
 
 def _given() -> Column:
@@ -59,7 +64,7 @@ def _given() -> Column:
         F.date_format(start, "HH:mm:ss").alias("clock"),
         zone.alias("zone"),
     )
-    had_options = F.col("source_stamp").rlike("-[0-9a-f]{8}#") & ~F.col("source_stamp").contains(_NO_OPTIONS)
+    had_options = F.col("reader_options").rlike("^[0-9a-f]{8}$") & (F.col("reader_options") != _NO_OPTIONS)
     return F.when(had_options & ~F.col("parser").startswith("filings"), F.to_json(F.struct(details.alias("row"))))
 
 
@@ -68,13 +73,3 @@ def _age(latest: float, row: Row) -> Iterator[Row]:
     with suppress(Exception):  # the file may be gone, or its storage out of reach
         modified = min([latest, *(each.modified for each in files.find(row["source"]))])
     yield row | {"modified": modified}
-
-
-def _filled(rows: DataFrame, table: Table) -> DataFrame:
-    fields = spark_schema(table.columns)
-    return rows.select(
-        *(
-            (F.col(each.name) if each.name in rows.columns else F.lit(None)).cast(each.dataType).alias(each.name)
-            for each in fields
-        )
-    )

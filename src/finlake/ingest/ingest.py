@@ -16,7 +16,7 @@ from finlake.ingest.migrate import migrated
 from finlake.ingest.rejects import INGEST, record_rejects
 from finlake.ingest.settling import REMOVED, key_rows, same_place, table_rows
 from finlake.ingest.tables import shared_tickers
-from finlake.ingest.versions import new_versions, unread_files, unsettled_sources, with_past
+from finlake.ingest.versions import new_versions, unread_files, unsettled_sources, with_other_signature, with_past
 from finlake.runtime.progress import log, task
 from finlake.schemas.copies import FILES, copies_of
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS
@@ -71,7 +71,7 @@ def ingest(
 def _listing(session: Session, locations: Sequence[str], reader: Reader, beside: str) -> DataFrame:
     if misnamed := [each for each in locations if files.storable(each) != each]:
         raise UsageError(f"the name {files.storable(misnamed[0])} is not UTF-8, and so cannot be stored; rename it")
-    listing = list_files(session.spark.createDataFrame([(each,) for each in locations], "location string"), reader.name)
+    listing = list_files(session.spark.createDataFrame([(each,) for each in locations], "location string"), reader)
     source = F.col("source")
     is_other = source.startswith(f"{session.store.root}/") | (source == beside) | source.endswith(_NO_FACTS)
     return session.store.stage(listing.where(~is_other))
@@ -83,7 +83,7 @@ def _unread(session: Session, listing: DataFrame, reader: Reader, prune: bool) -
     suspects = session.read(REJECTS).where(F.col("stage") == _stage(reader)).select("source")
     suspects = suspects.union(unsettled_sources(table, session.read(table), copies))
     if prune:  # a file that has not changed since it lost rows
-        suspects = suspects.union(copies.where(is_own).join(listing, ["source", "stamp"], "left_anti").select("source"))
+        suspects = suspects.union(with_other_signature(copies.where(is_own), listing).select("source"))
     return unread_files(listing, session.read(FILES).where(is_own), suspects)
 
 

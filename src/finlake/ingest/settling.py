@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map_groups, spark_schema
-from finlake.schemas.copies import PLACE, copies_of
+from finlake.schemas.copies import COPY_DETAILS, PLACE, copies_of
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Column, Table
 from finlake.udfs.copies.copy import Copy
@@ -22,11 +22,11 @@ STEPS = ("to_copies", "replaces_copy", "from_table", "to_table", "from_copies")
 """What is to be done with a settled row."""
 
 _JSON = {"timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX", "mode": "FAILFAST"}
-_TEXTS = ("source", "member", "command", "stamp", "file_digest", "given", "content", "text")
+_DOCUMENT_ONLY = ("text", "source_stamp")
 _SETTLED = [
-    *(Column(name, "string", "") for name in ("key", *_TEXTS, "verdict", "reason")),
-    Column("modified", "double", ""),
-    *(Column(name, "boolean", "") for name in ("may_be_cut", "lacks_text", "is_best", *STEPS)),
+    *COPY_DETAILS,
+    *(Column(name, "string", "") for name in ("key", "content", *_DOCUMENT_ONLY, "verdict", "reason")),
+    *(Column(name, "boolean", "") for name in ("lacks_text", "is_best", *STEPS)),
 ]
 _OF_A_COPY = [each.name for each in fields(Copy)]
 
@@ -92,9 +92,8 @@ def settled(
 def table_rows(rows: DataFrame, table: Table) -> DataFrame:
     """Settled rows with the table's own columns, and those of their copy."""
     content = F.from_json("content", spark_schema(_content_columns(table)), _JSON).alias("row")
-    own = [F.col("text"), F.col("stamp").alias("source_stamp")] if table is DOCUMENTS else []
-    rest = [*PLACE, "stamp", "file_digest", "modified", "may_be_cut", "given", "lacks_text"]
-    return rows.select(content, *rest, *own).select("row.*", *rest, *(["text", "source_stamp"] if own else []))
+    rest = [*(each.name for each in COPY_DETAILS), "lacks_text", *(_DOCUMENT_ONLY if table is DOCUMENTS else ())]
+    return rows.select(content, *rest).select("row.*", *rest)
 
 
 def copy_rows(rows: DataFrame, table: Table) -> DataFrame:
@@ -116,7 +115,7 @@ def key_rows(rows: DataFrame, table: Table, *also: str) -> DataFrame:
 
 
 def _content_columns(table: Table) -> list[Column]:
-    apart = ("source", "member", "source_stamp", "text") if table is DOCUMENTS else ("source",)
+    apart = ("source", "member", *_DOCUMENT_ONLY) if table is DOCUMENTS else ("source",)
     return [each for each in table.columns if each.name not in apart]
 
 
@@ -133,11 +132,9 @@ def _in_transit(rows: DataFrame, table: Table, role: str) -> DataFrame:
         key_of(table),
         F.lit(role).alias("role"),
         _content(table).alias("content"),
-        *map(column, ("source", "member", "command", "text", "digest", "file_digest", "given")),
-        column("source_stamp" if role == "shown" else "stamp").alias("stamp"),
+        *(column(each.name, str(each.type)) for each in COPY_DETAILS),
+        *map(column, ("digest", *_DOCUMENT_ONLY)),
         column("place").alias("line"),
-        column("modified", "double"),
-        column("may_be_cut", "boolean"),
         column("has_lost_end", "boolean"),
     )
 

@@ -44,8 +44,8 @@ READERS: dict[Table, Read] = {
 
 
 def table_reader(table: Table, options: Options) -> Reader:
-    name = f"{table.name}{VERSION}-{digest(json.dumps(_stated(options), default=str))[:8]}"
-    return Reader(name, table.name, table, partial(_rows_of, READERS[table], options), table_has_end)
+    hashed = digest(json.dumps(_stated(options), default=str))[:8]
+    return Reader(table.name, str(VERSION), hashed, table, partial(_rows_of, READERS[table], options), table_has_end)
 
 
 def _rows_of(

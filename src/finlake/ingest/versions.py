@@ -4,7 +4,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.ingest.settling import with_identity
-from finlake.schemas.copies import FILES
+from finlake.schemas.copies import FILES, SIGNATURE
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.udfs.earlier import SKETCH_START
@@ -13,10 +13,15 @@ _VERSIONS = 20
 """The latest versions of a file that its reader is told of."""
 
 
+def with_other_signature(rows: DataFrame, others: DataFrame, *also: str) -> DataFrame:
+    """The `rows` for which none of the `others` has the same source, signature and columns `also`."""
+    signature = F.struct("source", *(each.name for each in SIGNATURE), *also)  # a web server may tell no size
+    return rows.join(others.select(signature.alias("other")), signature == F.col("other"), "left_anti")
+
+
 def unread_files(listing: DataFrame, versions: DataFrame, suspects: DataFrame) -> DataFrame:
     """The listed files, less those that are as they were last read. The `suspects` are read in any case."""
-    known = _latest(versions).select("source", "stamp").join(suspects, "source", "left_anti")
-    return listing.join(known, ["source", "stamp"], "left_anti")
+    return with_other_signature(listing, _latest(versions).join(suspects, "source", "left_anti"))
 
 
 def unsettled_sources(table: Table, rows: DataFrame, copies: DataFrame) -> DataFrame:
@@ -35,7 +40,9 @@ def with_past(listing: DataFrame, table: Table, versions: DataFrame, copies: Dat
     earlier = versions.join(listing, "source", "left_semi")
     newest = F.row_number().over(Window.partitionBy("source", "member").orderBy(F.desc("read_no")))
     recent = earlier.withColumn("rank", newest).where(F.col("rank") <= _VERSIONS)
-    told = recent.select("source", F.struct("member", "file_digest", "file_size", "has_end", "marks").alias("each"))
+    told = recent.select(
+        "source", F.struct("member", "file_digest", "unpacked_bytes", "has_end", "marks").alias("each")
+    )
     facts = [F.col("member"), F.col("file_digest"), F.col("given")]
     matters = F.col("given").isNotNull()
     if table is DOCUMENTS:
@@ -44,9 +51,7 @@ def with_past(listing: DataFrame, table: Table, versions: DataFrame, copies: Dat
         matters |= F.col("sketch").isNotNull()
     own = copies.join(listing, "source", "left_semi").where(matters).withColumn("is_own", F.lit(True))
     # A file of the same name and size may be this one, from before it was moved.
-    name_and_size = F.struct(
-        F.substring_index("source", "/", -1).alias("name"), F.substring_index("stamp", ":", 1).alias("size")
-    ).alias("likeness")
+    name_and_size = F.struct(F.substring_index("source", "/", -1).alias("name"), "stored_bytes").alias("likeness")
     alike = copies.where(F.col("given").isNotNull()).select(name_and_size, *facts).distinct()
     alike = alike.join(listing.select("source", name_and_size), "likeness", "inner").withColumn("is_own", F.lit(False))
     fields = F.struct(*(name for name in alike.columns if name not in ("likeness", "source"))).alias("each")
@@ -59,7 +64,7 @@ def with_past(listing: DataFrame, table: Table, versions: DataFrame, copies: Dat
 def new_versions(read: DataFrame, versions: DataFrame, read_no: int) -> DataFrame:
     """Rows of `FILES` for the files that were read to their end, and are not as they were last read."""
     ended = read.where(F.col("has_end").isNotNull()).withColumn("read_no", F.lit(read_no).cast("long"))
-    changed = ended.join(_latest(versions), ["source", "stamp", "file_digest"], "left_anti").select("source")
+    changed = with_other_signature(ended, _latest(versions), "file_digest").select("source")
     return ended.join(changed, "source", "left_semi").select(*FILES.names)
 
 
@@ -78,8 +83,8 @@ def outdated_files(versions: DataFrame) -> DataFrame:
 
 def as_removed(versions: DataFrame) -> DataFrame:
     """Such a file is read as if for the first time, but its old copies are still known to be old."""
-    forgotten = {"stamp": "string", "has_end": "boolean", "marks": "string"}
-    return versions.withColumns({name: F.lit(None).cast(kind) for name, kind in forgotten.items()})
+    forgotten = (*SIGNATURE, *FILES.pick("has_end", "marks"))
+    return versions.withColumns({each.name: F.lit(None).cast(str(each.type)) for each in forgotten})
 
 
 def _latest(versions: DataFrame) -> DataFrame:

@@ -33,7 +33,7 @@ class Lake:
             self.shown = [] if result.is_row_gone else self.shown
             if result.is_row_new:
                 row = result.best
-                own = {"member": row.member, "stamp": row.stamp, "text": row.text, "digest": row.digest}
+                own = {"member": row.member, "source_stamp": row.source_stamp, "text": row.text, "digest": row.digest}
                 self.shown += [Copy(source=row.source, content=row.content, **(own if row.digest else {}))]
         for copy in result.dropped if commits > 2 else ():
             del self.copies[copy.place]
@@ -53,7 +53,7 @@ def row(source, time, **values):
 
 
 def text(source, time, words, **values):
-    return replace(row(source, time, **values), text=words, digest=f"{words}{values}", stamp=str(time))
+    return replace(row(source, time, **values), text=words, digest=f"{words}{values}", source_stamp=str(time))
 
 
 def in_every_order(rule, *copies):
