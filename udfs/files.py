@@ -1,5 +1,6 @@
 """Finding, unpacking and decoding users' files, on any storage that fsspec knows."""
 
+import codecs
 import gzip
 import lzma
 import re
@@ -13,7 +14,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from bs4 import UnicodeDammit
+from bs4.dammit import EncodingDetector
 from fsspec import get_filesystem_class
 from fsspec.core import split_protocol
 
@@ -117,8 +118,16 @@ def unpack(source: str) -> Iterator[File]:
 
 
 def decode(data: bytes) -> str:
-    # In this order, not by statistics, which now and then take sound UTF-8 for something else.
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    """UTF-8, unless a byte-order mark names another encoding. Bytes that are not valid in it are Windows-1252."""
+    body, encoding = EncodingDetector.strip_byte_order_mark(data)
+    return body.decode(encoding or "utf-8", errors="as_cp1252")
+
+
+def _as_cp1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("as_cp1252", _as_cp1252)
 
 
 def storable(text: str) -> str:

@@ -4,6 +4,8 @@ import tarfile
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from finlake.errors import BadInput, UsageError
 from finlake.udfs import files
@@ -53,10 +55,36 @@ def test_faulty_files(tmp_path, monkeypatch, name, data, reason):
         contents(tmp_path / name)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("text", ["text\nNestlé", "word,category\nüber,positive\n", "It’s £5", "a" * 100_001 + "’s"])
 def test_short_and_nearly_ascii_text_decodes_right(text, encoding):
     assert files.decode(text.encode(encoding)) == text
+
+
+def test_big_endian_text_and_a_line_of_windows_1252():
+    assert files.decode(b"\xfe\xff" + "Nestlé\t€5".encode("utf-16-be")) == "Nestlé\t€5"
+    line = "“Société Générale’s” coût – 5 € à l’année… ½ ® ÉTÉ"
+    assert files.decode(line.encode("cp1252")) == line
+
+
+UNICODE = st.text(st.sampled_from("a1 \n\xa0éÉß’€語😀"))
+STRAY = st.sampled_from(bytes(range(128, 256)).decode("cp1252", "ignore"))
+
+
+@given(UNICODE, STRAY, UNICODE, st.sampled_from(["utf-8", "utf-8-sig"]))
+def test_a_stray_windows_1252_byte_leaves_the_rest_of_utf_8_alone(before, stray, after, encoding):
+    assert files.decode(before.encode(encoding) + stray.encode("cp1252") + after.encode()) == before + stray + after
+
+
+def test_a_byte_without_meaning_or_half_a_character_spoils_only_itself():
+    assert files.decode("It’s ".encode() + b"\x81" + " £5".encode()) == "It’s \ufffd £5"
+    assert files.decode("Nestlé café".encode()[:-1]).startswith("Nestlé caf")
+    assert files.decode("Nestlé café".encode("utf-16")[:-1]).startswith("Nestlé caf")
+
+
+def test_windows_1252_bytes_that_are_also_valid_utf_8_count_as_utf_8():
+    """The limit of decoding without a guess about the whole file."""
+    assert files.decode("NESTLÉ’S café".encode("cp1252")) == "NESTL\u0252S café"
 
 
 def test_a_servers_refusal_is_no_fault_of_the_file(tmp_path, monkeypatch):
