@@ -1,4 +1,4 @@
-"""What `ingest` keeps beside the tables that it fills: the files that it has read, and each file's copy of each row."""
+"""The hidden tables of `ingest`: the files that it has read, and each file's own version, or copy, of each row."""
 
 from dataclasses import replace
 from functools import cache
@@ -12,7 +12,7 @@ COMMAND = Column("command", "string", "What the file was ingested as: `filings`,
 FILE_DIGEST = Column("file_digest", "string", "A hash of the file's bytes once unpacked. NULL if unknown.")
 MODIFIED = Column("modified", "double", "When the file was last changed, in seconds since 1970.")
 PLACE = ["source", "member", "command"]
-"""A place has at most one copy of a row."""
+"""These columns say where a copy came from. Each such place has at most one copy of a row."""
 
 SIGNATURE = (
     Column("stored_bytes", "long", "The size of the file on its storage, before it is unpacked."),
@@ -29,14 +29,14 @@ COPY_DETAILS = (
     *SIGNATURE,
     FILE_DIGEST,
     MODIFIED,
-    Column("may_be_cut", "boolean", "It stood at the end of a file that does not show that it is whole."),
-    Column("given", "string", "What options or a side table added to the file, as JSON."),
+    Column("may_be_cut", "boolean", "It is the last row of a file that may have been cut off."),
+    Column("given", "string", "The details that options or a --details table supplied, as JSON."),
 )
 """The columns that a copy has besides those of its row."""
 
 FILES = Table(
     name="_copies/files",
-    row="One version of a file, or of a member of a zip archive, that was ingested to its end.",
+    row="One version of a file, or of a member of a zip archive, that was read to its end.",
     key=("source", "member", "command", "read_no", "file_digest"),
     filled_by=_FILLED_BY,
     columns=(
@@ -46,8 +46,10 @@ FILES = Table(
         *SIGNATURE,
         FILE_DIGEST,
         Column("unpacked_bytes", "long", "The size of the file once it is unpacked."),
-        Column("has_end", "boolean", "It shows that it is whole, by a closing tag or a table's last line break."),
-        Column("marks", "string", "Of one document without an end: checksums of ever longer starts of the file."),
+        Column("has_end", "boolean", "A closing tag or a last line break shows that the file is complete."),
+        Column(
+            "checksums", "string", "Of ever longer prefixes of the file, if it is one document that may be cut off."
+        ),
         Column("read_no", "long", "Higher for a version that was ingested later."),
     ),
 )
@@ -55,7 +57,7 @@ FILES = Table(
 
 @cache
 def copies_of(table: Table) -> Table:
-    """Of a document that is the same as its row in `documents`, the copy lacks the text and the offsets."""
+    """The table of copies. A copy that equals its row in `documents` omits the text and the offsets, to save space."""
     return Table(
         name=f"_copies/{table.name}",
         row=f"One file's copy of one row of {table.name}.",

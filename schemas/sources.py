@@ -58,23 +58,19 @@ DOCUMENTS = Table(
         Column(
             "text",
             "string",
-            "For a filing, a paragraph or table row a line, with tabs between cells and without page "
-            "furniture. For a call, only the speech, with a blank line between turns. Ready text is unchanged, "
-            "with a blank line between its sections.",
+            "For a filing, one line per paragraph or table row, with tabs between cells and without page headers, "
+            "footers or numbers. For a call, only the speech, with a blank line between turns. Text from "
+            "`ingest texts` is unchanged, with a blank line between its sections.",
             False,
         ),
         Column("parts", _spans(type="string"), "Where `text` holds the main document, and each EX-13 after it."),
-        Column("pages", _spans(number="string"), "Where `text` holds each page of a PDF, or with a printed number."),
+        Column("pages", _spans(number="string"), "Where `text` holds each page of a PDF, and each numbered page."),
         Column(
             "line_marks",
             array_of(struct([START, Column("marks", "integer", "")], lenient=True)),
             "For a line: 1 if it is bold, plus 2 if it is a link, plus 4 if a link leads to it.",
         ),
-        Column(
-            "table_spans",
-            _spans(),
-            "Where `text` holds tables. NULL for ready text, whose layout is unknown.",
-        ),
+        Column("table_spans", _spans(), "Where `text` holds tables. NULL for ready text, whose layout is unknown."),
         Column("heading_spans", _spans(level="integer"), "Where the text of a PDF holds headings."),
         Column(
             "list_spans",
@@ -83,22 +79,13 @@ DOCUMENTS = Table(
         ),
         Column("prose_spans", _spans(), "Where the text of a PDF holds paragraphs of prose. NULL for other formats."),
         Column("turns", array_of(struct(TURN, lenient=True)), "Where the text of a call holds each turn."),
-        Column("sketch", array_of("long"), "The least hashes of a call's phrases, by which its copies are known."),
-        Column(
-            "given_sections",
-            _spans(item="string"),
-            "Where `text` holds the ready-made sections of `ingest texts`.",
-        ),
-        Column(
-            "digest",
-            "string",
-            "Hash of the content and metadata. A new value makes jobs redo the row.",
-            False,
-        ),
+        Column("sketch", array_of("long"), "The smallest hashes of a call's phrases, used to find duplicate calls."),
+        Column("given_sections", _spans(item="string"), "Where `text` holds the sections given to `ingest texts`."),
+        Column("digest", "string", "Hash of the content and metadata. A new value makes jobs redo the row.", False),
         Column(
             "source_stamp",
             "string",
-            "The file's size and time and the reader's version, so that an unchanged file is not read again.",
+            "The file's size and modification time, and the version and options of the reader that parsed it.",
             False,
         ),
     ),

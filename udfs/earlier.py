@@ -1,4 +1,4 @@
-"""What earlier ingests know of a file's calls and prospectuses, so that these keep what users gave them."""
+"""Recognising a call or prospectus that was ingested before, so that it keeps the ticker or date that a user gave."""
 
 import json
 from collections import Counter, defaultdict
@@ -11,12 +11,12 @@ from finlake.udfs.details import Details, Given
 from finlake.udfs.zones import read_zone, zone_name
 
 SKETCH_START = 32
-"""So many of a call's least hashes tell whether an edited transcript is still of that call."""
+"""A call's sketch is the smallest hashes of its phrases. This many suffice to recognise an edited transcript."""
 _LEAST_OVERLAP = 0.8
 
 
 class Known(NamedTuple):
-    """A document that the file gave before."""
+    """A document that an earlier ingest read from the same file."""
 
     doc_id: str
     given: str | None = None
@@ -25,13 +25,13 @@ class Known(NamedTuple):
     is_same_file: bool = False
     """The file's bytes have not changed since."""
     is_cut: bool = False
-    """The file was then only the start of what it is now."""
+    """The file was cut off then: its bytes were a prefix of the present ones."""
 
 
 class Completed(NamedTuple):
     details: Details
     given: str | None
-    """All that users have given for the document, as JSON."""
+    """All details that users have supplied for the document, now or earlier, as JSON."""
 
 
 class Earlier:
@@ -47,16 +47,16 @@ class Earlier:
         return self._by_id.get(doc_id)
 
     def call(self, sketch: Sequence[int], text_digest: str, stated: Details, is_alone: bool) -> Known | None:
-        """The same call, whose id may differ: that holds its ticker, its day and a digest of its text."""
-        if is_alone and (halves := sorted(name for name, each in self._by_id.items() if each.is_cut)):
-            return self._by_id[halves[0]]
+        """Finds a call by its words, since its id may have changed. `is_alone` says that its file has no other call."""
+        if is_alone and (cut_ids := sorted(name for name, each in self._by_id.items() if each.is_cut)):
+            return self._by_id[cut_ids[0]]
         start = sketch[:SKETCH_START]
         shared = Counter(doc_id for phrase in start for doc_id in self._by_hash.get(phrase, ()))
         alike = [self._by_id[doc_id] for doc_id, count in shared.items() if count >= _LEAST_OVERLAP * len(start)]
         alike.sort(key=lambda each: (not each.doc_id.endswith(text_digest), -shared[each.doc_id], each.doc_id))
         if agreeing := [each for each in alike if _agree(each.details, stated)]:
             return agreeing[0]
-        # The same words under other details: a side table has overruled the file, or the file's date was corrected.
+        # The words match but the details do not: the --details table overruled the file, or its date was corrected.
         undated = replace(stated, day=None)
         same = [each for each in alike if each.is_same_file or (is_alone and _agree(each.details, undated))]
         return same[0] if len(same) == 1 and same[0].doc_id.endswith(text_digest) else None
@@ -65,9 +65,9 @@ class Earlier:
 def completed(
     given: Given, known: Known | None, stated: Details, names: list[str], hinted: Details | None = None
 ) -> Completed:
-    """The side table's row for one of `names` comes first, then the file, the options, and what its name hints.
+    """Merges details. The --details table wins, then what the file `stated`, the options, and what its name `hinted`.
 
-    What an earlier side table or earlier options gave stands just behind the present ones.
+    The table and the options of an earlier ingest each rank just below the present ones.
     """
     past = json.loads(known.given) if known and known.given else {}
     options = given.options.over(_loaded(past.get("options", {})))
@@ -75,7 +75,7 @@ def completed(
     past_row = _loaded(past.get("row", {}))
     row = (given.row_for(own, names) or given.row_for(past_row.over(own), []) or Details()).over(past_row)
     details = row.over(own)
-    # Without its --date-order, a date may not be readable the next time.
+    # With --date-order, the file's own details are saved too, since its date may be unreadable without that option.
     kept = {"row": _saved(row), "options": _saved(own if given.order else options)}
     return Completed(details, json.dumps(kept) if any(kept.values()) else None)
 

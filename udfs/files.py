@@ -23,6 +23,8 @@ from finlake.errors import BadInput, UsageError, refuse_secrets
 MAX_BYTES = 1 << 30
 """The most that one file may hold once unpacked. The largest EDGAR submissions are about half of it."""
 
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # the first bytes of .xlsx or .ods, and of .xls
+JSON_START = re.compile(r"\s*(?:\[\s*)?\{")
 _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".xz": lzma.open}
 _CLUTTER = ("__MACOSX", "_SUCCESS", "Thumbs.db", "desktop.ini")
 
@@ -42,7 +44,6 @@ class File:
 
 class Found(NamedTuple):
     source: str
-    """The absolute name."""
     stored_bytes: int | None
     change_tag: str
     """The modification time or ETag as the storage reports it, which is only ever compared with an earlier one."""
@@ -51,18 +52,16 @@ class Found(NamedTuple):
 
 
 def storage_of(location: str) -> tuple[Any, str]:
-    """Its file system, and its path there. A worker outlives an ingest, so it must not remember what it has listed."""
-    # Not by fsspec's `url_to_fs`, which takes a name with `::` for a chain of URLs.
+    """A location's file system and its path there. Listings are not cached, since a worker outlives an ingest."""
+    # fsspec's `url_to_fs` is not used, because it takes a file name with `::` for a chain of URLs.
     protocol = split_protocol(location)[0] if re.match(r"[A-Za-z][\w+.-]*://", location) else None
     kind = get_filesystem_class(protocol or "file")
-    options = kind._get_kwargs_from_urls(location) | (
-        {"use_listings_cache": False} if protocol in ("s3", "s3a") else {}
-    )
-    return kind(**options), kind._strip_protocol(location)
+    no_cache = {"use_listings_cache": False} if protocol in ("s3", "s3a") else {}
+    return kind(**kind._get_kwargs_from_urls(location) | no_cache), kind._strip_protocol(location)
 
 
 def find(location: str) -> Iterator[Found]:
-    """Each file that a path, folder, glob or URI names."""
+    """Each file that a path, folder, glob or URI names, with its absolute name as `source`."""
     storage, root = storage_of(location)
     matches = [root] if storage.exists(root) else storage.glob(root)
     pending, seen = list(map(storage.info, matches)), set()
@@ -106,11 +105,8 @@ def unpack(source: str) -> Iterator[File]:
         yield File(source, None, partial(_read, path, partial(storage.open, path)))
         return
     with _unreadable_is_bad_input(), storage.open(path) as stream, zipfile.ZipFile(stream) as archive:
-        members = [
-            member
-            for member in archive.infolist()
-            if not member.is_dir() and not any(map(_is_clutter, PurePosixPath(member.filename).parts))
-        ]
+        entries = (each for each in archive.infolist() if not each.is_dir())
+        members = [each for each in entries if not any(map(_is_clutter, PurePosixPath(each.filename).parts))]
         if not members:
             raise BadInput("the zip archive holds no files")
         for member in members:
@@ -131,7 +127,7 @@ codecs.register_error("as_cp1252", _as_cp1252)
 
 
 def storable(text: str) -> str:
-    """With escapes for what is not Unicode: the bytes of a file's name in Latin-1, or half of a character."""
+    """Escapes what Parquet cannot store: bytes of a file name that are not UTF-8, and half of a surrogate pair."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -144,9 +140,9 @@ def _is_clutter(name: str) -> bool:
 
 
 def _entries(storage: Any, folder: str) -> list[dict[str, Any]]:
-    if "file" in storage.protocol:  # one by one, since a link may be broken
+    if "file" in storage.protocol:  # entries are checked one by one, since a symbolic link may be broken
         entries = [storage.info(path) for path in storage.ls(folder) if storage.exists(path)]
-    else:  # a request for each file would take hours. A name that ends with a slash only marks a folder.
+    else:  # one listing, since a request per file would take hours. A name that ends with a slash is no file.
         entries = [each for each in storage.ls(folder, detail=True) if not each["name"].endswith("/")]
     return [each for each in entries if not _is_clutter(PurePosixPath(each["name"]).name)]
 
@@ -166,13 +162,13 @@ def _read(name: str, opener: Callable[[], IO[bytes]]) -> bytes:
 
 @contextmanager
 def _unreadable_is_bad_input() -> Iterator[None]:
-    """Faults of one file. Other errors of the storage, such as a lost connection, fail the batch."""
+    """Makes an error that concerns one file reject that file. Others, such as a lost connection, fail the batch."""
     try:
         yield
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         raise BadInput(f"the archive is damaged or cut short ({error}); download it again") from error
     except (PermissionError, FileNotFoundError, NotImplementedError, RuntimeError) as error:
-        if isinstance(error, PermissionError) and error.errno is None:  # a server's refusal, as when keys have run out
+        if isinstance(error, PermissionError) and error.errno is None:  # from a server, as when credentials expire
             raise
         # zipfile raises the last two for an unknown compression method and for a password.
         raise BadInput(f"the file cannot be opened: {error}") from error

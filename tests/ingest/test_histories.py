@@ -1,7 +1,7 @@
 """Promises 1 and 2 over drawn histories of real files and commands, against a model of the right answer.
 
 Many independent histories go on side by side in one lake, so that each command tests them all. Only the command line
-is used. `HISTORY_SEEDS=20 pytest -m system tests/runner/test_histories.py` draws more.
+is used. `HISTORY_SEEDS=20 pytest -m system tests/ingest/test_histories.py` draws more.
 """
 
 import json

@@ -26,9 +26,9 @@ def test_prices_follow_their_file_and_a_fault_loses_nothing(new_session, tmp_pat
         ("line 6: line 7 has other values for the same key; keep one of them",),
         ("line 7: line 6 has other values for the same key; keep one of them",),
     ]
-    before = session.store.stamp(PRICES)
+    before = session.store.table_version(PRICES)
     assert load(session, PRICES, tmp_path, a=first) == {"unchanged": 3, "rejected": 2}
-    assert session.store.stamp(PRICES) == before
+    assert session.store.table_version(PRICES) == before
     changed = load(session, PRICES, tmp_path, prune=True, a=f"{header} A,2024-01-15,1 A,2024-01-16,9")
     assert changed == {"unchanged": 1, "replaced": 1, "removed": 1}
     assert query(session, "SELECT ticker, close FROM prices ORDER BY date") == [("A", 1), ("A", 9)]

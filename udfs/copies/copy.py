@@ -1,4 +1,4 @@
-"""One file's copy of one row."""
+"""A copy is one input file's version of one table row. `schemas.copies` describes the fields that are stored."""
 
 import json
 from collections.abc import Sequence
@@ -7,20 +7,20 @@ from functools import cached_property
 from typing import Any
 
 Place = tuple[str, str, str]
-"""The file, the member of a zip archive, and the command. A place has at most one copy of a row."""
+"""Where a copy came from: the file, the member of a zip archive, and the command. It has at most one copy of a row."""
 
 
 @dataclass(eq=False, kw_only=True)
 class Copy:
     source: str
     content: str
-    """The row as JSON, without NULLs, without where it came from, and without a document's text."""
+    """The row as JSON, without NULLs, without the columns that name its file, and without a document's text."""
     member: str | None = None
     command: str | None = None
-    """None for a row that a table shows."""
+    """None if this stands for the row that the table now shows, since tables do not record the command."""
     text: str | None = None
     digest: str | None = None
-    """Of a document. A stored copy that has a digest and no text is the same as the document that is shown."""
+    """Only a document has one. A stored copy omits its text if the table's row has the same digest."""
     source_stamp: str | None = None
     stored_bytes: int | None = None
     change_tag: str | None = None
@@ -30,14 +30,14 @@ class Copy:
     modified: float | None = None
     may_be_cut: bool | None = None
     has_lost_end: bool | None = None
-    """It may be cut, and its file showed before that it was whole."""
+    """The row may be cut off, and an earlier version of its file was complete or went on beyond this point."""
     given: str | None = None
-    line: str | None = None
-    """Where a person finds it in a file that was just read."""
+    position: str | None = None
+    """Where a person finds the row in a file that was just read, such as `line 7`."""
     outdated_by: Sequence[str] | None = None
-    """The files that once had the bytes of this copy's file, and have changed since, and the copies of those."""
+    """The files that once had the same bytes as this copy's file but have changed since, and their duplicates."""
     withdrawn: str | None = None
-    """Why it is to go: `removed` as the user asks, or `renamed` as its file now has the row under another key."""
+    """Why the copy is to be deleted: `removed` by the user, or `renamed` as its file now has it under another key."""
 
     @property
     def place(self) -> Place:
@@ -49,7 +49,7 @@ class Copy:
 
     @property
     def identity(self) -> str:
-        """Equal for copies that say the same."""
+        """Equal for two copies that have the same content, whichever files they came from."""
         return self.digest or self.content
 
     @property

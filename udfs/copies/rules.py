@@ -1,4 +1,4 @@
-"""Which of a row's copies is the better. Nothing here knows which was ingested first."""
+"""Rules for choosing between copies, which are different files' versions of one row. Ingest order plays no part."""
 
 import json
 from dataclasses import replace
@@ -14,56 +14,56 @@ CUT_OFF = (
 
 
 class Rule:
-    """The newer file's copy is the better, unless something shows that it is not."""
+    """The default rule: the copy from the file that was modified last wins, unless that copy has a flaw."""
 
     reports_ties = True
-    """Files of the same age that disagree are a fault, since nothing tells which is right."""
+    """Whether to report a reject when equally old files disagree, since nothing tells which of them is right."""
 
-    def merit(self, copy: Copy, age: float) -> tuple[Any, ...]:
-        """The greatest wins. `age` is when the file was last changed."""
-        return (age,)
+    def sort_key(self, copy: Copy, modified: float) -> tuple[Any, ...]:
+        """The copy with the greatest key wins. `modified` is when its file was last changed."""
+        return (modified,)
 
     def flaw(self, copy: Copy, other: Copy, prune: bool = False) -> str | None:
-        """Why a copy is worse than another, however new its file is. That is a fault in its file."""
+        """What is wrong with `copy`, judging by `other`, if anything. A flawed copy loses however new its file is."""
         is_cut = copy.may_be_cut and is_start_of_row(copy.values, other.values)
         return CUT_OFF.format(other.name) if is_cut else None
 
-    def is_later(self, copy: Copy, other: Copy) -> bool:
-        """Whether a copy gives way to another whatever their merits, though nothing is wrong with its file."""
+    def gives_way(self, copy: Copy, other: Copy) -> bool:
+        """Whether `copy` loses to `other` whatever their sort keys, though nothing is wrong with its file."""
         return False
 
-    def staying(self, new: Copy, old: Copy) -> str | None:
-        """The verdict, if a file's own earlier copy stays though nothing is wrong with its new one."""
+    def reason_to_keep_old(self, new: Copy, old: Copy) -> str | None:
+        """When a file has changed a row but its old copy is to stay, the verdict to report to the user."""
         return "kept" if new.values.items() < old.values.items() else None
 
-    def succeeding(self, new: Copy, old: Copy) -> Copy:
-        """The copy that a file has once its new one replaces its old one."""
+    def replacement(self, new: Copy, old: Copy) -> Copy:
+        """The copy to store when a file's new copy of a row replaces its old one."""
         return new
 
-    def firsts(self, copies: list[Copy]) -> list[Copy]:
-        """Of the copies in one version of one file, those that count. They must agree."""
+    def counted(self, copies: list[Copy]) -> list[Copy]:
+        """When one file holds a key several times, the copies that count. These must agree with each other."""
         return copies
 
     def row(self, ranked: list[Copy]) -> Copy:
-        """What the table shows, from the copies with the best first. One that only lacks values displaces nothing."""
-        said = ranked[0].values.items()
-        return max((each for each in ranked if said <= each.values.items()), key=lambda each: len(each.values))
+        """The row to show: the first of the `ranked` copies, or another that has the same values and more besides."""
+        best = ranked[0].values.items()
+        return max((each for each in ranked if best <= each.values.items()), key=lambda each: len(each.values))
 
 
 class Companies(Rule):
     reports_ties = False
 
     def flaw(self, copy: Copy, other: Copy, prune: bool = False) -> str | None:
-        """Lists have different columns, so a missing value tells of no cut."""
+        """Lists of companies have different columns, so a missing value is no sign that a file was cut off."""
         stated = {name: other.values[name] for name in copy.values if name in other.values}
         is_cut = copy.may_be_cut and stated.keys() == copy.values.keys() and is_start_of_row(copy.values, stated)
         return CUT_OFF.format(other.name) if is_cut else None
 
-    def staying(self, new: Copy, old: Copy) -> str | None:
+    def reason_to_keep_old(self, new: Copy, old: Copy) -> str | None:
         return None
 
     def row(self, ranked: list[Copy]) -> Copy:
-        """One list has the sector, and another the exchange. A link without an end is open, and takes none."""
+        """Fills missing values from the other lists, except `valid_to`, whose absence means a ticker still in use."""
         values = {name: value for each in reversed(ranked[1:]) for name, value in each.values.items()}
         values.pop("valid_to", None)
         values |= ranked[0].values
@@ -71,61 +71,58 @@ class Companies(Rule):
 
 
 class Fundamentals(Rule):
-    """The first report is the better. Where no day of publication tells, it is that of the older file."""
+    """The figure as first reported wins. If the days of publication do not decide, the older file wins."""
 
-    def merit(self, copy: Copy, age: float) -> tuple[Any, ...]:
-        is_undated, published = _report(copy)
-        return not is_undated, [-ord(each) for each in published], -age
+    def sort_key(self, copy: Copy, modified: float) -> tuple[Any, ...]:
+        is_undated, published = _report_order(copy)
+        return not is_undated, [-ord(each) for each in published], -modified
 
-    def is_later(self, copy: Copy, other: Copy) -> bool:
-        """A dated figure may restate one that an older file gives without a day."""
+    def gives_way(self, copy: Copy, other: Copy) -> bool:
+        """A figure with a day of publication loses if it restates one that an older file gives without such a day."""
         is_newer = (copy.modified or 0) > (other.modified or 0)
-        return is_newer and _report(other)[0] and not _report(copy)[0] and _is_restatement(copy, other)
+        return is_newer and _is_undated(other) and not _is_undated(copy) and _is_restatement(copy, other)
 
-    def staying(self, new: Copy, old: Copy) -> str | None:
-        """Vendors also restate a figure under its first day of publication."""
-        if _report(old)[0] and _report(new)[0]:  # nor may a forgotten --lag-days make a figure known earlier
-            stays = (
-                new.values["value"] != old.values["value"] or new.values["available_at"] < old.values["available_at"]
-            )
-        else:
-            stays = _report(new) > _report(old) or _is_restatement(new, old)
-        return "restated" if stays else None
+    def reason_to_keep_old(self, new: Copy, old: Copy) -> str | None:
+        """A restated figure does not replace the first report, even if the vendor gives both the same day."""
+        if _is_undated(old) and _is_undated(new):  # a forgotten --lag-days must not make a figure known earlier
+            is_earlier = new.values["available_at"] < old.values["available_at"]
+            return "restated" if is_earlier or new.values["value"] != old.values["value"] else None
+        return "restated" if _report_order(new) > _report_order(old) or _is_restatement(new, old) else None
 
-    def succeeding(self, new: Copy, old: Copy) -> Copy:
-        """A figure is as old as the first version of its file that had it."""
+    def replacement(self, new: Copy, old: Copy) -> Copy:
+        """An unchanged figure keeps the time of the first version of its file that had it."""
         is_same = new.values["value"] == old.values["value"]
         return replace(new, modified=min(new.modified or 0, old.modified or 0)) if is_same else new
 
-    def firsts(self, copies: list[Copy]) -> list[Copy]:
-        first = min(map(_report, copies))
-        return [each for each in copies if _report(each) == first]
+    def counted(self, copies: list[Copy]) -> list[Copy]:
+        first = min(map(_report_order, copies))
+        return [each for each in copies if _report_order(each) == first]
 
 
 class Documents(Rule):
-    def merit(self, copy: Copy, age: float) -> tuple[Any, ...]:
-        """A call, with its turns, or a whole submission comes before a lone document or a ready text of that id."""
+    def sort_key(self, copy: Copy, modified: float) -> tuple[Any, ...]:
+        """A dated document wins, then a call, then a whole EDGAR submission, and only then the newer file."""
         is_dated, parser = "available_at" in copy.values, copy.values.get("parser", "")
-        return is_dated, parser.startswith("calls"), is_dated and parser.startswith("filings"), age
+        return is_dated, parser.startswith("calls"), is_dated and parser.startswith("filings"), modified
 
-    def staying(self, new: Copy, old: Copy) -> str | None:
+    def reason_to_keep_old(self, new: Copy, old: Copy) -> str | None:
         return None
 
     def flaw(self, copy: Copy, other: Copy, prune: bool = False) -> str | None:
         if copy.may_be_cut and _is_start_of_document(copy, other):
             return CUT_OFF.format(other.name)
-        is_own = copy.place == other.place
-        if prune and is_own:
+        is_same_file = copy.place == other.place
+        if prune and is_same_file:
             return None
-        advice = "; --prune takes the file as it is" * is_own
-        own, others = _items(copy), _items(other)
-        is_newer = is_own or (copy.modified or 0, copy.place) > (other.modified or 0, other.place)
-        if (lost := others - own) and (own < others or is_newer) and (is_own or own):
+        advice = "; --prune takes the file as it is" * is_same_file
+        items, other_items = _items(copy), _items(other)
+        is_newer = is_same_file or (copy.modified or 0, copy.place) > (other.modified or 0, other.place)
+        if (lost := other_items - items) and (items < other_items or is_newer) and (is_same_file or items):
             return (
                 f"this would drop Item {', '.join(sorted(lost))} of the document stored from {other.name}; give all "
-                f"its sections in one sound file{advice}"
+                f"its sections in one valid file{advice}"
             )
-        if is_own and "available_at" in other.values and "available_at" not in copy.values:
+        if is_same_file and "available_at" in other.values and "available_at" not in copy.values:
             return f"it has no date, unlike the stored document{advice}"
         return None
 
@@ -133,14 +130,16 @@ class Documents(Rule):
         return ranked[0]
 
 
-RULES = {"companies": Companies(), "fundamentals": Fundamentals(), "documents": Documents()}
-"""By table. Any other has the plain `Rule`."""
+RULES = {"companies": Companies(), "fundamentals": Fundamentals(), "documents": Documents()}  # other tables use `Rule`
 
 
-def _report(copy: Copy) -> tuple[bool, str]:
-    """Sorts the reports of one figure, the first first. Those with no day of publication come last."""
-    is_undated = copy.values["available_basis"] == "assumed_lag"
-    return is_undated, "" if is_undated else copy.values["available_at"]
+def _is_undated(copy: Copy) -> bool:
+    return bool(copy.values["available_basis"] == "assumed_lag")
+
+
+def _report_order(copy: Copy) -> tuple[bool, str]:
+    """Sorts the reports of one figure from the earliest on. Those with no day of publication come last."""
+    return (True, "") if _is_undated(copy) else (False, copy.values["available_at"])
 
 
 def _is_restatement(new: Copy, old: Copy) -> bool:
@@ -151,7 +150,7 @@ def _is_restatement(new: Copy, old: Copy) -> bool:
 def _is_start_of_document(part: Copy, whole: Copy) -> bool:
     if part.text != whole.text or not part.values.get("parser", "").startswith("texts"):
         return is_start_of_text(part.text or "", whole.text or "")
-    # A table's other columns may stand behind the text.
+    # The texts are equal, but they came from a table, whose cut may have hit a column after the text.
     cells = ({name: value for name, value in each.values.items() if name != "digest"} for each in (part, whole))
     return is_start_of_row(*cells)
 

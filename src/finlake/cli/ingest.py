@@ -1,6 +1,6 @@
 """`finlake ingest`, for documents and word lists."""
 
-from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,28 +11,27 @@ from finlake.errors import BadInput, UsageError
 from finlake.runtime.progress import log
 
 if TYPE_CHECKING:
+    from finlake.ingest.files import Reader
     from finlake.udfs.details import Given
     from finlake.udfs.tabular.dates import DateOrder
 
 app = typer.Typer(help="Bring files into the lake.", no_args_is_help=True)
 
-Ticker = Annotated[str | None, typer.Option(help="For files that state none.")]
+Ticker = Annotated[str | None, typer.Option(help="The ticker, for files that state none.")]
 Company = Annotated[str | None, typer.Option(help="The company's name, for files that state none.")]
-Cik = Annotated[str | None, typer.Option(metavar="NUMBER", help="For files that state none.")]
-SideTable = Annotated[
+Cik = Annotated[str | None, typer.Option(metavar="NUMBER", help="The SEC's company number, for files that state none.")]
+DetailsTable = Annotated[
     str | None,
-    typer.Option(metavar="FILE", help="A table with a row a file, whose columns are named like these options."),
+    typer.Option(metavar="FILE", help="A table with one row per file, whose columns are named like these options."),
 ]
 
 
 @app.command()
 def filings(context: typer.Context, paths: Paths, prune: Prune = False) -> None:
-    """EDGAR submissions, and lone HTML or text documents."""
+    """Whole EDGAR submissions, and single HTML or text documents."""
     from finlake.ingest.documents import filings_reader
-    from finlake.ingest.ingest import ingest
 
-    with context.obj.session() as session:
-        _report(ingest(session, paths, filings_reader(session.settings.run.file_seconds), prune))
+    _ingest(context, paths, prune, filings_reader)
 
 
 @app.command()
@@ -45,18 +44,15 @@ def calls(
     date: Annotated[str | None, typer.Option(help="The call's day, or its start: '2024-02-13 16:30 ET'.")] = None,
     zone: Annotated[str | None, typer.Option(help="The zone of times that state none, such as ET.")] = None,
     period: Annotated[str | None, typer.Option(help="The fiscal quarter, such as 2024Q1.")] = None,
-    details: SideTable = None,
+    details: DetailsTable = None,
     date_order: Order = None,
     prune: Prune = False,
 ) -> None:
-    """Earnings-call transcripts: vendors' files, `Name: text`, tables with a row a turn, and 8-K exhibits."""
+    """Earnings-call transcripts: vendors' files, `Name: text`, tables with one row per turn, and 8-K exhibits."""
     from finlake.ingest.documents import calls_reader
-    from finlake.ingest.ingest import ingest
 
     given = _given(details, date_order, ticker=ticker, company=company, cik=cik, date=date, zone=zone, period=period)
-    with context.obj.session() as session:
-        reader = calls_reader(session.settings.run.file_seconds, given)
-        _report(ingest(session, paths, reader, prune, given.table[0] if given.table else ""))
+    _ingest(context, paths, prune, lambda seconds: calls_reader(seconds, given), given)
 
 
 @app.command()
@@ -67,28 +63,23 @@ def prospectuses(
     company: Company = None,
     cik: Cik = None,
     date: Annotated[str | None, typer.Option(help="The day of publication. Without it, available_at is NULL.")] = None,
-    details: SideTable = None,
+    details: DetailsTable = None,
     date_order: Order = None,
     prune: Prune = False,
 ) -> None:
     """Prospectuses and annual reports in PDF, in English or French."""
     from finlake.ingest.documents import prospectuses_reader
-    from finlake.ingest.ingest import ingest
 
     given = _given(details, date_order, ticker=ticker, company=company, cik=cik, date=date)
-    with context.obj.session() as session:
-        reader = prospectuses_reader(session.settings.run.file_seconds, given)
-        _report(ingest(session, paths, reader, prune, given.table[0] if given.table else ""))
+    _ingest(context, paths, prune, lambda seconds: prospectuses_reader(seconds, given), given)
 
 
 @app.command()
 def texts(context: typer.Context, paths: Paths, prune: Prune = False, date_order: Order = None) -> None:
-    """Ready text as CSV, Excel, JSON Lines or Parquet, with a column `text`."""
+    """Text that is already extracted, as CSV, Excel, JSON Lines or Parquet, with a column `text`."""
     from finlake.ingest.documents import texts_reader
-    from finlake.ingest.ingest import ingest
 
-    with context.obj.session() as session:
-        _report(ingest(session, paths, texts_reader(date_order), prune))
+    _ingest(context, paths, prune, lambda seconds: texts_reader(date_order))
 
 
 for command in (
@@ -123,16 +114,23 @@ def _given(table: str | None, order: "DateOrder | None", **options: str | None) 
     found = list(files.find(files.locate(table))) if table else []
     if table and len(found) != 1:
         raise UsageError(f"--details takes one file, and {table} names {len(found)}")
-    # The size and time enter the hash of the options, so that files are read again when their side table changes.
+    # The size and time enter the hash of the options, so that files are read again when the table changes.
     return Given(stated, (found[0].source, f"{found[0].stored_bytes}:{found[0].change_tag}") if found else None, order)
 
 
-def _report(counts: Counter[str]) -> None:
+def _ingest(
+    context: typer.Context, paths: Paths, prune: bool, reader: "Callable[[float], Reader]", given: "Given | None" = None
+) -> None:
+    """Runs the ingest and prints its counts. `reader` makes the reader from the time limit for one file."""
+    from finlake.ingest.ingest import ingest
+
+    with context.obj.session() as session:
+        table = given.table[0] if given and given.table else ""
+        counts = ingest(session, paths, reader(session.settings.run.file_seconds), prune, table)
     print_counts(counts, "Documents")
-    if counts["barren"]:
-        log.warning("%s submissions hold no transcript", f"{counts['barren']:,}")
+    if counts["without_calls"]:
+        log.warning("%s submissions hold no transcript", f"{counts['without_calls']:,}")
     if counts["warned"]:
-        log.warning(
-            'every warning is in: finlake sql "SELECT source, warning FROM documents WHERE warning IS NOT NULL"'
-        )
+        query = "SELECT source, warning FROM documents WHERE warning IS NOT NULL"
+        log.warning('every warning is in: finlake sql "%s"', query)
     end_with_rejects(counts, "documents")

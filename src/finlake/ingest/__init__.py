@@ -1,1 +1,1 @@
-"""Bringing users' files into the lake, and taking them out again."""
+"""Bringing users' files into the lake, and taking them out again. `udfs.copies` defines the terms used here."""

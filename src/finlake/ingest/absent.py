@@ -1,11 +1,11 @@
-"""The stored copies that a file does not give when it is read again. They stay, unless it gives them by another key."""
+"""Rows that a file held before and lacks when it is read again. They stay, unless it now has them under a new key."""
 
 from collections.abc import Iterator
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.ingest.settling import RENAMED, key_of, same_place
+from finlake.ingest.settling import RENAMED, key_of, same_place, with_withdrawn
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.schemas.columns import DOC_ID, MEMBER, REJECT_REASON, SOURCE
 from finlake.schemas.copies import COMMAND, PLACE
@@ -14,24 +14,24 @@ from finlake.schemas.table import Column, Table
 from finlake.udfs.copies.cuts import is_edit_of_text, is_start_of_text
 from finlake.udfs.copies.rules import CUT_OFF
 
-_NAMED_BY_TEXT = "-[0-9a-f]{8}$"
-"""The id of a lone document or a PDF, which changes with its text."""
+_ID_FROM_TEXT = "-[0-9a-f]{8}$"
+"""A PDF, or a filing without an accession number, has a hash of its text in its id. An edit thus changes the id."""
 
 
 def absent_copies(table: Table, read: DataFrame, offered: DataFrame, copies: DataFrame) -> DataFrame:
-    """Of the files that were read to their end."""
+    """The stored copies that their files no longer hold. Only files that were read to their end are considered."""
     ended = read.where(F.col("has_end").isNotNull()).select("source", "command")
     own = copies.join(ended, ["source", "command"], "left_semi").withColumn("key", key_of(table)).alias("one")
     return own.join(offered.withColumn("key", key_of(table)).alias("other"), same_place("key"), "left_anti")
 
 
-def with_predecessors(offered: DataFrame, absent: DataFrame, copies: DataFrame, documents: DataFrame) -> DataFrame:
-    """A new document may be one of its file's last version under another id: cut off, or edited.
+def changed_documents(offered: DataFrame, absent: DataFrame, copies: DataFrame, documents: DataFrame) -> DataFrame:
+    """The new documents that are an absent document of the same file under another id, because their text changed.
 
-    That gives a row with the new one's id and place, and a `reject_reason` or the id that it `replaces`.
+    One that was cut off gets a `reject_reason`. One that was edited gets the old id in `replaces`.
     """
-    is_lone = F.col("doc_id").rlike(_NAMED_BY_TEXT) & F.col("parts").isNotNull()
-    new = offered.where(F.col("may_be_cut") | is_lone).withColumn("is_lone", is_lone).alias("one")
+    has_hashed_id = F.col("doc_id").rlike(_ID_FROM_TEXT) & F.col("parts").isNotNull()
+    new = offered.where(F.col("may_be_cut") | has_hashed_id).withColumn("has_hashed_id", has_hashed_id).alias("one")
     new = new.join(copies.alias("other"), same_place("doc_id"), "left_anti").alias("one")
     is_last = F.col("modified") == F.max("modified").over(Window.partitionBy(*PLACE))
     last = absent.select("doc_id", "digest", "available_at", *PLACE, is_last.alias("is_last")).where("is_last")
@@ -40,15 +40,16 @@ def with_predecessors(offered: DataFrame, absent: DataFrame, copies: DataFrame, 
     is_same_time = F.col("one.available_at").eqNullSafe(F.col("other.available_at"))
     pairs = new.join(old, same_place(), "inner").select(
         *(f"one.{name}" for name in ("doc_id", "text", "may_be_cut", *PLACE)),
-        (F.col("is_lone") & is_same_time).alias("may_be_edited"),
+        (F.col("has_hashed_id") & is_same_time).alias("may_be_edited"),
         F.col("other.doc_id").alias("old_id"),
         F.col("other.text").alias("old_text"),
     )
+    # With a column named `reject_reason`, `flat_map` would turn an error into a reject that names no file.
     columns = [DOC_ID, SOURCE, MEMBER, COMMAND, Column("replaces", "string", ""), Column("reason", "string", "")]
-    return flat_map(pairs, _relation, columns).withColumnRenamed("reason", REJECT_REASON.name).distinct()
+    return flat_map(pairs, _cut_or_edit, columns).withColumnRenamed("reason", REJECT_REASON.name).distinct()
 
 
-def _relation(pair: Row) -> Iterator[Row]:
+def _cut_or_edit(pair: Row) -> Iterator[Row]:
     place = {name: pair[name] for name in ("doc_id", *PLACE)}
     if pair["may_be_cut"] and is_start_of_text(pair["text"], pair["old_text"]):
         yield place | {"reason": CUT_OFF.format("this file")}
@@ -56,19 +57,16 @@ def _relation(pair: Row) -> Iterator[Row]:
         yield place | {"replaces": pair["old_id"]}
 
 
-def with_withdrawn(table: Table, absent: DataFrame, read: DataFrame, successors: DataFrame) -> DataFrame:
-    """Each absent copy's key and place. It is `withdrawn` if one of the `successors` `replaces` it.
+def mark_renamed(table: Table, absent: DataFrame, read: DataFrame, successors: DataFrame) -> DataFrame:
+    """Each absent copy's key and `PLACE`, with `withdrawn` set if the file now has that row under another key.
 
-    So is the last row of a file that has grown since, which was only half of a row.
+    That is so if one of the `successors` names it in `replaces`, or if it was the cut last row of a now complete file.
     """
     faulty = read.where(F.col(REJECT_REASON.name).isNotNull()).select("source")
     grown = read.join(faulty, "source", "left_anti").select(*PLACE, F.explode("completes").alias("file_digest"))
-    halves = absent.where("may_be_cut").alias("one").join(grown.alias("other"), same_place("file_digest"), "left_semi")
-    gone = halves.select("key", *PLACE)
+    last_rows = absent.where("may_be_cut").alias("one")
+    gone = last_rows.join(grown.alias("other"), same_place("file_digest"), "left_semi").select("key", *PLACE)
     if table is DOCUMENTS:
         former = successors.where(F.col("replaces").isNotNull()).select(*PLACE, F.col("replaces").alias("doc_id"))
         gone = gone.union(former.select(key_of(table), *PLACE))
-    marked = gone.distinct().withColumn("withdrawn", F.lit(RENAMED)).alias("other")
-    return (
-        absent.select("key", *PLACE).alias("one").join(marked, same_place("key"), "left").select("one.*", "withdrawn")
-    )
+    return with_withdrawn(absent.select("key", *PLACE), gone.distinct().withColumn("withdrawn", F.lit(RENAMED)))

@@ -1,52 +1,50 @@
-"""Keeping one transcript of a call that came from several vendors."""
+"""Finding transcripts of the same earnings call, often from several vendors, so that the table shows only the best."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.ingest.settling import Holdings, key_of, table_rows
+from finlake.ingest.settling import Stored, key_of, table_rows
+from finlake.ingest.versions import outdated_files
 from finlake.schemas.sources import DOCUMENTS
 from finlake.udfs.calls.call import SKETCH_SIZE
-from finlake.udfs.copies.cuts import MARK
+from finlake.udfs.copies.cuts import CHECKSUM_LENGTH
 
 _LEAST_OVERLAP = 0.25
-_PROBES = 24
-"""Hashes by which candidates are paired. Copies at the least overlap share none of them once in a thousand."""
+_PAIRING_HASHES = 24
+"""Calls are compared if they share one of this many hashes. At the least overlap, that misses one pair in 1,000."""
 _EDIT_OVERLAP, _EDIT_LENGTH = 0.7, 0.9
-"""An edited transcript shares so much of its phrases with the first, and is nearly as long."""
-_STARTS = (32, 64, 128, 256, 512, 600, 700)
-"""Files are compared only if they share the most of these numbers of marks that the shorter one has."""
-_OF_ITS_FILE = ("file_digest", "modified", "may_be_cut")
-_SIDES = (("one_id", "other_id"), ("other_id", "one_id"))
+"""A transcript is an edit of another if they share this part of their phrases, and their lengths have this ratio."""
+_CHECKSUM_COUNTS = (32, 64, 128, 256, 512, 600, 700)
+"""Two files are compared only if their first N checksums agree, for the largest N here that the shorter file has."""
+_FILE_COLUMNS = ("file_digest", "modified", "may_be_cut")
 
 
-def hidden_calls(held: Holdings) -> DataFrame:
-    """The keys of those that are left out for a better copy's sake. One returns when that copy goes."""
-    calls = held.copies.where(F.col("sketch").isNotNull()).select("doc_id")
-    return calls.join(held.rows, "doc_id", "left_anti").select(key_of(DOCUMENTS))
+def hidden_calls(lake: Stored) -> DataFrame:
+    """The keys of the calls that the table leaves out as duplicates. Such a call returns if the better one goes."""
+    calls = lake.copies.where(F.col("sketch").isNotNull()).select("doc_id")
+    return calls.join(lake.rows, "doc_id", "left_anti").select(key_of(DOCUMENTS))
 
 
-def candidates(held: Holdings, settled: DataFrame) -> DataFrame:
-    """The calls that the lake would show if none were a copy, each with its `quality` and whether it `is_new`."""
+def candidates(lake: Stored, settled: DataFrame) -> DataFrame:
+    """The calls that the table would show if it kept duplicates, each with its `quality` and whether it `is_new`."""
     new = table_rows(settled.where("is_best"), DOCUMENTS)
-    files = held.copies.groupBy("doc_id", "source").agg(*(F.max(name).alias(name) for name in _OF_ITS_FILE))
-    others = held.rows.withColumn("key", key_of(DOCUMENTS)).join(settled, "key", "left_anti")
-    calls = _described(new, is_new=True).union(
-        _described(others.join(files, ["doc_id", "source"], "left"), is_new=False)
-    )
-    marks = held.versions.groupBy("file_digest").agg(*(F.max(name).alias(name) for name in ("marks", "unpacked_bytes")))
-    return calls.join(held.outdated, "file_digest", "left").join(marks, "file_digest", "left")
+    files = lake.copies.groupBy("doc_id", "source").agg(*_greatest(*_FILE_COLUMNS))
+    others = lake.rows.withColumn("key", key_of(DOCUMENTS)).join(settled, "key", "left_anti")
+    others = others.join(files, ["doc_id", "source"], "left")
+    calls = _described(new, is_new=True).union(_described(others, is_new=False))
+    sizes = lake.versions.groupBy("file_digest").agg(*_greatest("checksums", "unpacked_bytes"))
+    return calls.join(outdated_files(lake.versions), "file_digest", "left").join(sizes, "file_digest", "left")
 
 
 def cut_calls(calls: DataFrame) -> DataFrame:
-    """Each call whose file is only the start of another's, which it was `cut_from`. It may read quite otherwise."""
-    lengths = F.filter(F.array(*(F.lit(MARK * count) for count in _STARTS)), lambda each: each <= F.length("marks"))
-    starts = F.transform(lengths, lambda each: F.xxhash64(F.left("marks", each)))
-    marked = calls.where(F.col("marks").isNotNull()).select(
-        "doc_id", "source", "marks", "unpacked_bytes", starts.alias("starts")
-    )
-    parts = marked.withColumn("start", F.try_element_at("starts", F.lit(-1))).alias("one")
-    wholes = marked.withColumn("start", F.explode("starts")).alias("other")
-    is_start = F.startswith("other.marks", "one.marks") & (F.col("one.unpacked_bytes") < F.col("other.unpacked_bytes"))
+    """Each call whose file is a prefix of another, named in `cut_from`. Bytes are compared, as the texts may differ."""
+    lengths = F.lit([CHECKSUM_LENGTH * count for count in _CHECKSUM_COUNTS])
+    lengths = F.filter(lengths, lambda each: each <= F.length("checksums"))
+    starts = F.transform(lengths, lambda each: F.xxhash64(F.left("checksums", each)))
+    files = calls.where(F.col("checksums").isNotNull()).select("doc_id", "source", "checksums", "unpacked_bytes")
+    parts = files.withColumn("start", F.try_element_at(starts, F.lit(-1))).alias("one")
+    wholes = files.withColumn("start", F.explode(starts)).alias("other")
+    is_start = F.expr("startswith(other.checksums, one.checksums) AND one.unpacked_bytes < other.unpacked_bytes")
     return (
         parts.join(wholes, "start", "inner")
         .where(is_start)
@@ -57,11 +55,11 @@ def cut_calls(calls: DataFrame) -> DataFrame:
 
 
 def same_calls(calls: DataFrame) -> DataFrame:
-    """Each pair of transcripts of one call, as `one` and `other` and the other way round.
+    """Each pair of transcripts of one call, as `one` and `other`, in both orders.
 
-    Two transcripts are of one call if their days are at most one apart, or their periods equal, and their words
-    overlap. So are two of one period and day in different layouts, however far they were edited. An undated call is
-    another's copy if it has the very same words.
+    Two transcripts match if their words overlap, and they have the same fiscal period or days at most one apart. Two
+    in different vendors' layouts match on period and day alone. An undated one must have the very same words.
+    Words are compared through each call's `sketch`, which holds the smallest hashes of its phrases.
     """
     keyed = calls.select("doc_id", "is_new", F.explode(_keys()).alias("key"))
     pairs = (
@@ -69,7 +67,7 @@ def same_calls(calls: DataFrame) -> DataFrame:
         .select("key", F.col("doc_id").alias("one_id"))
         .join(keyed.select("key", F.col("doc_id").alias("other_id")), "key", "inner")
         .where("one_id != other_id")
-        .select(F.inline(F.array(*(F.struct(F.col(a).alias("one_id"), F.col(b).alias("other_id")) for a, b in _SIDES))))
+        .selectExpr("stack(2, one_id, other_id, other_id, one_id) AS (one_id, other_id)")
         .distinct()
     )
     for side in ("one", "other"):
@@ -78,7 +76,7 @@ def same_calls(calls: DataFrame) -> DataFrame:
     one, other = F.col("one"), F.col("other")
     size = F.least(F.size(one["sketch"]), F.size(other["sketch"]))
     overlap = F.size(F.array_intersect(one["sketch"], other["sketch"])) / size
-    # Vendors file a call under each class of shares, or under a later ticker. A few words prove no such thing.
+    # Vendors file one call under several tickers. So tickers may differ, but only if long texts overlap widely.
     is_beyond_doubt = (size == SKETCH_SIZE) & (overlap >= 2 * _LEAST_OVERLAP)
     is_alike = (overlap >= _LEAST_OVERLAP) & F.coalesce(one["ticker"] == other["ticker"], F.lit(True))
     is_same_day = F.abs(F.datediff(one["call_on"], other["call_on"])) <= 1
@@ -91,17 +89,17 @@ def same_calls(calls: DataFrame) -> DataFrame:
     return pairs.where(is_same).select("one", "other", overlap.alias("overlap"))
 
 
-def worse_copies(pairs: DataFrame) -> DataFrame:
-    """Each call that has a better copy, which is named in `copy_of`.
+def worse_transcripts(pairs: DataFrame) -> DataFrame:
+    """Each transcript for which there is a better one of the same call, whose id is in `copy_of`.
 
-    A call gets one rank, whichever it is compared with. Or three could each beat the next, and all be left out.
+    A transcript has one rank for all comparisons. Otherwise three could beat each other in a circle, and all be lost.
     """
     one, other = F.col("one"), F.col("other")
     lengths = one["length"], other["length"]
     is_edit = (one["call_layout"] == other["call_layout"]) & (F.col("overlap") >= _EDIT_OVERLAP)
     is_edit &= F.least(*lengths) >= _EDIT_LENGTH * F.greatest(*lengths)
-    is_unmarked = one["marks"].isNull() | other["marks"].isNull()  # so `cut_calls` could not tell
-    is_doubtful = other["may_be_cut"].eqNullSafe(True) & is_unmarked & (other["length"] < one["length"])
+    is_unchecked = one["checksums"].isNull() | other["checksums"].isNull()  # so `cut_calls` could not find a cut
+    is_doubtful = other["may_be_cut"].eqNullSafe(True) & is_unchecked & (other["length"] < one["length"])
     is_older = is_edit & (one["modified"] < other["modified"]) & ~is_doubtful & ~_is_outdated(other, one)
     ranked = pairs.groupBy(one["doc_id"].alias("id")).agg(
         F.struct(
@@ -118,17 +116,22 @@ def worse_copies(pairs: DataFrame) -> DataFrame:
     return beaten.groupBy(F.col("id").alias("doc_id"), "source").agg(F.max("rival")["doc_id"].alias("copy_of"))
 
 
+def _greatest(*names: str) -> list[Column]:
+    return [F.max(name).alias(name) for name in names]
+
+
 def _is_outdated(call: Column, rival: Column) -> Column:
-    """An old copy of the rival's own file is the worse, however much longer it is."""
+    """Whether the call's file is an earlier version of the rival's file. Then it loses, even if it is longer."""
     is_outdated = F.array_contains(call["outdated_by"], rival["source"]) & rival["call_on"].isNotNull()
     return F.coalesce(is_outdated, F.lit(False))
 
 
 def _described(documents: DataFrame, is_new: bool) -> DataFrame:
+    """The columns by which calls are compared. `quality` lists what makes a transcript better, weightiest first."""
     is_named = F.size(F.array_compact("turns.speaker")) * 2 >= F.size("turns")
     quality = F.struct(
         F.col("available_at").isNotNull(),
-        F.coalesce(F.size(F.array_distinct("turns.part")), F.lit(0)),  # a brief has only the questions
+        F.coalesce(F.size(F.array_distinct("turns.part")), F.lit(0)),  # some vendors' summaries have only Q&A
         F.coalesce("ticker", F.col("cik").cast("string")).isNotNull(),
         is_named,
         F.col("call_at").isNotNull(),
@@ -137,7 +140,7 @@ def _described(documents: DataFrame, is_new: bool) -> DataFrame:
     )
     period = F.concat("ticker", F.lit(" "), "fiscal_year", F.lit(" "), "fiscal_quarter")
     return documents.where(F.col("sketch").isNotNull()).select(
-        *("doc_id", "source", "ticker", "call_on", "call_layout", "sketch", *_OF_ITS_FILE),
+        *("doc_id", "source", "ticker", "call_on", "call_layout", "sketch", *_FILE_COLUMNS),
         period.alias("period"),
         quality.alias("quality"),
         F.array_max("turns.end_offset").alias("length"),
@@ -146,11 +149,11 @@ def _described(documents: DataFrame, is_new: bool) -> DataFrame:
 
 
 def _keys() -> Column:
-    """Two calls are compared only if they share one: a period, a sketch, or a day or period with a least hash."""
+    """Join keys, of which two calls must share one: the period, the sketch, or one hash with the day or period."""
     days = [F.date_add("call_on", shift).cast("string") for shift in (0, 1)]
     hashed = F.transform(
         F.array_compact(F.array(*days, "period")),
-        lambda block: F.transform(F.slice("sketch", 1, _PROBES), lambda each: F.xxhash64(block, each)),
+        lambda block: F.transform(F.slice("sketch", 1, _PAIRING_HASHES), lambda each: F.xxhash64(block, each)),
     )
     period = F.when(F.col("period").isNotNull(), F.xxhash64("period"))
     return F.array_compact(F.concat(F.flatten(hashed), F.array(period, F.xxhash64("sketch"))))

@@ -19,10 +19,10 @@ from finlake.udfs.tabular import texts
 from finlake.udfs.tabular.dates import DateOrder
 
 CALLS = "calls"
-"""The command whose documents may be each other's copies under other ids."""
+"""The only command whose documents can duplicate each other under different ids."""
 
 _TABLE_BYTES = 4 << 20
-"""A table may hold thousands of calls, and gets a file's time for each stretch of this size."""
+"""A table may hold thousands of calls, so the time limit for one file applies to each part of this size."""
 
 _Read = Callable[[bytes, PurePosixPath, Earlier], Iterable[Document | Rejected]]
 
@@ -60,8 +60,8 @@ def _reader(command: str, version: str, options: str, read: _Read, has_end: Call
         for each in read(data, path, Earlier(map(_known, known))):
             if isinstance(each, Rejected):
                 yield each
-            else:  # a cut between two exhibits shortens a submission's first document, and in a table the last
-                yield each.row() | {"place": "the file" if each.layout else f"document {each.doc_id}"}
+            else:  # a cut may damage any document of a submission, but only the last one of a table
+                yield each.row() | {"position": "the file" if each.layout else f"document {each.doc_id}"}
 
     return Reader(command, version, options, DOCUMENTS, rows, has_end)
 

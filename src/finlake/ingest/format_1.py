@@ -1,4 +1,4 @@
-"""The copies and file versions that a lake of format 1 implies."""
+"""Working out the hidden tables of `schemas.copies` for a lake of format 1, which did not have them."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,21 +25,22 @@ _NO_OPTIONS = "deb18e85"
 
 
 def first_copies(table: Table, rows: DataFrame, written_at: datetime) -> DataFrame:
-    """A file is taken to be as new as it can be: no newer than the table's last change."""
+    """Gives each row's file a copy of it. A file whose time is unknown gets `written_at`, the table's last change."""
     if table is DOCUMENTS:
         time = F.col("change_tag").try_cast("double")
         further = {"modified": F.coalesce(time, F.lit(written_at.timestamp())), "given": _given()}
         copies = without_text(_with_parts(rows).withColumns(further), F.lit(True))
     else:
-        ages = flat_map(rows.select("source").distinct(), partial(_age, written_at.timestamp()), [SOURCE, MODIFIED])
-        # A row of `companies` may be combined from files that are gone, so its file's next copy must not replace it.
+        sources = rows.select("source").distinct()
+        times = flat_map(sources, partial(_with_modified, written_at.timestamp()), [SOURCE, MODIFIED])
+        # A company's row may merge files that are gone. A made-up member keeps its file from overwriting that copy.
         member = F.lit("(format 1)" if table is COMPANIES else None)
-        copies = rows.join(ages, "source", "inner").withColumns({"command": F.lit(table.name), "member": member})
+        copies = rows.join(times, "source", "inner").withColumns({"command": F.lit(table.name), "member": member})
     return copies.to(spark_schema(copies_of(table).columns))
 
 
 def first_versions(documents: DataFrame) -> DataFrame:
-    """The files whose documents are all there, which need not be read again."""
+    """Rows of `FILES` for the files whose documents are all in the table, so that these are not read again."""
     counted = _with_parts(documents.groupBy("source", "source_stamp").count())
     whole = counted.where(F.col("document_count") == F.col("count").cast("string"))
     return whole.withColumn("read_no", F.lit(0)).to(spark_schema(FILES.columns))
@@ -53,7 +54,7 @@ def _with_parts(documents: DataFrame) -> DataFrame:
 
 
 def _given() -> Column:
-    """Which details came from options or a side table was not kept, so all count as given."""
+    """Format 1 did not record which details the user supplied, so all count as supplied if any option was used."""
     is_timed_pdf = F.col("parser").startswith("pdfs") & (F.col("available_basis") == "timestamp")
     zone = F.when(is_timed_pdf, "America/New_York").otherwise(F.col("call_zone"))
     start = F.from_utc_timestamp(F.when(is_timed_pdf, F.col("available_at")).otherwise(F.col("call_at")), zone)
@@ -68,7 +69,7 @@ def _given() -> Column:
     return F.when(had_options & ~F.col("parser").startswith("filings"), F.to_json(F.struct(details.alias("row"))))
 
 
-def _age(latest: float, row: Row) -> Iterator[Row]:
+def _with_modified(latest: float, row: Row) -> Iterator[Row]:
     modified = latest
     with suppress(Exception):  # the file may be gone, or its storage out of reach
         modified = min([latest, *(each.modified for each in files.find(row["source"]))])

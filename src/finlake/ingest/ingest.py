@@ -8,15 +8,15 @@ from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.errors import UsageError
-from finlake.ingest.absent import absent_copies, with_predecessors, with_withdrawn
+from finlake.ingest.absent import absent_copies, changed_documents, mark_renamed
 from finlake.ingest.changes import Changes, commit, decide
 from finlake.ingest.documents import CALLS
 from finlake.ingest.files import Reader, list_files, offered_copies, read_files
 from finlake.ingest.migrate import migrated
-from finlake.ingest.rejects import INGEST, record_rejects
-from finlake.ingest.settling import REMOVED, key_rows, same_place, table_rows
+from finlake.ingest.rejects import INGEST, LOGGED_EXAMPLES, record_rejects
+from finlake.ingest.settling import REMOVED, key_rows, same_place, table_rows, unsettled_sources
 from finlake.ingest.tables import shared_tickers
-from finlake.ingest.versions import new_versions, unread_files, unsettled_sources, with_other_signature, with_past
+from finlake.ingest.versions import new_versions, unread_files, with_history, with_other_signature
 from finlake.runtime.progress import log, task
 from finlake.schemas.copies import FILES, copies_of
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS
@@ -24,9 +24,8 @@ from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.store.records import Record
 from finlake.udfs import files
 
-_SHOWN = 5
 _NO_FACTS = ".none"
-"""How `download` marks a company that has none."""
+"""The suffix of the empty file that `finlake download` leaves for a company without XBRL facts."""
 _EXAMPLES = {
     "moved": "%s of %s replaces that of %s",
     "outranked": "%s of %s gives way to other values in %s",
@@ -34,22 +33,20 @@ _EXAMPLES = {
 
 
 def ingest(
-    session: Session, locations: Sequence[str], reader: Reader, prune: bool = False, beside: str = ""
+    session: Session, locations: Sequence[str], reader: Reader, prune: bool = False, details_table: str = ""
 ) -> Counter[str]:
-    """Counts of rows by verdict, of the rows `kept` that their files no longer hold, and of the `files` named.
+    """Reads the new and changed files. Rows that a file no longer holds are `kept`, or with `prune` deleted.
 
-    Of those, some are `skipped` as unchanged, and some `barren`. `prune` drops the rows that would be kept. `beside` is
-    a side table, which may lie among the files and is not one of them.
+    Returns counts of rows by what became of them (see `Verdict`), of all `files`, of those `skipped` as unchanged, and
+    of those `without_calls`. The file `details_table` is not ingested, even if it lies among the others.
     """
     store, written = session.store, (reader.table, copies_of(reader.table), FILES, REJECTS)
     absolute = [files.locate(location) for location in locations]
     with migrated(session, Record(f"ingest {reader.command}")) as record:
-        before, is_known = (
-            list(map(store.table_version, written)),
-            store.exists(FILES) and store.exists(copies_of(reader.table)),
-        )
+        before = list(map(store.table_version, written))
+        is_known = store.exists(FILES) and store.exists(copies_of(reader.table))
         with task("Listing files"):
-            listing = _listing(session, absolute, reader, beside)
+            listing = _listing(session, absolute, reader, details_table)
             if not (listed := listing.count()):
                 raise UsageError(f"there are no files in {', '.join(locations)}")
             unread = store.stage(_unread(session, listing, reader, prune)) if is_known else listing
@@ -68,30 +65,32 @@ def ingest(
     return counts
 
 
-def _listing(session: Session, locations: Sequence[str], reader: Reader, beside: str) -> DataFrame:
+def _listing(session: Session, locations: Sequence[str], reader: Reader, details_table: str) -> DataFrame:
     if misnamed := [each for each in locations if files.storable(each) != each]:
         raise UsageError(f"the name {files.storable(misnamed[0])} is not UTF-8, and so cannot be stored; rename it")
     listing = list_files(session.spark.createDataFrame([(each,) for each in locations], "location string"), reader)
     source = F.col("source")
-    is_other = source.startswith(f"{session.store.root}/") | (source == beside) | source.endswith(_NO_FACTS)
+    is_other = source.startswith(f"{session.store.root}/") | (source == details_table) | source.endswith(_NO_FACTS)
     return session.store.stage(listing.where(~is_other))
 
 
 def _unread(session: Session, listing: DataFrame, reader: Reader, prune: bool) -> DataFrame:
+    """The files to read: new and changed ones, those with rejects, and those whose last ingest did not finish."""
     table, is_own = reader.table, F.col("command") == reader.command
     copies = session.read(copies_of(table))
-    suspects = session.read(REJECTS).where(F.col("stage") == _stage(reader)).select("source")
-    suspects = suspects.union(unsettled_sources(table, session.read(table), copies))
-    if prune:  # a file that has not changed since it lost rows
-        suspects = suspects.union(with_other_signature(copies.where(is_own), listing).select("source"))
-    return unread_files(listing, session.read(FILES).where(is_own), suspects)
+    retries = session.read(REJECTS).where(F.col("stage") == _stage(reader)).select("source")
+    retries = retries.union(unsettled_sources(table, session.read(table), copies))
+    if prune:  # a file may be unchanged since an ingest that kept the rows it had lost
+        retries = retries.union(with_other_signature(copies.where(is_own), listing).select("source"))
+    return unread_files(listing, session.read(FILES).where(is_own), retries)
 
 
 def _ingest_batch(session: Session, batch: DataFrame, due: int, reader: Reader, prune: bool) -> Counter[str]:
+    """Reads the files, compares their rows with the stored copies, and commits rejects, rows and file versions."""
     store, table, has_calls = session.store, reader.table, reader.command == CALLS
     known, copies = (session.read(each).where(F.col("command") == reader.command) for each in (FILES, copies_of(table)))
     is_known = store.exists(copies_of(table)) and not copies.join(batch, "source", "left_semi").isEmpty()
-    listing = with_past(batch, table, known, copies) if store.exists(copies_of(table)) else batch
+    listing = with_history(batch, table, known, copies) if store.exists(copies_of(table)) else batch
     tasks = min(due, 4 * session.spark.sparkContext.defaultParallelism)
     read = store.stage(read_files(listing.repartition(tasks), reader))
     versions = store.stage(new_versions(read, known, store.summary(FILES).version + 1 if store.exists(FILES) else 0))
@@ -118,7 +117,7 @@ def _ingest_batch(session: Session, batch: DataFrame, due: int, reader: Reader, 
             counts.update(pruned.verdicts)
             kept = kept.join(faulty, "source", "left_semi")
         counts["kept"] += kept.count()
-    if not versions.isEmpty():  # last, since a file counts as read once it is there
+    if not versions.isEmpty():  # this comes last, since a file in FILES is skipped by the next ingest
         store.append(FILES, versions)
     counts.update(_remarks(batch, read, changes, has_calls))
     store.unstage(read)
@@ -129,21 +128,21 @@ def _ingest_batch(session: Session, batch: DataFrame, due: int, reader: Reader, 
 def _against_earlier(
     session: Session, reader: Reader, read: DataFrame, offered: DataFrame, copies: DataFrame
 ) -> tuple[DataFrame, DataFrame | None, DataFrame | None]:
-    """The offered copies less those that are cut off, the rejects for those, and the copies that are absent."""
+    """Returns the offered copies that are not cut off, rejects for the others, and stored copies no longer offered."""
     store, table, cut = session.store, reader.table, None
     absent = absent_copies(table, read, offered, copies)
     if absent.isEmpty():
         return offered, None, None
     successors = offered
     if table is DOCUMENTS:
-        related = store.stage(with_predecessors(offered, absent, copies, session.read(DOCUMENTS)))
+        related = store.stage(changed_documents(offered, absent, copies, session.read(DOCUMENTS)))
         cut = related.where(F.col("reject_reason").isNotNull())
         offered = offered.alias("one").join(cut.alias("other"), same_place("doc_id"), "left_anti")
         lost = offered.where("has_lost_end").alias("other")
         successors = offered.select(*related.columns).union(related).alias("one")
         successors = successors.join(lost, same_place("doc_id"), "left_anti")
         cut = cut.select("source", "member", "doc_id", "reject_reason")
-    return offered, cut, store.stage(with_withdrawn(table, absent, read, successors))
+    return offered, cut, store.stage(mark_renamed(table, absent, read, successors))
 
 
 def _rejected(changes: Changes) -> DataFrame:
@@ -152,34 +151,31 @@ def _rejected(changes: Changes) -> DataFrame:
 
 
 def _remarks(batch: DataFrame, read: DataFrame, changes: Changes, has_calls: bool) -> Counter[str]:
-    """Show examples of what users should know, and count the rest."""
+    """Logs examples of conflicts and warnings, and returns the further counts that the command reports."""
     counts, rows = Counter[str](), changes.rows
     for verdict, sentence in _EXAMPLES.items():
-        examples = rows.where(F.col("verdict") == verdict).orderBy("key", "source")
-        for row in examples.select("key", "source", "reason").take(_SHOWN) if changes.verdicts[verdict] else ():
+        examples = rows.where(F.col("verdict") == verdict).select("key", "source", "reason").orderBy("key", "source")
+        for row in examples.take(LOGGED_EXAMPLES) if changes.verdicts[verdict] else ():
             log.warning(sentence, row.key, row.source, row.reason)
-    if changes.table is FUNDAMENTALS and changes.steps["to_table"]:
+    if changes.table is FUNDAMENTALS and changes.steps["insert_row"]:
         new = table_rows(rows.where("verdict IN ('added', 'replaced', 'moved')"), FUNDAMENTALS)
         counts["assumed_lag"] = new.where("available_basis = 'assumed_lag'").count()
     if changes.table is DOCUMENTS:
         warned = read.where(F.col("warning").isNotNull()).select("doc_id", "source", "member", "warning")
-        for row in warned.take(_SHOWN):
+        for row in warned.take(LOGGED_EXAMPLES):
             log.warning("%s in %s: %s", row.doc_id, " ".join(filter(None, [row.source, row.member])), row.warning)
             counts["warned"] += 1
     if has_calls:
-        counts["barren"] = batch.join(read.where(F.col("has_end").isNull()), "source", "left_anti").count()
+        counts["without_calls"] = batch.join(read.where(F.col("has_end").isNull()), "source", "left_anti").count()
     return counts
 
 
 def _stage(reader: Reader) -> str:
-    """A file may be given to several of the commands for tables, and each keeps its own rejects."""
+    """The `stage` in `rejects`. One file may be ingested as both prices and companies, each with its own rejects."""
     return INGEST if reader.table is DOCUMENTS else f"{INGEST} {reader.command}"
 
 
 def _warn_of_shared_tickers(session: Session) -> None:
     if shared := shared_tickers(session.read(COMPANIES)).orderBy("ticker").take(10):
-        log.warning(
-            "these tickers lead to two companies at once: %s. Date the links with columns, or with "
-            "--valid-from and --valid-to",
-            ", ".join(row.ticker for row in shared),
-        )
+        advice = "Say when each company had the ticker, in columns or with --valid-from and --valid-to"
+        log.warning("these tickers lead to two companies at once: %s. %s", ", ".join(r.ticker for r in shared), advice)

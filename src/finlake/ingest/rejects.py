@@ -1,4 +1,4 @@
-"""Keeping `rejects` true to the latest attempt at each input."""
+"""Updating `rejects`, so that it shows only the faults of the latest attempt at each input."""
 
 from pyspark.sql import DataFrame
 
@@ -7,9 +7,8 @@ from finlake.runtime.progress import log
 from finlake.schemas.sources import REJECTS
 
 INGEST = "ingest"
-"""How the `stage` of a file's or row's reject begins."""
-
-_SHOWN = 5
+"""The `stage` of every reject from `finlake ingest` starts with this."""
+LOGGED_EXAMPLES = 5
 
 
 def record_rejects(session: Session, rows: DataFrame, count: int, attempted: DataFrame) -> None:
@@ -25,5 +24,5 @@ def record_rejects(session: Session, rows: DataFrame, count: int, attempted: Dat
             store.append(REJECTS, rows)
     elif not rows.exceptAll(former).union(former.exceptAll(rows)).isEmpty():
         store.replace(REJECTS, rows, attempted)
-    for row in rows.orderBy("source", "member", "reason").take(_SHOWN) if count else []:
+    for row in rows.orderBy("source", "member", "reason").take(LOGGED_EXAMPLES) if count else []:
         log.warning("rejected %s: %s", " ".join(filter(None, [row.source, row.member])), row.reason)

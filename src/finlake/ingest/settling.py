@@ -1,13 +1,15 @@
-"""Bringing all copies of a key together, for `udfs.copies` to decide on. A row travels there as JSON."""
+"""Grouping all copies (files' versions) of a row by key, so that `udfs.copies` can settle which the table shows."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import partial, reduce
 
 from pyspark.sql import Column as SparkColumn
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from finlake.ingest.versions import outdated_files
 from finlake.jobs.common.arrow import Row, flat_map_groups, spark_schema
 from finlake.schemas.copies import COPY_DETAILS, PLACE, copies_of
 from finlake.schemas.sources import DOCUMENTS
@@ -17,9 +19,9 @@ from finlake.udfs.copies.rules import CUT_OFF, RULES, Rule
 from finlake.udfs.copies.settling import settle
 
 REMOVED, RENAMED = "removed", "renamed"
-"""Why a copy is `withdrawn`."""
-STEPS = ("to_copies", "replaces_copy", "from_table", "to_table", "from_copies")
-"""What is to be done with a settled row."""
+"""The values of `withdrawn`, which says why a stored copy is to be deleted."""
+STEPS = ("save_copy", "replace_copy", "delete_row", "insert_row", "delete_copy")
+"""The boolean columns of `settled` that say which writes a copy needs, in the order of those writes."""
 
 _JSON = {"timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX", "mode": "FAILFAST"}
 _DOCUMENT_ONLY = ("text", "source_stamp")
@@ -28,20 +30,17 @@ _SETTLED = [
     *(Column(name, "string", "") for name in ("key", "content", *_DOCUMENT_ONLY, "verdict", "reason")),
     *(Column(name, "boolean", "") for name in ("lacks_text", "is_best", *STEPS)),
 ]
-_OF_A_COPY = [each.name for each in fields(Copy)]
+_COPY_FIELDS = [each.name for each in fields(Copy)]
 
 
 @dataclass(frozen=True)
-class Holdings:
-    """What the lake has for one table."""
+class Stored:
+    """What the lake stores for one table. The `versions` are rows of `FILES`, including those about to be added."""
 
     table: Table
     rows: DataFrame
     copies: DataFrame
     versions: DataFrame
-    """Of the files, with those that are being ingested."""
-    outdated: DataFrame
-    """A `file_digest`, and the files that it is `outdated_by`."""
 
 
 def key_of(table: Table) -> SparkColumn:
@@ -49,48 +48,56 @@ def key_of(table: Table) -> SparkColumn:
 
 
 def same_place(*also: str) -> list[SparkColumn]:
-    """Joins frames that are named `one` and `other`."""
+    """A join condition for frames aliased `one` and `other`: the same file, zip member and command, and `also`."""
     return [F.col(f"one.{name}").eqNullSafe(F.col(f"other.{name}")) for name in (*PLACE, *also)]
 
 
-def with_identity(rows: DataFrame, table: Table) -> DataFrame:
+def unsettled_sources(table: Table, rows: DataFrame, copies: DataFrame) -> DataFrame:
+    """The files that hold a key whose row in the table equals none of its copies, as after a kill or a RESTORE."""
     identity = F.col("digest") if table is DOCUMENTS else F.xxhash64(_content(table))
-    return rows.withColumns({"key": key_of(table), "identity": identity})
+    if table is DOCUMENTS:  # a call whose copy has its own text may have been left out as a duplicate
+        copies = copies.where(F.col("sketch").isNull() | F.col("text").isNull())
+    shown = rows.select(key_of(table), identity.alias("shown"))
+    both = copies.select(key_of(table), identity.alias("identity"), "source").join(shown, "key", "left")
+    is_settled = F.bool_or(F.col("identity").eqNullSafe(F.col("shown"))).over(Window.partitionBy("key"))
+    return both.withColumn("is_settled", is_settled).where("NOT is_settled").select("source")
 
 
 def settled(
-    held: Holdings,
+    lake: Stored,
     keys: DataFrame | None,
     offered: DataFrame | None,
     withdrawals: DataFrame | None,
     hidden: DataFrame | None = None,
     prune: bool = False,
 ) -> DataFrame:
-    """What is to be done for these keys: rows with a `verdict`, one of `STEPS`, or both.
+    """The copies of these keys that need one of the `STEPS`, or have a `verdict` to report to the user, or both.
 
-    `keys` is None if the lake has no row yet. A withdrawal has a `key`, a place and why it is `withdrawn`. A
-    `hidden` key may name the file that its own was `cut_from`.
+    `keys` is None if the table does not exist yet. `withdrawals` name stored copies to delete. `hidden` has the keys of
+    duplicate calls, which get no row; if such a call's file is a prefix of another file, `cut_from` names that file.
     """
-    table, parts = held.table, []
+    table, parts = lake.table, []
     if keys is not None:
-        for role, rows in (("shown", held.rows), ("stored", held.copies)):
-            parts.append(_in_transit(rows, table, role).join(keys, "key", "left_semi"))
+        for role, rows in (("shown", lake.rows), ("stored", lake.copies)):
+            parts.append(_as_copies(rows, table, role).join(keys, "key", "left_semi"))
     if offered is not None:
-        parts.append(_in_transit(offered, table, "offered"))
+        parts.append(_as_copies(offered, table, "offered"))
     rows = reduce(DataFrame.union, parts)
     if keys is not None:
-        rows = rows.join(held.outdated, "file_digest", "left")
+        rows = rows.join(outdated_files(lake.versions), "file_digest", "left")
     if withdrawals is not None:
-        rows = (
-            rows.alias("one").join(withdrawals.alias("other"), same_place("key"), "left").select("one.*", "withdrawn")
-        )
+        rows = with_withdrawn(rows, withdrawals)
     if hidden is not None:
         rows = rows.join(hidden.select("key", "cut_from", F.lit(True).alias("is_hidden")), "key", "left")
     return flat_map_groups(rows, "key", partial(_settle, RULES.get(table.name, Rule()), prune), _SETTLED)
 
 
+def with_withdrawn(copies: DataFrame, withdrawals: DataFrame) -> DataFrame:
+    return copies.alias("one").join(withdrawals.alias("other"), same_place("key"), "left").select("one.*", "withdrawn")
+
+
 def table_rows(rows: DataFrame, table: Table) -> DataFrame:
-    """Settled rows with the table's own columns, and those of their copy."""
+    """Turns the JSON in results of `settled` back into the table's columns, and keeps the details of each copy."""
     content = F.from_json("content", spark_schema(_content_columns(table)), _JSON).alias("row")
     rest = [*(each.name for each in COPY_DETAILS), "lacks_text", *(_DOCUMENT_ONLY if table is DOCUMENTS else ())]
     return rows.select(content, *rest).select("row.*", *rest)
@@ -104,7 +111,7 @@ def copy_rows(rows: DataFrame, table: Table) -> DataFrame:
 
 
 def without_text(documents: DataFrame, condition: SparkColumn) -> DataFrame:
-    """And without the offsets into it, which are nearly as large."""
+    """Where `condition` holds, clears the text and also the offsets into it, which take nearly as much space."""
     offsets = [each.name for each in DOCUMENTS.columns if "start_offset" in str(each.type)]
     return documents.withColumns({name: F.when(~condition, F.col(name)) for name in ("text", *offsets)})
 
@@ -123,7 +130,9 @@ def _content(table: Table) -> SparkColumn:
     return F.to_json(F.struct(*(each.name for each in _content_columns(table))), _JSON)
 
 
-def _in_transit(rows: DataFrame, table: Table, role: str) -> DataFrame:
+def _as_copies(rows: DataFrame, table: Table, role: str) -> DataFrame:
+    """Gives the rows of any table the fields of `Copy`. A table's own column of the same name stays in `content`."""
+
     def column(name: str, kind: str = "string") -> SparkColumn:
         is_own = name in rows.columns and (table is DOCUMENTS or name not in table.names or name == "source")
         return (F.col(name) if is_own else F.lit(None).cast(kind)).alias(name)
@@ -133,8 +142,7 @@ def _in_transit(rows: DataFrame, table: Table, role: str) -> DataFrame:
         F.lit(role).alias("role"),
         _content(table).alias("content"),
         *(column(each.name, str(each.type)) for each in COPY_DETAILS),
-        *map(column, ("digest", *_DOCUMENT_ONLY)),
-        column("place").alias("line"),
+        *map(column, ("digest", "position", *_DOCUMENT_ONLY)),
         column("has_lost_end", "boolean"),
     )
 
@@ -142,31 +150,28 @@ def _in_transit(rows: DataFrame, table: Table, role: str) -> DataFrame:
 def _settle(rule: Rule, prune: bool, rows: list[Row]) -> Iterator[Row]:
     by_role: dict[str, list[Copy]] = {"shown": [], "stored": [], "offered": []}
     for row in rows:
-        by_role[row["role"]].append(Copy(**{name: row[name] for name in _OF_A_COPY if name in row}))
+        by_role[row["role"]].append(Copy(**{name: row[name] for name in _COPY_FIELDS if name in row}))
     shown, stored, offered = by_role.values()
     result = settle(rule, shown, stored, offered, bool(rows[0].get("is_hidden")), prune)
-    outcomes: dict[Copy, Row] = {}
-
-    def outcome(copy: Copy) -> Row:
-        return outcomes.setdefault(copy, {})
-
+    outcomes: defaultdict[Copy, Row] = defaultdict(dict)
     if result.best:
-        outcome(result.best).update(is_best=True, to_table=result.is_row_new)
-    if result.is_row_gone:
-        outcome(result.best or shown[0])["from_table"] = True
+        outcomes[result.best].update(is_best=True, insert_row=result.inserts_best)
+    if result.deletes_shown:
+        outcomes[result.best or shown[0]]["delete_row"] = True
     for copy, lacks_text, replaces in result.saved:
-        outcome(copy).update(to_copies=True, lacks_text=lacks_text, replaces_copy=replaces)
+        outcomes[copy].update(save_copy=True, lacks_text=lacks_text, replace_copy=replaces)
     for copy in result.dropped:
-        outcome(copy)["from_copies"] = True
-    further = []
+        outcomes[copy]["delete_copy"] = True
+    further = []  # a copy's second verdict needs a row of its own
     for name, copy, reason in result.verdicts:
         if name == "duplicate" and (whole := rows[0].get("cut_from")):
             name, reason = "rejected", CUT_OFF.format(whole)
-        verdict = {"verdict": name, "reason": f"{copy.line}: {reason}" if name == "rejected" and copy.line else reason}
-        if "verdict" in outcome(copy):
+        reason = f"{copy.position}: {reason}" if name == "rejected" and copy.position else reason
+        verdict = {"verdict": name, "reason": reason}
+        if "verdict" in outcomes[copy]:
             further.append((copy, verdict))
         else:
-            outcome(copy).update(verdict)
-    for copy, told in (*outcomes.items(), *further):
-        has_text = told.get("to_table") or (told.get("to_copies") and not told["lacks_text"])
-        yield vars(copy) | told | {"key": rows[0]["key"], "text": copy.text if has_text else None}
+            outcomes[copy].update(verdict)
+    for copy, outcome in (*outcomes.items(), *further):
+        has_text = outcome.get("insert_row") or (outcome.get("save_copy") and not outcome["lacks_text"])
+        yield vars(copy) | outcome | {"key": rows[0]["key"], "text": copy.text if has_text else None}

@@ -51,13 +51,13 @@ def table_reader(table: Table, options: Options) -> Reader:
 def _rows_of(
     read: Read, options: Options, data: bytes, path: PurePosixPath, known: list[Row]
 ) -> Iterator[Record | Rejected]:
-    """A file that has not changed is read with its earlier options, where the present ones are silent."""
+    """If the file has not changed, options that were given for it earlier still apply unless they are given anew."""
     stated = json.loads(max((each["given"] for each in known if each["is_same_file"]), default="{}"))
     for name, value in _stated(options).items():
         stated[name] = stated.get(name, {}) | value if isinstance(value, dict) else value
     given = {"given": json.dumps(stated, default=str, sort_keys=True) if stated else None}
     for result in read(data, path, replace(options, **stated)):
-        yield result if isinstance(result, Rejected) else result | given
+        yield result if isinstance(result, Rejected) else result | given | {"position": result.get("place")}
 
 
 def _stated(options: Options) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def _stated(options: Options) -> dict[str, Any]:
 
 
 def shared_tickers(companies: DataFrame) -> DataFrame:
-    """The tickers that lead to two companies on one day, so that a join through them would count twice."""
+    """The tickers that lead to two companies on one day, so that a join on the ticker would duplicate rows."""
     links = companies.select(
         "ticker",
         "cik",

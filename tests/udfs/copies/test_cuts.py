@@ -12,7 +12,7 @@ from finlake.udfs.copies.cuts import (
     is_edit_of_text,
     is_start_of_row,
     is_start_of_text,
-    marks_of,
+    prefix_checksums,
     table_has_end,
     text_has_end,
 )
@@ -83,9 +83,9 @@ def test_a_value_that_is_worked_out_from_a_cut_cell(part, whole):
 
 
 @given(st.integers(1, len(PAGE)), st.integers(0, int(len(PAGE) / 1.05)))
-def test_the_marks_of_a_file_tell_a_cut_from_an_edit(size, place):
-    assert marks_of(PAGE).startswith(marks_of(PAGE[:size]))
-    assert not marks_of(PAGE).startswith(marks_of(PAGE[:place] + b"#" + PAGE[place + 2 :]))
+def test_the_checksums_of_a_file_tell_a_cut_from_an_edit(size, place):
+    assert prefix_checksums(PAGE).startswith(prefix_checksums(PAGE[:size]))
+    assert not prefix_checksums(PAGE).startswith(prefix_checksums(PAGE[:place] + b"#" + PAGE[place + 2 :]))
 
 
 def test_which_files_show_that_they_are_whole():

@@ -1,4 +1,4 @@
-"""The rule for one key, on a lake in memory. tests/runner/test_histories.py puts it through Spark and real files."""
+"""The rule for one key, on a lake in memory. tests/ingest/test_histories.py puts it through Spark and real files."""
 
 import json
 from dataclasses import dataclass, field, replace
@@ -30,14 +30,14 @@ class Lake:
             assert replaces == (copy.place in self.copies)
             self.copies[copy.place] = replace(copy, text=None, content="{}") if lacks_text else copy
         if commits > 1:
-            self.shown = [] if result.is_row_gone else self.shown
-            if result.is_row_new:
+            self.shown = [] if result.deletes_shown else self.shown
+            if result.inserts_best:
                 row = result.best
                 own = {"member": row.member, "source_stamp": row.source_stamp, "text": row.text, "digest": row.digest}
                 self.shown += [Copy(source=row.source, content=row.content, **(own if row.digest else {}))]
         for copy in result.dropped if commits > 2 else ():
             del self.copies[copy.place]
-        self.wrote = bool(result.saved or result.is_row_new or result.is_row_gone or result.dropped)
+        self.wrote = bool(result.saved or result.inserts_best or result.deletes_shown or result.dropped)
         return [each.name for each in result.verdicts]
 
     @property
