@@ -1,1 +1,1 @@
-"""Downloading from EDGAR into a landing folder. One process, outside Spark, since the rate limit is the user's."""
+"""Downloading from EDGAR to a folder. It runs in one process, without Spark, as the SEC limits each user's rate."""

@@ -1,4 +1,4 @@
-"""For each day, what became of every row of EDGAR's index."""
+"""Counting for each day how many filings in EDGAR's index were stored, rejected, skipped or are still to do."""
 
 from finlake.edgar.landing import Landing
 from finlake.errors import UsageError
@@ -9,35 +9,34 @@ from finlake.store.tables import Store
 _DAYS = """
 WITH refused AS (
     SELECT regexp_extract(source, '([0-9]{10}-[0-9]{2}-[0-9]{6})[^/]*$', 1) FROM rejects WHERE stage = 'ingest'
-), fates AS (
+), statuses AS (
     SELECT filed_on, CASE
         WHEN row_number() OVER (PARTITION BY accession ORDER BY NOT is_wanted, filed_on, cik, form) > 1 THEN 'skipped'
         WHEN accession IN (SELECT doc_id FROM documents) THEN 'stored'
         WHEN accession IN (FROM refused) THEN 'rejected'
         WHEN is_landed THEN 'to_ingest'
         WHEN NOT is_wanted OR removed_on IS NOT NULL THEN 'skipped'
-        ELSE 'to_download' END AS fate, removed_on
+        ELSE 'to_download' END AS status, removed_on
     FROM edgar_index
 )
 SELECT filed_on AS day, count(*) AS index_rows,
-    count(*) FILTER (fate = 'stored') AS stored,
-    count(*) FILTER (fate = 'rejected') AS rejected,
-    count(*) FILTER (fate = 'skipped') AS skipped,
-    count(*) FILTER (fate = 'to_download') AS to_download,
-    count(*) FILTER (fate = 'to_ingest') AS to_ingest,
-    bool_and(fate IN ('stored', 'rejected', 'skipped')) AS is_complete,
+    count(*) FILTER (status = 'stored') AS stored,
+    count(*) FILTER (status = 'rejected') AS rejected,
+    count(*) FILTER (status = 'skipped') AS skipped,
+    count(*) FILTER (status = 'to_download') AS to_download,
+    count(*) FILTER (status = 'to_ingest') AS to_ingest,
+    bool_and(status IN ('stored', 'rejected', 'skipped')) AS is_complete,
     count(removed_on) AS removed
-FROM fates GROUP BY filed_on ORDER BY filed_on
+FROM statuses GROUP BY filed_on ORDER BY filed_on
 """
 
 
 def with_index(store: Store, landing: Landing, query: str) -> Result:
-    """Run a query that may also name `edgar_index`, the index rows of the landing folder."""
+    """Run a query that may also name `edgar_index`, the rows of EDGAR's index in the landing folder."""
     paths = landing.storage.glob(landing.path("index/*.parquet"))
     if not paths:
-        raise UsageError(
-            f"nothing was downloaded to {landing.location}; name the folder with --set edgar.landing=FOLDER"
-        )
+        advice = "name the folder with --set edgar.landing=FOLDER"
+        raise UsageError(f"nothing was downloaded to {landing.location}; {advice}")
     connection = duckdb_views(store, query, also=(DOCUMENTS, REJECTS))
     if "file" not in landing.storage.protocol:
         if not connection.filesystem_is_registered(landing.storage.unstrip_protocol("").removesuffix("://")):
@@ -48,5 +47,5 @@ def with_index(store: Store, landing: Landing, query: str) -> Result:
 
 
 def days(store: Store, landing: Landing) -> Result:
-    """Skipped on purpose are other forms and companies, further filers' rows, and filings removed before fetching."""
+    """`skipped` counts filings not asked for or removed before download, and the extra rows of joint filings."""
     return with_index(store, landing, _DAYS)

@@ -1,4 +1,4 @@
-"""Requests to EDGAR, and what each reply means."""
+"""An HTTP client for EDGAR, which retries failed requests and pauses while the SEC blocks this address."""
 
 import gzip
 import re
@@ -16,16 +16,15 @@ from finlake.runtime.progress import log
 from finlake.schemas.settings import EdgarSettings
 
 Check = Callable[[IO[bytes], bytes], object]
-"""Takes the gzipped reply and the last bytes of its content, and raises `BadInput` if it is not whole."""
+"""Takes the gzipped reply and the last bytes of its content, and raises `BadInput` if the reply is incomplete."""
 
 ATTEMPTS = 4
-MAX_BLOCKS = 3
-"""In a row, with no reply in between."""
+MAX_BLOCKS_IN_A_ROW = 3
 _TAIL_BYTES = 4096
 
 
 class Unavailable(FinlakeError):
-    """EDGAR did not deliver this now. That does not mean that it has no such thing."""
+    """A request failed this time. The file may still exist, so a later run asks for it again."""
 
 
 class _Blocked(Exception):
@@ -38,7 +37,7 @@ class Client:
         self._has_been_served, self._blocks, self._blocking = False, 0, threading.Lock()
 
     def fetch(self, url: str, check: Check) -> IO[bytes] | None:
-        """The reply, gzipped, in a temporary file. None if EDGAR says that there is no such thing."""
+        """The reply, gzipped, in a temporary file. None if EDGAR says that the file does not exist."""
         failures = 0
         while True:
             self.limiter.wait()
@@ -84,12 +83,10 @@ class Client:
                     f"EDGAR refused the first request. Check that edgar.identity ({self.settings.identity}) names your "
                     "organisation and a real address. If it does, your network is blocked: wait ten minutes"
                 )
-            self._blocks += not self.limiter.is_paused  # requests under way meet the same block
+            self._blocks += not self.limiter.is_paused  # a block counts once, however many threads run into it
             self.limiter.pause(seconds)
-            if self._blocks > MAX_BLOCKS:
-                raise FinlakeError(
-                    "EDGAR keeps blocking; something else on your network may be using it. Run again later"
-                )
+            if self._blocks > MAX_BLOCKS_IN_A_ROW:
+                raise FinlakeError("EDGAR keeps blocking; others on your network may be using it. Run again later")
         log.warning("EDGAR has blocked this address (HTTP %s); pausing for %.0f s", reply.status_code, seconds)
 
 

@@ -1,7 +1,6 @@
-"""From the indexes to landed filings. A filing counts as done when its file exists, so any run resumes any other."""
+"""Downloading the filings that EDGAR's indexes list. A filing is done once its file exists, so a rerun resumes."""
 
 import io
-import re
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,7 @@ from finlake.edgar.limiter import Stopped
 from finlake.edgar.manifest import Manifest, load_manifest, quarters, save_manifest
 from finlake.errors import BadInput, FinlakeError
 from finlake.runtime.progress import log, task
+from finlake.udfs.copies.cuts import SUBMISSION_END
 from finlake.udfs.edgar.forms import family_of
 from finlake.udfs.edgar.index import IndexRow
 
@@ -24,10 +24,9 @@ T = TypeVar("T")
 
 FIRST_DAY = date(1993, 1, 1)
 _THREADS = 8
-_MOST_FAILURES = 25
-"""In a row. Then EDGAR or the network is down, and going on would only add retries."""
-_MOST_FAILED_INDEXES = 3
-_CLOSING_TAG = re.compile(rb"</(?:SEC-DOCUMENT|IMS-DOCUMENT|SUBMISSION)>", re.I)
+_MAX_FAILURES_IN_A_ROW = 25
+"""After this many, EDGAR or the network is taken to be down, and the download stops."""
+_MAX_FAILED_INDEXES = 3
 
 
 @dataclass(frozen=True)
@@ -47,14 +46,14 @@ class Request:
 
 
 def download(client: Client, landing: Landing, request: Request, today: date) -> Counter[str]:
-    """Counts of filings `selected`, `due`, `landed`, `failed` and newly `removed`, and of company `facts`."""
+    """Counts filings `selected`, `due` to fetch, `landed` (saved), `failed` and `removed` by the SEC, and `facts`."""
     if request.tickers or request.with_tickers:
         tickers = reference.fetch_tickers(client)
         request = replace(request, ciks=request.ciks | reference.ciks_of(request.tickers, tickers))
         if not request.is_dry_run:
             landing.put(f"reference/company_tickers.{today}.json.gz", io.BytesIO(tickers))
     if not request.is_dry_run:
-        landing.clear_drafts()
+        landing.delete_partial_files()
     counts: Counter[str] = Counter()
     last_filed: dict[int, date] = {}
     failed_indexes: list[str] = []
@@ -65,21 +64,17 @@ def download(client: Client, landing: Landing, request: Request, today: date) ->
         except Unavailable as error:  # one bad index must not keep every later quarter from being fetched
             log.warning("%s", error)
             failed_indexes.append(str(quarter))
-            if len(failed_indexes) == _MOST_FAILED_INDEXES:
+            if len(failed_indexes) == _MAX_FAILED_INDEXES:
                 break
         for row in filter(request.wants, manifest.rows) if request.with_facts else []:
             last_filed[row.cik] = max(row.filed_on, last_filed.get(row.cik, FIRST_DAY))
     if failed_indexes:
-        raise Unavailable(
-            f"the index of {', '.join(failed_indexes)} could not be read; run the same command again later"
-        )
+        names = ", ".join(failed_indexes)
+        raise Unavailable(f"the index of {names} could not be read; run the same command again later")
     if request.with_facts:
         companies = [cik for cik, day in last_filed.items() if reference.facts_are_due(landing, cik, day)]
-        faults = (
-            {}
-            if request.is_dry_run
-            else _for_each(client, "company facts", partial(reference.fetch_facts, client, landing), companies)
-        )
+        fetch = partial(reference.fetch_facts, client, landing)
+        faults = {} if request.is_dry_run else _for_each(client, "company facts", fetch, companies)
         counts.update(facts=len(companies) - len(faults), failed=len(faults))
     return counts
 
@@ -96,32 +91,26 @@ def _download_quarter(
     for row in manifest.rows:
         if row.accession in filers and row.cik not in filers[row.accession]:
             filers[row.accession].append(row.cik)
-    # By the year in the accession number, as the landing folder lists a year at a time.
+    # Sorted by the year in the accession number, because `Landing` lists and caches one year's files at a time.
     due = sorted((accession for accession in filers if not landing.has_filing(accession)), key=lambda name: name[11:])
-    counts = Counter(
-        selected=len(filers), due=len(due), removed=len(manifest.wanted & manifest.removed.keys() - removed_before)
-    )
+    newly_removed = manifest.wanted & manifest.removed.keys() - removed_before
+    counts = Counter(selected=len(filers), due=len(due), removed=len(newly_removed))
     log.info("%s: %s filings, %s to fetch", manifest.quarter, f"{len(filers):,}", f"{len(due):,}")
     if request.is_dry_run:
         return counts
     manifest.wanted.update(filers)
     save_manifest(landing, manifest)
     if due:
-        faults = _for_each(
-            client,
-            str(manifest.quarter),
-            lambda name: _fetch_filing(client, landing, name, filers[name]),
-            due,
-            manifest.faults,
-        )
+        fetch = partial(_fetch_filing, client, landing, filers)
+        faults = _for_each(client, str(manifest.quarter), fetch, due, manifest.faults)
         manifest.faults = {name: fault for name, fault in manifest.faults.items() if name not in filers} | faults
         save_manifest(landing, manifest)
         counts.update(landed=len(due) - len(faults), failed=len(faults))
     return counts
 
 
-def _fetch_filing(client: Client, landing: Landing, accession: str, ciks: list[int]) -> None:
-    for cik in ciks[:3]:  # a joint filing may be missing from one filer's folder
+def _fetch_filing(client: Client, landing: Landing, filers: dict[str, list[int]], accession: str) -> None:
+    for cik in filers[accession][:3]:  # a joint filing may be missing from one filer's folder
         if reply := client.fetch(f"{client.settings.url}/Archives/edgar/data/{cik}/{accession}.txt", _check_submission):
             with reply:
                 landing.put_filing(accession, reply)
@@ -134,18 +123,18 @@ class _NotFound(Unavailable):
 
 
 def _check_submission(packed: IO[bytes], tail: bytes) -> None:
-    if not _CLOSING_TAG.search(tail):
+    if not SUBMISSION_END.search(tail):
         raise BadInput("the reply lacks its closing tag, so it was cut short")
 
 
 def _for_each(
-    client: Client, label: str, fetch: Callable[[T], None], things: Sequence[T], failed_before: Container[T] = ()
+    client: Client, label: str, fetch: Callable[[T], None], items: Sequence[T], failed_before: Container[T] = ()
 ) -> dict[T, str]:
-    """Fetch in threads, which share the one limiter. Returns the faults; the next run tries those again."""
+    """Fetches in threads that share one rate limit. Returns the error for each failure, which the next run retries."""
 
-    def attempt(thing: T) -> Unavailable | None:
+    def attempt(item: T) -> Unavailable | None:
         try:
-            fetch(thing)
+            fetch(item)
         except Unavailable as error:
             return error
         except Stopped:
@@ -156,15 +145,15 @@ def _for_each(
         return None
 
     faults, in_a_row = {}, 0
-    with task(label, len(things)) as advance, ThreadPoolExecutor(_THREADS) as threads:
+    with task(label, len(items)) as advance, ThreadPoolExecutor(_THREADS) as threads:
         try:
-            for thing, error in zip(things, threads.map(attempt, things), strict=True):
-                is_outage = error and not isinstance(error, _NotFound) and thing not in failed_before
+            for item, error in zip(items, threads.map(attempt, items), strict=True):
+                is_outage = error and not isinstance(error, _NotFound) and item not in failed_before
                 in_a_row = in_a_row + 1 if is_outage else 0
                 if error:
-                    faults[thing] = str(error)
+                    faults[item] = str(error)
                     log.warning("%s", error)
-                if in_a_row == _MOST_FAILURES:
+                if in_a_row == _MAX_FAILURES_IN_A_ROW:
                     raise FinlakeError("EDGAR or the network seems to be down; run the same command later to resume")
                 advance(1)
         except BaseException:

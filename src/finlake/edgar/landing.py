@@ -1,4 +1,4 @@
-"""The landing folder, on any storage that fsspec knows.
+"""The landing folder, in which downloads wait to be ingested. It may be on any storage that fsspec knows.
 
 filings/YY/NN/ACCESSION.txt.gz            whole submissions, by the accession's year and last two digits
 index/YYYY-QTRn.parquet                   the quarter's index rows, with what became of each
@@ -34,29 +34,28 @@ class Landing:
         self._landed_in(accession[11:13]).add(accession)
 
     def put(self, name: str, content: IO[bytes]) -> None:
-        """The file appears whole or not at all."""
-        if "s3" in self.storage.protocol:  # which shows no upload before its end
+        """Writes a file atomically, so that a killed download leaves no partial file under its final name."""
+        if "s3" in self.storage.protocol:  # an S3 upload is atomic already
             self.storage.pipe_file(self.path(name), content.read())
             return
-        draft = self.path(f".partial/{uuid.uuid4().hex}")
+        temporary = self.path(f".partial/{uuid.uuid4().hex}")
         if self._is_local:
-            for path in (draft, self.path(name)):
+            for path in (temporary, self.path(name)):
                 self.storage.makedirs(path.rpartition("/")[0], exist_ok=True)
-        with self.storage.open(draft, "wb") as file:
+        with self.storage.open(temporary, "wb") as file:
             shutil.copyfileobj(content, file)
-            if self._is_local:  # or a power cut could leave an empty file under the final name
+            if self._is_local:  # otherwise a power cut could leave an empty file under the final name
                 file.flush()
                 os.fsync(file.fileno())
-        self.storage.mv(draft, self.path(name))
+        self.storage.mv(temporary, self.path(name))
 
     def written_on(self, name: str) -> date | None:
         return self.storage.modified(self.path(name)).date() if self.storage.exists(self.path(name)) else None
 
-    def clear_drafts(self) -> None:
-        if drafts := self.storage.find(self.path(".partial")):
-            self.storage.rm(drafts)
+    def delete_partial_files(self) -> None:
+        if paths := self.storage.find(self.path(".partial")):
+            self.storage.rm(paths)
 
     def _list_year(self, year: str) -> set[str]:
-        return {
-            path.rpartition("/")[2].removesuffix(".txt.gz") for path in self.storage.find(self.path(f"filings/{year}"))
-        }
+        paths = self.storage.find(self.path(f"filings/{year}"))
+        return {path.rpartition("/")[2].removesuffix(".txt.gz") for path in paths}

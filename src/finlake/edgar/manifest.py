@@ -1,4 +1,4 @@
-"""One quarter's index rows, and what became of each. Only one quarter is in memory at a time."""
+"""A manifest is one quarter of EDGAR's index, with the download status of each filing. One is in memory at a time."""
 
 import gzip
 import io
@@ -15,20 +15,9 @@ from finlake.edgar.landing import Landing
 from finlake.errors import BadInput
 from finlake.udfs.edgar.index import IndexRow, read_index
 
-_SCHEMA = pa.schema(
-    {
-        "accession": pa.string(),
-        "cik": pa.int64(),
-        "company": pa.string(),
-        "form": pa.string(),
-        "filed_on": pa.date32(),
-        "is_wanted": pa.bool_(),
-        "is_landed": pa.bool_(),
-        "fault": pa.string(),
-        "removed_on": pa.date32(),
-    }
-)
-_LAG = timedelta(days=9)
+_INDEX_COLUMNS = {"accession": "string", "cik": "int64", "company": "string", "form": "string", "filed_on": "date32"}
+_STATUS_COLUMNS = {"is_wanted": "bool", "is_landed": "bool", "fault": "string", "removed_on": "date32"}
+_INDEX_DELAY = timedelta(days=9)
 """A quarterly index is rebuilt each Saturday, so for this long it may lack days that have a daily index."""
 _REREAD_AFTER = timedelta(days=7)
 
@@ -63,37 +52,35 @@ class Manifest:
     """Accessions that any download has asked for."""
     faults: dict[str, str] = field(default_factory=dict)
     removed: dict[str, date] = field(default_factory=dict)
-    """When an accession was first missed in the quarterly index. Its file stays: it was public once."""
+    """The day on which each filing was first found missing from the index. Its file is kept, as it was once public."""
 
     def is_stale(self, today: date) -> bool:
-        return not self.read_on or self.read_on <= self.quarter.last_day + _LAG or today - self.read_on >= _REREAD_AFTER
+        complete_after = self.quarter.last_day + _INDEX_DELAY
+        return not self.read_on or self.read_on <= complete_after or today - self.read_on >= _REREAD_AFTER
 
     def refresh(self, client: Client, today: date) -> None:
+        """Reads the quarterly index, and the daily indexes of the recent days that it does not cover yet."""
         folder = f"{self.quarter.year}/QTR{self.quarter.number}"
-        # The SEC removes a few filings from an index, but never a tenth.
-        listed = self._fetch(client, f"full-index/{folder}/master.idx", at_least=0.9 * self._settled(today) - 20)
-        if listed is None and today > self.quarter.first_day + _LAG:
+        # The SEC removes a few filings from an index, but never a tenth. A much shorter reply was cut off.
+        old_rows = sum(row.filed_on < today - _INDEX_DELAY and row.accession not in self.removed for row in self.rows)
+        listed = self._fetch(client, f"full-index/{folder}/master.idx", at_least=0.9 * old_rows - 20)
+        if listed is None and today > self.quarter.first_day + _INDEX_DELAY:
             raise Unavailable(f"EDGAR gave no index for {self.quarter}")
         rows = listed or []
-        newest = max(
-            (row.filed_on for row in rows if row.filed_on <= today), default=self.quarter.first_day - timedelta(days=1)
-        )
-        for day in _weekdays(
-            max(newest + timedelta(days=1), today - 2 * _LAG, self.quarter.first_day), min(today, self.quarter.last_day)
-        ):
+        days = (row.filed_on for row in rows if row.filed_on <= today)
+        newest = max(days, default=self.quarter.first_day - timedelta(days=1))
+        first = max(newest + timedelta(days=1), today - 2 * _INDEX_DELAY, self.quarter.first_day)
+        for day in _weekdays(first, min(today, self.quarter.last_day)):
             rows += self._fetch(client, f"daily-index/{folder}/master.{day:%Y%m%d}.idx") or []  # a holiday has none
         present = {row.accession for row in rows}
         absent = [row for row in self.rows if row.accession not in present]
-        # A reply that ends with a whole row looks whole, so a mark is lifted again if its filing comes back.
+        # An index that is cut off between two rows looks complete, so a filing that comes back is no longer removed.
         self.removed = {
             row.accession: self.removed.get(row.accession, today)
             for row in absent
-            if row.filed_on < today - _LAG or row.filed_on < newest
+            if row.filed_on < today - _INDEX_DELAY or row.filed_on < newest
         }
         self.rows, self.read_on = [*dict.fromkeys(rows), *absent], today
-
-    def _settled(self, today: date) -> int:
-        return sum(row.filed_on < today - _LAG and row.accession not in self.removed for row in self.rows)
 
     @staticmethod
     def _fetch(client: Client, path: str, at_least: float = 0) -> list[IndexRow] | None:
@@ -138,11 +125,8 @@ def save_manifest(landing: Landing, manifest: Manifest) -> None:
         "removed_on": list(map(manifest.removed.get, accessions)),
     }
     buffer = io.BytesIO()
-    pq.write_table(
-        pa.table(columns | outcomes, _SCHEMA.with_metadata({"read_on": str(manifest.read_on)})),
-        buffer,
-        compression="zstd",
-    )
+    schema = pa.schema(_INDEX_COLUMNS | _STATUS_COLUMNS, metadata={"read_on": str(manifest.read_on)})
+    pq.write_table(pa.table(columns | outcomes, schema), buffer, compression="zstd")
     buffer.seek(0)
     landing.put(f"index/{manifest.quarter}.parquet", buffer)
 

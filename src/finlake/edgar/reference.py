@@ -1,4 +1,4 @@
-"""Tickers and company facts."""
+"""Downloading the SEC's list of tickers, and its company facts, which are the XBRL figures of each company."""
 
 import gzip
 import io
@@ -24,9 +24,8 @@ def fetch_tickers(client: Client) -> bytes:
 
 
 def ciks_of(tickers: Collection[str], packed_list: bytes) -> set[int]:
-    known = {
-        entry["ticker"].upper(): int(entry["cik_str"]) for entry in json.loads(gzip.decompress(packed_list)).values()
-    }
+    entries = json.loads(gzip.decompress(packed_list)).values()
+    known = {entry["ticker"].upper(): int(entry["cik_str"]) for entry in entries}
     spelled = {ticker: ticker.upper().replace(".", "-").replace("/", "-") for ticker in tickers}  # BRK.B is BRK-B
     if unknown := [ticker for ticker, name in spelled.items() if name not in known]:
         raise UsageError(
@@ -36,6 +35,7 @@ def ciks_of(tickers: Collection[str], packed_list: bytes) -> set[int]:
 
 
 def facts_are_due(landing: Landing, cik: int, last_filed_on: date) -> bool:
+    """Facts are up to date only if they were downloaded more than a day after the company's latest filing."""
     days = [landing.written_on(_facts_name(cik) + suffix) for suffix in (".json.gz", ".none")]
     return last_filed_on >= FIRST_FACTS and not any(day and (day - last_filed_on).days > 1 for day in days)
 
@@ -55,4 +55,4 @@ def _check_json(packed: IO[bytes], tail: bytes) -> None:
     try:
         json.loads(gzip.decompress(packed.read()))
     except ValueError as error:
-        raise BadInput("the reply is not whole JSON") from error
+        raise BadInput("the reply is not complete JSON") from error
