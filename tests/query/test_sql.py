@@ -7,4 +7,4 @@ def test_duckdb_opens_every_table(tmp_path):
     store = Store(str(tmp_path))
     for table in discovered().tables.values():
         store.create(table)
-    assert sorted(name for [name] in with_duckdb(store, "SHOW discovered().tables").rows) == sorted(discovered().tables)
+    assert sorted(name for [name] in with_duckdb(store, "SHOW TABLES").rows) == sorted(discovered().tables)

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from finlake.errors import BadInput
-from finlake.udfs.files import MAX_BYTES, decode
+from finlake.udfs.files import JSON_START, MAX_BYTES, WORKBOOK_STARTS, decode
 from finlake.udfs.tabular.sizes import refuse_swollen_parquet, refuse_swollen_workbook
 
 SUFFIXES = frozenset([".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods"])
@@ -25,8 +25,6 @@ _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 20
 _FULL_ROWS = 3
 """If at least this many rows are complete and only the last one is short, the file was probably truncated."""
-_JSON = re.compile(r"\s*(?:\[\s*)?\{")
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class Row(NamedTuple):
@@ -54,10 +52,10 @@ def open_sheets(data: bytes, needs: Collection[str], least: int = 1) -> list[She
     """Detects the format from the content. The header is the first line with `least` of the columns in `needs`."""
     if data.startswith(b"PAR1"):
         return [Sheet(partial(_parquet, data))]
-    if data.startswith(_WORKBOOK):
+    if data.startswith(WORKBOOK_STARTS):
         return list(_workbook(data, needs, least))
     text = decode(data)
-    if _JSON.match(text):
+    if JSON_START.match(text):
         return [Sheet(partial(_json, text))]
     csv.field_size_limit(MAX_BYTES)
     top = [line.rstrip("\r\n") for line in islice(_lines(text), _HEADER_SEARCH_LINES)]
@@ -89,7 +87,8 @@ def is_table(data: bytes, needs: Collection[str]) -> bool:
     """Whether a file whose name does not tell is a table, and not running text."""
     opening = decode(data[:4096]).lstrip()
     cells = _splits(re.split(r"[\r\n]", opening)[0])[0][1]
-    return data.startswith(b"PAR1") or bool(_JSON.match(opening)) or (len(cells) > 1 and _is_header(cells, needs, 1))
+    has_header = len(cells) > 1 and _is_header(cells, needs, 1)
+    return data.startswith(b"PAR1") or bool(JSON_START.match(opening)) or has_header
 
 
 @lru_cache(maxsize=4096)

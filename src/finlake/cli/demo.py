@@ -110,9 +110,11 @@ def _ingest_documents(session: Session, samples: list[Path]) -> Counter[str]:
         "prospectuses": prospectuses_reader(seconds, Given(_FUND)),
         "texts": texts_reader(None),
     }
-    name = "+".join(reader.name for reader in readers.values())
+    others = "".join(f"+{reader.name}" for name, reader in readers.items() if name != "filings")
     by_folder = replace(
-        readers["filings"], name=name, read=lambda data, path, known: readers[path.parent.name].read(data, path, known)
+        readers["filings"],
+        options=others,
+        read=lambda data, path, known: readers[path.parent.name].read(data, path, known),
     )
     folders = [sample / folder for sample in samples for folder in readers]
     return ingest(session, [str(folder) for folder in folders if folder.exists()], by_folder)
