@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from finlake.models.epochs import keep_best_epoch
+from finlake.models.epochs import descend, keep_best_epoch
 from finlake.models.model import Model
 from finlake.models.numerals import HEAD, NumeralEncoder, Window
 
@@ -66,10 +66,7 @@ def train(
             chosen, targets = zip(*(usable[each] for each in batches[number]), strict=True)
             with precision:
                 scores = encoder.forward(chosen)[1:]
-            optimizer.zero_grad()
-            _loss(*scores, torch.tensor(targets, device=encoder.device)).backward()
-            nn.utils.clip_grad_norm_(trained, 1)
-            optimizer.step()
+            descend(optimizer, _loss(*scores, torch.tensor(targets, device=encoder.device)), trained)
             schedule.step()
         return -evaluate(attach)
 

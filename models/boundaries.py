@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from finlake.models.boundary_networks import Attention, Tagger
-from finlake.models.epochs import keep_best_epoch
+from finlake.models.epochs import descend, keep_best_epoch
 from finlake.schemas.boundaries import TAGS
 
 Array = NDArray[Any]
@@ -49,10 +49,8 @@ class Networks:
             network.train()
             optimizer.param_groups[0]["lr"] = _LEARNING_RATE * (1 + epochs - epoch) / epochs
             for cues, targets in _batches(sampler, random):
-                optimizer.zero_grad()
-                network.loss(torch.from_numpy(cues), torch.from_numpy(targets)).backward()  # type: ignore[operator]
-                nn.utils.clip_grad_norm_(network.parameters(), 1)
-                optimizer.step()
+                loss = network.loss(torch.from_numpy(cues), torch.from_numpy(targets))  # type: ignore[operator]
+                descend(optimizer, loss, network.parameters())
             network.eval()
             return -judge()
 

@@ -1,18 +1,27 @@
-"""Helpers that all training loops share: splitting into batches, and keeping the best epoch."""
+"""Helpers that all training loops share: splitting into batches, taking a step, and keeping the best epoch."""
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn, optim
 
 
 def batches(numbers: NDArray[Any], size: int) -> list[NDArray[Any]]:
     """Splits into batches of nearly equal size, at most `size`, so that the last batch is not a tiny remainder."""
     return np.array_split(numbers, math.ceil(len(numbers) / size))
+
+
+def descend(optimizer: optim.Optimizer, loss: Tensor, clipped: Iterable[Tensor] | None = None) -> None:
+    """Takes one training step. The gradient of the `clipped` parameters is first cut to a length of at most 1."""
+    optimizer.zero_grad()
+    loss.backward()
+    if clipped is not None:
+        nn.utils.clip_grad_norm_(clipped, 1)
+    optimizer.step()
 
 
 def keep_best_epoch(network: nn.Module, run: Callable[[int], float], epochs: int, patience: int | None = None) -> int:

@@ -11,13 +11,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
-from finlake.models.epochs import batches, keep_best_epoch
-
-Floats = NDArray[np.floating[Any]]
+from finlake.models.epochs import batches, descend, keep_best_epoch
+from finlake.models.tokens import Floats
 
 _HIDDEN_SIZE = 128
 _DROPOUT = 0.5
@@ -67,9 +65,7 @@ def train(passages: Sequence[Passage], held_out: Sequence[Passage], seed: int, f
     def run(epoch: int) -> float:
         network.train()
         for batch in batches(random.permutation(len(passages)), _BATCH_SIZE):
-            optimizer.zero_grad()
-            network.loss([passages[number] for number in batch]).backward()
-            optimizer.step()
+            descend(optimizer, network.loss([passages[number] for number in batch]))
         with torch.no_grad():
             return float(network.eval().loss(held_out))
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from finlake.models.epochs import batches
+from finlake.models.epochs import batches, descend
 from finlake.models.model import Model
 from finlake.models.tunable import TunableEncoder
 
@@ -27,7 +27,5 @@ def tune(model: Model, examples: Sequence[tuple[str, int]], labels: Sequence[str
             shown = np.union1d(classes, random.permutation(len(labels))[:_SAMPLED_LABELS])
             wanted = torch.tensor(np.where(np.equal.outer(classes, shown), _OWN, _OTHER), device=encoder.device).float()
             cosines = encoder.vectors(texts) @ encoder.vectors([labels[number] for number in shown]).T
-            optimizer.zero_grad()
-            functional.mse_loss(cosines, wanted).backward()
-            optimizer.step()
+            descend(optimizer, functional.mse_loss(cosines, wanted))
     encoder.save(folder)

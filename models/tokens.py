@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from finlake.errors import FinlakeError
 from finlake.models.model import Model
 
+Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
 
 

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from finlake.models.epochs import batches, keep_best_epoch
+from finlake.models.epochs import batches, descend, keep_best_epoch
 from finlake.models.model import Model
 from finlake.models.tunable import TunableEncoder
 
@@ -52,10 +52,7 @@ def tune(model: Model, firms: list[Firm], epochs: int, seed: int, folder: Path) 
     def run(epoch: int) -> float:
         for batch in batches(random.permutation(trained), _BATCH_SIZE):
             if (loss := learner.loss(batch)).requires_grad:
-                optimizer.zero_grad()
-                loss.backward()
-                torch.nn.utils.clip_grad_norm_(encoder.network.parameters(), 1)
-                optimizer.step()
+                descend(optimizer, loss, encoder.network.parameters())
         with torch.no_grad():
             return sum(float(learner.loss(batch)) for batch in batches(held, _BATCH_SIZE))
 

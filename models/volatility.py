@@ -7,18 +7,15 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from finlake.models.epochs import batches, keep_best_epoch
+from finlake.models.epochs import batches, descend, keep_best_epoch
+from finlake.models.tokens import Floats
 from finlake.schemas.volatility import HORIZONS
-
-Floats = NDArray[np.floating[Any]]
 
 _DAYS = max(HORIZONS)
 _HIDDEN = 64
@@ -77,9 +74,7 @@ def train(documents: Sequence[Floats], width: int, paths: Floats, head: str, see
     def run(epoch: int) -> float:
         network.train()
         for batch in batches(random.permutation(count), _BATCH_SIZE):
-            optimizer.zero_grad()
-            network.loss([documents[number] for number in batch], targets[batch]).backward()
-            optimizer.step()
+            descend(optimizer, network.loss([documents[number] for number in batch], targets[batch]))
         with torch.no_grad():
             return float(network.eval().loss(documents[count:], targets[count:]))
 
