@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finlake.udfs.drift.groups import Floats, Ints, largest_first
+from finlake.udfs.drift.groups import Floats, Ints, largest_first, sums_by
 
 _MAX_FITTED_VECTORS = 50_000
 _SHUFFLES = 200
@@ -43,9 +43,7 @@ def assigned(vectors: Floats, centres: Floats) -> tuple[Ints, Floats]:
 
 def means_of(vectors: Floats, labels: Ints) -> Floats:
     """Returns the mean vector of each label. Labels count from 0, and every label must occur."""
-    sums = np.zeros((labels.max() + 1, vectors.shape[1]))
-    np.add.at(sums, labels, vectors)
-    means: Floats = sums / np.bincount(labels)[:, None]
+    means: Floats = sums_by(labels, vectors) / np.bincount(labels)[:, None]
     return means
 
 

@@ -12,14 +12,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import Stemmer
 
-from finlake.udfs.drift.groups import Floats
+from finlake.udfs.drift.groups import Floats, sums_by
 from finlake.udfs.firms.nearest import units
-from finlake.udfs.tone.lexicon import STOP_WORDS
+from finlake.udfs.tone.lexicon import STEMMER, STOP_WORDS
 
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_STEMMER = Stemmer.Stemmer("english")
 _HASH_BUCKETS = 1 << 24
 _MAX_TERMS = 100_000
 _NEIGHBOURS = 3
@@ -56,8 +54,7 @@ class LsaTrainer:
         lengths, axes = np.sqrt(squares[::-1][:rank]), axes[:, ::-1][:, :rank]
         axes = axes * np.sign(axes[np.abs(axes).argmax(0), np.arange(rank)])  # a sign is arbitrary, and must not vary
         firms, of_row = np.unique(np.array(rows["firm"].to_pylist()), return_inverse=True)
-        centres = np.zeros((len(firms), rank))
-        np.add.at(centres, of_row, units(axes * lengths))
+        centres = sums_by(of_row, units(axes * lengths))
         postings = weights.T.tocsr()
         saved: dict[str, Any] = {name: getattr(postings, name) for name in ("data", "indices", "indptr")}
         saved |= {"terms": terms, "idf": idf, "means": means, "basis": axes / lengths, "is_blend": self.is_blend}
@@ -104,7 +101,7 @@ def _counts(texts: list[str], risks: list[str | None], is_blend: bool) -> Any:
 
     def terms(text: str, further: str | None) -> list[str]:
         words = [word for word in words_of(f"{text} {further or ''}" if is_blend else text) if word not in STOP_WORDS]
-        stems = _STEMMER.stemWords(words) if is_blend else words
+        stems = STEMMER.stemWords(words) if is_blend else words
         return [*stems, *map(" ".join, pairwise(stems))] if is_blend else words
 
     hasher = FeatureHasher(_HASH_BUCKETS, input_type="string", dtype=np.float32, alternate_sign=False)

@@ -9,6 +9,7 @@ import numpy as np
 
 from finlake.udfs.drift.clusters import keywords
 from finlake.udfs.text.words import content_words
+from finlake.udfs.topics.words import counts_of
 
 _KEYWORDS, _UNIQUENESS_WORDS = 10, 25
 _MAX_VOCABULARY = 20_000
@@ -17,16 +18,13 @@ _COMMON_SHARE = 0.05
 
 def word_counts(texts: Sequence[str], words: Sequence[str] | None = None) -> tuple[Any, list[str]]:
     """Returns sparse word counts, one row per text. Without `words`, all but very rare and common words are counted."""
-    from scipy.sparse import csr_array
-
     written = [[word for word, _, _ in content_words(text)] for text in texts]
     if words is None:
         frequency = Counter(word for each in written for word in dict.fromkeys(each)).most_common(_MAX_VOCABULARY)
         words = sorted(word for word, count in frequency if 2 <= count <= max(100, _COMMON_SHARE * len(texts)))
     places = {word: number for number, word in enumerate(words)}
-    cells = [(row, places[word]) for row, each in enumerate(written) for word in each if word in places]
-    rows, columns = np.array(cells, np.int64).reshape(-1, 2).T
-    return csr_array((np.ones(len(cells), np.float32), (rows, columns)), (len(texts), len(words))), list(words)
+    rows = [[places[word] for word in each if word in places] for each in written]
+    return counts_of(rows, len(words)).astype(np.float32), list(words)
 
 
 def described(topics: Sequence[Sequence[str]]) -> list[dict[str, Any]]:

@@ -2,13 +2,11 @@
 
 import re
 
-import Stemmer
-
 from finlake.errors import UsageError
+from finlake.udfs.tone.lexicon import STEMMER
 
 MAX_TERMS = 32
 _ENDINGS = "s es e d ed ing y ies ied ly al ion ions ment ments ation"
-_STEMMER = Stemmer.Stemmer("english")
 _PASSAGE_CHARACTERS = 280
 
 
@@ -49,10 +47,8 @@ def _pattern(words: list[str]) -> str:
 
 def _forms(word: str) -> list[str]:
     """The word's usual inflections: those with the same Porter stem."""
-    stem = _STEMMER.stemWord(word)
+    stem = STEMMER.stemWord(word)
     forms = {base + ending for base in (word, stem, stem[:-1], stem + stem[-1]) for ending in ("", *_ENDINGS.split())}
     return (
-        sorted(form for form in forms if _STEMMER.stemWord(form) == stem)
-        if word.isalpha() and len(word) > 2
-        else [word]
+        sorted(form for form in forms if STEMMER.stemWord(form) == stem) if word.isalpha() and len(word) > 2 else [word]
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import Stemmer
 
 _DELETED = str.maketrans("", "", string.punctuation + string.digits)
-_STEMMER = Stemmer.Stemmer("english")
+STEMMER = Stemmer.Stemmer("english")
 
 # Snowball's English stop words, less its contractions: apostrophes are gone before words are looked up.
 _PRONOUNS = (
@@ -54,4 +54,4 @@ def stems_of(text: str) -> list[str]:
     words = re.sub(r"\bnbsp\b", "", text).lower().translate(_DELETED)
     # Stop words are matched at word boundaries, so they are removed even when next to a typographic quote.
     kept = _STOP_WORD.sub("", words).split()
-    return [stem for stem in _STEMMER.stemWords(kept) if 3 <= len(stem) <= 255]
+    return [stem for stem in STEMMER.stemWords(kept) if 3 <= len(stem) <= 255]

@@ -6,20 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import Stemmer
 
 from finlake.udfs.drift.groups import Floats
 from finlake.udfs.firms.lsa import words_of
 from finlake.udfs.firms.nearest import units
-from finlake.udfs.tone.lexicon import STOP_WORDS
+from finlake.udfs.tone.lexicon import STEMMER, STOP_WORDS
 
-_STEMMER = Stemmer.Stemmer("english")
 _MAX_STEMS, _DIMENSIONS = 20_000, 100
 _HEADLINE_WEIGHT, _METADATA_WEIGHT = 0.5, 0.25
 
 
 def stems(text: str) -> list[str]:
-    return list(_STEMMER.stemWords([word for word in words_of(text) if word not in STOP_WORDS]))
+    return list(STEMMER.stemWords([word for word in words_of(text) if word not in STOP_WORDS]))
 
 
 @dataclass(frozen=True)
