@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from finlake.schemas.boundaries import BUCKETS, CUES
+from finlake.udfs.drift.groups import Ints
 from finlake.udfs.pdf.markers import readings
 from finlake.udfs.text.sentences import loose_sentences
-
-Ints = NDArray[np.int64]
 
 _TOKEN = re.compile(r"[^\W_]+|\S")
 _LINE = re.compile(r"[^\r\n]+")

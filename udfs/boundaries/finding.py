@@ -27,7 +27,7 @@ _MERGE_LOGIT_MARGIN = 2
 
 def segments_in(texts: Sequence[Tokens], method: str, apply: Apply, is_staged: bool = True) -> list[list[Segment]]:
     if method == "tagger":
-        tagged = _outputs([_chunks(each.cues) for each in texts], "tags", apply)
+        tagged = _tagged([_chunks(each.cues) for each in texts], apply)
         kept = (each[:, _CONTEXT_TOKENS:-_CONTEXT_TOKENS].ravel() for each in tagged)
         return [repaired(tags[: len(each.cues)].tolist()) for each, tags in zip(texts, kept, strict=True)]
     found = []
@@ -72,8 +72,8 @@ def segment_lessons(texts: Sequence[Labelled], random: np.random.Generator) -> t
     return np.concatenate(cues)[drawn], np.array(classes)[drawn]
 
 
-def _outputs(texts: list[Array], name: str, apply: Apply) -> list[Array]:
-    return np.split(apply(name, np.concatenate(texts)), np.cumsum(list(map(len, texts)))[:-1]) if texts else []
+def _tagged(texts: list[Array], apply: Apply) -> list[Array]:
+    return np.split(apply("tags", np.concatenate(texts)), np.cumsum(list(map(len, texts)))[:-1]) if texts else []
 
 
 def _chunks(cues: Array) -> Array:

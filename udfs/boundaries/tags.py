@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from finlake.schemas.boundaries import ITEM_TAGS, B, E, I, O, S
-from finlake.udfs.boundaries.cues import Ints
 from finlake.udfs.document import Span
+from finlake.udfs.drift.groups import Ints
 
 
 class Segment(NamedTuple):

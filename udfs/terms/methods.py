@@ -4,12 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from finlake.udfs.drift.groups import Floats
+from finlake.udfs.drift.groups import Floats, Ints
 from finlake.udfs.terms.views import Views
 
-Ints = NDArray[np.int64]
 Weights = dict[str, Any]
 
 _NEIGHBOURS = 10

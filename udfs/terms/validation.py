@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from finlake.udfs.drift.groups import Floats
-from finlake.udfs.terms.methods import Ints, Weights, fit_methods, member_scores, method_scores
+from finlake.udfs.drift.groups import Floats, Ints
+from finlake.udfs.terms.methods import Weights, fit_methods, member_scores, method_scores
 from finlake.udfs.terms.views import Views
 
 _FOLDS, _INNER_FOLDS = 10, 5

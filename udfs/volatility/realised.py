@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from finlake.udfs.volatility.sessions import Ints, Sessions
+from finlake.udfs.drift.groups import Ints
+from finlake.udfs.volatility.sessions import Sessions
 
 Floats = NDArray[np.float64]
 

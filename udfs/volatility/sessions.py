@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from finlake.udfs.availability import NEW_YORK
-
-Ints = NDArray[np.int64]
+from finlake.udfs.drift.groups import Ints
 
 FIRST_YEAR, LAST_YEAR = 1980, 2049
 """The range of years for documents. The calendar extends further on both sides, so that every window fits."""
