@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from finlake.cli.options import REJECTED_INPUTS, commas, day
+from finlake.cli.options import REJECTED_INPUTS, Since, Until, commas, day
 from finlake.errors import UsageError
 
 _SYNONYMS = {"10-k": "annual", "10-q": "quarterly", "8k": "8-k"}
@@ -19,8 +19,8 @@ def download(
         list[str] | None,
         typer.Option(metavar="FAMILY", help="annual, quarterly, prospectus, 8-k. Default: the first two."),
     ] = None,
-    since: Annotated[str | None, typer.Option(metavar="DATE", help="First filing date, or year.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="DATE", help="Last filing date, or year.")] = None,
+    since: Since = None,
+    until: Until = None,
     cik: Annotated[list[str] | None, typer.Option("--cik", metavar="CIK", help="Only these companies.")] = None,
     ticker: Annotated[
         list[str] | None, typer.Option("--ticker", metavar="TICKER", help="Only these, by today's ticker.")

@@ -41,6 +41,8 @@ Prune = Annotated[
 Form = Annotated[Format, typer.Option("--format", help="`table` rounds numbers and shortens long text.")]
 Engine = Annotated[Literal["duckdb", "spark"], typer.Option(help="DuckDB needs no JVM.")]
 Snapshot = Annotated[str | None, typer.Option(metavar="NAME", help="Read the tables as this snapshot has them.")]
+Since = Annotated[str | None, typer.Option(metavar="DATE", help="First filing date, or year.")]
+Until = Annotated[str | None, typer.Option(metavar="DATE", help="Last filing date, or year.")]
 Order = Annotated[
     Literal["dmy", "mdy", "ymd"] | None,
     typer.Option(help="How to read 01/02/24, if no other date in the file tells."),

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from finlake.cli import output
-from finlake.cli.options import commas, day, warn_if_stale
+from finlake.cli.options import Since, Until, commas, day, warn_if_stale
 from finlake.errors import UsageError
 from finlake.runtime.progress import log, printable
 
@@ -24,8 +24,8 @@ def search(
     company: Annotated[
         list[str] | None, typer.Option("--company", metavar="NAME", help="A CIK, a ticker or the start of a name.")
     ] = None,
-    since: Annotated[str | None, typer.Option(metavar="DATE", help="First filing date, or year.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="DATE", help="Last filing date, or year.")] = None,
+    since: Since = None,
+    until: Until = None,
     limit: Annotated[int, typer.Option(min=1, max=1000)] = 10,
     form: Annotated[output.Format, typer.Option("--format")] = "table",
 ) -> None:

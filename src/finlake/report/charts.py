@@ -54,6 +54,12 @@ def years(rows: Iterable[Row], title: str = "Filing year") -> alt.X:
     )
 
 
+def counts_by_year(rows: list[Row], field: str, colour: alt.Color) -> alt.Chart:
+    """Stack a count for each year. The field's name is the title of its axis."""
+    chart: alt.Chart = alt.Chart().mark_bar()
+    return chart.encode(years(rows), alt.Y(f"{field}:Q", title=field.capitalize(), axis=counts()), colour)
+
+
 def counts() -> alt.Axis:
     """Build an axis that labels only whole numbers. Vega puts ticks between small ones and would round the labels."""
     return alt.Axis(

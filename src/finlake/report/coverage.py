@@ -56,15 +56,7 @@ def _by_year(reader: Reader, undated: int) -> list[Figure]:
     rows = reader.rows("SELECT year, kind, count(*) AS documents FROM own WHERE year NOTNULL GROUP BY ALL ORDER BY ALL")
     if not rows:
         return []
-    chart = (
-        alt.Chart()
-        .mark_bar()
-        .encode(
-            charts.years(rows),
-            alt.Y("documents:Q", title="Documents", axis=charts.counts()),
-            charts.colours("kind", charts.KIND_COLOURS, rows),
-        )
-    )
+    chart = charts.counts_by_year(rows, "documents", charts.colours("kind", charts.KIND_COLOURS, rows))
     caption = "A dip may be a gap in what was ingested, and the last year may be incomplete."
     left_out = f" Not shown: {counted(undated, 'document')} without a year." if undated else ""
     return [Figure("Documents by year", caption + left_out, rows, chart)]

@@ -51,16 +51,7 @@ def section(reader: Reader) -> Section:
 
 def _by_year(rows: list[Row]) -> Figure:
     rows = [row | {"order": list(_COLOURS).index(row["verdict"])} for row in rows]
-    chart = (
-        alt.Chart()
-        .mark_bar()
-        .encode(
-            charts.years(rows),
-            alt.Y("reports:Q", title="Reports", axis=charts.counts()),
-            charts.colours("verdict", _COLOURS, rows),
-            alt.Order("order:Q"),
-        )
-    )
+    chart = charts.counts_by_year(rows, "reports", charts.colours("verdict", _COLOURS, rows)).encode(order="order:Q")
     caption = "A report gets no verdict without enough peers. Far more is found where the year before is in the lake."
     return Figure("Reports by verdict", caption, rows, chart, 250 if any(row["reports"] > 2 for row in rows) else 130)
 
