@@ -75,7 +75,7 @@ def test_each_gap_names_its_command(bare, tmp_path, are_empty):
 def test_a_table_behind_its_input_is_flagged(bare, tmp_path):
     write(bare, sections=[])
     with bare.writing():
-        state = State("", {"documents": bare.stamp(DOCUMENTS)}, bare.stamp(SECTIONS), is_complete=True)
+        state = State("", {"documents": bare.table_version(DOCUMENTS)}, bare.table_version(SECTIONS), is_complete=True)
         save_state(bare, SECTIONS, state)
     assert not parsed(write_report(bare, tmp_path)).css(".warning")
     write(bare, documents=[document("b", 2, "B", None)])

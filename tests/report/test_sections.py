@@ -85,7 +85,7 @@ def test_a_line_does_not_cross_a_year_without_documents(tmp_path):
     documents = [document(str(year), 1, "A", year) for year in years]
     deltas = [{"doc_id": str(year), "scorer": "henry", "delta": 0.1} for year in years]
     [figure] = non_gaap.section(read(lake(tmp_path, documents=documents, non_gaap_deltas=deltas))).figures
-    assert points(figure, "stretch low") == [(1, None), (1, None), (2, None)]
+    assert points(figure, "segment low") == [(1, None), (1, None), (2, None)]
 
 
 def test_the_interval_is_students(tmp_path):
