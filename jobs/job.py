@@ -143,7 +143,7 @@ def job(
     *,
     inputs: Sequence[Input | Table | str],
     unit: Unit,
-    version: int = 1,
+    version: int | str = 1,
     settings: Sequence[str] = (),
     models: Sequence[Use | str] = (),
     packages: Sequence[Use | str] = (),

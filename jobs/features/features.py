@@ -40,7 +40,7 @@ def copied_columns(table: Table) -> FeatureColumns:
     return FeatureColumns(columns, lambda **given: given[table.name], (Input(table.name),))
 
 
-def _features(groups: Sequence[FeatureColumns], context: Context, **tables: DataFrame) -> DataFrame:
+def _features(groups: Sequence[FeatureColumns], /, context: Context, **tables: DataFrame) -> DataFrame:
     rows, unbuilt = _described(tables["documents"], tables["companies"], tables["events"]), []
     for group in groups:
         if all(each.name in context.present or each.need != "required" for each in group.inputs):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import inspect
 import math
 import numbers
@@ -11,10 +12,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, get_type_hints, overload
 
-from finlake.errors import DOCUMENT_FAULTS, BadInput, FinlakeError, UsageError, raised_in
+from finlake.errors import DOCUMENT_FAULTS, BadInput, FinlakeError, UsageError
 from finlake.jobs.job import Job, job
+from finlake.runtime.progress import log
+from finlake.runtime.users_code import cause_of
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.table import Column, Table
+from finlake.udfs.edgar.forms import ANNUAL, QUARTERLY
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -37,6 +41,10 @@ class Measure:
     def as_job(self) -> Job:
         """The values are kept in a table of the measure's name, so that each document is measured only once."""
         name, returns = self.function.__name__, _return_type(self.function)
+        topics = {"prepared", "qa", *(item.topic for item in (*ANNUAL, *QUARTERLY))}
+        for section in set(self.sections) - topics:  # it may be an Item, or a name from the user's own texts
+            for topic in difflib.get_close_matches(section, topics, n=1):
+                log.warning("the measure %s reads the section %s; did you mean %s?", name, section, topic)
         description = (inspect.getdoc(self.function) or "").partition("\n")[0]
         columns = (DOC_ID, Column(name, _COLUMN_TYPES[returns], description))
         table = Table(name, f"The measure {name} of one document.", ("doc_id",), columns)
@@ -89,8 +97,7 @@ def _row_of(function: Function, returns: type, document: dict[str, Any]) -> Iter
     try:
         value = _converted(function(document["text"]), returns)
     except Exception as error:
-        message = f"the measure {function.__name__} failed on the document {document['doc_id']}: "
-        message += raised_in(inspect.unwrap(function).__code__.co_filename, error)
+        message = f"the measure {function.__name__} failed on the document {document['doc_id']}: {cause_of(error)}"
         raise (BadInput if isinstance(error, DOCUMENT_FAULTS) else FinlakeError)(message) from None
     yield {"doc_id": document["doc_id"], function.__name__: value}
 

@@ -12,14 +12,18 @@ from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Context, job
 from finlake.jobs.tone.coverage import covered_sentences
 from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
+from finlake.udfs.document import digest
 from finlake.udfs.files import decode
 from finlake.udfs.tone.measures import Measures, Phrases, read_phrases
+
+_BUILT_IN = files("finlake.conf").joinpath("non_gaap_measures.toml").read_text("utf-8")
 
 
 @job(
     NON_GAAP_MENTIONS,
     inputs=["documents", "sections", "sentences"],
     unit="document",
+    version=f"1-{digest(_BUILT_IN)}",
     settings=["non_gaap.measures_file"],
 )
 def non_gaap_mentions(documents: DataFrame, sections: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
@@ -39,8 +43,7 @@ def _mentions_in(measures: Measures, sentence: Row) -> Iterator[Row]:
 
 
 def _phrases(path: str) -> Phrases:
-    texts = [files("finlake.conf").joinpath("non_gaap_measures.toml").read_text("utf-8")]
     try:
-        return read_phrases([*texts, decode(Path(path).expanduser().read_bytes())] if path else texts)
+        return read_phrases([_BUILT_IN, decode(Path(path).expanduser().read_bytes())] if path else [_BUILT_IN])
     except (OSError, BadInput) as error:
         raise UsageError(f"non_gaap.measures_file {path}: {error}") from error

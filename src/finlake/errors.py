@@ -2,7 +2,6 @@
 
 import os
 import re
-import traceback
 from contextlib import suppress
 
 SECRET_NAME = re.compile(
@@ -47,7 +46,7 @@ def reason_for(error: Exception) -> str:
 
 def described(error: BaseException) -> str:
     """In a few lines. The engines wrap the cause in pages of stack trace."""
-    lines = _unindented_lines(error)
+    lines = unindented_lines(error)
     summary = [f"{type(error).__name__}; --verbose shows more", *dict.fromkeys(lines[:2] + lines[-1:])]
     return own_message(error) or redacted("\n".join(summary))
 
@@ -60,15 +59,7 @@ def own_message(error: BaseException) -> str | None:
     return found and redacted(found[1])
 
 
-def raised_in(file: str, error: BaseException) -> str:
-    """One line on an error in a user's code, with the last line of that file which it passed through."""
-    trace = "".join(traceback.format_tb(error.__traceback__)) + text_of(error)
-    numbers, lines = re.findall(rf'File "{re.escape(file)}", line (\d+)', trace), _unindented_lines(error) or [""]
-    cause = lines[-1] if "Traceback (most recent" in trace else f"{type(error).__name__}: {lines[0]}"
-    return redacted(own_message(error) or f"{cause:.300}") + (f" ({file}, line {numbers[-1]})" if numbers else "")
-
-
-def _unindented_lines(error: BaseException) -> list[str]:
+def unindented_lines(error: BaseException) -> list[str]:
     return [line for line in text_of(error).splitlines() if line.strip() and not line[0].isspace()]
 
 

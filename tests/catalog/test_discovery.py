@@ -97,6 +97,10 @@ assert len(Store({str(tmp_path)!r}).catalog().tables) > 70 and "pyspark" not in 
         ("@finlake.measure\ndef two(text, other): ...", r"must take the arguments \(text\)"),
         ("@finlake.measure\ndef many(text) -> list: ...", "must return float, int, bool or str"),
         ("\nimport no_such_library", r"ModuleNotFoundError: No module named 'no_such_library' \(.*mine.py, line 3\)"),
+        (
+            "import functools\n@(lambda f: functools.wraps(f)(lambda text: 1))\n" + MEASURE.format("m"),
+            "must stand above",
+        ),
         ("def broken(:", "SyntaxError.*line 2"),
     ],
     ids=lambda text: text[:30],
@@ -185,6 +189,14 @@ def test_a_column_that_cannot_be_built_says_why(tmp_path, name, message):
     (store := Store(str(tmp_path))).create(DOCUMENTS)
     with pytest.raises(FinlakeError, match=message):
         Planner(store, load_settings(), CATALOG).plan([name])
+
+
+def test_an_optional_input_that_cannot_be_built_leaves_the_recipe_as_it_is(tmp_path):
+    (store := Store(str(tmp_path))).create(DOCUMENTS)
+    planner = Planner(store, load_settings(), CATALOG)
+    planned = {step.job.output.name: step for step in planner.plan(["prospectus_instruments"])}
+    assert planned["term_classes"].action == "skip"
+    assert planned["prospectus_instruments"].recipe == planner.step_for(CATALOG.table("prospectus_instruments")).recipe
 
 
 def test_a_measure_can_be_called_like_its_function():

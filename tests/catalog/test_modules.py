@@ -17,12 +17,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from pyspark.sql import functions as F
+from pyspark.sql.types import LongType, StringType
 
 import finlake
 import my_helper
 
 WORDS = set(Path(__file__).with_name("words.txt").read_text().split())
-PATTERN, WEIGHTS = re.compile("[a-z]+"), np.array([1.0, 2.0])
+OTHERS = Path(__file__).with_name("others.txt").read_text()
+PATTERN, WEIGHTS = re.compile("[a-z]+|" + "|".join(WORDS)), np.array([1.0, 2.0])
 
 
 @dataclass
@@ -38,9 +41,18 @@ def is_listed(word):
     return word in WORDS or (word.endswith("s") and is_listed(word[:-1]))
 
 
+is_listed.bonus = 0
+
+
+@F.udf(LongType())
+def size(text):
+    return len(text)
+
+
 @finlake.measure(sections=["mdna"])
 def listed(text, extra=0):
     """Listed words."""
+    assert text or size
     found = [word for word in PATTERN.findall(my_helper.shorten(text)) if is_listed(word)]
     return Scale().of(len(found)) * WEIGHTS[1] + extra
 
@@ -49,7 +61,7 @@ def listed(text, extra=0):
 def other(text):
     return 7
 '''
-FILES = {"mine.py": MODULE, "my_helper.py": HELPER, "words.txt": "tin wool rope quay"}
+FILES = {"mine.py": MODULE, "my_helper.py": HELPER, "others.txt": "unrelated", "words.txt": "tin wool rope quay"}
 
 
 def loaded(folder, old="", new=""):
@@ -75,7 +87,9 @@ def loaded(folder, old="", new=""):
         ("tin wool", "tin silk", True),
         ('["mdna"]', '["1a"]', True),
         ("sections=", "version=2, sections=", True),
-        ("tin wool", "wool tin", False),
+        ("listed.bonus = 0", "listed.bonus = 1", True),
+        ("(LongType())", "(StringType())", True),
+        ("unrelated", "other words", False),
         ("Listed words.", "Words on the list.", False),
         ("    found =", "    # a comment\n\n    found =", False),
         ("return 7", "return 8", False),
@@ -108,6 +122,28 @@ def test_a_function_travels_with_its_helpers_and_its_data(tmp_path, monkeypatch,
     package.rename(tmp_path / "gone")
     script = "import pickle, sys; print(*pickle.load(sys.stdin.buffer)({'doc_id': 'a', 'text': 'tin and ropes'}))"
     assert subprocess.check_output([sys.executable, "-c", script], input=sent) == b"{'doc_id': 'a', 'listed': 40.0}\n"
+
+
+def test_each_file_gets_the_helpers_of_its_own_folder_as_they_are_now(tmp_path, monkeypatch):
+    for number, name in enumerate(("one", "two")):
+        (tmp_path / name / "parts").mkdir(parents=True)
+        (tmp_path / name / "parts" / "weights.py").write_text(f"WEIGHT = {number}")
+        source = f"import finlake, parts.weights\n@finlake.measure\ndef {name}(text): return parts.weights.WEIGHT"
+        (tmp_path / name / "mine.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path / "one")
+    import parts.weights  # as a notebook might have, before the edit
+
+    sys.path.remove(str(tmp_path / "one"))
+    (tmp_path / "one" / "parts" / "weights.py").write_text("WEIGHT = 55")
+    jobs, _ = jobs_in([str(tmp_path / "one" / "mine.py")])
+    assert parts.weights.WEIGHT == 0 and sys.modules.pop("parts") is parts and sys.modules.pop("parts.weights")
+    jobs += jobs_in([str(tmp_path / name / "mine.py") for name in ("one", "two")])[0]
+    assert [next(job.build.args[0]({"doc_id": "a", "text": ""}))[job.output.name] for job in jobs] == [55, 55, 1]
+
+
+def test_a_mistyped_section_is_pointed_out(tmp_path, caplog):
+    loaded(tmp_path, '["mdna"]', '["mda", "1A"]')
+    assert caplog.messages == ["the measure listed reads the section mda; did you mean mdna?"]
 
 
 def test_a_file_that_another_imports_is_loaded_once_and_hides_no_library(tmp_path):

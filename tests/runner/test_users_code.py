@@ -106,6 +106,25 @@ def test_the_life_of_a_measure(new_session, tmp_path, without_built_in_measures)
     assert len(query(session, 'FROM "order"')) == 3
 
 
+def test_a_column_that_is_built_from_a_missing_one_keeps_no_old_value(new_session, tmp_path, without_built_in_measures):
+    session, first, second = new_session(), tmp_path / "first.py", tmp_path / "second.py"
+    first.write_text(MEASURES.replace("def order", "def groups"))
+    source = JOB.replace("documents", "groups").replace('unit="document"', 'unit="document", features=["size"]')
+    second.write_text(source.format("groups.selectExpr('doc_id', 'groups * 2 AS size')"))
+    set_documents(session, {"a": "x 1", "b": "x 2"})
+    command(session.store.root, f"--set=modules={first},{second}", "run", "features")
+    command(session.store.root, "snapshot", "create", "first")
+    first.unlink()
+    set_documents(session, {"a": "x 1", "b": "x 3"})
+    command(session.store.root, "run", "features")
+    assert query(session, "SELECT groups, size FROM features ORDER BY doc_id") == [(12, 24), (None, None)]
+
+    first.write_text(MEASURES.replace("def order", "def groups").replace("-> int", "-> float"))
+    command(session.store.root, "run", "groups")
+    with pytest.raises(FinlakeError, match="type of groups has changed; export it whole"):
+        command(session.store.root, "export", "groups", "--since", "first", "--to", tmp_path / "changes")
+
+
 def test_a_measure_of_sections_gets_their_text_in_order(spark):
     def seen(text: str) -> str | None:
         return text
@@ -138,6 +157,7 @@ def test_a_value_is_never_bent_to_its_columns_type(value, kind):
             r"sizes in .*mine\.py failed on the document b: ZeroDivisionError: division by zero .*line 6",
         ),
         ("documents.select('txt')", r"mine\.py failed: AnalysisException.*`txt`.*line 11"),
+        ("documents.selectExpr('doc_id', 'length(source) AS size')", "`source` cannot be resolved"),
         ("documents.select('doc_id')", "gave no column size"),
         ("documents.selectExpr('doc_id', '0.5d AS size')", "fractions in size"),
         ("documents.selectExpr('upper(doc_id) AS doc_id', '1 AS size')", "which it was not given"),

@@ -34,6 +34,10 @@ from pyspark.sql import functions as F
 from finlake import Column, Table, job, measure
 from my_marks import marks
 
+@F.udf("string")
+def folder():
+    return os.getcwd()
+
 @measure
 def questions(text):
     return marks(text)
@@ -42,7 +46,7 @@ COLUMNS = Column("doc_id", "string"), Column("marks", "long"), Column("folder", 
 
 @job(Table("places", "Where a row was computed.", ("doc_id",), COLUMNS), inputs=["documents"], unit="document")
 def places(documents, context):
-    return documents.withColumns({"marks": F.udf(marks, "long")("text"), "folder": F.udf(lambda: os.getcwd())()})
+    return documents.withColumns({"marks": F.udf(marks, "long")("text"), "folder": folder()})
 """
 
 

@@ -46,7 +46,7 @@ class Catalog:
     def why_orphaned(self, name: str) -> str:
         if self.missing_modules:
             return f"has no job, and these modules are missing: {', '.join(self.missing_modules)}"
-        return f"has no job in the setting `modules`; delete the lake's folder {name} if it is no longer wanted"
+        return f"has no job in the setting `modules`; delete the lake's folder {name} if no snapshot needs it"
 
 
 @cache

@@ -1,79 +1,68 @@
 """A hash of a user's function that changes when its results may, whether or not its author has raised the version.
 
-It covers the function's code and all that the code refers to: the user's other functions and classes, and values such
-as a word list that the module has read. Comments, docstrings, and the rest of the file do not count.
+It is taken from source text and data files, and not from the objects in memory: a list made from a set, or a loaded
+model, differs from one process to the next.
 """
 
-import copyreg
+import ast
 import hashlib
-import inspect
-from collections.abc import Callable
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
-_NOT_BEHAVIOUR = ("__doc__", "__module__", "__dict__", "__weakref__", "__firstlineno__", "__annotations__", "_abc_impl")
-
-
-def code_hash(function: object, is_users: Callable[[str], bool]) -> str:
-    """`is_users` tells the user's modules, by name, from libraries. Of a library's functions only the name counts."""
-    under_way: list[int] = []
-
-    def hashed(value: Any) -> str:
-        if id(value) in under_way:  # as when a function calls itself
-            return f"{under_way[::-1].index(id(value))} levels up"
-        if value is None or type(value) in (bool, int, float, complex, str, bytes):
-            return repr(value)
-        under_way.append(id(value))
-        parts = list(map(hashed, _parts(value, is_users)))
-        under_way.pop()
-        in_order = sorted(parts) if isinstance(value, set | frozenset) else parts  # a set's order varies between runs
-        return hashlib.sha256(repr([type(value).__name__, *in_order]).encode()).hexdigest()
-
-    return hashed(function)[:16]
+_DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_IMPORTS = ast.Import | ast.ImportFrom
 
 
-def _parts(value: Any, is_users: Callable[[str], bool]) -> list[Any]:
-    if type(value) in (list, tuple, set, frozenset):
-        return list(value)
-    if type(value) is dict:
-        return list(value.items())
-    if isinstance(value, CodeType):
-        arguments = value.co_varnames[: value.co_argcount + value.co_kwonlyargcount]
-        return [value.co_code, value.co_consts, value.co_names, arguments, value.co_exceptiontable]
-    if isinstance(value, ModuleType):
-        own = {name: each for name, each in vars(value).items() if not name.startswith("__")}
-        return [own] if is_users(value.__name__) else [value.__name__]
-    if isinstance(value, FunctionType) and is_users(value.__globals__.get("__name__", "")):
-        code = value.__code__
-        code = code.replace(co_consts=tuple(None if each is value.__doc__ else each for each in code.co_consts))
-        used = {name: value.__globals__[name] for name in sorted(_names_in(code)) if name in value.__globals__}
-        return [code, value.__defaults__, value.__kwdefaults__, _enclosed(value), used]
-    if isinstance(value, type) and is_users(value.__module__):
-        return [value.__bases__, {name: each for name, each in vars(value).items() if name not in _NOT_BEHAVIOUR}]
-    if isinstance(value, FunctionType):  # a library's decorator may enclose a user's function
-        return [value.__qualname__, getattr(value, "__wrapped__", None)]
-    if isinstance(value, type) or (isinstance(value, BuiltinFunctionType) and inspect.ismodule(value.__self__)):
-        return [value.__module__, value.__qualname__]
-    if isinstance(value, property):
-        return [value.fget]
-    if isinstance(value, staticmethod | classmethod) or hasattr(value, "cache_info"):
-        return [value.__wrapped__]
-    return _pickled_parts(value)
+def code_hash(name: str, file: Path, helpers: Iterable[Path], reads: Collection[tuple[int | None, Path]]) -> str:
+    """Of the statements in `file` that its global `name` depends on, the data that they read, and all of `helpers`.
+
+    `reads` has each data file that was opened, with the line of `file` that did so, or None if a helper did.
+    """
+    statements = _needed_for(name, _parsed(file).body)
+    lines = {None, *(line for each in statements for line in range(_first_line(each), (each.end_lineno or 0) + 1))}
+    parts = [*map(ast.unparse, statements), *sorted(ast.unparse(_parsed(each)) for each in helpers)]
+    for path in dict.fromkeys(path for line, path in sorted(reads, key=str) if line in lines and path.is_file()):
+        with path.open("rb") as data:
+            parts.append(hashlib.file_digest(data, "sha256").hexdigest())
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _pickled_parts(value: Any) -> list[Any]:
-    """What pickle would make any other object from. Of one that it cannot send, only the type counts."""
-    try:
-        reducer = copyreg.dispatch_table.get(type(value))
-        parts = reducer(value) if reducer else value.__reduce_ex__(4)
-    except TypeError:
-        return []
-    return [parts] if isinstance(parts, str) else [*parts[:3], *(each and list(each) for each in parts[3:5])]
+def _parsed(file: Path) -> ast.Module:
+    """Without comments, docstrings, and what runs only when the file is a script."""
+    tree = ast.parse(file.read_bytes())
+    tree.body = [each for each in tree.body if not ast.unparse(each).startswith("if __name__ == '__main__'")]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | _DEFINITIONS) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return tree
 
 
-def _names_in(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names_in(each) for each in code.co_consts if isinstance(each, CodeType)))
+def _needed_for(name: str, statements: list[ast.stmt]) -> list[ast.stmt]:
+    imported = {bound for each in statements if isinstance(each, _IMPORTS) for bound in _set_by(each, set()) or ()}
+    sets = {each: _set_by(each, imported) for each in statements}
+    names, count = {name}, -1
+    while len(names) > count:
+        count = len(names)
+        needed = [each for each, own in sets.items() if own is None or own & names]
+        names |= _names_in(needed)
+    return needed
 
 
-def _enclosed(function: FunctionType) -> list[Any]:
-    return [cell.cell_contents for cell in function.__closure__ or ()]
+def _set_by(statement: ast.stmt, imported: set[str]) -> set[str] | None:
+    """The globals that a statement sets or changes. None if it may change any, as a loop or a bare call may."""
+    if isinstance(statement, _DEFINITIONS):  # the user's own decorator may keep a register of functions
+        decorators = (each.func if isinstance(each, ast.Call) else each for each in statement.decorator_list)
+        return {statement.name} | (_names_in(decorators) - imported)
+    if isinstance(statement, _IMPORTS) and statement.names[0].name != "*":
+        return {(each.asname or each.name).partition(".")[0] for each in statement.names}
+    if isinstance(statement, ast.Assign) and not any(isinstance(each, ast.Subscript) for each in statement.targets):
+        return _names_in(statement.targets)
+    return _names_in([statement.target]) if isinstance(statement, ast.AnnAssign | ast.AugAssign) else None
+
+
+def _names_in(nodes: Iterable[ast.AST]) -> set[str]:
+    return {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def _first_line(statement: ast.stmt) -> int:
+    return min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))

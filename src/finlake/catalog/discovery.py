@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from traceback import extract_tb
 
 from finlake.catalog.catalog import Catalog, built_in_tables, declared_in, suggestion
 from finlake.catalog.modules import jobs_in
@@ -20,7 +21,14 @@ from finlake.store.state import load_state
 def catalog_of(session: Session) -> Catalog:
     """With the jobs in the setting `modules`, whose files are read anew. Only a remembered module may be missing."""
     known, stored = recall(session).get("modules", []), session.store.catalog().tables
-    users, missing = jobs_in(list(map(located_module, session.settings.modules)))
+    modules = list(map(located_module, session.settings.modules))
+    try:
+        users, missing = jobs_in(modules)
+    except UsageError as error:
+        if not any("/pyspark/" in each.filename for each in extract_tb((error.__cause__ or error).__traceback__)):
+            raise
+        _ = session.spark  # a column, or a UDF with its type as text, cannot be declared until Spark runs
+        users, missing = jobs_in(modules)
     for name in missing:
         if name not in known:
             raise UsageError(f"modules names {name}, which is neither a .py file nor a module that Python can import")
@@ -39,7 +47,7 @@ def discovered(
     jobs = [each for each in declared if isinstance(each, Job)]
     groups = [each for each in declared if isinstance(each, FeatureColumns)]
     groups += [copied_columns(each.output) for each in jobs if each.output.features]
-    owners = dict.fromkeys([*built_in_tables(), "edgar_index"], "finlake")
+    owners = dict.fromkeys([*built_in_tables(), "edgar_index", "context"], "finlake")
     column_owners = dict.fromkeys(features_job(groups).output.names, "finlake")
     for each in users:
         _claim(column_owners, each.output.features, each, "a column of features")

@@ -6,127 +6,151 @@ users' modules are taken out of `sys.modules` once they are loaded. That also le
 
 import copyreg
 import functools
-import importlib.util
+import importlib
 import inspect
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Self
+from typing import Any
 
 from pyspark import cloudpickle
 
 from finlake.catalog.code_hash import code_hash
-from finlake.errors import UsageError, raised_in
+from finlake.errors import UsageError
 from finlake.jobs.features.measure import Measure
 from finlake.jobs.job import Job
 from finlake.runtime.progress import log
+from finlake.runtime.users_code import cause_of, is_library
+
+_reads: list[list[tuple[str, int, Path]]] = []
+"""While a module loads: each data file that is opened, after the module and the line that opened it."""
 
 
 def jobs_in(names: Sequence[str]) -> tuple[list[Job], list[str]]:
     """The jobs and measures in these files or importable modules, and the names that lead to no module."""
-    jobs, missing = dict[object, Job](), []
-    with _Importer() as importer:
-        for name in names:
-            try:
-                module = importer.load(name)
-                declared = [each for each in vars(module or object).values() if isinstance(each, Job | Measure)]
-                jobs |= {each: _prepared(each, importer) for each in declared}
-            except Exception as error:
-                file = str(importer.files.get(name))
-                raise UsageError(f"the module {name} cannot be used: {raised_in(file, error)}") from error
-            if module and not declared:
-                log.warning("the module %s has no function with @finlake.measure or @finlake.job", name)
-            missing += [] if module else [name]
-    return list(jobs.values()), missing
-
-
-class _Importer:
-    def __init__(self) -> None:
-        self.files: dict[str, Path] = {}
-        self._packages: set[str] = set()
-        self._folders: list[str] = []
-
-    def __enter__(self) -> Self:
-        self._earlier, self._wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
-        sys.dont_write_bytecode = True  # Python would miss a second edit in the same second that keeps the file's size
-        importlib.invalidate_caches()
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        for name in [name for name in list(sys.modules) if self.is_users(name)]:
-            if name in self._earlier:  # the program has imported it itself
-                cloudpickle.register_pickle_by_value(sys.modules[name])
-            else:
-                del sys.modules[name]
-        for folder in self._folders:
-            sys.path.remove(folder)
-        sys.dont_write_bytecode = self._wrote_bytecode
-
-    def load(self, name: str) -> ModuleType | None:
-        if not name.endswith(".py"):
-            return self._import(name)
-        if not (file := Path(name)).is_file():
-            return None
-        self.files[name] = file
-        for loaded in sys.modules.keys() - self._earlier:  # another of the modules has imported it
-            if _file_of(loaded) == file:
-                return sys.modules[loaded]
-        self._folders.append(str(file.parent))
-        sys.path.append(str(file.parent))  # for the helpers that lie beside it
-        module = ModuleType(f"_{file.stem}_{len(self.files)}" if file.stem in sys.modules else file.stem)
-        module.__file__, sys.modules[module.__name__] = str(file), module
-        self._packages.add(module.__name__)
-        exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
-        return module
-
-    def is_users(self, module: str) -> bool:
-        """Whether it is in a named package, or lies beside a named file. All others count as installed libraries."""
-        package = module.partition(".")[0]
-        if package in self._packages or package in ("finlake", "__main__") or not (file := _file_of(module)):
-            return package in self._packages
-        return any(
-            file.is_relative_to(Path(each, package)) or file == Path(each, f"{package}.py") for each in self._folders
-        )
-
-    def _import(self, name: str) -> ModuleType | None:
-        self._packages.add(name.partition(".")[0])
+    jobs, missing = list[Job](), []
+    for name in names:
         try:
-            spec = importlib.util.find_spec(name)
-        except ModuleNotFoundError as error:
-            if not f"{name}.".startswith(f"{error.name}."):  # the package is there, but lacks one of its libraries
-                raise
+            found = _jobs_in(name)
+        except Exception as error:
+            raise UsageError(f"the module {name} cannot be used: {cause_of(error)}") from error
+        if found is None:
+            missing.append(name)
+        elif not found:
+            log.warning("the module %s has no function with @finlake.measure or @finlake.job", name)
+        known = {(each.origin, each.output.name) for each in jobs}  # one module may import another's measure
+        jobs += [each for each in found or () if (each.origin, each.output.name) not in known]
+    return jobs, missing
+
+
+def _jobs_in(name: str) -> list[Job] | None:
+    with _apart(name) as (loaded, opened):
+        if not (module := _run_file(Path(name)) if name.endswith(".py") else _import(name)):
             return None
-        self.files[name] = Path((spec and spec.origin) or "")
-        return importlib.import_module(name) if spec else None
+    file = Path(module.__file__ or "")
+    helpers = {
+        Path(str(each.__file__)) for each in loaded.values() if str(vars(each).get("__file__")).endswith(".py")
+    } - {file}
+    reads = {(line if by == module.__name__ else None, path) for by, line, path in opened if by in loaded}
+    jobs: dict[object, Job] = {}
+    for key, value in vars(module).items():
+        if isinstance(value, Job | Measure):
+            jobs[value] = _prepared(value, code_hash(key, file, helpers, reads))
+        elif inspect.isfunction(value) and isinstance(vars(value).get("__wrapped__"), Job | Measure):
+            raise UsageError(f"@finlake.measure or @finlake.job must stand above the other decorators of {key}")
+    return list(jobs.values())
 
 
-def _file_of(module: str) -> Path | None:
-    file = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")  # a lazy module would load on `getattr`
-    return Path(file) if isinstance(file, str) else None
+def _run_file(file: Path) -> ModuleType | None:
+    if not file.is_file():
+        return None
+    sys.path.append(str(file.parent))  # for the helpers that lie beside it
+    module = ModuleType(f"_{file.stem}" if file.stem in sys.modules else file.stem)
+    module.__file__, sys.modules[module.__name__] = str(file), module
+    exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+    return module
 
 
-def _prepared(declared: Job | Measure, importer: _Importer) -> Job:
+def _import(name: str) -> ModuleType | None:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):  # it is there, but lacks one of its libraries
+            raise
+        return None
+
+
+@contextmanager
+def _apart(name: str) -> Iterator[tuple[dict[str, ModuleType], list[tuple[str, int, Path]]]]:
+    """Lets a user's code be imported afresh, and removes it again. Gives the modules, and the files that they read."""
+    folder, libraries = Path(name).parent if name.endswith(".py") else None, set[str]()
+
+    def take_out() -> dict[str, ModuleType]:
+        packages = [each for each in list(sys.modules) if "." not in each and each not in libraries]
+        own = {each for each in packages if _is_under(folder, each)} if folder else {name.partition(".")[0]}
+        libraries.update(set(packages) - own)
+        return {key: sys.modules.pop(key) for key in list(sys.modules) if key.partition(".")[0] in own}
+
+    earlier, loaded, before = take_out(), dict[str, ModuleType](), (sys.path[:], sys.dont_write_bytecode)
+    sys.dont_write_bytecode = True  # Python would miss a second edit in the same second that keeps the file's size
+    importlib.invalidate_caches()
+    _reads.append([])
+    try:
+        yield loaded, _reads[-1]
+    finally:
+        _reads.pop()
+        loaded |= take_out()
+        sys.path[:], sys.dont_write_bytecode = before
+        sys.modules.update(earlier)
+        for key in earlier.keys() & loaded.keys():  # the program has imported these itself
+            cloudpickle.register_pickle_by_value(earlier[key])
+
+
+def _is_under(folder: Path, package: str) -> bool:
+    """Whether a top-level module is the user's own, because it lies in their file's folder or below."""
+    known = getattr(sys.modules[package], "__dict__", {})  # a lazy module would load on `getattr`
+    place = str(known.get("__file__") or next(iter(known.get("__path__", ())), ""))
+    is_engine = package in ("__main__", "finlake", "pyspark", "py4j")
+    return not is_engine and Path(place).is_relative_to(folder) and not is_library(place)
+
+
+def _note_read(event: str, arguments: tuple[Any, ...]) -> None:
+    if (
+        event == "open"
+        and _reads
+        and isinstance(arguments[0], str | Path)
+        and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    ):
+        frame, path = sys._getframe(), Path(arguments[0]).absolute()
+        while frame.f_back and frame.f_code.co_name != "<module>":
+            frame = frame.f_back
+        if path.suffix not in (".py", ".pyc") and not is_library(str(path)) and path.parts[1] not in ("proc", "sys"):
+            _reads[-1].append((frame.f_globals.get("__name__", ""), frame.f_lineno, path))
+
+
+def _prepared(declared: Job | Measure, code: str) -> Job:
     """With a version that changes whenever the function is edited, and with the function's name for errors."""
     if isinstance(declared, Measure):
-        job, function, code = declared.as_job(), declared.function, (declared.function, declared.sections)
-        arguments, named = ["text"], []
+        job, function, arguments, named = declared.as_job(), declared.function, ["text"], []
     else:
-        job, function, code = declared, declared.build, (declared.build, ())
-        arguments, named = [], [*(each.name for each in declared.inputs), "context"]
+        job, function, arguments, named = declared, declared.build, [], [*(e.name for e in declared.inputs), "context"]
     try:
         inspect.signature(function).bind(*arguments, **dict.fromkeys(named))
     except TypeError:
         raise UsageError(f"{function.__name__} must take the arguments ({', '.join(arguments + named)})") from None
     origin = f"{function.__name__} in {inspect.getfile(inspect.unwrap(function))}"
-    return replace(job, version=f"{job.version}-{code_hash(code, importer.is_users)}", origin=origin)
+    return replace(job, version=f"{job.version}-{code}", origin=origin)
 
 
 def _cached_function(function: Any) -> str | tuple[Any, ...]:
     """Python pickles a function with `lru_cache` by its name, even if the executors cannot import it."""
-    module = sys.modules.get(function.__module__)
-    if module and function.__module__ not in cloudpickle.list_registry_pickle_by_value():
+    if getattr(sys.modules.get(function.__module__), "__dict__", None) is getattr(
+        function.__wrapped__, "__globals__", 0
+    ):
         return str(function.__qualname__)
     return _with_cache, (function.__wrapped__, function.cache_parameters())
 
@@ -136,3 +160,4 @@ def _with_cache(function: Any, options: dict[str, Any]) -> Any:
 
 
 copyreg.pickle(type(functools.cache(len)), _cached_function)
+sys.addaudithook(_note_read)

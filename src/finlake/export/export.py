@@ -18,8 +18,9 @@ from finlake.export.rows import CHANGE, added_columns, changes, drop_shared, que
 from finlake.query.sql import tables_named
 from finlake.runtime.build import this_build
 from finlake.runtime.progress import log, task
+from finlake.schemas.evolution import difference
 from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.table import Table
+from finlake.schemas.table import Table, struct
 from finlake.store.paths import (
     AnyPath,
     files_under,
@@ -110,6 +111,9 @@ def export(session: Session, request: Request) -> dict[str, Any]:
 def _export_table(
     session: Session, request: Request, table: Table, old: PinnedStore | None, new: PinnedStore, draft: AnyPath
 ) -> dict[str, Any]:
+    before = (old and old.table(table.name)) or table
+    if before.key != table.key or difference(struct(before.columns), table).conflicting:
+        raise UsageError(f"the key or a column's type of {table.name} has changed; export it whole")
     if old and not added_columns(table, request.partition_by):
         old, new = drop_shared(old, new, table)
     rows = table_rows(session.spark, new, table, request.partition_by)

@@ -1,7 +1,7 @@
 """Which jobs must run, and why. Decided from table versions alone, without Spark."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
@@ -30,13 +30,15 @@ class Step:
     action: Literal["build", "update", "keep", "skip"]
     reason: str
     choices: Choices | None = None
-    catalog: Catalog = field(default_factory=lambda: Catalog({}))
+    tables: Mapping[str, Table] = field(default_factory=dict)
     versions: dict[str, str | None] = field(default_factory=dict)
     """The table version of each input that the job is given. None for one that the lake lacks."""
     recipe: str = ""
     """A hash of all that decides a document's rows, apart from the document itself."""
     choices_hash: str = ""
     """A hash of the part of that which the settings decide."""
+    frozen: frozenset[str] = frozenset()
+    """The inputs that cannot be updated, as their job is missing or skipped."""
 
     @property
     def is_due(self) -> bool:
@@ -45,7 +47,7 @@ class Step:
     def build(self, session: Session, rows_of: Callable[[Table], DataFrame], apply: ApplyModel, fit: Fit) -> DataFrame:
         assert self.choices, "a step that is skipped is never built"
         spark, store = session.spark, session.store
-        tables = {each.name: self.catalog.tables[each.name] for each in self.job.inputs}
+        tables = {each.name: self.tables[each.name] for each in self.job.inputs}
         inputs = {
             name: rows_of(each) if name in self.versions else store.empty(spark, each) for name, each in tables.items()
         }
@@ -103,6 +105,10 @@ class Planner:
                 return Step(job, "skip", reason)
         tables, choices = self._catalog.tables, self._choices(job)
         versions = {each.name: self._store.table_version(tables[each.name]) for each in inputs}
+        for name in [
+            name for name in versions if name in steps and steps[name].action == "skip" and not versions[name]
+        ]:
+            del versions[name]  # as if it had not been wanted, so that the recipe is the same either way
         # An input that follows from each document alone is summed up by its recipe, and any other by its version.
         summaries = {
             name: steps[name].recipe if name in steps and steps[name].job.unit == "document" else version
@@ -113,8 +119,9 @@ class Planner:
         columns = [(each.name, shape(each.type), each.nullable) for each in job.output.columns]
         recipe = _hash([job.output.name, job.unit, job.version, job.output.key, columns, choices_hash, summaries])
         due = {name for name in versions if name in steps and steps[name].is_due}
+        frozen = frozenset(name for name in versions if not tables[name].filled_by and self._obstacle(name, steps))
         action, reason = self._decide(job, recipe, choices_hash, versions, due)
-        return Step(job, action, reason, choices, self._catalog, versions, recipe, choices_hash)
+        return Step(job, action, reason, choices, tables, versions, recipe, choices_hash, frozen)
 
     def _decide(
         self, job: Job, recipe: str, choices_hash: str, versions: dict[str, str | None], due: set[str]

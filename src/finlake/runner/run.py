@@ -77,10 +77,6 @@ def _perform(session: Session, step: Step) -> Outcome:
     if not step.is_due:
         return Outcome(table.name, step.reason if step.action == "keep" else f"skipped, as it {step.reason}")
     started = time.monotonic()
-    if session.store.exists(table):
-        if session.store.difference(table):
-            session.store.reshape(session.spark, table)  # that is a new table version, so all its rows are built again
-        session.store.define(table)
     outcome = (_run_whole if step.job.unit == "table" else _run_by_document)(session, step)
     log.info("%s: %s, in %.0f s", table.name, outcome.result, time.monotonic() - started)
     return replace(outcome, seconds=round(time.monotonic() - started, 1))
@@ -93,6 +89,7 @@ def _run_whole(session: Session, step: Step) -> Outcome:
         rows = _staged(session, step, inference, fitting.fit, None)
         good, bad, checksum = check(table, rows, with_checksum=True)
         rows = _set_rejects_aside(session, table, rows, bad, session.spark.range(1).drop("id"))
+        _bring_columns_in_line(session, table)
         previous = load_state(store, table)
         # Without a commit, what is built from this table stays current: clusters are not fitted again, say.
         is_same = previous is not None and previous.checksum == checksum
@@ -109,6 +106,7 @@ def _run_whole(session: Session, step: Step) -> Outcome:
 
 def _run_by_document(session: Session, step: Step) -> Outcome:
     store, table, inference = session.store, step.job.output, Inference(session)
+    _bring_columns_in_line(session, table)
     with task(table.name):
         ledger, batches = write_ledger(session, step.job, step.recipe, load_state(store, table))
     store.create(table)
@@ -134,11 +132,22 @@ def _run_by_document(session: Session, step: Step) -> Outcome:
     return Outcome(table.name, result, rejected, written, documents, inference.computed)
 
 
+def _bring_columns_in_line(session: Session, table: Table) -> None:
+    if session.store.exists(table):
+        if session.store.difference(table):
+            session.store.reshape(session.spark, table)  # that is a new table version, so all its rows are built again
+        session.store.define(table)
+
+
 def _staged(session: Session, step: Step, inference: Inference, fit: Fit, batch: Batch | None) -> DataFrame:
     """The job's rows for the batch, or for the whole table, computed once onto the lake's storage."""
 
     def rows_of(part: Batch | None, table: Table) -> DataFrame:
-        return unchanged_rows(session, table) if table.name in step.catalog.orphans else _rows_of(session, part, table)
+        if table.name in step.frozen and table.features:
+            return unchanged_rows(session, table)
+        rows = _rows_of(session, part, table)
+        # A document that has only moved to another file is not computed again, so its rows must not rest on its file.
+        return rows.drop("source", "member", "source_stamp") if part and table is DOCUMENTS else rows
 
     def build(part: Batch | None) -> DataFrame:
         return step.build(session, partial(rows_of, part), inference.apply, fit)

@@ -8,10 +8,11 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import FractionalType, IntegralType
 
 from finlake.engines.session import Session
-from finlake.errors import FinlakeError, own_message, raised_in
+from finlake.errors import FinlakeError, own_message
 from finlake.jobs.common.arrow import spark_schema
 from finlake.jobs.job import Job
 from finlake.runner.ledger import Batch
+from finlake.runtime.users_code import cause_of
 from finlake.schemas.columns import REJECT_REASON
 
 Build = Callable[[Batch | None], DataFrame]
@@ -24,11 +25,9 @@ def checked_rows(session: Session, job: Job, build: Build, batch: Batch | None) 
     except Exception as error:
         if message := own_message(error):  # as from a measure, which names the document itself
             raise FinlakeError(message if job.output.name in message else f"{job.origin}: {message}") from error
-        cause = raised_in(job.origin.partition(" in ")[2], error)
         document = batch and _failing_document(session, job, build, batch)
-        raise FinlakeError(
-            f"{job.origin} failed{f' on the document {document}' if document else ''}: {cause}"
-        ) from error
+        place = f" on the document {document}" if document else ""
+        raise FinlakeError(f"{job.origin} failed{place}: {cause_of(error)}") from error
     good = rows.where(F.col(REJECT_REASON.name).isNull()) if REJECT_REASON.name in rows.columns else rows
     if batch and (strays := rows.join(batch.doc_ids, "doc_id", "left_anti").take(1)):
         raise FinlakeError(f"{job.origin} gave a row for the doc_id {strays[0].doc_id}, which it was not given")
