@@ -10,8 +10,8 @@ only under a *condition*, which is written as a setting is for `--set`:
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal, get_args
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeVar, get_args
 
 from finlake.errors import UsageError
 from finlake.schemas.columns import REJECT_REASON
@@ -30,11 +30,13 @@ Build = Callable[..., "DataFrame"]
 ApplyModel = Callable[["Model", "DataFrame"], "DataFrame"]
 """Adds the model's `vector` to rows that have a `text`, or else the `fault` that the model had with that text."""
 Unit = Literal["document", "company", "table"]
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
 class Input:
-    """A table that a job reads, and how it reads it. One that is left out arrives without rows."""
+    """A table that a job reads, and how it reads it. One that the lake lacks arrives without rows."""
 
     name: str
     need: Literal["required", "optional", "if_cheap"] = "required"
@@ -61,45 +63,67 @@ class OnRequest:
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class _Declaration:
+    build: Build
+    _: KW_ONLY
+    inputs: Sequence[Input | Table | str]
+    version: int | str = 1
+    """Raise it when a change in the code gives other rows."""
+    settings: Sequence[str] = ()
+    """The settings, or whole sections of them, that the function reads. It cannot see any other."""
+
+    @property
+    def reads(self) -> list[Input]:
+        return [each if isinstance(each, Input) else Input(getattr(each, "name", str(each))) for each in self.inputs]
+
+
+@dataclass(frozen=True, eq=False)
+class Job(_Declaration):
     """A function from tables to a table. It never reads, writes or looks at a clock: the runner does."""
 
     output: Table
-    build: Build
-    inputs: tuple[Input, ...]
     unit: Unit
     """`document` promises that a document's rows depend on no other document, and `company` on no other company's.
     Then only the documents or companies that changed are computed again. With `table`, all rows are."""
-    version: int | str = 1
-    """Raise it when a change in the code gives other rows."""
-    settings: tuple[str, ...] = ()
-    """The settings, or whole sections of them, that the function reads. It cannot see any other."""
-    models: tuple[Use, ...] = ()
+    models: Sequence[Use | str] = ()
     """Sections of the settings that name a model, such as `sentiment`."""
-    packages: tuple[Use, ...] = ()
+    packages: Sequence[Use | str] = ()
     """Python packages whose data it reads, so that another release of one builds the table again."""
     requires: str = ""
     """The condition without which the job is skipped."""
     on_request: OnRequest | None = None
+    features: Sequence[str] = ()
+    """The columns that the table `features` takes from this one, unchanged."""
     origin: str = ""
     """For a user's job, the function's name and file, which errors show."""
+
+    def __post_init__(self) -> None:
+        if any(isinstance(each, str) for each in (self.inputs, self.settings, self.models, self.features)):
+            raise UsageError('inputs, settings, models and features are lists, such as ["sentences"]')
+        if not isinstance(table := self.output, Table) or self.unit not in get_args(Unit):
+            raise UsageError('@finlake.job takes a finlake.Table, and a unit of "document", "company" or "table"')
+        table.check()
+        if self.unit != "table" and "doc_id" not in table.key:
+            raise UsageError(f'{table.name} needs doc_id in its key, or else unit="table"')
+        if self.features:
+            if self.unit != "document" or table.key != ("doc_id",) or not set(self.features) <= set(table.names):
+                raise UsageError(f'features must be columns of {table.name}, with unit="document" and the key doc_id')
+            object.__setattr__(self, "output", replace(table, features=tuple(self.features)))
 
     def __call__(self, *arguments: object, **named: object) -> DataFrame:
         return self.build(*arguments, **named)
 
 
 @dataclass(frozen=True, eq=False)
-class FeatureColumns:
-    """Columns of `features` that a function works out from other tables. They are NULL until those are built."""
+class FeatureColumns(_Declaration):
+    """Columns of `features` that a function works out from other tables. They are NULL until those are built.
 
-    columns: tuple[Column, ...]
-    build: Build
-    """Gives at most one row for each `doc_id`, from what was public when that document was."""
-    inputs: tuple[Input, ...]
+    The function gives at most one row for each `doc_id`, from what was public when that document was.
+    """
+
+    columns: Sequence[Column]
     also_needs: Mapping[str, Input] = field(default_factory=dict)
     """For a column that stays NULL until its inputs are built with a costly table, that table."""
-    version: int = 1
-    settings: tuple[str, ...] = ()
     position: int = 1000
     """Columns with a lower number stand further left."""
 
@@ -138,59 +162,14 @@ class Context:
         return self.apply_model(model, rows).withColumns(described)
 
 
-def job(
-    output: Table,
-    *,
-    inputs: Sequence[Input | Table | str],
-    unit: Unit,
-    version: int | str = 1,
-    settings: Sequence[str] = (),
-    models: Sequence[Use | str] = (),
-    packages: Sequence[Use | str] = (),
-    requires: str = "",
-    on_request: OnRequest | None = None,
-    features: Sequence[str] = (),
-) -> Callable[[Build], Job]:
-    """Declare that a function builds the table `output`. `Job` explains the arguments.
-
-    `features` names the columns that the table `features` takes from it, unchanged.
-    """
-    if any(isinstance(each, str) for each in (inputs, settings, models, packages, features)):
-        raise UsageError('inputs, settings, models, packages and features are lists, such as ["sentences"]')
-    if not isinstance(output, Table):
-        raise UsageError("@finlake.job takes a finlake.Table first, which says what the job builds")
-    output.check()
-    if unit not in get_args(Unit):
-        raise UsageError(f"the unit of {output.name} must be one of {', '.join(get_args(Unit))}")
-    if unit != "table" and "doc_id" not in output.key:
-        raise UsageError(f'{output.name} needs doc_id in its key, or else unit="table"')
-    if features and (unit != "document" or output.key != ("doc_id",) or not set(features) <= set(output.names)):
-        raise UsageError(f'features must be columns of {output.name}, which needs unit="document" and the key doc_id')
-    table = replace(output, features=tuple(features)) if features else output
-    model_uses, package_uses = (tuple(Use(n) if isinstance(n, str) else n for n in each) for each in (models, packages))
-    return lambda build: Job(
-        table, build, _inputs(inputs), unit, version, tuple(settings), model_uses, package_uses, requires, on_request
-    )
+def _decorator(declaration: Callable[Concatenate[Build, _P], _T]) -> Callable[_P, Callable[[Build], _T]]:
+    return lambda *arguments, **named: lambda build: declaration(build, *arguments, **named)
 
 
-def feature_columns(
-    columns: Sequence[Column],
-    *,
-    inputs: Sequence[Input | str],
-    also_needs: Mapping[str, Input] | None = None,
-    version: int = 1,
-    settings: Sequence[str] = (),
-    position: int = 1000,
-) -> Callable[[Build], FeatureColumns]:
-    """Declare that a function gives these columns to `features`. `FeatureColumns` explains the arguments."""
-    return lambda build: FeatureColumns(
-        tuple(columns), build, _inputs(inputs), also_needs or {}, version, tuple(settings), position
-    )
+job = _decorator(Job)
+"""`@job(TABLE, inputs=[...], unit=...)` declares that a function builds that table. `Job` explains the arguments."""
+feature_columns = _decorator(FeatureColumns)
 
 
 def optional(name: str, when: str = "") -> Input:
     return Input(name, "optional", when)
-
-
-def _inputs(given: Sequence[Input | Table | str]) -> tuple[Input, ...]:
-    return tuple(each if isinstance(each, Input) else Input(getattr(each, "name", str(each))) for each in given)

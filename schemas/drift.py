@@ -21,7 +21,9 @@ _GROUP_COLUMNS = (
     _DOCUMENTS,
     Column("apd", "double", "Average cosine distance from this group's uses to those of each other group.", False),
     Column("shift", "double", "`apd` minus the average distance within groups. Near 0 if nothing differs.", False),
-    Column("departure", "double", "`shift` minus half the groups' mean shift, times `uses / (uses + 20)`.", False),
+    Column(
+        "departure", "double", "How far it stands apart: `(shift - mean shift / 2) * uses / (uses + 20)`.", False
+    ),
 )
 _SPREAD = Column("spread", "double", "Mean squared distance of the word's uses from the centre of all words.", False)
 _MEASURES = (
@@ -97,7 +99,7 @@ WORD_CLUSTERS = Table(
             "The `doc_id` and `start_offset` of its rows of `word_uses`, the most central first.",
             False,
         ),
-        Column("centre", array_of("float"), "The mean of the cluster's unit vectors, or its exemplar.", False),
+        Column("centre", array_of("float"), "The mean of its unit vectors, or with `affinity` a typical one.", False),
         *_CUTOFF_AND_MODEL,
     ),
 )
@@ -131,7 +133,7 @@ WORD_DRIFT = Table(
         Column(
             "top_group", "string", "The group that stands furthest apart, by `departure`. NULL if there are only two."
         ),
-        Column("score", "double", "`(apd + 5 * that group's departure) / spread`. Comparable only within one run."),
+        Column("score", "double", "How much it drifts: `(apd + 5 * departure) / spread`. Compare within one run."),
         *_MEASURES[:3],
         Column("q_value", "double", "The false discovery rate among the dimension's words, by Benjamini-Hochberg."),
         Column("jsd", "double", "Generalised Jensen-Shannon divergence, in bits. NULL if the word has no clusters."),

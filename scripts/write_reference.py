@@ -33,7 +33,7 @@ finlake --set sentiment.revision=main run        # move to the commit that the h
 
 def tables_page() -> str:
     catalog = discovered()
-    reads = {name: dict.fromkeys(f"`{each.name}`" for each in job.inputs) for name, job in catalog.jobs.items()}
+    reads = {name: dict.fromkeys(f"`{each.name}`" for each in job.reads) for name, job in catalog.jobs.items()}
     makers = {name: "Built from " + ", ".join(inputs) for name, inputs in reads.items()}
     lines = ["# Tables", "", NOTICE, "", "Each is a Delta table in a folder of its name inside the lake."]
     for name, table in catalog.tables.items():

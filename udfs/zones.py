@@ -31,7 +31,7 @@ def read_zone(written: str) -> tzinfo:
     if offset := _OFFSET.fullmatch(name.upper()):
         span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-span if offset[1] == "-" else span, f"{offset[1]}{offset[2]:0>2}:{offset[3] or '00'}")
-    for key in (ABBREVIATIONS.get(name.upper().removesuffix(" TIME"), name), name.title()):
+    for key in (ABBREVIATIONS.get(name.upper().removesuffix(" TIME"), name), name.title()):  # as for america/new_york
         with suppress(LookupError, ValueError, OSError):
             return ZoneInfo(key)
     raise BadInput(f"{name[:60]!r} is not a time zone; write America/New_York, ET, UTC or -05:00")
@@ -41,4 +41,4 @@ def zone_name(zone: tzinfo) -> str:
     offset = zone.utcoffset(None)
     if offset is None:
         return str(zone)
-    return datetime(2000, 1, 1, tzinfo=zone).isoformat()[-6:] if offset != timedelta() else "UTC"
+    return datetime(2000, 1, 1, tzinfo=zone).isoformat()[-6:] if offset != timedelta() else "UTC"  # +HH:MM

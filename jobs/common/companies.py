@@ -1,9 +1,10 @@
-"""Identifies a document's company, and finds that company's rows in users' tables."""
+"""What describes a document: its company, that company's rows in users' tables, and its further attributes."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 _IDENTIFIERS = ("cik", "ticker", "gvkey", "permno")
+_MISSING_VALUES = ("", "NA", "N/A", "#N/A", "nan", "NaN", "NULL")
 
 
 def company_key() -> Column:
@@ -82,3 +83,8 @@ def identifier_keys(rows: DataFrame) -> Column:
     return F.array_compact(
         F.array(*(F.concat(F.lit(f"{name}:"), each.cast("string")) for name, each in present.items()))
     )
+
+
+def stated_attributes() -> Column:
+    """The `attributes` of a row of `documents`, without those whose value means missing, such as `N/A`."""
+    return F.map_filter(F.coalesce("attributes", F.create_map()), lambda _, value: ~value.isin(*_MISSING_VALUES))

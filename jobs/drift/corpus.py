@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import date
 from functools import partial
 
 from pyspark.sql import Column, DataFrame
@@ -15,7 +14,7 @@ from finlake.jobs.common.fitting import is_available_by
 from finlake.jobs.job import OnRequest
 from finlake.schemas import table
 from finlake.schemas.drift import WORD_USES
-from finlake.schemas.settings import Settings
+from finlake.schemas.settings import WordDriftSettings
 from finlake.udfs.text.words import WordFinder, content_words
 
 CORPUS_SETTINGS = (
@@ -34,19 +33,14 @@ _FOUND = table.Column("found", table.array_of(table.struct(_USE_COLUMNS, lenient
 
 @dataclass(frozen=True)
 class Corpus:
-    words: tuple[str, ...]
-    with_plurals: bool
-    items: tuple[str, ...]
-    kinds: tuple[str, ...]
-    cutoff: date | None
-    seed: int
+    settings: WordDriftSettings
 
     def covered(self, documents: DataFrame) -> DataFrame:
-        return documents.where(F.col("kind").isin(*self.kinds)) if self.kinds else documents
+        return documents.where(F.col("kind").isin(*self.settings.kinds)) if self.settings.kinds else documents
 
     def is_known(self) -> Column:
         """Whether a document was available by the cut-off. NULL if it has no date."""
-        return is_available_by(self.cutoff)
+        return is_available_by(self.settings.cutoff)
 
     def uses(self, documents: DataFrame, sentences: DataFrame) -> DataFrame:
         """Each word's first use in each sentence, with a random `draw` from 0 to 1 that is fixed per sentence.
@@ -55,12 +49,12 @@ class Corpus:
         first year all the boilerplate, which would look like drift.
         """
         owners = self.covered(documents).where(self.is_known()).select("doc_id", company_key().alias("owner"))
-        draw = F.pmod(F.xxhash64(F.lit(self.seed), "doc_id", "sentence_offset"), F.lit(1 << 53)) / (1 << 53)
+        draw = F.pmod(F.xxhash64(F.lit(self.settings.seed), "doc_id", "sentence_offset"), F.lit(1 << 53)) / (1 << 53)
         wording = F.xxhash64(F.trim(F.regexp_replace(F.lower("text"), r"\P{L}+", " "))).alias("wording")
         # This hash must differ from `draw`, or sentences with many copies would get the lowest draws.
-        turn = F.xxhash64("doc_id", "start_offset", F.lit(self.seed), F.lit("copy"))
+        turn = F.xxhash64("doc_id", "start_offset", F.lit(self.settings.seed), F.lit("copy"))
         once = (
-            sentences.where(is_among(self.items))
+            sentences.where(is_among(self.settings.items))
             .join(owners, "doc_id", "inner")
             .groupBy("owner", wording)
             .agg(F.min(F.struct(turn, "doc_id", "start_offset", "text")).alias("kept"))
@@ -70,18 +64,13 @@ class Corpus:
 
     def found_in(self, sentences: DataFrame, is_first_only: bool = False) -> DataFrame:
         """The uses of the named words in these sentences. If none is named, those of all words but stop words."""
-        find = WordFinder(self.words, self.with_plurals).find if self.words else content_words
+        words = tuple(sorted(set(self.settings.words)))
+        find = WordFinder(words, self.settings.plurals).find if words else content_words
         columns = (*WORD_USES.pick("doc_id", "sentence_offset"), _FOUND)
         found = flat_map(
             sentences.select("doc_id", "start_offset", "text"), partial(_uses_in_sentence, find, is_first_only), columns
         )
         return found.select("doc_id", "sentence_offset", F.inline("found"))
-
-
-def corpus_of(settings: Settings) -> Corpus:
-    drift = settings.word_drift
-    words, items, kinds = (tuple(sorted(set(each))) for each in (drift.words, drift.items, drift.kinds))
-    return Corpus(words, drift.plurals, items, kinds, drift.cutoff, drift.seed)
 
 
 def _uses_in_sentence(

@@ -4,8 +4,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-from finlake.jobs.common.attributes import stated_attributes
-from finlake.jobs.common.companies import agreed, company_key, listings
+from finlake.jobs.common.companies import agreed, company_key, listings, stated_attributes
 from finlake.udfs.edgar.offices import RANGES
 
 

@@ -1,7 +1,6 @@
 """Helpers for the sampled uses of one word. The jobs of word drift handle one word at a time, in an executor."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -9,24 +8,11 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row
 from finlake.jobs.common.encoding import in_order
-from finlake.schemas.settings import Settings
+from finlake.schemas.settings import WordDriftSettings
 from finlake.udfs.drift.divergence import Divergence, divergence
 from finlake.udfs.drift.groups import Groups, dimensions_of, generator
 
-
-@dataclass(frozen=True)
-class Test:
-    min_group_uses: int
-    """A group with fewer uses of the word is left out of the permutation test."""
-    permutations: int
-    seed: int
-
-
 TEST_SETTINGS = ("word_drift.min_group_uses", "word_drift.permutations", "word_drift.seed")
-
-
-def test_of(settings: Settings) -> Test:
-    return Test(settings.word_drift.min_group_uses, settings.word_drift.permutations, settings.word_drift.seed)
 
 
 def shared_by(uses: pa.Table) -> Row:
@@ -35,8 +21,10 @@ def shared_by(uses: pa.Table) -> Row:
     return row
 
 
-def groups_by_dimension(uses: pa.Table, test: Test) -> dict[str, Groups]:
-    return dimensions_of(list(map(dict, uses["labels"].to_pylist())), uses["doc_id"].to_pylist(), test.min_group_uses)
+def groups_by_dimension(uses: pa.Table, settings: WordDriftSettings) -> dict[str, Groups]:
+    return dimensions_of(
+        list(map(dict, uses["labels"].to_pylist())), uses["doc_id"].to_pylist(), settings.min_group_uses
+    )
 
 
 def clustered_uses(word_uses: DataFrame, word_clusters: DataFrame) -> DataFrame:
@@ -44,10 +32,12 @@ def clustered_uses(word_uses: DataFrame, word_clusters: DataFrame) -> DataFrame:
     return members.join(word_uses.drop("text"), ["word", "doc_id", "start_offset"], "inner")
 
 
-def divergences(uses: pa.Table, test: Test) -> Iterator[tuple[Row, Groups, Divergence]]:
+def divergences(
+    uses: pa.Table, settings: WordDriftSettings, permutations: int
+) -> Iterator[tuple[Row, Groups, Divergence]]:
     """Yield each dimension's divergence, from one word's `clustered_uses`. A word with one cluster yields none."""
     uses, word = in_order(uses), uses["word"][0].as_py()
     clusters = uses["cluster"].to_numpy() - 1
-    for name, groups in groups_by_dimension(uses, test).items() if clusters.any() else ():
-        found = divergence(groups, clusters, test.permutations, generator(test.seed, word, name))
+    for name, groups in groups_by_dimension(uses, settings).items() if clusters.any() else ():
+        found = divergence(groups, clusters, permutations, generator(settings.seed, word, name))
         yield {"word": word, "dimension": name}, groups, found

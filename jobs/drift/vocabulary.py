@@ -3,7 +3,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.drift.corpus import CORPUS_SETTINGS, UNLESS_WORDS, corpus_of
+from finlake.jobs.drift.corpus import CORPUS_SETTINGS, UNLESS_WORDS, Corpus
 from finlake.jobs.job import Context, job
 from finlake.schemas.drift import VOCABULARY
 
@@ -16,7 +16,7 @@ from finlake.schemas.drift import VOCABULARY
     on_request=UNLESS_WORDS,
 )
 def vocabulary(documents: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
-    corpus = corpus_of(context.settings)
-    counted = corpus.uses(documents, sentences).groupBy("word").agg(F.count("*").alias("sentences"))
-    frequent = counted.where(F.col("sentences") >= (1 if corpus.words else context.settings.word_drift.min_count))
-    return frequent.withColumn("cutoff", F.lit(corpus.cutoff).cast("date"))
+    settings = context.settings.word_drift
+    counted = Corpus(settings).uses(documents, sentences).groupBy("word").agg(F.count("*").alias("sentences"))
+    frequent = counted.where(F.col("sentences") >= (1 if settings.words else settings.min_count))
+    return frequent.withColumn("cutoff", F.lit(settings.cutoff).cast("date"))

@@ -33,15 +33,10 @@ def word_drift(
     word_drift_groups: DataFrame,
     context: Context,
 ) -> DataFrame:
-    _warn_of_missing_words(word_screen, context.settings.word_drift)
-    key = list(WORD_DRIFT.key)
+    settings, key = context.settings.word_drift, list(WORD_DRIFT.key)
+    _warn_of_missing_words(word_screen, settings)
     columns = WORD_DRIFT.pick(*key, "jsd", "jsd_corrected", "clusters")
-    jsds = per_group(
-        ["word"],
-        partial(_jsds, samples.test_of(context.settings)),
-        columns,
-        samples.clustered_uses(word_uses, word_clusters),
-    )
+    jsds = per_group(["word"], partial(_jsds, settings), columns, samples.clustered_uses(word_uses, word_clusters))
     furthest = F.min(F.struct(-F.col("departure"), "group_name"))["group_name"]
     groups = word_drift_groups.groupBy(*key).agg(
         F.when(F.count("*") > 2, furthest).alias("top_group"),
@@ -65,8 +60,8 @@ def with_q_values(tests: DataFrame) -> DataFrame:
     return bounded.withColumn("q_value", F.min("bound").over(family.orderBy(F.desc("p_value")))).drop("bound")
 
 
-def _jsds(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
-    for key, _, found in samples.divergences(uses, test):
+def _jsds(settings: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
+    for key, _, found in samples.divergences(uses, settings, settings.permutations):
         yield key | {"jsd": found.jsd, "jsd_corrected": found.jsd_corrected, "clusters": found.shares.shape[1]}
 
 

@@ -12,22 +12,22 @@ from finlake.jobs.drift import samples
 from finlake.jobs.drift.corpus import UNLESS_WORDS
 from finlake.jobs.job import Context, job
 from finlake.schemas.drift import WORD_DRIFT_GROUPS
+from finlake.schemas.settings import WordDriftSettings
 
 
 @job(
     WORD_DRIFT_GROUPS,
     inputs=["word_uses", "word_screen", "word_clusters"],
     unit="table",
-    settings=["word_drift.min_group_uses"],
+    settings=["word_drift.min_group_uses", "word_drift.seed"],
     on_request=UNLESS_WORDS,
 )
 def word_drift_groups(
     word_uses: DataFrame, word_screen: DataFrame, word_clusters: DataFrame, context: Context
 ) -> DataFrame:
-    test = samples.Test(context.settings.word_drift.min_group_uses, permutations=0, seed=0)
-    key = list(WORD_DRIFT_GROUPS.key)
+    settings, key = context.settings.word_drift, list(WORD_DRIFT_GROUPS.key)
     columns = WORD_DRIFT_GROUPS.pick(*key, "jsd", "cluster_shares")
-    shares = per_group(["word"], partial(_shares, test), columns, samples.clustered_uses(word_uses, word_clusters))
+    shares = per_group(["word"], partial(_shares, settings), columns, samples.clustered_uses(word_uses, word_clusters))
     groups = word_screen.select("word", "dimension", F.inline("by_group"), "cutoff", "model", "model_revision")
     rank = F.row_number().over(Window.partitionBy("dimension", "group_name").orderBy(F.desc("score"), "word"))
     rows = groups.join(shares, key, "left").join(_spreads(word_screen), ["word", "dimension"], "inner")
@@ -45,7 +45,7 @@ def _spreads(word_screen: DataFrame) -> DataFrame:
     return placed.groupBy("word", "dimension").agg((1 + F.sum(term.cast(exact)).cast("double")).alias("spread"))
 
 
-def _shares(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
-    for key, groups, found in samples.divergences(uses, test):
+def _shares(settings: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
+    for key, groups, found in samples.divergences(uses, settings, permutations=0):
         for name, jsd, shares in zip(groups.names, found.from_mean, found.shares, strict=True):
             yield key | {"group_name": name, "jsd": jsd, "cluster_shares": shares}

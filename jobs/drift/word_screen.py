@@ -17,6 +17,7 @@ from finlake.jobs.drift.corpus import UNLESS_WORDS
 from finlake.jobs.job import Context, job
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.drift import WORD_SCREEN
+from finlake.schemas.settings import WordDriftSettings
 from finlake.udfs.drift.distances import components, distances, p_value
 from finlake.udfs.drift.groups import generator, unit_rows
 
@@ -33,16 +34,16 @@ def word_screen(word_uses: DataFrame, context: Context) -> DataFrame:
     share = 1 if context.settings.word_drift.words else context.settings.word_drift.share
     uses = encoded_uses(context, "word_drift", word_uses).drop("text")
     columns = (*WORD_SCREEN.columns, DOC_ID, REJECT_REASON)
-    measured = per_group(["word"], partial(_measured, samples.test_of(context.settings)), columns, uses)
+    measured = per_group(["word"], partial(_measured, context.settings.word_drift), columns, uses)
     dimension = Window.partitionBy("dimension")
     ahead = F.row_number().over(dimension.orderBy(F.desc("variation"), "word")) - 1
     return measured.withColumn("is_selected", ahead / F.count("*").over(dimension) < share)
 
 
-def _measured(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
+def _measured(settings: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
     yield from rejects_among(uses)
     uses = in_order(encoded_only(uses))
-    if not (dimensions := samples.groups_by_dimension(uses, test)):
+    if not (dimensions := samples.groups_by_dimension(uses, settings)):
         return
     shared = samples.shared_by(uses)
     vectors = matrix(uses["vector"])
@@ -55,6 +56,6 @@ def _measured(test: samples.Test, uses: pa.Table) -> Iterator[Row]:
             "apd": apart.apd.mean(),
             "shift": apart.shift.mean(),
             "variation": apart.variation.mean(),
-            "p_value": p_value(groups, leading, test.permutations, generator(test.seed, shared["word"], name)),
+            "p_value": p_value(groups, leading, settings.permutations, generator(settings.seed, shared["word"], name)),
             "by_group": list(zip(groups.names, *by_group, strict=True)),
         }

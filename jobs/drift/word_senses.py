@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import encoded_only, encoded_uses, is_among, matrix, rejects_among, with_sentences
-from finlake.jobs.drift.corpus import CORPUS_SETTINGS, corpus_of
+from finlake.jobs.drift.corpus import CORPUS_SETTINGS, Corpus
 from finlake.jobs.job import Context, OnRequest, job
 from finlake.runtime.progress import log
 from finlake.schemas.columns import REJECT_REASON
@@ -28,11 +28,11 @@ _PARTS = 32
     on_request=OnRequest(unless=("word_drift.words", "word_drift.cutoff")),
 )
 def word_senses(documents: DataFrame, sentences: DataFrame, word_clusters: DataFrame, context: Context) -> DataFrame:
-    corpus = corpus_of(context.settings)
-    if not corpus.cutoff:  # a skipped table would keep rows for clusters that no longer exist, so it is emptied
+    corpus = Corpus(context.settings.word_drift)
+    if not corpus.settings.cutoff:  # a skipped table would keep rows for clusters that are gone, so it is emptied
         log.warning("word_senses is empty without word_drift.cutoff, as no document comes after the fit")
     later = corpus.covered(documents).where(~corpus.is_known())
-    found = corpus.found_in(sentences.where(is_among(corpus.items)).join(later, "doc_id", "left_semi"))
+    found = corpus.found_in(sentences.where(is_among(corpus.settings.items)).join(later, "doc_id", "left_semi"))
     clustered = with_sentences(found.join(word_clusters, "word", "left_semi"), sentences)
     uses = encoded_uses(context, "word_drift", clustered).withColumn("part", F.pmod(F.hash("doc_id"), F.lit(_PARTS)))
     parts = F.explode(F.sequence(F.lit(0), F.lit(_PARTS - 1))).alias("part")

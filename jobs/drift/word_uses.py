@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.encoding import with_sentences
-from finlake.jobs.drift.corpus import CORPUS_SETTINGS, UNLESS_WORDS, corpus_of
+from finlake.jobs.drift.corpus import CORPUS_SETTINGS, UNLESS_WORDS, Corpus
 from finlake.jobs.drift.dimensions import document_labels
 from finlake.jobs.job import Context, job, optional
 from finlake.schemas.drift import WORD_USES
@@ -28,7 +28,7 @@ _USE_COLUMNS = ("word", "doc_id", "start_offset", "end_offset", "sentence_offset
 def word_uses(
     documents: DataFrame, sentences: DataFrame, vocabulary: DataFrame, companies: DataFrame, context: Context
 ) -> DataFrame:
-    corpus, settings = corpus_of(context.settings), context.settings.word_drift
+    corpus, settings = Corpus(context.settings.word_drift), context.settings.word_drift
     labels = document_labels(corpus.covered(documents), companies, settings.dimensions)
     pool = (
         corpus.uses(documents, sentences)
@@ -39,7 +39,7 @@ def word_uses(
     place = F.row_number().over(Window.partitionBy("word").orderBy(F.asc_nulls_last("turn"), "draw"))
     sample = _with_turns(pool, settings).withColumn("place", place).where(F.col("place") <= settings.uses)
     rows = with_sentences(sample, sentences).join(labels, "doc_id", "inner")
-    return rows.withColumn("cutoff", F.lit(corpus.cutoff).cast("date")).select(*WORD_USES.names)
+    return rows.withColumn("cutoff", F.lit(settings.cutoff).cast("date")).select(*WORD_USES.names)
 
 
 def _with_turns(pool: DataFrame, settings: WordDriftSettings) -> DataFrame:

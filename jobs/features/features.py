@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import spark_schema
 from finlake.jobs.common.companies import firms_of
-from finlake.jobs.job import Context, FeatureColumns, Input, Job, optional
+from finlake.jobs.job import Context, FeatureColumns, Job, optional
 from finlake.runtime.progress import log
 from finlake.schemas.features import FEATURES
 from finlake.schemas.table import Table
@@ -23,11 +23,11 @@ _VERSION = 1
 def features_job(declared: Iterable[FeatureColumns]) -> Job:
     groups = sorted(declared, key=lambda group: (group.position, group.columns[0].name))
     output = replace(FEATURES, columns=(*FEATURES.columns, *(each for group in groups for each in group.columns)))
-    measured = (replace(each, need="if_cheap") for group in groups for each in group.inputs)
+    measured = (replace(each, need="if_cheap") for group in groups for each in group.reads)
     return Job(
-        output,
         partial(_features, groups),
-        inputs=(Input("documents"), optional("companies"), Input("events"), *measured),
+        output,
+        inputs=("documents", optional("companies"), "events", *measured),
         unit="table",
         version=".".join(map(str, [_VERSION, *(group.version for group in groups)])),
         settings=tuple(key for group in groups for key in group.settings),
@@ -37,14 +37,14 @@ def features_job(declared: Iterable[FeatureColumns]) -> Job:
 def copied_columns(table: Table) -> FeatureColumns:
     """The columns that `features` takes from this table unchanged. They are NULL for a document without a row."""
     columns = tuple(replace(each, nullable=True) for each in table.pick(*table.features))
-    return FeatureColumns(columns, lambda **given: given[table.name], (Input(table.name),))
+    return FeatureColumns(lambda **given: given[table.name], columns, inputs=[table.name])
 
 
 def _features(groups: Sequence[FeatureColumns], /, context: Context, **tables: DataFrame) -> DataFrame:
     rows, unbuilt = _described(tables["documents"], tables["companies"], tables["events"]), []
     for group in groups:
-        if all(each.name in context.present or each.need != "required" for each in group.inputs):
-            values = group.build(**{each.name: tables[each.name] for each in group.inputs}, context=context)
+        if all(each.name in context.present or each.need != "required" for each in group.reads):
+            values = group.build(**{each.name: tables[each.name] for each in group.reads}, context=context)
             rows = rows.join(values.select("doc_id", *(each.name for each in group.columns)), "doc_id", "left")
         else:
             rows = rows.withColumns(

@@ -1,29 +1,31 @@
 """`@finlake.measure`: a column of `features` from a plain function of a text."""
 
-from __future__ import annotations
-
 import difflib
 import inspect
 import math
 import numbers
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, get_type_hints, overload
+from typing import Any, get_type_hints, overload
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from finlake.errors import DOCUMENT_FAULTS, BadInput, FinlakeError, UsageError
+from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.encoding import is_among
 from finlake.jobs.job import Job, job
 from finlake.runtime.progress import log
 from finlake.runtime.users_code import cause_of
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.table import Column, Table
 from finlake.udfs.edgar.forms import ANNUAL, QUARTERLY
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+from finlake.udfs.sections import prospectus
 
 Function = Callable[[str], Any]
+_TOPICS = {"prepared", "qa", *prospectus.TOPICS, *(item.topic for item in (*ANNUAL, *QUARTERLY))}
 _COLUMN_TYPES: dict[type, str] = {float: "double", int: "long", bool: "boolean", str: "string"}
 
 
@@ -41,10 +43,6 @@ class Measure:
     def as_job(self) -> Job:
         """The values are kept in a table of the measure's name, so that each document is measured only once."""
         name, returns = self.function.__name__, _return_type(self.function)
-        topics = {"prepared", "qa", *(item.topic for item in (*ANNUAL, *QUARTERLY))}
-        for section in set(self.sections) - topics:  # it may be an Item, or a name from the user's own texts
-            for topic in difflib.get_close_matches(section, topics, n=1):
-                log.warning("the measure %s reads the section %s; did you mean %s?", name, section, topic)
         description = (inspect.getdoc(self.function) or "").partition("\n")[0]
         columns = (DOC_ID, Column(name, _COLUMN_TYPES[returns], description))
         table = Table(name, f"The measure {name} of one document.", ("doc_id",), columns)
@@ -65,6 +63,12 @@ def measure(function: Function | None = None, /, *, version: int = 1, sections: 
     """
     names = sections.split(",") if isinstance(sections, str) else sections
     chosen = tuple(sorted({re.sub(r"^item\s+", "", str(each).strip().lower()) for each in names}))
+    if function and not callable(function):
+        raise UsageError('name the arguments of @finlake.measure, as in sections=["mdna"]')
+    for name in (each for each in chosen if each not in _TOPICS and not re.search("[0-9]", each)):
+        if close := difflib.get_close_matches(name, _TOPICS, n=1, cutoff=0.75):
+            raise UsageError(f"there is no section {name}; did you mean {close[0]}?")
+        log.warning("%s is no Item or topic, so only texts that you ingested with that name have it", name)
     return Measure(function, version, chosen) if function else partial(Measure, version=version, sections=chosen)
 
 
@@ -79,11 +83,6 @@ def _return_type(function: Function) -> type:
 def _measured(
     row_of: Callable[..., Any], chosen: tuple[str, ...], table: Table, context: object, **tables: DataFrame
 ) -> DataFrame:
-    from pyspark.sql import functions as F
-
-    from finlake.jobs.common.arrow import flat_map
-    from finlake.jobs.common.encoding import is_among
-
     [texts] = tables.values()
     if chosen:
         found = texts.where(is_among(chosen) & F.col("is_preferred") & (F.col("status") == "found"))
@@ -92,14 +91,14 @@ def _measured(
     return flat_map(texts.select("doc_id", "text"), row_of, [*table.columns, REJECT_REASON])
 
 
-def _row_of(function: Function, returns: type, document: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _row_of(function: Function, returns: type, document: Row) -> list[Row]:
     """An error that one text can cause rejects that document. Any other, such as a NameError, stops the run."""
     try:
         value = _converted(function(document["text"]), returns)
     except Exception as error:
         message = f"the measure {function.__name__} failed on the document {document['doc_id']}: {cause_of(error)}"
         raise (BadInput if isinstance(error, DOCUMENT_FAULTS) else FinlakeError)(message) from None
-    yield {"doc_id": document["doc_id"], function.__name__: value}
+    return [] if value is None else [{"doc_id": document["doc_id"], function.__name__: value}]
 
 
 def _converted(value: Any, returns: type) -> Any:

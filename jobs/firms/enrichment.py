@@ -14,10 +14,11 @@ from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.companies import agreed, firms_of
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known, last_known_of
-from finlake.jobs.firms.firm_means import firm_means
+from finlake.jobs.firms.firm_texts import firm_means
 from finlake.jobs.firms.variables import check_present, document_values, no_values
+from finlake.jobs.job import Context, Job, OnRequest, job, optional
 from finlake.runtime.progress import log
-from finlake.schemas.settings import SafeSettings, Settings
+from finlake.schemas.settings import SafeSettings
 from finlake.schemas.table import Table
 from finlake.udfs.safe.enrichment import Enrichment, enrichment
 from finlake.udfs.safe.graph import Graph, graph_of
@@ -37,17 +38,24 @@ class Scored:
     reason: str | None
 
 
-def per_variable(
+def safe_job(table: Table, rows_of: Callable[[Scored], Iterable[Row]]) -> Job:
+    """The job that scores each variable, and stores `rows_of` each result in this table."""
+    inputs = "documents", optional("companies"), optional("fundamentals"), "firm_embeddings"
+    declare = job(table, inputs=inputs, unit="table", settings=["safe", "firms.max_age_days"], on_request=OnRequest())
+    return declare(partial(_per_variable, table, rows_of))
+
+
+def _per_variable(
     table: Table,
     rows_of: Callable[[Scored], Iterable[Row]],
     documents: DataFrame,
     companies: DataFrame,
     fundamentals: DataFrame,
     firm_embeddings: DataFrame,
-    settings: Settings,
+    context: Context,
 ) -> DataFrame:
-    """Score each variable, and return `rows_of` each result. A firm's node averages its documents in the period."""
-    safe, max_age_days = settings.safe, settings.firms.max_age_days
+    """A firm's node in the graph is the mean of its documents in the period."""
+    safe, max_age_days = context.settings.safe, context.settings.firms.max_age_days
     check_present(safe.variables, documents, fundamentals, "safe.variables")
     firms = firms_of(documents, companies).join(firm_embeddings, "doc_id", "left_semi")
     embedded = firm_embeddings.join(firms.withColumn("period", _period(safe.period)), "doc_id", "inner")

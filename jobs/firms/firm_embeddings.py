@@ -8,8 +8,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.fitting import later
-from finlake.jobs.firms.firm_means import unit
-from finlake.jobs.firms.firm_texts import firm_texts, opening
+from finlake.jobs.firms.firm_texts import firm_texts, opening, unit
 from finlake.jobs.job import Context, OnRequest, Use, job, optional
 from finlake.models.roles import tuned_encoder
 from finlake.schemas.columns import REJECT_REASON

@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.companies import firms_of
-from finlake.jobs.firms.firm_means import firm_means
+from finlake.jobs.firms.firm_texts import firm_means
 from finlake.jobs.job import Context, OnRequest, job, optional
 from finlake.schemas.firms import FIRM_VECTORS
 

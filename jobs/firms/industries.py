@@ -12,10 +12,12 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known_of
+from finlake.jobs.job import Context, Job, OnRequest, job
 from finlake.schemas.table import Table
 from finlake.udfs.drift.groups import Floats, Ints
 from finlake.udfs.firms.industries import means_of
 
+Measure = Callable[["Industries"], Iterable[Row]]
 _GROUP_KEY = ["year", "method", "scheme"]
 
 
@@ -29,8 +31,14 @@ class Industries:
     labels: Ints
 
 
-def per_year(
-    table: Table, measure: Callable[[Industries], Iterable[Row]], firm_vectors: DataFrame, text_industries: DataFrame
+def industries_job(table: Table, measure: Measure) -> Job:
+    """The job that stores in this table what `measure` makes of each year's industries."""
+    declare = job(table, inputs=["firm_vectors", "text_industries"], unit="table", on_request=OnRequest())
+    return declare(partial(_per_year, table, measure))
+
+
+def _per_year(
+    table: Table, measure: Measure, firm_vectors: DataFrame, text_industries: DataFrame, context: Context
 ) -> DataFrame:
     firm_year = F.struct("firm", "year", "method").alias("firm_year")  # a struct joins where the year is NULL too
     by_text = text_industries.select(firm_year, "year", "method", "industry", "known_at").join(
@@ -44,7 +52,7 @@ def per_year(
     return per_group(_GROUP_KEY, partial(_measured, measure), table.columns, text.union(sic))
 
 
-def _measured(measure: Callable[[Industries], Iterable[Row]], firms: pa.Table) -> Iterator[Row]:
+def _measured(measure: Measure, firms: pa.Table) -> Iterator[Row]:
     firms = firms.sort_by("firm")
     names, labels = np.unique(firms["industry"].to_pylist(), return_inverse=True)
     vectors = matrix(firms["vector"])

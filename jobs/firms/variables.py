@@ -6,8 +6,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-from finlake.jobs.common.attributes import stated_attributes
-from finlake.jobs.common.companies import rows_of_firms
+from finlake.jobs.common.companies import rows_of_firms, stated_attributes
 from finlake.jobs.common.fitting import later
 
 _ANNUAL_SPANS = ("4.0", "FY", "A", "Y", "ANNUAL", "YEAR")

@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.fitting import last_known, later
 from finlake.jobs.job import Context, OnRequest, job
-from finlake.jobs.risks.risk_texts import with_evidence
+from finlake.jobs.risks.risk_passages import with_evidence
 from finlake.schemas.risks import RISK_CHANGES
 
 _MIN_SENTENCES = 4

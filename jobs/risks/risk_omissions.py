@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.fitting import last_known, last_known_of
 from finlake.jobs.job import Context, OnRequest, job
-from finlake.jobs.risks.risk_texts import with_evidence
+from finlake.jobs.risks.risk_passages import with_evidence
 from finlake.schemas.risks import RISK_OMISSIONS
 from finlake.udfs.drift.groups import Floats
 from finlake.udfs.risks.omissions import LEAST_SENTENCES, omissions

@@ -12,7 +12,7 @@ from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import in_order, rejects_among
 from finlake.jobs.common.fitting import later
 from finlake.jobs.job import Context, OnRequest, job
-from finlake.jobs.risks.risk_texts import TOPIC_ENCODER, risk_texts, sentences_of
+from finlake.jobs.risks.risk_passages import TOPIC_ENCODER, risk_texts, sentences_of
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.risks import RISK_PROFILES
 from finlake.store.paths import AnyPath, local_copy

@@ -13,8 +13,7 @@ from finlake.jobs.common.companies import company_key
 from finlake.jobs.common.encoding import in_order
 from finlake.jobs.common.fitting import is_available_by, model_rows, spread_over_firms
 from finlake.jobs.job import Context, OnRequest, job
-from finlake.jobs.risks.risk_passages import ENCODER
-from finlake.jobs.risks.risk_texts import TOPIC_ENCODER, risk_texts, sentences_of
+from finlake.jobs.risks.risk_passages import ENCODER, TOPIC_ENCODER, risk_texts, sentences_of
 from finlake.models.model import Model
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.risks import RISK_TOPICS

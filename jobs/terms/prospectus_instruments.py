@@ -14,5 +14,5 @@ def prospectus_instruments(term_mentions: DataFrame, term_classes: DataFrame, co
         F.min("start_offset").alias("start_offset"),
         F.min("page").alias("page"),
     )
-    first = term_classes.where(F.col("is_default") & (F.col("rank") == 1))
-    return instruments.join(first, "term", "left").select(*PROSPECTUS_INSTRUMENTS.names)
+    best_class = term_classes.where(F.col("is_default") & (F.col("rank") == 1))  # by the method in terms.default
+    return instruments.join(best_class, "term", "left").select(*PROSPECTUS_INSTRUMENTS.names)

@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import flat_map
 from finlake.jobs.job import Context, job, optional
-from finlake.jobs.tone.coverage import covered_sentences
+from finlake.jobs.tone.non_gaap import covered_sentences
 from finlake.jobs.tone.scorers import SENTIMENT, grouped_sentences, tones_of
 from finlake.jobs.tone.word_lists import PACKAGE
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from finlake.errors import BadInput, UsageError
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Context, job
-from finlake.jobs.tone.coverage import covered_sentences
+from finlake.jobs.tone.non_gaap import covered_sentences
 from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
 from finlake.udfs.document import digest
 from finlake.udfs.files import decode

@@ -4,7 +4,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.job import Context, job
-from finlake.jobs.tone.years import by_year_and_overall
+from finlake.jobs.tone.non_gaap import by_year_and_overall
 from finlake.schemas.non_gaap import NON_GAAP_MIX
 
 

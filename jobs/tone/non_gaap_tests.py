@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Context, job
-from finlake.jobs.tone.years import by_year_and_overall
+from finlake.jobs.tone.non_gaap import by_year_and_overall
 from finlake.schemas.non_gaap import NON_GAAP_TESTS
 from finlake.udfs.tone.deltas import paired_test
 

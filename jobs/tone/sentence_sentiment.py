@@ -4,7 +4,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.job import Context, job
-from finlake.jobs.tone.coverage import covered_sentences
+from finlake.jobs.tone.non_gaap import covered_sentences
 from finlake.models.model import CLASSES, Model
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.text import SENTENCE_SENTIMENT

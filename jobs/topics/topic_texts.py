@@ -3,7 +3,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.attributes import stated_attributes
+from finlake.jobs.common.companies import stated_attributes
 from finlake.jobs.common.encoding import is_among
 from finlake.jobs.job import Context, Use
 from finlake.schemas.columns import REJECT_REASON

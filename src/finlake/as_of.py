@@ -1,15 +1,14 @@
 """Joining a panel of companies and dates to the features that were public on each date."""
 
-from __future__ import annotations
-
 from datetime import time, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from pyspark.sql import Column, DataFrame
 
 _IDENTIFIERS = ("cik", "ticker", "security_id")
 _ISO_DATE = r"^(\d{4})-?(\d\d)-?(\d\d)$"
@@ -31,9 +30,6 @@ def join_as_of(
     `when` is the panel's column of dates or of timestamps. A date means `time_of_day` in New York (the market open).
     A column of `features` that has the same name as one of the panel's gets the prefix `document_`.
     """
-    from pyspark.sql import DataFrame, Window
-    from pyspark.sql import functions as F
-
     names = {str(name).lower(): str(name) for name in panel.columns}
     on = on.lower() if on else next(filter(names.__contains__, _IDENTIFIERS), " or ".join(_IDENTIFIERS))
     for table, needed, present in (
@@ -66,15 +62,11 @@ def join_as_of(
 
 
 def _column(name: str) -> Column:
-    from pyspark.sql import functions as F
-
     return F.col(f"`{name.replace('`', '``')}`")
 
 
 def _company(column: Column, name: str) -> Column:
     """Normalise an identifier. CIKs arrive zero-padded or as floats, and tickers as BRK.B, brk-b or BRK/B."""
-    from pyspark.sql import functions as F
-
     text = F.nullif(F.trim(column.cast("string")), F.lit(""))
     if name != "cik":
         return F.translate(F.upper(text), "-/ ", "...") if name == "ticker" else text
@@ -83,8 +75,6 @@ def _company(column: Column, name: str) -> Column:
 
 
 def _moment(rows: DataFrame, name: str, time_of_day: time) -> Column:
-    from pyspark.sql import functions as F
-
     column, kind = _column(name), rows.schema[name].dataType.typeName()
     if kind == "timestamp":
         return column
@@ -101,8 +91,6 @@ def _moment(rows: DataFrame, name: str, time_of_day: time) -> Column:
 
 def _from_pandas(panel: Any, name: str, like: DataFrame) -> DataFrame:
     """Convert a panel to Spark. pandas stores dates as naive midnights, which Spark would read as timestamps."""
-    import pyarrow as pa
-
     rows = pa.Table.from_pandas(panel, preserve_index=False)
     kind = rows[name].type
     if pa.types.is_timestamp(kind) and kind.tz is None:

@@ -1,17 +1,20 @@
 """The lake for notebooks and programs."""
 
-from __future__ import annotations
-
+import atexit
 from collections.abc import Mapping
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
+from pyspark.sql import DataFrame, SparkSession
+
+from finlake.catalog.discovery import catalog_of
+from finlake.engines.session import Session
 from finlake.errors import FinlakeError
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
-
-    from finlake.engines.session import Session
+from finlake.query.metastore import register
+from finlake.runner.run import run
+from finlake.settings.loading import load_settings
+from finlake.settings.memory import recall
+from finlake.store.snapshots import open_snapshot
 
 
 class Lake:
@@ -26,8 +29,6 @@ class Lake:
 
     def table(self, name: str, snapshot: str | None = None) -> DataFrame:
         """The table as it is now, or as a snapshot has it. Later runs do not change the DataFrame."""
-        from finlake.store.snapshots import open_snapshot
-
         store = self._session.store if snapshot is None else open_snapshot(self._session.store, snapshot)
         if not store.exists(table := store.catalog().table(name)):
             holder = f"the snapshot {snapshot}" if snapshot else f"the lake {store.root}"
@@ -36,15 +37,10 @@ class Lake:
 
     def register(self, database: str = "finlake") -> list[str]:
         """Put the tables in this Spark session's catalog, for SQL. Returns their full names."""
-        from finlake.query.metastore import register
-
         return register(self.spark, self._session.store, database)
 
     def run(self, *tables: str) -> dict[str, str]:
         """Bring these tables or `features.COLUMN`s, or else all tables, up to date. Returns what happened to each."""
-        from finlake.catalog.discovery import catalog_of
-        from finlake.runner.run import run
-
         return {outcome.table: outcome.result for outcome in run(self._session, catalog_of(self._session), tables)}
 
     def close(self) -> None:
@@ -63,12 +59,6 @@ def open_lake(
     settings: Mapping[str, object] | None = None,
 ) -> Lake:
     """The arguments are those of `--lake`, `--profile` and `--set`. A running Spark session is used if there is one."""
-    import atexit
-
-    from finlake.engines.session import Session
-    from finlake.settings.loading import load_settings
-    from finlake.settings.memory import recall
-
     session = Session(load_settings(profile, {**(settings or {}), **({"lake": fspath(uri)} if uri else {})}))
     recall(session)  # before Spark starts, which may need Spark NLP's jar
     lake = Lake(session)

@@ -43,8 +43,8 @@ def test_each_derived_table_has_one_job_that_follows_its_inputs(tiny_model):
     assert set(CATALOG.jobs) == {name for name, table in built_in_tables().items() if not table.filled_by}
     order, settings = list(CATALOG.jobs), tiny_settings(tiny_model)
     for place, job in enumerate(CATALOG.jobs.values()):
-        assert all(each.name in order[:place] or CATALOG.table(each.name).filled_by for each in job.inputs)
-        conditions = [job.requires, *(each.when for each in (*job.inputs, *job.models, *job.packages))]
+        assert all(each.name in order[:place] or CATALOG.table(each.name).filled_by for each in job.reads)
+        conditions = [job.requires, *(getattr(each, "when", "") for each in (*job.reads, *job.models, *job.packages))]
         assert all(holds(each, settings) in (True, False) for each in conditions)  # a mistyped one raises
     names = CATALOG.table("features").names
     assert len(names) == len(set(names)) and names[12] == "past_volatility_3" and names[-1] == "embedding_similarity"

@@ -8,6 +8,7 @@ import pytest
 from pyspark import cloudpickle
 
 from finlake.catalog.modules import jobs_in
+from finlake.errors import UsageError
 
 HELPER = "def shorten(text):\n    return text[:100]\n"
 MODULE = '''
@@ -138,12 +139,13 @@ def test_each_file_gets_the_helpers_of_its_own_folder_as_they_are_now(tmp_path, 
     jobs, _ = jobs_in([str(tmp_path / "one" / "mine.py")])
     assert parts.weights.WEIGHT == 0 and sys.modules.pop("parts") is parts and sys.modules.pop("parts.weights")
     jobs += jobs_in([str(tmp_path / name / "mine.py") for name in ("one", "two")])[0]
-    assert [next(job.build.args[0]({"doc_id": "a", "text": ""}))[job.output.name] for job in jobs] == [55, 55, 1]
+    assert [job.build.args[0]({"doc_id": "a", "text": ""})[0][job.output.name] for job in jobs] == [55, 55, 1]
 
 
-def test_a_mistyped_section_is_pointed_out(tmp_path, caplog):
-    loaded(tmp_path, '["mdna"]', '["mda", "1A"]')
-    assert caplog.messages == ["the measure listed reads the section mda; did you mean mdna?"]
+@pytest.mark.parametrize(("written", "meant"), [("MD&A", "mdna"), ("risk_factor", "risk_factors"), ("Q&A", "qa")])
+def test_a_mistyped_section_is_refused(tmp_path, written, meant):
+    with pytest.raises(UsageError, match=f"did you mean {meant}"):
+        loaded(tmp_path, '["mdna"]', f'["{written}", "1A", "fees"]')
 
 
 def test_a_file_that_another_imports_is_loaded_once_and_hides_no_library(tmp_path):

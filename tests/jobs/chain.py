@@ -24,7 +24,7 @@ def context_for(job, spark, settings=None, encode=bag_of_words, fit=None, folder
     """As the runner would make it. `settings` may be a dict."""
     settings = settings if isinstance(settings, Settings) else load_settings(None, settings)
     choices = choices_of(job, settings)
-    present = frozenset(each.name for each in job.inputs if holds(each.when, settings) and each.name not in absent)
+    present = frozenset(each.name for each in job.reads if holds(each.when, settings) and each.name not in absent)
     return Context(spark, choices.settings, choices.models, present, folder, encode, fit)
 
 
@@ -50,7 +50,7 @@ class Chain:
 
     def built(self, job, absent=()):
         context = context_for(job, self.spark, self.settings, bag_of_words, self.fit, self.folder, absent)
-        rows = job(**{each.name: self.table(each.name) for each in job.inputs}, context=context)
+        rows = job(**{each.name: self.table(each.name) for each in job.reads}, context=context)
         return self.spark.createDataFrame(rows.select(*job.output.names).toArrow()).localCheckpoint()
 
     def rows(self, name, **where):

@@ -48,7 +48,7 @@ def build(tables, last, **options):
     settings, rejects = load_settings(None, {"word_drift": options}), []
     for job in [job for job in CATALOG.jobs.values() if ".drift." in getattr(job.build, "__module__", "")]:
         context = context_for(job, tables["documents"].sparkSession, settings, by_topic)
-        rows = job(**{each.name: tables[each.name] for each in job.inputs}, context=context).localCheckpoint()
+        rows = job(**{each.name: tables[each.name] for each in job.reads}, context=context).localCheckpoint()
         if "reject_reason" in rows.columns:
             rejects += [(row.doc_id, row.reject_reason) for row in rows.where("reject_reason IS NOT NULL").collect()]
             rows = rows.where("reject_reason IS NULL")

@@ -9,7 +9,7 @@ import pytest
 from finlake.jobs.common.arrow import flat_map
 from finlake.jobs.text.amendments import amendments
 from finlake.jobs.text.sentences import sentences
-from finlake.jobs.tone.coverage import covered_sentences
+from finlake.jobs.tone.non_gaap import covered_sentences
 from finlake.jobs.tone.non_gaap_mix import non_gaap_mix
 from finlake.jobs.tone.non_gaap_tests import non_gaap_tests
 from finlake.jobs.tone.sentence_sentiment import sentence_sentiment
@@ -44,7 +44,7 @@ def counting(model, rows):
 @pytest.mark.parametrize("name", [name for name in CATALOG.jobs if name != "annotations"])
 def test_a_job_gives_its_tables_columns_and_no_rows_for_none(spark, tiny_model, name):
     job = CATALOG.jobs[name]
-    inputs = {each.name: frame(spark, CATALOG.table(each.name)).limit(0) for each in job.inputs}
+    inputs = {each.name: frame(spark, CATALOG.table(each.name)).limit(0) for each in job.reads}
     context = context_for(job, spark, tiny_settings(tiny_model), counting, lambda trainer, rows: None)
     rows = job(**inputs, context=context).drop(*{REJECT_REASON.name, DOC_ID.name} - set(job.output.names))
     assert rows.dtypes == frame(spark, job.output).dtypes

@@ -125,7 +125,7 @@ def test_a_companys_own_uses(store):
 
 
 def test_small_clusters_are_added_up_and_a_long_sentence_keeps_its_word():
-    assert drift._folded([0.125] * 8)[-1] == {"cluster": "others", "share": 0.25}
+    assert drift._merge_small_clusters([0.125] * 8)[-1] == {"cluster": "others", "share": 0.25}
     quote = drift._quote({"text": "é " * 999 + "fog" + " b" * 999, "start": 1998, "stop": 2001, "name": "", "year": 1})
     assert (quote.before[0], quote.marked, quote.after[-1]) == ("…", "fog", "…")
     assert len(quote.before + quote.after) < 310

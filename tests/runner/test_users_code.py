@@ -86,7 +86,7 @@ def test_the_life_of_a_measure(new_session, tmp_path, without_built_in_measures)
     said = results(lake, "run")["order"]["result"]
     assert said.startswith("not updated") and str(module) in said
     assert values() == {"a": 24, "b": None, "c": None, "d": None}  # the value of c was that of another text
-    with pytest.raises(FinlakeError, match=r"features\.order cannot be built.*missing"):
+    with pytest.raises(FinlakeError, match=r"features\.order cannot be built.*put back"):
         command(lake, "run", "features.order")
     with pytest.raises(FinlakeError, match=r"mine\.py is missing"):
         command(lake, "status", "--check")
@@ -98,7 +98,7 @@ def test_the_life_of_a_measure(new_session, tmp_path, without_built_in_measures)
     assert values() == {"a": 24, "b": None, "c": 6, "d": 4}
 
     command(lake, "settings", "--reset", "modules")
-    assert "delete the lake's folder order" in results(lake, "run")["order"]["result"]
+    assert "delete its folder" in results(lake, "run")["order"]["result"]
     assert "order" not in Store(str(lake)).table("features").names
     command(lake, "status", "--check")
     command(lake, "maintain", "--keep-days", "0")
@@ -158,6 +158,8 @@ def test_a_value_is_never_bent_to_its_columns_type(value, kind):
         ),
         ("documents.select('txt')", r"mine\.py failed: AnalysisException.*`txt`.*line 11"),
         ("documents.selectExpr('doc_id', 'length(source) AS size')", "`source` cannot be resolved"),
+        ("context.settings.tone.lexicon", r"no attribute 'lexicon'.*only the settings that it declares"),
+        ("documents.toPandas()", "returned a pandas"),
         ("documents.select('doc_id')", "gave no column size"),
         ("documents.selectExpr('doc_id', '0.5d AS size')", "fractions in size"),
         ("documents.selectExpr('upper(doc_id) AS doc_id', '1 AS size')", "which it was not given"),

@@ -46,7 +46,7 @@ def test_a_setting_holds_until_a_command_says_otherwise(new_session, tmp_path, m
     monkeypatch.delenv("FINLAKE_SAFE__NEIGHBOURS")
 
     said = command(lake, "--set", f"{chosen}=", "plan", "sentences", "--no-tokens")
-    assert "mine.toml to unset" in said and "leaves for a later run to rebuild non_gaap_mentions" in said
+    assert "mine.toml to unset" in said and "leaves these for a later run to rebuild: non_gaap_mentions" in said
     said = command(lake, "--set", f"{chosen}=", "plan", "non_gaap_mentions", "--no-tokens")
     assert "that rebuilds non_gaap_mentions" in said
     assert due(lake, "plan", "non_gaap_mentions") == []  # a plan changes nothing

@@ -45,6 +45,7 @@ _EUROPEAN_TOPICS = {
     "dividends": "distributionpolicy|dividends|affectationdes(?:resultats|sommesdistribuables)",
     "purchases": "(?:issue|purchase|subscription|redemption)s?ofshares|(?:modalites|conditions)desouscription[a-z]*",
 }
+TOPICS = {*_TOPICS, *_EUROPEAN_TOPICS}
 _EUROPEAN_TOPIC = re.compile("|".join(f"(?P<{topic}>{pattern})" for topic, pattern in _EUROPEAN_TOPICS.items()))
 _NUMBERING = re.compile(r"^\W*(?:[\d.]+|[IVXA-Za-z][IVX]{0,3}[.)])\W*\s")
 _ANNEX = re.compile(

@@ -35,10 +35,12 @@ def _label(table: UserTable, row: Row) -> Iterator[Record]:
     text, written = plain(table.cell(row, "text")), known(table.cell(row, "label"))
     if written is None:
         return
-    if (answer := _ANSWERS.get(min(readings(written), default=re.sub(r"[\s_-]", "", written.lower())))) is None:
+    number_or_word = min(readings(written), default=re.sub(r"[\s_-]", "", written.lower()))
+    if (answer := _ANSWERS.get(number_or_word)) is None:
         raise BadInput(f"the label {written[:40]!r} is neither 1, yes, true or risk nor 0, no, false or other")
     if not text or len(text) > _MAX_CHARACTERS:
         raise BadInput(
             f"its text is {f'over {_MAX_CHARACTERS:,} characters, too long for a sentence' if text else 'empty'}"
         )
-    yield {"text": " ".join(re.sub(r"^'(?=[=+@-])", "", text).split()), "is_risk": answer}
+    text = re.sub(r"^'(?=[=+@-])", "", text)  # a CSV export puts this quote before what looks like a formula
+    yield {"text": " ".join(text.split()), "is_risk": answer}

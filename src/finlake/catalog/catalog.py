@@ -1,7 +1,7 @@
 """The catalog, and the built-in tables. Reading a lake needs only the tables, and so imports no job."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
@@ -23,9 +23,9 @@ class Catalog:
     """By the name of their table, each after those that it reads from."""
     feature_columns: Mapping[str, FeatureColumns] = field(default_factory=dict)
     """The declaration behind each measure in `features`, by the column's name."""
-    orphans: tuple[str, ...] = ()
-    """Users' tables that the lake has and that no job builds any more. They can be read, but not updated."""
-    missing_modules: tuple[str, ...] = ()
+    orphans: Mapping[str, str] = field(default_factory=dict)
+    """Users' tables that the lake has and that no module declares any more, with what to say of each."""
+    missing_modules: Sequence[str] = ()
 
     def table(self, name: str) -> Table:
         if name not in self.tables:
@@ -42,11 +42,6 @@ class Catalog:
     def stored(self) -> list[Table]:
         """All tables, with the hidden ones that only `ingest` reads."""
         return [*self.tables.values(), FILES, *map(copies_of, self.ingested)]
-
-    def why_orphaned(self, name: str) -> str:
-        if self.missing_modules:
-            return f"has no job, and these modules are missing: {', '.join(self.missing_modules)}"
-        return f"has no job in the setting `modules`; delete the lake's folder {name} if no snapshot needs it"
 
 
 @cache

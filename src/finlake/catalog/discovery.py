@@ -1,7 +1,6 @@
 """Finding the built-in jobs and those of users, and checking that together they make sense."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from traceback import extract_tb
 
@@ -36,11 +35,14 @@ def catalog_of(session: Session) -> Catalog:
     # While a module is missing, `features` keeps the columns that it has. Once a measure is taken out, its column goes.
     state = load_state(session.store, FEATURES) if missing else None
     kept = [table for name, table in stored.items() if missing and (not state or name in state.inputs)]
-    return replace(discovered(users, stored, kept), missing_modules=tuple(missing))
+    return discovered(users, stored, kept, missing)
 
 
 def discovered(
-    users: Sequence[Job] = (), stored: Mapping[str, Table] | None = None, kept: Sequence[Table] = ()
+    users: Sequence[Job] = (),
+    stored: Mapping[str, Table] | None = None,
+    kept: Sequence[Table] = (),
+    missing: Sequence[str] = (),
 ) -> Catalog:
     """The built-in jobs and `users`. The `kept` tables give their columns to `features` even if they have no job."""
     declared = dict.fromkeys(each for each in declared_in("finlake.jobs") if isinstance(each, Job | FeatureColumns))
@@ -55,17 +57,16 @@ def discovered(
     orphans = (each for each in kept if each.name not in owners and column_owners.keys().isdisjoint(each.features))
     groups += [copied_columns(table) for table in (*(each.output for each in users), *orphans) if table.features]
     catalog = catalog_with([*jobs, *users, features_job(groups)], stored or built_in_tables())
-    return replace(
-        catalog,
-        feature_columns={each.name: group for group in groups for each in group.columns},
-        orphans=tuple(name for name in catalog.tables if name not in owners),
-    )
+    why = f"is in no module at hand; put back {', '.join(missing)}, or set `modules` to where it is now"
+    why = why if missing else "is in no module any more; delete its folder in the lake if no snapshot needs it"
+    columns = {each.name: group for group in groups for each in group.columns}
+    return Catalog(catalog.tables, catalog.jobs, columns, {n: why for n in catalog.tables if n not in owners}, missing)
 
 
 def catalog_with(jobs: Iterable[Job], tables: Mapping[str, Table]) -> Catalog:
     by_name = {each.output.name: each for each in jobs}
     tables = {**tables, **{name: each.output for name, each in by_name.items()}}
-    reads = {name: [each.name for each in job.inputs] for name, job in by_name.items()}
+    reads = {name: [each.name for each in job.reads] for name, job in by_name.items()}
     for name, inputs in reads.items():
         if unknown := next((each for each in inputs if each not in tables), None):
             raise UsageError(f"the job {name} reads {unknown}, which is no table; {suggestion(unknown, list(tables))}")

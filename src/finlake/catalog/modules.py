@@ -137,7 +137,7 @@ def _prepared(declared: Job | Measure, code: str) -> Job:
     if isinstance(declared, Measure):
         job, function, arguments, named = declared.as_job(), declared.function, ["text"], []
     else:
-        job, function, arguments, named = declared, declared.build, [], [*(e.name for e in declared.inputs), "context"]
+        job, function, arguments, named = declared, declared.build, [], [*(e.name for e in declared.reads), "context"]
     try:
         inspect.signature(function).bind(*arguments, **dict.fromkeys(named))
     except TypeError:

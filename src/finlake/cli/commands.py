@@ -97,10 +97,10 @@ def plan(
     from finlake.runner.planning import announced_plan
 
     with context.obj.session() as session:
-        planned = announced_plan(session, catalog_of(session), tables or [])
+        planned = announced_plan(session, catalog := catalog_of(session), tables or [])
         costs = estimates(session, planned.steps) if tokens else {}
     rows = [(step.job.output.name, step.action, step.reason) for step in planned.steps]
-    rows += [(name, "skip", reason) for name, reason in planned.orphans.items()]
+    rows += [(name, "skip", reason) for name, reason in catalog.orphans.items() if not tables]
     output.write(
         ["table", "action", "reason", "tokens_to_compute", "tokens_reused"],
         [(*row, *costs.get(row[0], (None, None))) for row in rows],

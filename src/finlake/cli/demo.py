@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import reduce
@@ -58,12 +58,12 @@ WHERE NOT {_IS_GENERATED} GROUP BY ALL ORDER BY company, filed_on, 2 DESC
 """
 _IS_USER_DATA = {
     DOCUMENTS: "NOT coalesce(company, '') LIKE '%(FICTIONAL)'",
-    PRICES: f"security_id != 'ZZORW' AND NOT {_IS_GENERATED}",
+    PRICES: f"security_id != 'ZZORW' AND NOT {_IS_GENERATED}",  # ZZORW is the sample's ticker
 }
 _FUND = Details(company="HARBOURWICK PORTS FUND (FICTIONAL)", day=date(2024, 3, 1))
-_NOT_SHOWN = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
-_NOT_SHOWN |= {"term_mentions", "term_methods", "term_classes", "prospectus_instruments"}
-_SHOWN = ("non_gaap_deltas", "non_gaap_tests", "call_tone", "list_items")
+_SKIPPED = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
+_SKIPPED |= {"term_mentions", "term_methods", "term_classes", "prospectus_instruments"}
+_PRINTED = ("non_gaap_deltas", "non_gaap_tests", "call_tone", "list_items")
 
 _WHY_EMPTY = {"annotations": "needs the `spark-nlp` extra, and a pipeline of yours in spark_nlp.pipeline"}
 _NEXT = (
@@ -99,7 +99,7 @@ def ingest_larger_sample(session: Session) -> None:
         log.info("reading %s", table.name)
         rejected += ingest(session, list(map(str, paths)), table_reader(table, Options(date.today())))["rejected"]
     ingest_lexicon(session.store, "fictional", str(given / "fictional-lexicon.csv"))
-    _check_rejects(rejected, 1)
+    _check_rejects(rejected, expected=1)  # one filing is cut short on purpose
 
 
 def _ingest_documents(session: Session, samples: list[Path]) -> Counter[str]:
@@ -131,12 +131,10 @@ def _demo_session(settings: Settings) -> Session:
     return Session(settings)
 
 
-def _catalog(session: Session, left_out: set[str] | None) -> Catalog:
-    """Return a catalog whose default run skips `left_out` and the costly tables, or with None builds every table."""
-    catalog = catalog_of(session)
-    changed = dict.fromkeys(left_out, OnRequest()) if left_out else dict.fromkeys(catalog.jobs)
-    jobs = {name: replace(job, on_request=changed.get(name, job.on_request)) for name, job in catalog.jobs.items()}
-    return replace(catalog, jobs=jobs)
+def _with_requests(catalog: Catalog, names: Iterable[str], on_request: OnRequest | None) -> Catalog:
+    """A catalog in which these tables wait to be named, or with None do not."""
+    changed = {name: replace(catalog.jobs[name], on_request=on_request) for name in names}
+    return replace(catalog, jobs={**catalog.jobs, **changed})
 
 
 def _refuse_user_data(session: Session, real: Mapping[Table, str]) -> None:
@@ -155,8 +153,9 @@ def run_demo(settings: Settings, profile: str) -> None:
         settings = session.settings
         _refuse_user_data(session, _IS_USER_DATA)
         ingest_sample(session)
-        # After `demo --all`, a run of everything would fit that lake's models again with this profile's settings.
-        run(session, _catalog(session, _NOT_SHOWN), _SHOWN if _has_rows(session, DOCUMENTS, _IS_GENERATED) else ())
+        # If `demo --all` built this lake, update only the tables that are printed, so that no model is fitted again.
+        catalog = _with_requests(catalog_of(session), _SKIPPED, OnRequest())
+        run(session, catalog, _PRINTED if _has_rows(session, DOCUMENTS, _IS_GENERATED) else ())
     result = with_duckdb(session.store, _RESULTS)
     rows = list(result.rows)
     filled = [n for n in range(len(result.columns)) if any(row[n] is not None for row in rows)]
@@ -190,7 +189,8 @@ def run_full_demo(settings: Settings) -> None:
             dict.fromkeys([*_GENERATED_TABLES, *_BUNDLED_TABLES], "source NOT LIKE '%fictional-%'") | _IS_USER_DATA,
         )
         ingest_larger_sample(session)
-        run(session, catalog := _catalog(session, None))
+        catalog = catalog_of(session)
+        run(session, _with_requests(catalog, catalog.jobs, None))
     report = write_report(store, "finlake-report.html")
     tables = catalog.tables
     empty = [name for name, table in tables.items() if not store.exists(table) or not store.summary(table).rows]

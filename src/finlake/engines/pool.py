@@ -24,7 +24,7 @@ from finlake.store import s3
 from finlake.store.paths import AnyPath
 
 _MAX_SHARD_RETRIES = 24
-"""Finding a text that crashes its actor takes four retries, and Ray uses about ten before it declares a node dead."""
+"""Enough for the four that find a text which crashes its actor, and twice the ten that a dead node costs."""
 _WARN_AFTER_SECONDS = 60
 _POLL_SECONDS = 5
 _OBJECT_STORE_BYTES = 100 << 20
@@ -44,7 +44,7 @@ class Pool:
         self._model: Model | None = None
 
     def encode(self, model: Model, shards: Sequence[AnyPath], results: AnyPath, faults: AnyPath) -> Iterator[int]:
-        """Write each shard's vectors into `results`, and yield its number of tokens when it is done."""
+        """Write each shard's vectors into `results` and its failures into `faults`. Yield its number of tokens."""
         if model != self._model:
             self._shrink_to(len(shards) if self._reuses_actors else 0)
             self._model = model
@@ -64,7 +64,7 @@ class Pool:
                 actor, tokens = running.pop(done[0]), ray.get(done[0])
                 if waiting:
                     running[actor.encode.remote(model, waiting.pop(), results, faults)] = actor
-                if tokens is not None:
+                if tokens is not None:  # `ready` answers None
                     left -= 1
                     yield tokens
         except ray.exceptions.RayError as error:
@@ -145,7 +145,7 @@ class _Worker:
         variables: Mapping[str, str | None],
         check: Callable[[], None],
     ) -> None:
-        """The driver sends `check`, its test of the worker's build, so that a release without that test fails too."""
+        """`check` raises if this worker's finlake is not the driver's. It is passed in, as an older one may lack it."""
         set_environment(variables)
         self._arguments, self._check = arguments, check
         self._model: Model | None = None
@@ -241,7 +241,7 @@ def _connect(stack: ExitStack, settings: RaySettings, verbose: bool) -> dict[str
             started = children() - before
             stack.enter_context(watchdog(started, scratch))
             stack.callback(_shut_down, started)
-    return former_proxies
+    return former_proxies  # the actors put back the proxy settings that were replaced above
 
 
 def _shut_down(processes: set[Any]) -> None:

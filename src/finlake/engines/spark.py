@@ -47,7 +47,7 @@ _DEFAULT_OPTIONS = _FORCED_OPTIONS | {
     "spark.sql.parquet.columnarReaderBatchSize": "128",
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
     "spark.hadoop.parquet.block.size": str(32 << 20),
-    # Each broadcast, however small, holds a page of the driver's heap until it is collected. The default is up to 64m.
+    # Each broadcast, however small, holds a page of the driver's heap until garbage collection. The default is 64m.
     "spark.buffer.pageSize": "2m",
 }
 _WITHOUT_UI = {
@@ -175,7 +175,7 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_n
     }
     if jars and is_embedded and not with_nlp:
         options["spark.driver.extraClassPath"] = os.pathsep.join(jars)
-    elif jars:  # these load after Spark's own libraries, of which Spark NLP bundles conflicting versions
+    elif jars:  # with spark.jars, Spark's own libraries win over the copies in Spark NLP's jar
         options["spark.jars"] = ",".join(jars)
     if with_nlp:
         options |= _FOR_SPARK_NLP
@@ -214,7 +214,7 @@ def _start_failure(output: IO[str] | None, missing_packages: list[str]) -> str:
 def _stop(gateway: Any) -> None:
     if error := sys.exception():
         text_of(error)  # caches the error's text, which only the running JVM can give
-    with ending({psutil.Process(gateway.proc.pid)}):
+    with ending({psutil.Process(gateway.proc.pid)}):  # kills whatever is left afterwards
         with suppress(Exception):  # after an interrupt, the connection to the JVM may be broken
             if session := SparkSession._instantiatedSession:
                 session.stop()

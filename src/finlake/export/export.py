@@ -34,7 +34,7 @@ from finlake.store.paths import (
 )
 from finlake.store.pinned import PinnedStore
 from finlake.store.records import now
-from finlake.store.snapshots import described_pins, open_snapshot, pin, pinned_as_in
+from finlake.store.snapshots import open_snapshot, pin, pins_to_json, store_from_json
 from finlake.store.tables import Store
 
 MAX_PARTITIONS = 20_000
@@ -92,7 +92,7 @@ def export(session: Session, request: Request) -> dict[str, Any]:
             and {"name": request.since, "versions": {name: each.version for name, each in old.pins.items()}},
             "outputs": outputs,
             "models": models_behind(new, read),
-            "sources": described_pins(new),
+            "sources": pins_to_json(new),
         }
         written = {name_in(draft / "export", entry.path) for entry in files_under(draft / "export")}
         if not written.issuperset(files_of(manifest)):
@@ -198,7 +198,7 @@ def _earlier_versions(store: Store, request: Request) -> tuple[PinnedStore | Non
         raise UsageError(f"{request.since} is not an export of this query and engine; export it whole first")
     if absent := [table.name for table in request.tables if table.name not in manifest["outputs"] or manifest["query"]]:
         raise UsageError(f"{request.since} lacks {', '.join(absent)}; export that whole first")
-    return pinned_as_in(store, manifest, f"the export {request.since}"), [
+    return store_from_json(store, manifest, f"the export {request.since}"), [
         folder / name for name in manifest["baseline"]
     ]
 

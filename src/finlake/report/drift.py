@@ -44,7 +44,7 @@ def section(reader: Reader, word: str | None) -> Section:
     found.figures += _shares(reader, chosen)
     clusters = _clusters(reader, word)
     if not clusters:
-        found.gaps.append(f"The word did not pass the screen, so it has no clusters. {command} clusters it.")
+        found.gaps.append(f"The word is not among those that vary most, so it has no clusters. {command} clusters it.")
     elif reader.firm is not None and not any(cluster["own_uses"] for cluster in clusters):
         found.gaps.append("The word's sample has no sentence of this company. The examples are other companies'.")
     elif reader.firm is not None:
@@ -59,13 +59,13 @@ def section(reader: Reader, word: str | None) -> Section:
 
 
 def _choose_word(reader: Reader, word: str | None) -> Row:
-    """Choose the clustered word that drifts most by year, or the one that the company uses most unlike others."""
+    """Prefer a clustered word, then one in the company's `own` documents and most unlike others', then by year."""
     query = """
-        WITH used AS (SELECT DISTINCT word FROM word_uses SEMI JOIN own USING (doc_id)), apart AS (
+        WITH used AS (SELECT DISTINCT word FROM word_uses SEMI JOIN own USING (doc_id)), company_ranks AS (
             SELECT word, min(rank) AS own_rank FROM word_drift_groups
             WHERE $firm::VARCHAR IS NOT NULL AND dimension = 'company' AND group_name IN (SELECT stated_firm FROM own)
             GROUP BY word)
-        FROM (SELECT *, count(*) OVER (PARTITION BY dimension) AS words FROM word_drift) LEFT JOIN apart USING (word)
+        FROM (SELECT *, count(*) OVER (PARTITION BY dimension) AS words FROM word_drift) LEFT JOIN company_ranks USING (word)
         WHERE $word::VARCHAR IS NULL OR word = $word
         ORDER BY jsd IS NULL, word NOT IN (FROM used), own_rank NULLS LAST, dimension != 'year', rank, dimension
         LIMIT 1"""
@@ -91,7 +91,7 @@ def _shares(reader: Reader, chosen: Row) -> list[Figure]:
     rows = [
         row | {"year": group["year"], "label": charts.ranked(place, group["name"])}
         for place, group in enumerate(groups)
-        for row in _folded(group["cluster_shares"])
+        for row in _merge_small_clusters(group["cluster_shares"])
     ]
     least = min(each["uses"] for each in groups)
     caption = f"A bar divides its group's uses, {least:,} or more, among the clusters below."
@@ -101,7 +101,7 @@ def _shares(reader: Reader, chosen: Row) -> list[Figure]:
     return [Figure(title, caption, rows, _stacked(rows, is_time))]
 
 
-def _folded(shares: list[float]) -> list[Row]:
+def _merge_small_clusters(shares: list[float]) -> list[Row]:
     rows = [{"cluster": str(n), "share": share} for n, share in enumerate(shares[:_MAX_CLUSTERS], 1)]
     return [*rows, {"cluster": "others", "share": sum(shares[_MAX_CLUSTERS:])}] if shares[_MAX_CLUSTERS:] else rows
 
@@ -130,7 +130,7 @@ def _against_lake(clusters: list[Row]) -> Figure:
     rows = []
     for place, (label, column) in enumerate([("The company", "own_uses"), ("Whole sample", "uses")]):
         total = sum(cluster[column] for cluster in clusters)
-        shares = _folded([cluster[column] / total for cluster in clusters])
+        shares = _merge_small_clusters([cluster[column] / total for cluster in clusters])
         rows += [row | {"label": charts.ranked(place, f"{label} ({total:,})")} for row in shares]
     caption = "The number of sampled uses is in brackets. With few of them, a difference may well be chance."
     return Figure("The company beside the lake", caption, rows, _stacked(rows, False))

@@ -1,15 +1,15 @@
 """What the settings come to for one job: the values that it may read, and the models that it applies."""
 
 import hashlib
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import reduce
-from importlib import metadata
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any, TypeVar
 
 from finlake.errors import UsageError
-from finlake.jobs.job import Job
+from finlake.jobs.job import Job, Use
 from finlake.models.model import Model
 from finlake.models.roles import model_of
 from finlake.schemas.settings import PATH_SETTINGS, ModelSettings, Section, Settings, setting_fields
@@ -30,13 +30,20 @@ class Choices:
 def choices_of(job: Job, settings: Settings) -> Choices:
     values = {key: _value(settings, key) for name in job.settings for key in _keys_under(name)}
     values |= {key: _contents(key, values[key]) for key in PATH_SETTINGS if values.get(key)}
-    models = {use.name: model_of(settings, use.name) for use in job.models if holds(use.when, settings)}
+    models = {name: model_of(settings, name) for name in in_use(job.models, settings)}
     described = {
         "settings": values,
         "models": {name: asdict(model) for name, model in models.items()},
-        "packages": {use.name: _release(use.name) for use in job.packages if holds(use.when, settings)},
+        "packages": {
+            name: each.version for name in in_use(job.packages, settings) for each in distributions(name=name)
+        },
     }
     return Choices(_only(settings, set(values)), models, described)
+
+
+def in_use(declared: Sequence[Use | str], settings: Settings) -> list[str]:
+    uses = (Use(each) if isinstance(each, str) else each for each in declared)
+    return [each.name for each in uses if holds(each.when, settings)]
 
 
 def holds(condition: str, settings: Settings) -> bool:
@@ -77,9 +84,3 @@ def _contents(key: str, location: str) -> list[str]:
         with each.open("rb") as file:
             hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
     return hashes
-
-
-def _release(package: str) -> str | None:
-    with suppress(metadata.PackageNotFoundError):
-        return metadata.version(package)
-    return None

@@ -25,7 +25,7 @@ def table_states(store: Store, catalog: Catalog) -> list[dict[str, Any]]:
         states.append(
             {
                 "table": name,
-                "state": catalog.why_orphaned(name) if name in catalog.orphans else state,
+                "state": catalog.orphans.get(name, state),
                 "rows": summary and summary.rows,
                 "version": summary and summary.version,
                 "written_at": summary and summary.written_at,

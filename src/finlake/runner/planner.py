@@ -47,7 +47,7 @@ class Step:
     def build(self, session: Session, rows_of: Callable[[Table], DataFrame], apply: ApplyModel, fit: Fit) -> DataFrame:
         assert self.choices, "a step that is skipped is never built"
         spark, store = session.spark, session.store
-        tables = {each.name: self.tables[each.name] for each in self.job.inputs}
+        tables = {each.name: self.tables[each.name] for each in self.job.reads}
         inputs = {
             name: rows_of(each) if name in self.versions else store.empty(spark, each) for name, each in tables.items()
         }
@@ -91,7 +91,7 @@ class Planner:
     def _obstacle(self, name: str, steps: dict[str, Step]) -> str | None:
         """Why this table cannot be brought up to date, if it cannot."""
         if name in self._catalog.orphans:
-            return f"needs {name}, which {self._catalog.why_orphaned(name)}"
+            return f"needs the table {name}, which {self._catalog.orphans[name]}"
         if name in steps:
             return steps[name].reason if steps[name].action == "skip" else None
         table = self._catalog.tables[name]

@@ -21,8 +21,6 @@ class Plan:
     steps: list[Step]
     settings: Values
     """What the lake is to remember if the plan is run."""
-    orphans: dict[str, str]
-    """For a plan of all tables: those that no job builds, and why."""
 
 
 def announced_plan(session: Session, catalog: Catalog, names: Sequence[str]) -> Plan:
@@ -43,11 +41,10 @@ def announced_plan(session: Session, catalog: Catalog, names: Sequence[str]) -> 
                 "%s changes from %s to %s", key, *(_shown(each.get(key, defaults[key])) for each in (before, now))
             )
         planned = {step.job.output.name for step in steps}
-        for verb, is_planned in (("rebuilds", True), ("leaves for a later run to rebuild", False)):
+        for verb, is_planned in (("rebuilds", True), ("leaves these for a later run to rebuild:", False)):
             if tables := [name for name in rebuilt if (name in planned) == is_planned]:
                 log.warning("that %s %s", verb, ", ".join(tables))
-    orphans = {name: catalog.why_orphaned(name) for name in catalog.orphans if not names}
-    return Plan(planner, steps, values | pins, orphans)
+    return Plan(planner, steps, values | pins)
 
 
 def _rebuilt(session: Session, planner: Planner, catalog: Catalog, steps: list[Step]) -> list[str]:

@@ -50,7 +50,7 @@ def run(session: Session, catalog: Catalog, names: Sequence[str] = ()) -> list[O
             record_failure(session.store, Record("run"), error)
         raise
     steps, planner = plan.steps, plan.planner
-    left = [Outcome(name, f"not updated, as it {reason}") for name, reason in plan.orphans.items()]
+    left = [Outcome(name, f"not updated, as it {reason}") for name, reason in catalog.orphans.items() if not names]
     if all(step.action == "skip" for step in steps):
         return [_perform(session, step) for step in steps] + left
     outcomes, totals = [], ("rows_written", "rejected", "tokens_computed")
@@ -78,6 +78,8 @@ def _perform(session: Session, step: Step) -> Outcome:
         return Outcome(table.name, step.reason if step.action == "keep" else f"skipped, as it {step.reason}")
     started = time.monotonic()
     outcome = (_run_whole if step.job.unit == "table" else _run_by_document)(session, step)
+    if step.job.origin and not session.store.summary(table).rows:
+        log.warning("%s has given no value for any document", step.job.origin)
     log.info("%s: %s, in %.0f s", table.name, outcome.result, time.monotonic() - started)
     return replace(outcome, seconds=round(time.monotonic() - started, 1))
 

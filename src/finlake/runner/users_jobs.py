@@ -14,6 +14,7 @@ from finlake.jobs.job import Job
 from finlake.runner.ledger import Batch
 from finlake.runtime.users_code import cause_of
 from finlake.schemas.columns import REJECT_REASON
+from finlake.schemas.settings import Section
 
 Build = Callable[[Batch | None], DataFrame]
 """Gives the job's rows for a batch of documents, or for the whole table."""
@@ -27,7 +28,8 @@ def checked_rows(session: Session, job: Job, build: Build, batch: Batch | None) 
             raise FinlakeError(message if job.output.name in message else f"{job.origin}: {message}") from error
         document = batch and _failing_document(session, job, build, batch)
         place = f" on the document {document}" if document else ""
-        raise FinlakeError(f"{job.origin} failed{place}: {cause_of(error)}") from error
+        advice = ". A job sees only the settings that it declares" * isinstance(getattr(error, "obj", None), Section)
+        raise FinlakeError(f"{job.origin} failed{place}: {cause_of(error)}{advice}") from error
     good = rows.where(F.col(REJECT_REASON.name).isNull()) if REJECT_REASON.name in rows.columns else rows
     if batch and (strays := rows.join(batch.doc_ids, "doc_id", "left_anti").take(1)):
         raise FinlakeError(f"{job.origin} gave a row for the doc_id {strays[0].doc_id}, which it was not given")
@@ -40,7 +42,9 @@ def checked_rows(session: Session, job: Job, build: Build, batch: Batch | None) 
 def _as_declared(job: Job, rows: object) -> DataFrame:
     """With the table's columns and types, and with the reason of a reject if the rows can name its document."""
     if not isinstance(rows, DataFrame):
-        raise FinlakeError(f"it must return a Spark DataFrame, and returned {type(rows).__name__}")
+        raise FinlakeError(
+            f"it must return a Spark DataFrame, and returned a {type(rows).__module__}.{type(rows).__name__}"
+        )
     given = {each.name.lower(): each.dataType for each in rows.schema}
     has_rejects = {"doc_id", REJECT_REASON.name} <= given.keys() and "doc_id" in job.output.names
     schema = spark_schema([*job.output.columns, *[REJECT_REASON] * has_rejects])

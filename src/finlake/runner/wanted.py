@@ -1,12 +1,11 @@
 """Which tables a run covers: those that it names, and those that they are built from."""
 
-from collections.abc import Sequence
 from functools import cache
 
 from finlake.catalog.catalog import Catalog, suggestion
 from finlake.errors import FinlakeError, UsageError
 from finlake.jobs.job import Input, Job
-from finlake.runner.choices import holds
+from finlake.runner.choices import holds, in_use
 from finlake.schemas.features import FEATURES
 from finlake.schemas.settings import Settings
 from finlake.store.tables import Store
@@ -56,13 +55,13 @@ class Wanted:
     def inputs_of(self, name: str) -> list[Input]:
         """Those that the table's job reads under these settings."""
         job = self._catalog.jobs.get(name)
-        return [each for each in job.inputs if holds(each.when, self._settings)] if job else []
+        return [each for each in job.reads if holds(each.when, self._settings)] if job else []
 
     def _is_cheap(self, name: str) -> bool:
         """Whether it can be brought up to date without beginning a costly table."""
         if not (job := self._catalog.jobs.get(name)) or self._exists(name):
             return True
-        if self._waits_for_request(job) or any(holds(use.when, self._settings) for use in job.models):
+        if self._waits_for_request(job) or in_use(job.models, self._settings):
             return False
         return all(self._is_cheap(each.name) for each in self.inputs_of(name) if each.need == "required")
 
@@ -70,13 +69,13 @@ class Wanted:
         unless = job.on_request.unless if job.on_request else None
         return unless is not None and not (unless and all(holds(each, self._settings) for each in unless))
 
-    def _inputs_of_column(self, column: str) -> Sequence[str]:
+    def _inputs_of_column(self, column: str) -> list[str]:
         names = self._catalog.tables[FEATURES.name].names
         if column not in names:
             raise UsageError(f"features has no column {column}; {suggestion(column, names)}")
         if not (group := self._catalog.feature_columns.get(column)):
             return []
-        needed = [each for each in (*group.inputs, group.also_needs.get(column)) if each and each.need == "required"]
-        for each in (each for each in needed if not holds(each.when, self._settings)):
-            raise FinlakeError(f"features.{column} cannot be built: it needs the setting {each.when}")
+        needed = [each for each in (*group.reads, group.also_needs.get(column)) if each and each.need == "required"]
+        if unmet := [each.when for each in needed if not holds(each.when, self._settings)]:
+            raise FinlakeError(f"features.{column} cannot be built: it needs the setting {unmet[0]}")
         return [each.name for each in needed]

@@ -1,4 +1,4 @@
-"""Recovering the settings of a format 1 lake, which stored none, from its run records and its rows' model names."""
+"""Lakes of format 1 did not save their settings. They are recovered from the runs' records and the models' names."""
 
 import json
 from pathlib import Path
@@ -33,22 +33,22 @@ _TABLES_BY_SETTING = {
     "terms": "term_methods term_classes",
     "topics": "topic_model topic_tags",
 }
-"""For a section or a setting, the tables whose jobs read it."""
+"""For a setting or a group of them, the tables whose jobs read it."""
 
 
 def recovered_settings(store: Store) -> dict[str, Any]:
     """Recover each setting from the last run that built a table that reads it. Empty unless the lake has format 1."""
     if not store.exists(DOCUMENTS) or store.format_of(DOCUMENTS) > 1:
         return {}
-    values, sought = dict[str, Any](), {name: set(tables.split()) for name, tables in _TABLES_BY_SETTING.items()}
+    values, unrecovered = dict[str, Any](), {name: set(tables.split()) for name, tables in _TABLES_BY_SETTING.items()}
     for entry in reversed(files_under(store.runs)):
         if entry.path.parent != store.runs or entry.path.suffix != ".json":
             continue
         record = json.loads(read_whole(entry.path))
         built = {each["table"] for each in record["tables"]}
         built |= {record["working_on"]} if record["status"] in ("running", "interrupted") else set()
-        for name in [name for name, tables in sought.items() if tables & built]:
-            del sought[name]
+        for name in [name for name, tables in unrecovered.items() if tables & built]:
+            del unrecovered[name]
             values |= {key: value for key, value in flattened(record["settings"]) if f"{key}.".startswith(f"{name}.")}
     return values | _models(store, values)
 
@@ -67,7 +67,7 @@ def _models(store: Store, values: dict[str, Any]) -> dict[str, Any]:
             query = (
                 f"SELECT model, model_revision FROM {table.name} WHERE model IS NOT NULL GROUP BY ALL ORDER BY count(*)"
             )
-            for name, revision in with_duckdb(store, query).rows:
+            for name, revision in with_duckdb(store, query).rows:  # the commonest comes last, and wins
                 if name == chosen or (name.startswith("/") and Path(name).name == Path(chosen).name):
                     found |= {key: name, key.removesuffix("model") + "revision": revision}
     return found

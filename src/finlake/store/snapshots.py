@@ -24,12 +24,12 @@ def pin(store: Store, tables: Iterable[Table]) -> PinnedStore:
     if isinstance(store, PinnedStore):
         return store
     tables = list(tables)
-    for _ in range(_MAX_PIN_ATTEMPTS):
+    for _ in range(_MAX_PIN_ATTEMPTS):  # again if a writer has committed meanwhile
         pins: dict[str, Pin] = {}
-        pending, pinned, known = list(tables), list[Table](), dict[str, str | None]()
+        pending, pinned, staleness_cache = list(tables), list[Table](), dict[str, str | None]()
         while pending:
             if (table := pending.pop()).name not in pins and store.exists(table):
-                pins[table.name] = _pin(store, table, known)
+                pins[table.name] = _pin(store, table, staleness_cache)
                 pinned.append(table)
                 pending += filter(None, map(store.table, pins[table.name].inputs))
         if all(store.summary(each).version == pins[each.name].version for each in pinned):
@@ -37,14 +37,14 @@ def pin(store: Store, tables: Iterable[Table]) -> PinnedStore:
     raise FinlakeError("a writer keeps changing these tables; wait for it, or read from a --snapshot")
 
 
-def _pin(store: Store, table: Table, known: dict[str, str | None]) -> Pin:
+def _pin(store: Store, table: Table, staleness_cache: dict[str, str | None]) -> Pin:
     summary, state = store.summary(table), load_state(store, table)
     return Pin(
-        stamp=store.table_version(table) or "",
+        stamp=store.table_version(table) or "",  # the table's id, and its last version that changed rows
         version=summary.version,
         rows=summary.rows,
         written_at=summary.written_at.isoformat(),
-        staleness=staleness(store, table, known),
+        staleness=staleness(store, table, staleness_cache),
         inputs=[name for name, version in state.inputs.items() if version and store.table(name)] if state else [],
         fitted_models=state.models if state else [],
         files=sorted(store.file_names(table)),
@@ -60,7 +60,7 @@ def create_snapshot(store: Store, name: str) -> PinnedStore:
         if path.exists():
             raise UsageError(f"there is a snapshot {name} already; drop it first, or choose another name")
         pinned = pin(store, store.catalog().tables.values())
-        content = {"name": path.stem, "created_at": now(), "finlake": this_build(), "sources": described_pins(pinned)}
+        content = {"name": path.stem, "created_at": now(), "finlake": this_build(), "sources": pins_to_json(pinned)}
         keep_files(store, content)
         write_whole(path, json.dumps(content, indent=1).encode())
     return pinned
@@ -77,7 +77,7 @@ def keep_files(store: Store, snapshot: dict[str, Any]) -> None:
 
 
 def open_snapshot(store: Store, name: str) -> PinnedStore:
-    return pinned_as_in(store, json.loads(_existing(store, name).read_bytes()), f"the snapshot {name}")
+    return store_from_json(store, json.loads(_existing(store, name).read_bytes()), f"the snapshot {name}")
 
 
 def drop_snapshot(store: Store, name: str) -> None:
@@ -90,11 +90,11 @@ def snapshots(store: Store) -> list[dict[str, Any]]:
     return [json.loads(each.path.read_bytes()) for each in files_under(store.snapshots) if each.path.suffix == ".json"]
 
 
-def described_pins(pinned: PinnedStore) -> dict[str, Any]:
+def pins_to_json(pinned: PinnedStore) -> dict[str, Any]:
     return {name: asdict(each) for name, each in pinned.pins.items()}
 
 
-def pinned_as_in(store: Store, content: dict[str, Any], label: str) -> PinnedStore:
+def store_from_json(store: Store, content: dict[str, Any], label: str) -> PinnedStore:
     """Open the table versions that a snapshot's file or an export's manifest lists."""
     return PinnedStore(store, {name: Pin(**each) for name, each in content["sources"].items()}, label)
 

@@ -1,4 +1,4 @@
-"""The sentences that non-GAAP tone covers."""
+"""What the jobs on non-GAAP tone share: the sentences that they cover, and their totals by year."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -30,3 +30,10 @@ def covered_sentences(documents: DataFrame, sections: DataFrame, sentences: Data
     covered = parts.union(whole).union(spoken).withColumnRenamed("item", "part")
     in_parts = sentences.withColumn("part", F.coalesce("item", F.lit("")))
     return in_parts.join(covered, ["doc_id", "part"], "left_semi").select(*sentences.columns)
+
+
+def by_year_and_overall(rows: DataFrame, documents: DataFrame) -> DataFrame:
+    """Each row with its document's `kind`, once with a NULL `year`, and once more with its year if it has one."""
+    dated = rows.join(documents.select("doc_id", "kind", "filing_year"), "doc_id", "inner")
+    years = F.array_distinct(F.array(F.lit(None).cast("int"), "filing_year"))
+    return dated.withColumn("year", F.explode(years))
