@@ -2,9 +2,7 @@
 
 import pyarrow.parquet as pq
 
-from benchmarks.lakes import FINANCE, Lake, Rows
-
-__all__ = ["FINANCE", "Lake", "Rows", "graded_uses", "statements"]
+from benchmarks.lakes import FINANCE, Rows
 
 
 def graded_uses() -> Rows:

@@ -71,6 +71,8 @@ class _Declaration:
     """Raise it when a change in the code gives other rows."""
     settings: Sequence[str] = ()
     """The settings, or whole sections of them, that the function reads. It cannot see any other."""
+    position: int = 1000
+    """In `features`, columns with a lower number stand further left."""
 
     @property
     def reads(self) -> list[Input]:
@@ -106,8 +108,8 @@ class Job(_Declaration):
         if self.unit != "table" and "doc_id" not in table.key:
             raise UsageError(f'{table.name} needs doc_id in its key, or else unit="table"')
         if self.features:
-            if self.unit != "document" or table.key != ("doc_id",) or not set(self.features) <= set(table.names):
-                raise UsageError(f'features must be columns of {table.name}, with unit="document" and the key doc_id')
+            if table.key != ("doc_id",) or not set(self.features) <= set(table.names):
+                raise UsageError(f"features must be columns of {table.name}, and its key must be doc_id")
             object.__setattr__(self, "output", replace(table, features=tuple(self.features)))
 
     def __call__(self, *arguments: object, **named: object) -> DataFrame:
@@ -124,8 +126,6 @@ class FeatureColumns(_Declaration):
     columns: Sequence[Column]
     also_needs: Mapping[str, Input] = field(default_factory=dict)
     """For a column that stays NULL until its inputs are built with a costly table, that table."""
-    position: int = 1000
-    """Columns with a lower number stand further left."""
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,7 @@ _GROUP_COLUMNS = (
     _DOCUMENTS,
     Column("apd", "double", "Average cosine distance from this group's uses to those of each other group.", False),
     Column("shift", "double", "`apd` minus the average distance within groups. Near 0 if nothing differs.", False),
-    Column(
-        "departure", "double", "How far it stands apart: `(shift - mean shift / 2) * uses / (uses + 20)`.", False
-    ),
+    Column("departure", "double", "How far it stands apart: `(shift - mean shift / 2) * uses / (uses + 20)`.", False),
 )
 _SPREAD = Column("spread", "double", "Mean squared distance of the word's uses from the centre of all words.", False)
 _MEASURES = (

@@ -1,20 +1,23 @@
-"""The sentences and words that the jobs of word drift study."""
+"""The uses of words that the jobs of word drift study: finding them, and working on one word's sample of them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.companies import company_key
-from finlake.jobs.common.encoding import is_among
+from finlake.jobs.common.encoding import in_order, is_among
 from finlake.jobs.common.fitting import is_available_by
 from finlake.jobs.job import OnRequest
 from finlake.schemas import table
 from finlake.schemas.drift import WORD_USES
 from finlake.schemas.settings import WordDriftSettings
+from finlake.udfs.drift.divergence import Divergence, divergence
+from finlake.udfs.drift.groups import Groups, dimensions_of, generator
 from finlake.udfs.text.words import WordFinder, content_words
 
 CORPUS_SETTINGS = (
@@ -29,6 +32,7 @@ UNLESS_WORDS = OnRequest(unless=("word_drift.words",))
 """Studying the whole vocabulary is costly, so these tables are built only on request or if words are named."""
 _USE_COLUMNS = WORD_USES.pick("word", "start_offset", "end_offset")
 _FOUND = table.Column("found", table.array_of(table.struct(_USE_COLUMNS, lenient=True)), "")
+TEST_SETTINGS = ("word_drift.min_group_uses", "word_drift.permutations", "word_drift.seed")
 
 
 @dataclass(frozen=True)
@@ -82,3 +86,31 @@ def _uses_in_sentence(
         found = list({use[0]: use for use in reversed(found)}.values())
     if found:
         yield {"doc_id": sentence["doc_id"], "sentence_offset": offset, "found": found}
+
+
+def shared_by(uses: pa.Table) -> Row:
+    """The columns that are the same for all of one word's encoded uses."""
+    row: Row = uses.select(["word", "cutoff", "model", "model_revision"]).slice(0, 1).to_pylist()[0]
+    return row
+
+
+def groups_by_dimension(uses: pa.Table, settings: WordDriftSettings) -> dict[str, Groups]:
+    return dimensions_of(
+        list(map(dict, uses["labels"].to_pylist())), uses["doc_id"].to_pylist(), settings.min_group_uses
+    )
+
+
+def clustered_uses(word_uses: DataFrame, word_clusters: DataFrame) -> DataFrame:
+    members = word_clusters.select("word", "cluster", F.inline("members"))
+    return members.join(word_uses.drop("text"), ["word", "doc_id", "start_offset"], "inner")
+
+
+def divergences(
+    uses: pa.Table, settings: WordDriftSettings, permutations: int
+) -> Iterator[tuple[Row, Groups, Divergence]]:
+    """Yield each dimension's divergence, from one word's `clustered_uses`. A word with one cluster yields none."""
+    uses, word = in_order(uses), uses["word"][0].as_py()
+    clusters = uses["cluster"].to_numpy() - 1
+    for name, groups in groups_by_dimension(uses, settings).items() if clusters.any() else ():
+        found = divergence(groups, clusters, permutations, generator(settings.seed, word, name))
+        yield {"word": word, "dimension": name}, groups, found

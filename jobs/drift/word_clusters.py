@@ -9,8 +9,7 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import encoded_only, encoded_uses, in_order, matrix
-from finlake.jobs.drift import samples
-from finlake.jobs.drift.corpus import UNLESS_WORDS
+from finlake.jobs.drift.corpus import UNLESS_WORDS, shared_by
 from finlake.jobs.job import Context, job
 from finlake.schemas.drift import WORD_CLUSTERS
 from finlake.schemas.settings import WordDriftSettings
@@ -35,7 +34,7 @@ def word_clusters(word_uses: DataFrame, word_screen: DataFrame, context: Context
 
 def _clusters(settings: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
     uses = in_order(encoded_only(uses))
-    shared = samples.shared_by(uses)
+    shared = shared_by(uses)
     found = cluster(matrix(uses["vector"]), settings.clustering, settings.clusters, settings.seed)
     central, places = np.argsort(found.distances, kind="stable"), uses.select(["doc_id", "start_offset", "text"])
     members = [places.take(central[found.labels[central] == number]) for number in range(len(found.centres))]

@@ -8,8 +8,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.drift import samples
-from finlake.jobs.drift.corpus import UNLESS_WORDS
+from finlake.jobs.drift.corpus import TEST_SETTINGS, UNLESS_WORDS, clustered_uses, divergences
 from finlake.jobs.job import Context, job
 from finlake.runtime.progress import log
 from finlake.schemas.drift import WORD_DRIFT
@@ -23,7 +22,7 @@ _DEPARTURE_WEIGHT = 5
     WORD_DRIFT,
     inputs=["word_uses", "word_screen", "word_clusters", "word_drift_groups"],
     unit="table",
-    settings=[*samples.TEST_SETTINGS, "word_drift.words"],
+    settings=[*TEST_SETTINGS, "word_drift.words"],
     on_request=UNLESS_WORDS,
 )
 def word_drift(
@@ -36,7 +35,7 @@ def word_drift(
     settings, key = context.settings.word_drift, list(WORD_DRIFT.key)
     _warn_of_missing_words(word_screen, settings)
     columns = WORD_DRIFT.pick(*key, "jsd", "jsd_corrected", "clusters")
-    jsds = per_group(["word"], partial(_jsds, settings), columns, samples.clustered_uses(word_uses, word_clusters))
+    jsds = per_group(["word"], partial(_jsds, settings), columns, clustered_uses(word_uses, word_clusters))
     furthest = F.min(F.struct(-F.col("departure"), "group_name"))["group_name"]
     groups = word_drift_groups.groupBy(*key).agg(
         F.when(F.count("*") > 2, furthest).alias("top_group"),
@@ -61,7 +60,7 @@ def with_q_values(tests: DataFrame) -> DataFrame:
 
 
 def _jsds(settings: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
-    for key, _, found in samples.divergences(uses, settings, settings.permutations):
+    for key, _, found in divergences(uses, settings, settings.permutations):
         yield key | {"jsd": found.jsd, "jsd_corrected": found.jsd_corrected, "clusters": found.shares.shape[1]}
 
 

@@ -8,8 +8,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.drift import samples
-from finlake.jobs.drift.corpus import UNLESS_WORDS
+from finlake.jobs.drift.corpus import UNLESS_WORDS, clustered_uses, divergences
 from finlake.jobs.job import Context, job
 from finlake.schemas.drift import WORD_DRIFT_GROUPS
 from finlake.schemas.settings import WordDriftSettings
@@ -27,7 +26,7 @@ def word_drift_groups(
 ) -> DataFrame:
     settings, key = context.settings.word_drift, list(WORD_DRIFT_GROUPS.key)
     columns = WORD_DRIFT_GROUPS.pick(*key, "jsd", "cluster_shares")
-    shares = per_group(["word"], partial(_shares, settings), columns, samples.clustered_uses(word_uses, word_clusters))
+    shares = per_group(["word"], partial(_shares, settings), columns, clustered_uses(word_uses, word_clusters))
     groups = word_screen.select("word", "dimension", F.inline("by_group"), "cutoff", "model", "model_revision")
     rank = F.row_number().over(Window.partitionBy("dimension", "group_name").orderBy(F.desc("score"), "word"))
     rows = groups.join(shares, key, "left").join(_spreads(word_screen), ["word", "dimension"], "inner")
@@ -46,6 +45,6 @@ def _spreads(word_screen: DataFrame) -> DataFrame:
 
 
 def _shares(settings: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
-    for key, groups, found in samples.divergences(uses, settings, permutations=0):
+    for key, groups, found in divergences(uses, settings, permutations=0):
         for name, jsd, shares in zip(groups.names, found.from_mean, found.shares, strict=True):
             yield key | {"group_name": name, "jsd": jsd, "cluster_shares": shares}

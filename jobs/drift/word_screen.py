@@ -12,8 +12,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import encoded_only, encoded_uses, in_order, matrix, rejects_among
-from finlake.jobs.drift import samples
-from finlake.jobs.drift.corpus import UNLESS_WORDS
+from finlake.jobs.drift.corpus import TEST_SETTINGS, UNLESS_WORDS, groups_by_dimension, shared_by
 from finlake.jobs.job import Context, job
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.drift import WORD_SCREEN
@@ -26,7 +25,7 @@ from finlake.udfs.drift.groups import generator, unit_rows
     WORD_SCREEN,
     inputs=["word_uses"],
     unit="table",
-    settings=[*samples.TEST_SETTINGS, "word_drift.words", "word_drift.share"],
+    settings=[*TEST_SETTINGS, "word_drift.words", "word_drift.share"],
     models=["word_drift"],
     on_request=UNLESS_WORDS,
 )
@@ -43,9 +42,9 @@ def word_screen(word_uses: DataFrame, context: Context) -> DataFrame:
 def _measured(settings: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:
     yield from rejects_among(uses)
     uses = in_order(encoded_only(uses))
-    if not (dimensions := samples.groups_by_dimension(uses, settings)):
+    if not (dimensions := groups_by_dimension(uses, settings)):
         return
-    shared = samples.shared_by(uses)
+    shared = shared_by(uses)
     vectors = matrix(uses["vector"])
     leading, shared["mean_vector"] = components(vectors), unit_rows(vectors).mean(0)
     for name, groups in dimensions.items():

@@ -34,10 +34,10 @@ def features_job(declared: Iterable[FeatureColumns]) -> Job:
     )
 
 
-def copied_columns(table: Table) -> FeatureColumns:
+def copied_columns(table: Table, position: int = FeatureColumns.position) -> FeatureColumns:
     """The columns that `features` takes from this table unchanged. They are NULL for a document without a row."""
     columns = tuple(replace(each, nullable=True) for each in table.pick(*table.features))
-    return FeatureColumns(lambda **given: given[table.name], columns, inputs=[table.name])
+    return FeatureColumns(lambda **given: given[table.name], columns, inputs=[table.name], position=position)
 
 
 def _features(groups: Sequence[FeatureColumns], /, context: Context, **tables: DataFrame) -> DataFrame:

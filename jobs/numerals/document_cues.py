@@ -3,12 +3,12 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Context, feature_columns, job
+from finlake.jobs.job import Context, job
 from finlake.schemas.numerals import COUNTED_KINDS, DOCUMENT_CUES
 from finlake.udfs.numerals.extraction import QUANTITIES
 
 
-@job(DOCUMENT_CUES, inputs=["sentences", "numerals"], unit="document")
+@job(DOCUMENT_CUES, inputs=["sentences", "numerals"], unit="document", features=DOCUMENT_CUES.names[1:], position=20)
 def document_cues(sentences: DataFrame, numerals: DataFrame, context: Context) -> DataFrame:
     early, late = _matches(r"(?i)\b(good|this) morning"), _matches(r"(?i)\b((good|this) (afternoon|evening)|tonight)")
     prose = sentences.groupBy("doc_id").agg(
@@ -22,11 +22,6 @@ def document_cues(sentences: DataFrame, numerals: DataFrame, context: Context) -
         F.median(F.when((kind == "money") & (F.col("unit") == "USD"), size)).alias("median_dollars"),
     )
     return prose.join(figures, "doc_id", "left").fillna(0, list(counts)).select(*DOCUMENT_CUES.names)
-
-
-@feature_columns(DOCUMENT_CUES.columns[1:], inputs=["document_cues"], position=20)
-def cue_features(document_cues: DataFrame, context: Context) -> DataFrame:
-    return document_cues
 
 
 def _matches(pattern: str) -> Column:

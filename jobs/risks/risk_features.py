@@ -9,10 +9,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.fitting import is_after_cutoff
 from finlake.jobs.common.sums import exact_sum
 from finlake.jobs.job import Context, Input, feature_columns
-from finlake.schemas.risks import (
-    RISK_CHANGE_FEATURES,
-    RISK_FEATURES,
-)
+from finlake.schemas.risks import RISK_CHANGE_FEATURES, RISK_FEATURES
 
 _TOPICS = Input("risk_topics", when="risks.cutoff")
 

@@ -8,18 +8,14 @@ from pyspark.sql import DataFrame
 from finlake.errors import FinlakeError, UsageError
 
 
-def installed_version() -> str:
+def spark_nlp_package() -> str:
     try:
-        return metadata.version("spark-nlp")
+        return f"com.johnsnowlabs.nlp:spark-nlp_2.13:{metadata.version('spark-nlp')}"
     except metadata.PackageNotFoundError:
         raise UsageError(
             "sentences.splitter=spark_nlp and spark_nlp.pipeline need the `spark-nlp` extra: "
             'pip install ".[spark-nlp]" in a clone'
         ) from None
-
-
-def spark_nlp_package() -> str:
-    return f"com.johnsnowlabs.nlp:spark-nlp_2.13:{installed_version()}"
 
 
 def detect_sentences(paragraphs: DataFrame) -> DataFrame:

@@ -11,8 +11,8 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Context, job, optional
-from finlake.jobs.tone.section_tone import SENTIMENT, chosen_categories, scored_sentences
-from finlake.jobs.tone.word_lists import PACKAGE
+from finlake.jobs.tone.scorers import TONE_SENTIMENT, scored_sentences
+from finlake.jobs.tone.word_lists import PACKAGE, chosen_categories
 from finlake.schemas.tone import DOCUMENT_TONE
 from finlake.udfs.tone.categories import Categories, readability, sizes, words_of
 from finlake.udfs.tone.deltas import mean_tone
@@ -20,7 +20,7 @@ from finlake.udfs.tone.deltas import mean_tone
 
 @job(
     DOCUMENT_TONE,
-    inputs=["sentences", SENTIMENT, optional("lexicons")],
+    inputs=["sentences", TONE_SENTIMENT, optional("lexicons")],
     unit="document",
     settings=["tone.lexicon"],
     packages=[PACKAGE],

@@ -14,6 +14,18 @@ from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, Sentence, lexicon_ton
 from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
 
 SENTIMENT = optional("sentence_sentiment", when="non_gaap.uses_model")
+TONE_SENTIMENT = optional("sentence_sentiment", when="tone_uses_model")
+
+
+def scored_sentences(sentences: DataFrame, sentence_sentiment: DataFrame, *groups: str) -> DataFrame:
+    """One row per group, with its `model` and its `sentences` in order, each with the model's tone."""
+    tone = (F.col("positive") - F.col("negative")).alias("model_tone")
+    in_order = F.sort_array(F.collect_list(F.struct("start_offset", "text", "item", "topic", tone)))
+    return (
+        sentences.join(sentence_sentiment, ["doc_id", "start_offset"], "left")
+        .groupBy(*groups)
+        .agg(in_order.alias("sentences"), F.max("model").alias("model"))
+    )
 
 
 def grouped_sentences(

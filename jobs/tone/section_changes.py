@@ -13,8 +13,8 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.companies import company_key
 from finlake.jobs.job import Context, job, optional
-from finlake.jobs.tone.section_tone import SENTIMENT, chosen_categories, scored_sentences
-from finlake.jobs.tone.word_lists import PACKAGE
+from finlake.jobs.tone.scorers import TONE_SENTIMENT, scored_sentences
+from finlake.jobs.tone.word_lists import PACKAGE, chosen_categories
 from finlake.schemas.tone import SECTION_CHANGES
 from finlake.udfs.changes.pairing import COMPARABLE, Filing, Pair, Part, pairs
 from finlake.udfs.changes.similarity import only_in, similarity
@@ -24,7 +24,7 @@ from finlake.udfs.tone.deltas import mean_tone
 
 @job(
     SECTION_CHANGES,
-    inputs=["documents", "sections", "sentences", SENTIMENT, optional("lexicons")],
+    inputs=["documents", "sections", "sentences", TONE_SENTIMENT, optional("lexicons")],
     unit="company",
     settings=["tone.lexicon"],
     packages=[PACKAGE],

@@ -1,27 +1,19 @@
 """The columns of `features` that give a document's tone, and how it has changed since the year before.
 
-The model's columns are declared apart, so that the others can be built without the model.
+The model's columns also need `sentence_sentiment`. The others are built without it.
 """
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.sums import exact_sum
-from finlake.jobs.job import Context, Input, feature_columns
+from finlake.jobs.job import Context, feature_columns
+from finlake.jobs.tone.scorers import SENTIMENT, TONE_SENTIMENT
 from finlake.schemas.non_gaap import NON_GAAP_FEATURES, SCORERS
-from finlake.schemas.tone import (
-    CATEGORIES,
-    CHANGE_FEATURES,
-    PARTS,
-    SIMILARITIES,
-    TONE_FEATURES,
-    TOPICS,
-)
+from finlake.schemas.tone import CATEGORIES, CHANGE_FEATURES, PARTS, SIMILARITIES, TONE_FEATURES, TOPICS
 
-_MODEL_TONES = {
-    each.name: Input("sentence_sentiment", when="tone_uses_model") for each in TONE_FEATURES if "model" in each.name
-}
-_MODEL_DELTA = {"non_gaap_delta_model": Input("sentence_sentiment", when="non_gaap.uses_model")}
+_MODEL_TONES = {each.name: TONE_SENTIMENT for each in TONE_FEATURES if "model" in each.name}
+_MODEL_DELTA = {"non_gaap_delta_model": SENTIMENT}
 
 
 @feature_columns(TONE_FEATURES, inputs=["document_tone"], also_needs=_MODEL_TONES, position=30)

@@ -4,22 +4,24 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Context, feature_columns, job
+from finlake.jobs.job import Context, job
 from finlake.jobs.volatility.event_windows import CALENDAR, by_security, table_of
 from finlake.schemas.volatility import HORIZONS, PRICE_FEATURES
 from finlake.udfs.volatility.realised import Returns, past_features
 from finlake.udfs.volatility.sessions import Sessions
 
 
-@job(PRICE_FEATURES, inputs=["events", "prices"], unit="table", packages=[CALENDAR])
+@job(
+    PRICE_FEATURES,
+    inputs=["events", "prices"],
+    unit="table",
+    packages=[CALENDAR],
+    features=PRICE_FEATURES.names[1:],
+    position=10,
+)
 def price_features(events: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     unlinked = events.where(F.col("security_id").isNull()).select("doc_id", F.col("reason").alias("price_reason"))
     return by_security(events, prices, _features, PRICE_FEATURES.columns).unionByName(unlinked, True)
-
-
-@feature_columns(PRICE_FEATURES.columns[1:], inputs=["price_features"], position=10)
-def past_price_features(price_features: DataFrame, context: Context) -> DataFrame:
-    return price_features
 
 
 def _features(sessions: Sessions, returns: Returns, events: pa.Table) -> pa.Table:

@@ -93,6 +93,7 @@ assert len(Store({str(tmp_path)!r}).catalog().tables) > 70 and "pyspark" not in 
         (users_job(reads="features", more='features=["n"]'), "built from each other"),
         (users_job(column='"n", "number"'), "n has the type number; choose from"),
         (users_job(more='features=["m"]'), "features must be columns of mine"),
+        (users_job(more='features=["n"]').replace('"document"', '"table"'), 'needs unit="document"'),
         (users_job(arguments="documents"), r"must take the arguments \(documents, context\)"),
         ("@finlake.measure\ndef two(text, other): ...", r"must take the arguments \(text\)"),
         ("@finlake.measure\ndef many(text) -> list: ...", "must return float, int, bool or str"),

@@ -9,7 +9,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from finlake.errors import FinlakeError, UsageError
-from finlake.report import write_report
+from finlake.report.page import write_report
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
 from finlake.store.state import State, save_state

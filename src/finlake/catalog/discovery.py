@@ -48,7 +48,7 @@ def discovered(
     declared = dict.fromkeys(each for each in declared_in("finlake.jobs") if isinstance(each, Job | FeatureColumns))
     jobs = [each for each in declared if isinstance(each, Job)]
     groups = [each for each in declared if isinstance(each, FeatureColumns)]
-    groups += [copied_columns(each.output) for each in jobs if each.output.features]
+    groups += [copied_columns(each.output, each.position) for each in jobs if each.output.features]
     owners = dict.fromkeys([*built_in_tables(), "edgar_index", "context"], "finlake")
     column_owners = dict.fromkeys(features_job(groups).output.names, "finlake")
     for each in users:

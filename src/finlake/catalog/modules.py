@@ -142,6 +142,8 @@ def _prepared(declared: Job | Measure, code: str) -> Job:
         inspect.signature(function).bind(*arguments, **dict.fromkeys(named))
     except TypeError:
         raise UsageError(f"{function.__name__} must take the arguments ({', '.join(arguments + named)})") from None
+    if job.features and job.unit != "document":  # or a later document could change an earlier one's row
+        raise UsageError(f'{function.__name__} gives columns to features, and so needs unit="document"')
     origin = f"{function.__name__} in {inspect.getfile(inspect.unwrap(function))}"
     return replace(job, version=f"{job.version}-{code}", origin=origin)
 

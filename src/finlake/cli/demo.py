@@ -180,7 +180,7 @@ With your own filings, and FinBERT, in ./lake:
 
 
 def run_full_demo(settings: Settings) -> None:
-    from finlake.report import write_report
+    from finlake.report.page import write_report
 
     with _demo_session(settings) as session:
         store = session.store

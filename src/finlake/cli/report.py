@@ -30,7 +30,7 @@ def report(
     snapshot: Snapshot = None,
 ) -> None:
     """Write one self-contained HTML page on the lake or on a company."""
-    from finlake.report import write_report
+    from finlake.report.page import write_report
 
     if words and company is not None:
         raise UsageError("name the company once: either as an argument or with --company")

@@ -29,7 +29,6 @@ from finlake.store.paths import (
     place,
     publish,
     remove_folder,
-    spark_path,
     write_whole,
 )
 from finlake.store.pinned import PinnedStore
@@ -119,7 +118,7 @@ def _export_table(
     rows = table_rows(session.spark, new, table, request.partition_by)
     if old:
         rows = changes(table_rows(session.spark, old, table, request.partition_by), rows, table.key, table.name)
-        rows = _materialised(rows, draft / f"_{table.name}")
+        rows = session.store.stage(rows, draft / f"_{table.name}")
     return _output(rows, request, draft / "export" / table.name) | {"key": table.key}
 
 
@@ -142,13 +141,8 @@ def _export_query(
             before = query_rows(session.spark, old, query, request.engine, draft / "_old")
         if before.dtypes != rows.dtypes:
             raise UsageError("the query's columns have changed; export it whole")
-        rows = _materialised(changes(before, rows, request.key, "the query"), draft / "_changes")
+        rows = session.store.stage(changes(before, rows, request.key, "the query"), draft / "_changes")
     return _output(rows, request, draft / "export" / request.name) | {"key": request.key}
-
-
-def _materialised(rows: DataFrame, folder: AnyPath) -> DataFrame:
-    rows.write.parquet(spark_path(folder))
-    return rows.sparkSession.read.schema(rows.schema).parquet(spark_path(folder))
 
 
 def _output(rows: DataFrame, request: Request, folder: AnyPath) -> dict[str, Any]:

@@ -61,11 +61,11 @@ def section(reader: Reader, word: str | None) -> Section:
 def _choose_word(reader: Reader, word: str | None) -> Row:
     """Prefer a clustered word, then one in the company's `own` documents and most unlike others', then by year."""
     query = """
-        WITH used AS (SELECT DISTINCT word FROM word_uses SEMI JOIN own USING (doc_id)), company_ranks AS (
+        WITH used AS (SELECT DISTINCT word FROM word_uses SEMI JOIN own USING (doc_id)), ranks AS (
             SELECT word, min(rank) AS own_rank FROM word_drift_groups
             WHERE $firm::VARCHAR IS NOT NULL AND dimension = 'company' AND group_name IN (SELECT stated_firm FROM own)
             GROUP BY word)
-        FROM (SELECT *, count(*) OVER (PARTITION BY dimension) AS words FROM word_drift) LEFT JOIN company_ranks USING (word)
+        FROM (SELECT *, count(*) OVER (PARTITION BY dimension) AS words FROM word_drift) LEFT JOIN ranks USING (word)
         WHERE $word::VARCHAR IS NULL OR word = $word
         ORDER BY jsd IS NULL, word NOT IN (FROM used), own_rank NULLS LAST, dimension != 'year', rank, dimension
         LIMIT 1"""

@@ -17,7 +17,7 @@ from finlake.jobs.job import Job
 from finlake.runner.cache import spelled
 from finlake.runner.checks import checksum
 from finlake.runtime.progress import task
-from finlake.store.paths import AnyPath, publish, read_parquet, spark_path
+from finlake.store.paths import AnyPath, publish, read_parquet
 from finlake.store.state import MODEL_SUMMARY
 from finlake.udfs.document import digest
 
@@ -33,8 +33,7 @@ class Fitting:
 
     def fit(self, trainer: Trainer, rows: DataFrame) -> Fitted | None:
         store, staged = self.session.store, self.session.store.staging_folder()
-        rows.write.parquet(spark_path(staged))
-        rows = self.session.spark.read.schema(rows.schema).parquet(spark_path(staged))
+        rows = store.stage(rows, staged)
         # A vector's last digits vary with its batch, so the checksum relies on its text and model instead.
         if (content := checksum(rows.drop("vector"))) is None:
             return None

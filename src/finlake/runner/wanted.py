@@ -75,7 +75,8 @@ class Wanted:
             raise UsageError(f"features has no column {column}; {suggestion(column, names)}")
         if not (group := self._catalog.feature_columns.get(column)):
             return []
-        needed = [each for each in (*group.reads, group.also_needs.get(column)) if each and each.need == "required"]
+        needed = [each for each in group.reads if each.need == "required"]
+        needed += [group.also_needs[column]] if column in group.also_needs else []
         if unmet := [each.when for each in needed if not holds(each.when, self._settings)]:
             raise FinlakeError(f"features.{column} cannot be built: it needs the setting {unmet[0]}")
         return [each.name for each in needed]

@@ -297,9 +297,9 @@ class Store:
     def staging_folder(self) -> AnyPath:
         return self._staging / uuid.uuid4().hex
 
-    def stage(self, rows: DataFrame) -> DataFrame:
+    def stage(self, rows: DataFrame, into: AnyPath | None = None) -> DataFrame:
         """Compute rows once, onto the lake's storage, so that checks and commits all see the same ones."""
-        folder = spark_path(self.staging_folder())
+        folder = spark_path(into or self.staging_folder())
         rows.write.parquet(folder)
         return rows.sparkSession.read.schema(rows.schema).parquet(folder)
 
