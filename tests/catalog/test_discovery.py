@@ -66,7 +66,7 @@ finlake.jobs.__path__.append({str(tmp_path / "jobs")!r}), finlake.schemas.__path
 from finlake.catalog.discovery import discovered
 catalog = discovered()
 print("marks" in catalog.jobs, catalog.table("features").names[-1], catalog.orphans)"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True commas ()\n"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True commas {}\n"
 
 
 def test_reading_a_lake_imports_no_job(tmp_path):
