@@ -159,7 +159,7 @@ def test_a_value_is_never_bent_to_its_columns_type(value, kind):
         ("documents.select('txt')", r"mine\.py failed: AnalysisException.*`txt`.*line 11"),
         ("documents.selectExpr('doc_id', 'length(source) AS size')", "`source` cannot be resolved"),
         ("context.settings.tone.lexicon", r"no attribute 'lexicon'.*only the settings that it declares"),
-        ("documents.toPandas()", "returned a pandas"),
+        ("documents.toPandas()", "returned <class 'pandas"),
         ("documents.select('doc_id')", "gave no column size"),
         ("documents.selectExpr('doc_id', '0.5d AS size')", "fractions in size"),
         ("documents.selectExpr('upper(doc_id) AS doc_id', '1 AS size')", "which it was not given"),

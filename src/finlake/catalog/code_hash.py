@@ -57,7 +57,7 @@ def _set_by(statement: ast.stmt, imported: set[str]) -> set[str] | None:
         return {(each.asname or each.name).partition(".")[0] for each in statement.names}
     if isinstance(statement, ast.Assign) and not any(isinstance(each, ast.Subscript) for each in statement.targets):
         return _names_in(statement.targets)
-    return _names_in([statement.target]) if isinstance(statement, ast.AnnAssign | ast.AugAssign) else None
+    return _names_in([statement.target]) if isinstance(statement, ast.AnnAssign) else None
 
 
 def _names_in(nodes: Iterable[ast.AST]) -> set[str]:

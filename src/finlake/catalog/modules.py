@@ -52,9 +52,8 @@ def _jobs_in(name: str) -> list[Job] | None:
         if not (module := _run_file(Path(name)) if name.endswith(".py") else _import(name)):
             return None
     file = Path(module.__file__ or "")
-    helpers = {
-        Path(str(each.__file__)) for each in loaded.values() if str(vars(each).get("__file__")).endswith(".py")
-    } - {file}
+    files = (str(vars(each).get("__file__")) for each in loaded.values() if each is not module)
+    helpers = [Path(each) for each in files if each.endswith(".py")]
     reads = {(line if by == module.__name__ else None, path) for by, line, path in opened if by in loaded}
     jobs: dict[object, Job] = {}
     for key, value in vars(module).items():
@@ -119,17 +118,15 @@ def _is_under(folder: Path, package: str) -> bool:
 
 
 def _note_read(event: str, arguments: tuple[Any, ...]) -> None:
-    if (
-        event == "open"
-        and _reads
-        and isinstance(arguments[0], str | Path)
-        and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    ):
-        frame, path = sys._getframe(), Path(arguments[0]).absolute()
-        while frame.f_back and frame.f_code.co_name != "<module>":
-            frame = frame.f_back
-        if path.suffix not in (".py", ".pyc") and not is_library(str(path)) and path.parts[1] not in ("proc", "sys"):
-            _reads[-1].append((frame.f_globals.get("__name__", ""), frame.f_lineno, path))
+    """Python calls this whenever a file is opened, with the file, the mode and the flags."""
+    if event != "open" or not _reads or not isinstance(arguments[0], str | Path):
+        return
+    frame, path = sys._getframe(), Path(arguments[0]).absolute()
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    is_data = path.suffix not in (".py", ".pyc") and not str(path).startswith(("/proc/", "/sys/"))
+    if is_data and not is_library(str(path)) and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        _reads[-1].append((frame.f_globals.get("__name__", ""), frame.f_lineno, path))
 
 
 def _prepared(declared: Job | Measure, code: str) -> Job:
@@ -150,9 +147,8 @@ def _prepared(declared: Job | Measure, code: str) -> Job:
 
 def _cached_function(function: Any) -> str | tuple[Any, ...]:
     """Python pickles a function with `lru_cache` by its name, even if the executors cannot import it."""
-    if getattr(sys.modules.get(function.__module__), "__dict__", None) is getattr(
-        function.__wrapped__, "__globals__", 0
-    ):
+    module = sys.modules.get(function.__module__)
+    if module and vars(module) is getattr(function.__wrapped__, "__globals__", vars(module)):  # a library's
         return str(function.__qualname__)
     return _with_cache, (function.__wrapped__, function.cache_parameters())
 

@@ -42,9 +42,7 @@ def checked_rows(session: Session, job: Job, build: Build, batch: Batch | None) 
 def _as_declared(job: Job, rows: object) -> DataFrame:
     """With the table's columns and types, and with the reason of a reject if the rows can name its document."""
     if not isinstance(rows, DataFrame):
-        raise FinlakeError(
-            f"it must return a Spark DataFrame, and returned a {type(rows).__module__}.{type(rows).__name__}"
-        )
+        raise FinlakeError(f"it must return a Spark DataFrame, and returned {type(rows)}")
     given = {each.name.lower(): each.dataType for each in rows.schema}
     has_rejects = {"doc_id", REJECT_REASON.name} <= given.keys() and "doc_id" in job.output.names
     schema = spark_schema([*job.output.columns, *[REJECT_REASON] * has_rejects])
