@@ -17,6 +17,8 @@ for name in [name for name in os.environ if name.startswith("FINLAKE_")]:
     del os.environ[name]
 # Or torch's idle threads spin, and take their core from the other test process.
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+# Most commands in a test end before the JVM's optimising compiler has paid for the core that it takes.
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -6,7 +6,9 @@ import pytest
 
 from finlake.errors import UsageError
 from finlake.jobs.tone.document_tone import document_tone
+from finlake.jobs.tone.non_gaap_deltas import non_gaap_deltas
 from finlake.jobs.tone.section_changes import section_changes
+from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
 from finlake.schemas.sources import DOCUMENTS, LEXICONS
 from finlake.schemas.text import SECTIONS, SENTENCE_SENTIMENT, SENTENCES
 from tests.jobs.chain import context_for
@@ -48,6 +50,15 @@ def test_tone_by_section_and_document(spark, tables):
     }
     with pytest.raises(UsageError, match="ingest lexicon henry"):
         document_tone(*tables, context_for(document_tone, spark, {"tone.lexicon": "henry"}))
+
+
+def test_without_the_models_scores_only_word_lists_give_deltas(spark, tables):
+    documents = frame(spark, DOCUMENTS, {"doc_id": "old", "kind": "call"})
+    sections = frame(spark, SECTIONS, {"doc_id": "old", "item": "7", "is_preferred": True})
+    inputs = documents, sections, tables[0], frame(spark, NON_GAAP_MENTIONS), *tables[1:]
+    for absent, scorers in (((), ["mine", "model"]), (["sentence_sentiment"], ["mine"])):
+        context = context_for(non_gaap_deltas, spark, {"non_gaap.scorers": "model,mine"}, absent=absent)
+        assert [row.scorer for row in non_gaap_deltas(*inputs, context).collect()] == scorers
 
 
 def test_changes_within_a_company(spark, tables):

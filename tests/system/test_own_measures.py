@@ -5,13 +5,15 @@ import os
 
 import pytest
 
-from finlake.cli.demo import SAMPLE
+from finlake.engines.session import Session
 from finlake.settings.loading import load_settings
-from tests.lakes import write_jsonl
 from tests.manual import measures_page
+from tests.runner.toys import set_documents
 from tests.system.installing import run
 
 pytestmark = pytest.mark.system
+
+TEXTS = {"a": "Did sales rise last year? They rose by a tenth.", "b": "Why did costs fall? Will they fall again?"}
 
 
 def test_the_examples_run_and_then_compute_only_what_is_new(installed, tiny_model, tmp_path):
@@ -26,7 +28,8 @@ def test_the_examples_run_and_then_compute_only_what_is_new(installed, tiny_mode
     def rows(*words):
         return [json.loads(line) for line in finlake(*words, "--format", "jsonl").splitlines()]
 
-    finlake("ingest", "calls", SAMPLE / "calls")
+    lake = Session(load_settings(None, {"lake": str(tmp_path / "lake")}))
+    set_documents(lake, TEXTS)  # without `ingest`, which would start Spark once more
     for words in measures_page(tmp_path):
         finlake(*words)
     measure, job = ((tmp_path / name).read_text().splitlines() for name in ("questions.py", "lengths.py"))
@@ -44,6 +47,6 @@ def test_the_examples_run_and_then_compute_only_what_is_new(installed, tiny_mode
     }
     assert sorted(tmp_path.glob("lake/*/_delta_log/*.json")) == commits
 
-    finlake("ingest", "texts", write_jsonl(tmp_path / "new.jsonl", {"id": "new", "text": "Why? Who knows?"}))
+    set_documents(lake, TEXTS | {"new": "Why is that? Nobody here knows."})
     results = {row["table"]: row["result"] for row in rows("run", "questions", "sentence_lengths")}
     assert results["questions"] == results["sentence_lengths"] == "wrote 1 rows for 1 documents"
