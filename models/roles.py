@@ -1,37 +1,17 @@
 """The uses of a model, each as the `Model` that a name and its own files come to."""
 
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 from finlake.errors import UsageError
 from finlake.models.model import CLASSES, Model, Pooling
 from finlake.models.source import Source, locate
-from finlake.schemas.settings import Settings, setting_fields
 from finlake.store.paths import AnyPath
 
 _SHORT_NAMES = {"pos": "positive", "neg": "negative", "neu": "neutral"}
 _BERT_WINDOW = 512
 _LONGEST_WINDOW = 8192
 _SENTENCE_POOLINGS: dict[str, Pooling] = {"mean": "mean", "mean_tokens": "mean", "cls": "first", "cls_token": "first"}
-
-
-def model_of(settings: Settings, section: str) -> Model:
-    """The model that a section of the settings names, such as `sentiment` or `document_vectors.long`."""
-    sections = [key.removesuffix(".model") for key in setting_fields() if key.endswith(".model")]
-    if section not in sections:
-        raise UsageError(f"{section} is no section of the settings that names a model; those are {', '.join(sections)}")
-    chosen: Any = reduce(getattr, section.split("."), settings)
-    named = chosen.model, chosen.revision, chosen.precision
-    match chosen.role:
-        case "classes":
-            return classifier(*named, chosen.labels)
-        case "long":
-            return long_encoder(*named, chosen.window, chosen.overlap)
-        case "numerals":
-            return numeral_encoder(*named)
-    encoder = {"sentences": sentence_encoder, "words": word_encoder, "sifi": sifi_encoder}[chosen.role]
-    return encoder(*named, f"{section}.model")
 
 
 def tuned_encoder(base: Model, folder: AnyPath) -> Model:

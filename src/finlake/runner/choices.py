@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from finlake.errors import UsageError
 from finlake.jobs.job import Job, Use
+from finlake.models import roles
 from finlake.models.model import Model
-from finlake.models.roles import model_of
 from finlake.schemas.settings import PATH_SETTINGS, ModelSettings, Section, Settings, setting_fields
 from finlake.settings.loading import hint_for
 
@@ -30,7 +30,7 @@ class Choices:
 def choices_of(job: Job, settings: Settings) -> Choices:
     values = {key: _value(settings, key) for name in job.settings for key in _keys_under(name)}
     values |= {key: _contents(key, values[key]) for key in PATH_SETTINGS if values.get(key)}
-    models = {name: model_of(settings, name) for name in in_use(job.models, settings)}
+    models = {name: _model_of(settings, name) for name in in_use(job.models, settings)}
     described = {
         "settings": values,
         "models": {name: asdict(model) for name, model in models.items()},
@@ -51,6 +51,26 @@ def holds(condition: str, settings: Settings) -> bool:
     key, _, wanted = condition.partition("=")
     value = _value(settings, key) if key else True
     return wanted in (value if isinstance(value, tuple) else [value]) if wanted else bool(value)
+
+
+def _model_of(settings: Settings, section: str) -> Model:
+    """The model that a section of the settings names, such as `sentiment` or `document_vectors.long`."""
+    sections = [key.removesuffix(".model") for key in setting_fields() if key.endswith(".model")]
+    if section not in sections:
+        raise UsageError(f"{section} is no section of the settings that names a model; those are {', '.join(sections)}")
+    chosen = _value(settings, section)
+    named = chosen.model, chosen.revision, chosen.precision
+    match chosen.role:
+        case "classes":
+            return roles.classifier(*named, chosen.labels)
+        case "long":
+            return roles.long_encoder(*named, chosen.window, chosen.overlap)
+        case "numerals":
+            return roles.numeral_encoder(*named)
+    encoder = {"sentences": roles.sentence_encoder, "words": roles.word_encoder, "sifi": roles.sifi_encoder}[
+        chosen.role
+    ]
+    return encoder(*named, f"{section}.model")
 
 
 def _value(settings: Settings, key: str) -> Any:
