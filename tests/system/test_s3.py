@@ -20,6 +20,7 @@ from finlake.store.tables import Store
 from finlake.udfs import files
 from tests.edgar.server import Edgar
 from tests.lakes import finlake, sql
+from tests.runner.toys import WORDS
 from tests.system.servers import BUCKET, kill
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("s3_server")]
@@ -113,6 +114,11 @@ def test_downloads_land_on_s3_and_new_files_are_seen(tmp_path):
     assert json.loads(finlake(*options, "status", "--days", "--format", "jsonl").stdout)["to_ingest"] == 1
     s3.client().put_object(Bucket=BUCKET, Key="landing/filings/20/new.txt", Body=b"text")
     assert len(list(files.find(f"{landing}/filings"))) == 2
+
+
+def test_a_users_table_is_found_on_s3(s3_server):
+    Store(lake := f"s3://{BUCKET}/own").overwrite_small(WORDS, [{"doc_id": "a", "word": "tin"}])
+    assert sql(lake, "FROM words") == [{"doc_id": "a", "word": "tin"}]
 
 
 def test_a_refusal_is_no_empty_lake_and_shows_no_secret(s3_server, tmp_path):

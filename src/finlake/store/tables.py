@@ -89,8 +89,9 @@ class Store:
 
     def catalog(self) -> Catalog:
         """The built-in tables, and those that users' jobs have written. It needs none of the users' code."""
-        folders = sorted(each.name for each in self.root.iterdir()) if self.root.exists() else []
-        tables = filter(None, map(self.table, dict.fromkeys([*built_in_tables(), *folders])))
+        tables = list(filter(None, map(self.table, built_in_tables())))  # first: `exists` hides why S3 refuses a key
+        folders = {each.name for each in self.root.iterdir()} if self.root.exists() else set()
+        tables += filter(None, map(self.table, sorted(folders - built_in_tables().keys())))
         return Catalog({table.name: table for table in tables})
 
     def table(self, name: str) -> Table | None:
