@@ -7,11 +7,9 @@ from typing import Self
 
 from pyspark.sql import DataFrame, SparkSession
 
-from finlake.catalog.discovery import catalog_of
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.query.metastore import register
-from finlake.runner.run import run
 from finlake.settings.loading import load_settings
 from finlake.settings.memory import recall
 from finlake.store.snapshots import open_snapshot
@@ -41,6 +39,9 @@ class Lake:
 
     def run(self, *tables: str) -> dict[str, str]:
         """Bring these tables or `features.COLUMN`s, or else all tables, up to date. Returns what happened to each."""
+        from finlake.catalog.discovery import catalog_of  # here, because reading a lake needs no runner
+        from finlake.runner.run import run
+
         return {outcome.table: outcome.result for outcome in run(self._session, catalog_of(self._session), tables)}
 
     def close(self) -> None:

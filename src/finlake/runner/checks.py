@@ -17,9 +17,13 @@ class Checked(NamedTuple):
     """The checksum of the good rows, if `with_checksum` was set."""
 
 
+def is_not_rejected(rows: DataFrame) -> Column:
+    return F.col(REJECT_REASON.name).isNull() if REJECT_REASON.name in rows.columns else F.lit(True)
+
+
 def check(table: Table, rows: DataFrame, with_checksum: bool = False) -> Checked:
     """Count the good and the rejected rows. A duplicate key is a bug in the job, and stops the run."""
-    is_good = F.col(REJECT_REASON.name).isNull() if REJECT_REASON.name in rows.columns else F.lit(True)
+    is_good = is_not_rejected(rows)
     keys = F.count_distinct(F.when(is_good, F.struct(*table.key)))
     hashes = F.sum(F.when(is_good, _hash(table.names))) if with_checksum else F.lit(None)
     [(good, bad, distinct, total)] = rows.agg(F.count_if(is_good), F.count_if(~is_good), keys, hashes).collect()

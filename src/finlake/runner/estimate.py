@@ -14,10 +14,11 @@ from finlake.engines.session import Session
 from finlake.models.model import Model
 from finlake.models.tokens import Tokenizer
 from finlake.runner import cache
+from finlake.runner.checks import is_not_rejected
 from finlake.runner.ledger import due_documents
 from finlake.runner.planner import Step
 from finlake.runtime.progress import task
-from finlake.schemas.columns import DOC_ID, REJECT_REASON
+from finlake.schemas.columns import DOC_ID
 from finlake.schemas.table import Table
 from finlake.store.state import load_state
 
@@ -77,8 +78,7 @@ def _estimate(session: Session, step: Step, due: dict[str, Step]) -> Estimate:
     def rows_of(table: Table) -> DataFrame:
         if table.name in due:
             rows = due[table.name].build(session, rows_of, Estimate(session).apply, lambda trainer, rows: None)
-            is_good = F.col(REJECT_REASON.name).isNull() if REJECT_REASON.name in rows.columns else F.lit(True)
-            return rows.where(is_good).select(*table.names).localCheckpoint(False)
+            return rows.where(is_not_rejected(rows)).select(*table.names).localCheckpoint(False)
         rows = session.read(table)
         return rows.join(doc_ids, "doc_id", "left_semi") if doc_ids is not None and DOC_ID.name in table.names else rows
 

@@ -11,6 +11,7 @@ from finlake.engines.session import Session
 from finlake.errors import FinlakeError, own_message
 from finlake.jobs.common.arrow import spark_schema
 from finlake.jobs.job import Job
+from finlake.runner.checks import is_not_rejected
 from finlake.runner.ledger import Batch
 from finlake.runtime.users_code import cause_of
 from finlake.schemas.columns import REJECT_REASON
@@ -30,7 +31,7 @@ def checked_rows(session: Session, job: Job, build: Build, batch: Batch | None) 
         place = f" on the document {document}" if document else ""
         advice = ". A job sees only the settings that it declares" * isinstance(getattr(error, "obj", None), Section)
         raise FinlakeError(f"{job.origin} failed{place}: {cause_of(error)}{advice}") from error
-    good = rows.where(F.col(REJECT_REASON.name).isNull()) if REJECT_REASON.name in rows.columns else rows
+    good = rows.where(is_not_rejected(rows))
     if batch and (strays := rows.join(batch.doc_ids, "doc_id", "left_anti").take(1)):
         raise FinlakeError(f"{job.origin} gave a row for the doc_id {strays[0].doc_id}, which it was not given")
     for name in (each.name for each in job.output.columns if not each.nullable and each.name != "doc_id"):
