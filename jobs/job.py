@@ -29,7 +29,7 @@ Build = Callable[..., "DataFrame"]
 """Takes a DataFrame for each input, by the table's name, and a `context`."""
 ApplyModel = Callable[["Model", "DataFrame"], "DataFrame"]
 """Adds the model's `vector` to rows that have a `text`, or else the `fault` that the model had with that text."""
-Unit = Literal["document", "company", "table"]
+Unit = Literal["document", "company", "month", "table"]
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
@@ -44,6 +44,17 @@ class Input:
     `if_cheap` is built only if the lake has it already, or if it applies no model and is not `on_request`."""
     when: str = ""
     """The condition under which the job reads it at all."""
+    back: int = 0
+    """The input's *reach*: a document's rows may rest on its rows of up to so many days before the document's day.
+
+    The job gets at least those rows, and must give the same result if it gets more. A change to the input makes it
+    compute the documents within that reach. An input with a reach needs to be laid out by time. Without one, the job
+    gets the due documents' own rows of a table with a `doc_id`, and all rows of any other.
+    """
+    ahead: int = 0
+    """The same for days after the document's. Only labels may look ahead."""
+    back_years: str = ""
+    """The name of a setting, whose number of years is added to `back`."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +97,12 @@ class Job(_Declaration):
     output: Table
     unit: Unit
     """`document` promises that a document's rows depend on no other document, and `company` on no other company's.
-    Then only the documents or companies that changed are computed again. With `table`, all rows are."""
+    Then only what a change can reach is computed again. With `month`, the job adds up the documents of whole months,
+    and its table has the column `month` as its `time`. With `table`, all rows are computed every time.
+
+    A `document` job may still read other documents through an input's reach. For a `company` job, the reach covers
+    only the company's own documents, and the undated among them. If it states none, it gets the whole history.
+    """
     models: Sequence[Use | str] = ()
     """Sections of the settings that name a model, such as `sentiment`."""
     packages: Sequence[Use | str] = ()
@@ -105,8 +121,12 @@ class Job(_Declaration):
         if not isinstance(table := self.output, Table) or self.unit not in get_args(Unit):
             raise UsageError('@finlake.job takes a finlake.Table, and a unit of "document", "company" or "table"')
         table.check()
-        if self.unit != "table" and "doc_id" not in table.key:
-            raise UsageError(f'{table.name} needs doc_id in its key, or else unit="table"')
+        if self.unit in ("document", "company") and not table.is_by_document:
+            raise UsageError(f'{table.name} needs the string doc_id in its key, or else unit="table"')
+        if self.unit == "month" and (table.time != "month" or "month" not in table.key):
+            raise UsageError(f'{table.name} needs the date month in its key, and time="month"')
+        if any(each.back < 0 or each.ahead < 0 for each in self.reads):
+            raise UsageError("back and ahead are numbers of days, and cannot be below 0")
         if self.features:
             if table.key != ("doc_id",) or not set(self.features) <= set(table.names):
                 raise UsageError(f"features must be columns of {table.name}, and its key must be doc_id")
@@ -143,6 +163,12 @@ class Context:
     """The folder in which each fitted model has a folder, named by its `fingerprint`."""
     apply_model: ApplyModel
     fit: Fit
+    due: DataFrame | None = None
+    """Each `doc_id` whose rows are being computed. None if all are."""
+
+    def only_due(self, rows: DataFrame) -> DataFrame:
+        """Leave out the documents that an input's reach has added. The runner would drop their rows anyway."""
+        return rows if self.due is None else rows.join(self.due.hint("broadcast"), "doc_id", "left_semi")
 
     def encode(self, model: Model | str, rows: DataFrame) -> DataFrame:
         """Add the model's `vector` for each row's `text`, and the `model` and `model_revision` that made it.
@@ -171,5 +197,5 @@ job = _decorator(Job)
 feature_columns = _decorator(FeatureColumns)
 
 
-def optional(name: str, when: str = "") -> Input:
-    return Input(name, "optional", when)
+def optional(name: str, when: str = "", back: int = 0) -> Input:
+    return Input(name, "optional", when, back)

@@ -22,6 +22,7 @@ MODEL_REVISION = Column("model_revision", "string", "The hub's commit, or a hash
 
 FIRM = Column("firm", "string", "The company's CIK, or else its ticker, or else its name, or else the `doc_id`.", False)
 YEAR = Column("year", "integer", "The year of the filing or call. NULL for undated texts.")
+MONTH = Column("month", "date", "The first day of the month of `available_at`, in UTC. NULL for undated texts.")
 FINGERPRINT = Column("fingerprint", "string", "The fitted model's folder in the lake's `_models`.", False)
 CUTOFF = Column("cutoff", "date", "The last day whose documents were used for fitting. NULL if all were.")
 KNOWN_AT = Column(

@@ -64,5 +64,6 @@ def copies_of(table: Table) -> Table:
         key=(*table.key, *PLACE),
         filled_by=_FILLED_BY,
         dropped=table.dropped,
+        time=table.time,
         columns=(*(replace(each, nullable=True) for each in table.columns if each.name not in PLACE), *COPY_DETAILS),
     )

@@ -41,7 +41,7 @@ def difference(stored: dict[str, Any], table: Table) -> Difference:
     """Compare `table` with a schema from Delta's log. Columns that a user added to an ingested table are ignored."""
     fields = {each["name"]: each for each in stored["fields"]}
     gained, widened, conflicting = [], [], []
-    for column in table.columns:
+    for column in table.stored_columns:
         if not (field := fields.get(column.name)):
             gained += [column] * column.nullable
             conflicting += [column.name] * (not column.nullable)
@@ -49,7 +49,8 @@ def difference(stored: dict[str, Any], table: Table) -> Difference:
             conflicting.append(column.name)
         elif shape(field["type"]) != shape(column.type) or column.nullable > field["nullable"]:
             widened.append(column.name)
-    lost = [name for name in fields if name not in table.names and (not table.filled_by or name in table.dropped)]
+    undeclared = (name for name in fields if name not in table.stored_names)
+    lost = [name for name in undeclared if not table.filled_by or name in table.dropped]
     return Difference(tuple(gained), tuple(widened), tuple(lost), tuple(conflicting))
 
 

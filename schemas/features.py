@@ -8,6 +8,7 @@ FEATURES = Table(
     name="features",
     row="One document, with the measures that were known at its `available_at`. A measure not yet built is NULL.",
     key=("doc_id",),
+    time="available_at",
     columns=(
         *DOCUMENTS.pick("doc_id", "kind", "form"),
         Column("cik", "long", "The document's CIK, or else the one that `companies` gives its ticker on its date."),

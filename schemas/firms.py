@@ -219,6 +219,6 @@ SAFE_NODES = Table(
 EMBEDDING_SIMILARITY = Column(
     "embedding_similarity",
     "double",
-    "The cosine between the document's default firm embedding and the firm's previous one. A fitted method gives it "
-    "only for documents after `firms.cutoff`.",
+    "The cosine between the document's default firm embedding and the firm's previous one, if that is of the last "
+    "three years. A fitted method gives it only for documents after `firms.cutoff`.",
 )

@@ -11,6 +11,7 @@ PRICES = Table(
     row="One security on one trading day.",
     key=("security_id", "date"),
     filled_by="finlake ingest prices FILE",
+    time="date",
     columns=(
         Column(
             "security_id",
@@ -65,6 +66,7 @@ FUNDAMENTALS = Table(
     row="One variable of one company for one period, as first reported.",
     key=("cik", "ticker", "gvkey", "taxonomy", "variable", "unit", "period_type", "period_start", "period_end"),
     filled_by="finlake ingest fundamentals FILE",
+    time="available_at",
     columns=(
         CIK,
         TICKER,

@@ -1,6 +1,8 @@
 """Non-GAAP measures, and what they do to a document's tone."""
 
-from finlake.schemas.columns import DOC_ID, END, ITEM, KIND, START
+from dataclasses import replace
+
+from finlake.schemas.columns import DOC_ID, END, ITEM, KIND, MONTH, START
 from finlake.schemas.table import Column, Table
 
 MEASURE = Column("measure", "string", "The measure's name in the list of measures, such as `ebitda`.", False)
@@ -75,6 +77,31 @@ NON_GAAP_MIX = Table(
         Column("documents", "long", "Documents that mention it.", False),
         Column("share", "double", "The measure's share of all mentions in that kind and year.", False),
     ),
+)
+
+_FILING_YEAR = replace(YEAR, description="The year of the filing or call. NULL if unknown.")
+
+NON_GAAP_MONTHLY_DELTAS = Table(
+    name="non_gaap_monthly_deltas",
+    row="The deltas of one month's documents of one kind, summed up for `non_gaap_tests`.",
+    key=("month", "kind", "scorer", "year"),
+    time="month",
+    columns=(
+        MONTH,
+        *NON_GAAP_TESTS.pick("kind", "scorer"),
+        _FILING_YEAR,
+        *NON_GAAP_TESTS.pick("documents", "documents_with_mentions", "mean_delta"),
+        Column("squared_deviations", "double", "The sum of the deltas' squared differences from their mean.", False),
+        *NON_GAAP_TESTS.pick("model"),
+    ),
+)
+
+NON_GAAP_MONTHLY_MENTIONS = Table(
+    name="non_gaap_monthly_mentions",
+    row="The mentions of one measure in one month's documents of one kind, which `non_gaap_mix` adds up.",
+    key=("month", "kind", "year", "measure"),
+    time="month",
+    columns=(MONTH, KIND, _FILING_YEAR, *NON_GAAP_MIX.pick("measure", "mentions", "documents")),
 )
 
 SCORERS = ("loughran_mcdonald", "harvard_gi", "henry", "qdap", "model")

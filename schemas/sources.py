@@ -21,6 +21,7 @@ DOCUMENTS = Table(
     row="One filing, earnings release, call, prospectus or ready text.",
     key=("doc_id",),
     filled_by="finlake ingest filings, calls, prospectuses or texts",
+    time="available_at",
     columns=(
         DOC_ID,
         KIND,
@@ -115,7 +116,7 @@ AMENDMENTS = Table(
             "original_id",
             "string",
             "The latest earlier filing of the company, form family and period, or else file number. "
-            "NULL if the lake has none.",
+            "NULL if the lake has none from the three years before.",
         ),
     ),
 )

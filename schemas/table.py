@@ -7,7 +7,7 @@ from typing import Any
 
 from finlake.errors import UsageError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Raise it with each migration and each change to the columns of an ingested table."""
 
 DataType = str | dict[str, Any]
@@ -29,6 +29,9 @@ class Column:
             object.__setattr__(self, "type", array_of(listed[1]))
 
 
+AVAILABLE_ON = Column("available_on", "date", "The day of the document's `available_at`, in UTC. NULL if it has none.")
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str
@@ -42,6 +45,8 @@ class Table:
     """The columns that a source table had in earlier releases. A migration deletes these, and no others."""
     features: tuple[str, ...] = ()
     """The columns that the table `features` takes from it, as its job declares."""
+    time: str = ""
+    """The date or timestamp by which its files are laid out, if it has one of its own."""
 
     def __post_init__(self) -> None:
         """Users write lists, or a key of one column as its name."""
@@ -52,14 +57,34 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def is_by_document(self) -> bool:
+        """Whether each row belongs to one document, and is stored at that document's place in time."""
+        has_documents = "doc_id" in self.key and self.pick("doc_id")[0].type == "string"
+        return has_documents and bool(self.time or not self.filled_by)
+
+    @property
+    def time_column(self) -> str:
+        """Empty for a table that is not laid out by time."""
+        return self.time or (AVAILABLE_ON.name if self.is_by_document else "")
+
+    @property
+    def stored_columns(self) -> tuple[Column, ...]:
+        """With `available_on` where the table needs it. The runner fills that in, and no job sees it."""
+        return (*self.columns, *[AVAILABLE_ON] * (self.is_by_document and not self.time))
+
+    @property
+    def stored_names(self) -> list[str]:
+        return [column.name for column in self.stored_columns]
+
     def pick(self, *names: str) -> tuple[Column, ...]:
         return tuple(self.columns[self.names.index(name)] for name in names)
 
     def check(self) -> None:
         for name in (name for name in (self.name, *self.names) if not NAME.fullmatch(name)):
             raise UsageError(f"the name {name} must have only small letters, digits and _, and begin with a letter")
-        if len(set(self.names)) < len(self.names) or "reject_reason" in self.names:
-            raise UsageError(f"each column of {self.name} needs a name of its own, which is not reject_reason")
+        if len(set(self.names)) < len(self.names) or {"reject_reason", AVAILABLE_ON.name} & set(self.names):
+            raise UsageError(f"each column of {self.name} needs a name of its own, not reject_reason or available_on")
         if not self.key or not set(self.key) <= set(self.names):
             raise UsageError(f"the key of {self.name} must name one or more of its columns")
         for column in self.columns:

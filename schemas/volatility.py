@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from finlake.schemas.columns import DOC_ID, KIND
+from finlake.schemas.columns import DOC_ID, KIND, MONTH
 from finlake.schemas.table import Column, Table, array_of
 
 HORIZONS = (3, 7, 15, 30)
@@ -78,7 +78,8 @@ VOLATILITY_LABELS = Table(
         Column(
             "reason",
             "string",
-            "Why it is NULL: `not_yet`, `delisted` if its prices end while others go on, `gap`, `zero_variance`, or "
+            "Why it is NULL: `not_yet`, `delisted` if it has no price on day n or in the 20 trading days after while others "
+            "have, `gap`, `zero_variance`, or "
             "the reason in `events`.",
         ),
     ),
@@ -105,11 +106,20 @@ VOLATILITY_FORECASTS = Table(
         DOC_ID,
         _HORIZON,
         _METHOD,
-        Column("is_default", "boolean", "Whether this method is the default: the most accurate until then.", False),
+        Column(
+            "is_default", "boolean", "Whether this method is the default: the most accurate in the years before.", False
+        ),
         Column("forecast", "double", "The forecast of `log_volatility`.", False),
         Column("trained_until", "timestamp", "The model saw only labels known before this. NULL for `past`."),
         Column("trained_on", "integer", "The number of documents that the model was fitted on. NULL for `past`."),
     ),
+)
+
+VOLATILITY_CANDIDATES = Table(
+    name="volatility_candidates",
+    row="A row of `volatility_forecasts`, before the default method is chosen.",
+    key=VOLATILITY_FORECASTS.key,
+    columns=tuple(each for each in VOLATILITY_FORECASTS.columns if each.name != "is_default"),
 )
 
 VOLATILITY_ERRORS = Table(
@@ -130,5 +140,19 @@ VOLATILITY_ERRORS = Table(
         Column("difference_low", "double", "Lower end of its 95% interval, clustered by week. NULL under five weeks."),
         Column("difference_high", "double", "The interval's upper end."),
         Column("is_better", "boolean", "Whether the whole interval is below 0."),
+    ),
+)
+
+VOLATILITY_MONTHLY_ERRORS = Table(
+    name="volatility_monthly_errors",
+    row="The squared errors of one month's documents whose day 0 is in one week, which `volatility_errors` adds up.",
+    key=("month", "week", *VOLATILITY_ERRORS.key),
+    time="month",
+    columns=(
+        MONTH,
+        Column("week", "date", "The Monday of the week.", False),
+        *VOLATILITY_ERRORS.pick(*VOLATILITY_ERRORS.key, "documents"),
+        Column("error", "double", "The sum of the method's squared errors.", False),
+        Column("baseline_error", "double", "The sum of the baseline's squared errors.", False),
     ),
 )

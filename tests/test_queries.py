@@ -7,6 +7,7 @@ from pytest import approx
 
 from finlake.catalog.discovery import discovered
 from finlake.query.sql import with_duckdb
+from finlake.store.commits import overwrite_small
 from finlake.store.tables import Store
 from tests.manual import manual_queries
 
@@ -149,7 +150,7 @@ def store(tmp_path_factory):
     for name, (header, *rows) in ROWS.items():
         required = [column for column in discovered().tables[name].columns if not column.nullable]
         blank = {column.name: BLANKS.get(str(column.type), []) for column in required}
-        store.overwrite_small(discovered().tables[name], [blank | dict(zip(header, row, strict=True)) for row in rows])
+        overwrite_small(store, discovered().tables[name], [blank | dict(zip(header, row, strict=True)) for row in rows])
     return store
 
 

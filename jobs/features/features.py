@@ -28,7 +28,7 @@ def features_job(declared: Iterable[FeatureColumns]) -> Job:
         partial(_features, groups),
         output,
         inputs=("documents", optional("companies"), "events", *measured),
-        unit="table",
+        unit="document",
         version=".".join(map(str, [_VERSION, *(group.version for group in groups)])),
         settings=tuple(key for group in groups for key in group.settings),
     )
@@ -41,7 +41,7 @@ def copied_columns(table: Table, position: int = FeatureColumns.position) -> Fea
 
 
 def _features(groups: Sequence[FeatureColumns], /, context: Context, **tables: DataFrame) -> DataFrame:
-    rows, unbuilt = _described(tables["documents"], tables["companies"], tables["events"]), []
+    rows, unbuilt = _described(context.only_due(tables["documents"]), tables["companies"], tables["events"]), []
     for group in groups:
         if all(each.name in context.present or each.need != "required" for each in group.reads):
             values = group.build(**{each.name: tables[each.name] for each in group.reads}, context=context)

@@ -7,7 +7,7 @@ from finlake.jobs.job import Context, job, optional
 from finlake.schemas.terms import PROSPECTUS_INSTRUMENTS
 
 
-@job(PROSPECTUS_INSTRUMENTS, inputs=["term_mentions", optional("term_classes")], unit="table")
+@job(PROSPECTUS_INSTRUMENTS, inputs=["term_mentions", optional("term_classes")], unit="document")
 def prospectus_instruments(term_mentions: DataFrame, term_classes: DataFrame, context: Context) -> DataFrame:
     instruments = term_mentions.groupBy("doc_id", "term").agg(
         F.count("*").cast("int").alias("mentions"),

@@ -3,11 +3,13 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Context, job
+from finlake.jobs.common.days import day_number
+from finlake.jobs.job import Context, Input, job
 from finlake.schemas.sources import AMENDMENTS
+from finlake.udfs.changes.pairing import DAYS_BACK
 
 
-@job(AMENDMENTS, inputs=["documents"], unit="table")
+@job(AMENDMENTS, inputs=[Input("documents", back=DAYS_BACK)], unit="company")
 def amendments(documents: DataFrame, context: Context) -> DataFrame:
     # A 10-K/A may amend a 10-K405, and a 10-KSB is also spelled 10KSB.
     family = F.regexp_replace(F.regexp_replace("form", "-|/A$", ""), "^(10[KQ]).*", "$1")
@@ -24,9 +26,10 @@ def amendments(documents: DataFrame, context: Context) -> DataFrame:
     originals = filings.where(~F.col("amends")).select(
         "cik", "family", "subject", F.struct("available_at", "doc_id").alias("original")
     )
-    is_earlier = F.coalesce(F.col("original.available_at") <= F.col("available_at"), F.lit(True))
+    is_recent = day_number() - day_number("original.available_at") <= DAYS_BACK
+    is_earlier = F.coalesce((F.col("original.available_at") <= F.col("available_at")) & is_recent, F.lit(True))
     return (
-        filings.where("amends")
+        context.only_due(filings.where("amends"))
         .join(originals, ["cik", "family", "subject"], "left")
         .groupBy("doc_id")
         .agg(F.max(F.when(is_earlier, F.col("original")))["doc_id"].alias("original_id"))

@@ -3,6 +3,8 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from finlake.jobs.common.days import month_of
+
 _WHOLE_KINDS = ("release", "call", "news", "other")
 
 
@@ -32,8 +34,12 @@ def covered_sentences(documents: DataFrame, sections: DataFrame, sentences: Data
     return in_parts.join(covered, ["doc_id", "part"], "left_semi").select(*sentences.columns)
 
 
-def by_year_and_overall(rows: DataFrame, documents: DataFrame) -> DataFrame:
-    """Each row with its document's `kind`, once with a NULL `year`, and once more with its year if it has one."""
-    dated = rows.join(documents.select("doc_id", "kind", "filing_year"), "doc_id", "inner")
-    years = F.array_distinct(F.array(F.lit(None).cast("int"), "filing_year"))
-    return dated.withColumn("year", F.explode(years))
+def by_month(rows: DataFrame, documents: DataFrame) -> DataFrame:
+    """Each row with its document's `kind`, the `month` in which that became available, and the `year` of its filing."""
+    dated = documents.select("doc_id", "kind", month_of().alias("month"), F.col("filing_year").alias("year"))
+    return rows.join(dated, "doc_id", "inner")
+
+
+def by_year_and_overall(totals: DataFrame) -> DataFrame:
+    """Each row once with a NULL `year`, and once more with its year if it has one."""
+    return totals.withColumn("year", F.explode(F.array_distinct(F.array(F.lit(None).cast("int"), "year"))))

@@ -5,6 +5,7 @@ Cohen, Malloy and Nguyen ("Lazy Prices") find that firms which change their fili
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from pyspark.sql import DataFrame
@@ -12,11 +13,11 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.common.companies import company_key
-from finlake.jobs.job import Context, job, optional
+from finlake.jobs.job import Context, Input, job, optional
 from finlake.jobs.tone.scorers import TONE_SENTIMENT, scored_sentences
 from finlake.jobs.tone.word_lists import PACKAGE, chosen_categories
 from finlake.schemas.tone import SECTION_CHANGES
-from finlake.udfs.changes.pairing import COMPARABLE, Filing, Pair, Part, pairs
+from finlake.udfs.changes.pairing import COMPARABLE, DAYS_BACK, Filing, Pair, Part, pairs
 from finlake.udfs.changes.similarity import only_in, similarity
 from finlake.udfs.tone.categories import Categories, words_of
 from finlake.udfs.tone.deltas import mean_tone
@@ -24,7 +25,11 @@ from finlake.udfs.tone.deltas import mean_tone
 
 @job(
     SECTION_CHANGES,
-    inputs=["documents", "sections", "sentences", TONE_SENTIMENT, optional("lexicons")],
+    inputs=[
+        *(Input(name, back=DAYS_BACK) for name in ("documents", "sections", "sentences")),
+        replace(TONE_SENTIMENT, back=DAYS_BACK),
+        optional("lexicons"),
+    ],
     unit="company",
     settings=["tone.lexicon"],
     packages=[PACKAGE],
@@ -38,6 +43,7 @@ def section_changes(
     context: Context,
 ) -> DataFrame:
     paired = flat_map(_filings_by_company(documents, sections), _pairs, SECTION_CHANGES.pick(*Pair.__annotations__))
+    paired = context.only_due(paired)
     prose = scored_sentences(sentences, sentence_sentiment, "doc_id", "item")
     earlier = prose.toDF("previous_id", "previous_item", "previous_sentences", "previous_model")
     both = paired.join(prose, ["doc_id", "item"], "left").join(earlier, ["previous_id", "previous_item"], "left")

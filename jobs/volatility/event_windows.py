@@ -8,12 +8,18 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
+from finlake.jobs.job import Input
 from finlake.schemas.table import Column
 from finlake.udfs.volatility.realised import Returns, returns_of
 from finlake.udfs.volatility.sessions import Sessions, new_york
 
 CALENDAR = "exchange-calendars"
 """The package of trading days. Jobs declare it because a later release may add a day when the exchange was shut."""
+
+PRICES_BEFORE = Input("prices", back=400)
+"""251 trading days, and those between day 0 and the document."""
+PRICES_AFTER = Input("prices", back=20, ahead=85)
+"""The 30 trading days of the longest label, and the 20 in which a security may show that it is not delisted."""
 
 Measure = Callable[[Sessions, Returns, pa.Table], Iterable[Row] | pa.Table]
 
@@ -22,6 +28,7 @@ def by_security(events: DataFrame, prices: DataFrame, measure: Measure, columns:
     """Call `measure` once per security, with its returns and all of its events, and return the rows."""
     linked = events.where(F.col("security_id").isNotNull()).select("security_id", "doc_id", "event_day", "last_close")
     quotes = prices.select("security_id", "date", "close", "adj_close", "daily_return")
+    quotes = quotes.join(linked, "security_id", "left_semi")
     return per_group(["security_id"], partial(_measured, measure, new_york()), columns, linked, quotes)
 
 

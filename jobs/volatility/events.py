@@ -14,8 +14,16 @@ from finlake.jobs.volatility.event_windows import CALENDAR
 from finlake.schemas.volatility import EVENTS
 from finlake.udfs.volatility.sessions import Event, Sessions, new_york
 
+_DAYS_BACK = 80
+"""The month of the last close and the month before, even if the exchange was shut for two weeks."""
 
-@job(EVENTS, inputs=["documents", optional("companies"), optional("prices")], unit="table", packages=[CALENDAR])
+
+@job(
+    EVENTS,
+    inputs=["documents", optional("companies"), optional("prices", back=_DAYS_BACK)],
+    unit="document",
+    packages=[CALENDAR],
+)
 def events(documents: DataFrame, companies: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     dated = documents.where(F.col("available_at").isNotNull() & (F.col("available_basis") != "year_end"))
     times = dated.select("doc_id", "available_at", "available_basis")

@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, flat_map
 from finlake.jobs.job import Context
 from finlake.jobs.volatility.walk_forward import period_of, training_rows
-from finlake.schemas.volatility import VOLATILITY_FORECASTS
+from finlake.schemas.volatility import VOLATILITY_CANDIDATES
 from finlake.store.paths import AnyPath, local_copy
 
 _HEADS = ("discrete", "continuous")
@@ -41,13 +41,13 @@ class Trainer:
 
 
 def numeral_forecasts(
-    wanted: DataFrame, vectors: DataFrame, paths: DataFrame, suffix: str, context: Context
+    texts: DataFrame, vectors: DataFrame, paths: DataFrame, suffix: str, context: Context
 ) -> DataFrame:
-    """Forecast the `wanted` documents, which need `kind`, `available_at` and `digest`. `vectors` needs `encoder`."""
+    """Forecast those `texts` that are due. They need `kind`, `available_at` and `digest`. `vectors` needs `encoder`."""
     settings = context.settings.volatility
-    wanted = wanted.withColumn("trained_until", period_of(settings.transformer_refit))
-    documents = _by_document(vectors)
-    labelled = wanted.drop("trained_until").join(paths.where(F.col("known_at").isNotNull()), "doc_id", "inner")
+    wanted = context.only_due(texts).withColumn("trained_until", period_of(settings.transformer_refit))
+    documents = _by_document(context.only_due(vectors))
+    labelled = texts.join(paths.where(F.col("known_at").isNotNull()), "doc_id", "inner")
     training = training_rows(wanted, labelled, settings.years, _MAX_TRAINING_DOCUMENTS, settings.seed)
     second = F.unix_seconds("trained_until")
     periods = training.groupBy("kind", second).count().where(F.col("count") >= settings.min_documents).collect()
@@ -63,7 +63,7 @@ def numeral_forecasts(
     return flat_map(
         _with_vectors(covered, documents),
         partial(_forecasts, context.fitted_models, suffix),
-        VOLATILITY_FORECASTS.columns,
+        VOLATILITY_CANDIDATES.columns,
     )
 
 

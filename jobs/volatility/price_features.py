@@ -5,7 +5,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.job import Context, job
-from finlake.jobs.volatility.event_windows import CALENDAR, by_security, table_of
+from finlake.jobs.volatility.event_windows import CALENDAR, PRICES_BEFORE, by_security, table_of
 from finlake.schemas.volatility import HORIZONS, PRICE_FEATURES
 from finlake.udfs.volatility.realised import Returns, past_features
 from finlake.udfs.volatility.sessions import Sessions
@@ -13,8 +13,9 @@ from finlake.udfs.volatility.sessions import Sessions
 
 @job(
     PRICE_FEATURES,
-    inputs=["events", "prices"],
-    unit="table",
+    inputs=["events", PRICES_BEFORE],
+    unit="document",
+    version=2,
     packages=[CALENDAR],
     features=PRICE_FEATURES.names[1:],
     position=10,

@@ -3,26 +3,27 @@
 from collections.abc import Iterator
 from datetime import date
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.days import month_of
 from finlake.jobs.common.sums import exact_sum
 from finlake.jobs.job import Context, OnRequest, job
-from finlake.schemas.volatility import HORIZONS, VOLATILITY_ERRORS
+from finlake.schemas.volatility import HORIZONS, VOLATILITY_ERRORS, VOLATILITY_MONTHLY_ERRORS
 from finlake.udfs.volatility.intervals import clustered_interval
 
 _BASELINES = ("price_only", "ridge_prices")
 
 
 @job(
-    VOLATILITY_ERRORS,
+    VOLATILITY_MONTHLY_ERRORS,
     inputs=["documents", "events", "volatility_labels", "volatility_forecasts"],
-    unit="table",
+    unit="month",
     settings=["volatility.test_from", "volatility.test_to"],
     on_request=OnRequest(),
 )
-def volatility_errors(
+def volatility_monthly_errors(
     documents: DataFrame,
     events: DataFrame,
     volatility_labels: DataFrame,
@@ -45,16 +46,29 @@ def volatility_errors(
     tested = events.where(F.col("event_day").between(first, last)).select(
         "doc_id", F.trunc("event_day", "week").alias("week")
     )
-    weeks = (
+    return (
         errors.join(baselines, key, "inner")
         .join(tested, "doc_id", "inner")
-        .join(documents.select("doc_id", "kind"), "doc_id", "inner")
-        .groupBy(*VOLATILITY_ERRORS.key, "week")
-        .agg(F.count("*").alias("count"), *(exact_sum(F.col(name)).alias(name) for name in ("error", "baseline_error")))
+        .join(documents.select("doc_id", "kind", month_of().alias("month")), "doc_id", "inner")
+        .withColumn("horizon", F.nullif("horizon", F.lit(0)))
+        .groupBy(*VOLATILITY_MONTHLY_ERRORS.key)
+        .agg(F.count("*").alias("documents"), *_sums())
+    )
+
+
+@job(VOLATILITY_ERRORS, inputs=["volatility_monthly_errors"], unit="table", on_request=OnRequest())
+def volatility_errors(volatility_monthly_errors: DataFrame, context: Context) -> DataFrame:
+    weeks = (
+        volatility_monthly_errors.groupBy(*VOLATILITY_ERRORS.key, "week")
+        .agg(F.sum("documents").alias("count"), *_sums())
         .groupBy(*VOLATILITY_ERRORS.key)
         .agg(F.array_sort(F.collect_list(F.struct("week", "count", "error", "baseline_error"))).alias("weeks"))
     )
     return flat_map(weeks, _compared, VOLATILITY_ERRORS.columns)
+
+
+def _sums() -> list[Column]:
+    return [exact_sum(F.col(name)).alias(name) for name in ("error", "baseline_error")]
 
 
 def _compared(row: Row) -> Iterator[Row]:
@@ -62,7 +76,6 @@ def _compared(row: Row) -> Iterator[Row]:
     low, high = clustered_interval([a - b for a, b in zip(own, others, strict=True)], counts) or (None, None)
     mse, baseline_mse = sum(own) / sum(counts), sum(others) / sum(counts)
     yield row | {
-        "horizon": row["horizon"] or None,
         "documents": sum(counts),
         "mse": mse,
         "baseline_mse": baseline_mse,

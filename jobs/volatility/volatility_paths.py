@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row
 from finlake.jobs.job import Context, OnRequest, job
-from finlake.jobs.volatility.event_windows import CALENDAR, by_security
+from finlake.jobs.volatility.event_windows import CALENDAR, PRICES_AFTER, by_security
 from finlake.schemas.volatility import HORIZONS, VOLATILITY_PATHS
 from finlake.udfs.volatility.realised import Floats, Returns
 from finlake.udfs.volatility.sessions import Sessions
@@ -17,7 +17,7 @@ from finlake.udfs.volatility.sessions import Sessions
 _DAYS = max(HORIZONS)
 
 
-@job(VOLATILITY_PATHS, inputs=["events", "prices"], unit="table", packages=[CALENDAR], on_request=OnRequest())
+@job(VOLATILITY_PATHS, inputs=["events", PRICES_AFTER], unit="document", packages=[CALENDAR], on_request=OnRequest())
 def volatility_paths(events: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     return by_security(events, prices, _paths, VOLATILITY_PATHS.columns)
 

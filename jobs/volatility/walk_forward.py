@@ -3,7 +3,20 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from finlake.jobs.job import Input
+
 _PERIOD_KEY = ["kind", "trained_until"]
+
+
+def past_years(name: str) -> Input:
+    """A period may have begun a year before a document, and a label is known up to two months after its own."""
+    return Input(name, back=366 + 62, back_years="volatility.years")
+
+
+def is_in_years_before(period: str, years: int) -> Column:
+    """Whether a row's `month` is one that a model for the period may learn from."""
+    earliest = F.timestamp_seconds(F.unix_seconds(period) - years * 365 * 86_400)
+    return (F.col("month") >= earliest) & (F.col("month") < F.col(period))
 
 
 def period_of(unit: str, column: str = "available_at") -> Column:
@@ -17,8 +30,7 @@ def training_rows(periods: DataFrame, labelled: DataFrame, years: int, limit: in
 
     If there are more than `limit`, a seeded sample of about that many is taken. Later rows do not affect the sample.
     """
-    earliest = F.timestamp_seconds(F.unix_seconds("trained_until") - years * 365 * 86_400)
-    is_usable = (F.col("month") >= earliest) & (F.col("month") < F.col("trained_until"))
+    is_usable = is_in_years_before("trained_until", years)
     labelled = labelled.withColumn("month", period_of("month", "known_at"))
     counts = labelled.groupBy("kind", "month").count().join(periods.select(*_PERIOD_KEY).distinct(), "kind", "inner")
     shares = counts.where(is_usable).groupBy(*_PERIOD_KEY).agg((limit / F.sum("count")).alias("share"))

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from finlake.errors import FinlakeError
-from finlake.jobs.job import Context, job
+from finlake.jobs.job import Context, Input, job
 from finlake.schemas.table import Column, Table
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from finlake.jobs.features.measure import measure
     from finlake.lake import Lake, open_lake
 
-__all__ = ["Column", "Context", "FinlakeError", "Lake", "Table", "job", "join_as_of", "measure", "open_lake"]
+__all__ = ["Column", "Context", "FinlakeError", "Input", "Lake", "Table", "job", "join_as_of", "measure", "open_lake"]
 _NEED_SPARK = {"join_as_of": "as_of", "measure": "jobs.features.measure", "Lake": "lake", "open_lake": "lake"}
 
 

@@ -25,13 +25,16 @@ class Lake:
     def spark(self) -> SparkSession:
         return self._session.spark
 
-    def table(self, name: str, snapshot: str | None = None) -> DataFrame:
-        """The table as it is now, or as a snapshot has it. Later runs do not change the DataFrame."""
+    def table(self, name: str, snapshot: str | None = None, with_day: bool = False) -> DataFrame:
+        """The table as it is now, or as a snapshot has it. Later runs do not change the DataFrame.
+
+        `with_day` adds `available_on` to a table of documents' rows. A filter on it skips the files of other days.
+        """
         store = self._session.store if snapshot is None else open_snapshot(self._session.store, snapshot)
         if not store.exists(table := store.catalog().table(name)):
             holder = f"the snapshot {snapshot}" if snapshot else f"the lake {store.root}"
             raise FinlakeError(f"{holder} has no {name}" + " yet" * (not snapshot))
-        return store.read(self.spark, table)
+        return store.read(self.spark, table, with_day=with_day and store.has_day(table))
 
     def register(self, database: str = "finlake") -> list[str]:
         """Put the tables in this Spark session's catalog, for SQL. Returns their full names."""

@@ -13,6 +13,7 @@ from finlake.export.manifest import MANIFEST
 from finlake.runner.maintain import maintain
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SENTENCE_SENTIMENT
+from finlake.store.commits import overwrite_small
 from finlake.store.snapshots import create_snapshot
 from tests.export.readers import row_counts
 from tests.lakes import finlake
@@ -26,7 +27,7 @@ def load(session, texts, **others):
     plain |= {"available_at": TIME, "attributes": {"desk": "@x"}} | others
     years = {name: date(2020 + (name > "b"), 3, 1) for name in texts}
     rows = [plain | {"doc_id": name, "text": text, "filed_on": years[name]} for name, text in texts.items()]
-    session.store.overwrite_small(DOCUMENTS, rows)
+    overwrite_small(session.store, DOCUMENTS, rows)
 
 
 def read(folder, columns):
@@ -106,7 +107,7 @@ def test_a_querys_changes_are_against_what_was_exported(session, tmp_path):
 
 def test_versions_are_pinned_and_models_named(session, tmp_path, monkeypatch):
     scores = {"start_offset": 0, "positive": 0.5, "negative": 0.5, "neutral": 0, "model": "m", "model_revision": "r1"}
-    session.store.overwrite_small(SENTENCE_SENTIMENT, [scores | {"doc_id": "a"}, scores | {"doc_id": "c"}])
+    overwrite_small(session.store, SENTENCE_SENTIMENT, [scores | {"doc_id": "a"}, scores | {"doc_id": "c"}])
     write = exporting.write
 
     def write_while_a_run_commits(*arguments):

@@ -7,6 +7,7 @@ from finlake.errors import UsageError
 from finlake.query.search import Search, search
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
+from finlake.store.commits import overwrite_small
 from finlake.store.tables import Store
 from finlake.udfs.text.passages import best_passage, term_patterns
 from tests.lakes import finlake
@@ -23,11 +24,14 @@ def store(tmp_path):
     store = Store(str(tmp_path / "lake"))
     plain = dict.fromkeys(["kind", "source", "available_basis", "text", "digest", "source_stamp"], "")
     documents = [("a", 7, "Marrow Glass", date(2020, 3, 1)), ("b", 8, "O'Tin", date(2021, 3, 1))]
-    store.overwrite_small(
-        DOCUMENTS, [plain | dict(zip(["doc_id", "cik", "company", "filed_on"], row, strict=True)) for row in documents]
+    overwrite_small(
+        store,
+        DOCUMENTS,
+        [plain | dict(zip(["doc_id", "cik", "company", "filed_on"], row, strict=True)) for row in documents],
     )
     found = {"origin": "filed", "status": "found", "is_preferred": True}
-    store.overwrite_small(
+    overwrite_small(
+        store,
         SECTIONS,
         [
             found | {"doc_id": doc_id, "item": item, "topic": topic, "text": text}

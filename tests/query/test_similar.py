@@ -7,6 +7,7 @@ from finlake.errors import FinlakeError, UsageError
 from finlake.query.similar import Firms
 from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
 from finlake.schemas.market import COMPANIES
+from finlake.store.commits import overwrite_small
 from finlake.store.tables import Store
 from finlake.udfs.firms.lsa import Lsa, LsaTrainer
 from tests.lakes import finlake
@@ -26,14 +27,14 @@ FIRMS = [
 def store_of(folder, firms):
     store = Store(str(folder))
     rows = [dict(zip(("cik", "ticker", "company", "year", "vector"), firm, strict=True)) for firm in firms]
-    store.overwrite_small(FIRM_VECTORS, [PLAIN | row | {"firm": str(row["cik"])} for row in rows])
+    overwrite_small(store, FIRM_VECTORS, [PLAIN | row | {"firm": str(row["cik"])} for row in rows])
     return store
 
 
 @pytest.fixture
 def store(tmp_path):
     store = store_of(tmp_path, FIRMS)
-    store.overwrite_small(COMPANIES, [{"cik": 1, "ticker": "MAR.A", "source": "s", "source_stamp": ""}])
+    overwrite_small(store, COMPANIES, [{"cik": 1, "ticker": "MAR.A", "source": "s", "source_stamp": ""}])
     return store
 
 
@@ -69,7 +70,7 @@ def test_a_theme_finds_its_trade(tmp_path):
     (folder := Store(str(tmp_path)).models / "fitted").mkdir(parents=True)
     LsaTrainer(False, 3)(pa.table({"doc_id": names, "firm": names, "text": texts, "risks": [None] * 9}), folder)
     store = store_of(tmp_path, [(n, None, None, 2021, Lsa(folder).of_firm("", texts[n], None)) for n in range(9)])
-    store.overwrite_small(FIRM_EMBEDDINGS, [PLAIN | {"doc_id": "0", "fingerprint": "fitted", "vector": []}])
+    overwrite_small(store, FIRM_EMBEDDINGS, [PLAIN | {"doc_id": "0", "fingerprint": "fitted", "vector": []}])
     firms = Firms(store, None, None, 3)
     assert {row[1] for row in firms.near_theme("Copper ore").rows} == {1, 4, 7}
     with pytest.raises(FinlakeError, match="none of the theme's words"):

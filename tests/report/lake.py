@@ -5,6 +5,7 @@ from math import log
 
 from finlake.report.page import TABLES
 from finlake.report.reader import Reader
+from finlake.store.commits import overwrite_small
 from finlake.store.tables import Store
 
 _BLANKS = {"string": "", "integer": 0, "long": 0, "double": 0.0, "boolean": False}
@@ -15,7 +16,7 @@ def write(store, **tables):
     for name, rows in tables.items():
         table = store.table(name)
         blank = {c.name: _BLANKS[c.type] if isinstance(c.type, str) else [] for c in table.columns if not c.nullable}
-        store.overwrite_small(table, [blank | row for row in rows])
+        overwrite_small(store, table, [blank | row for row in rows])
     return store
 
 

@@ -10,6 +10,7 @@ from finlake.errors import FinlakeError
 from finlake.ingest import migrate as migrating
 from finlake.runner.run import run
 from finlake.schemas.table import Column, Table, array_of, struct
+from finlake.store.commits import overwrite_small
 from finlake.store.snapshots import create_snapshot, open_snapshot
 from tests.kills import remains
 from tests.lakes import commits, query
@@ -38,7 +39,7 @@ ROW = {"name": "a", "size": 7, "parts": [{"name": "p"}], "old": "gone"}
 def test_an_ingested_table_is_read_before_and_after_its_migration(new_session, monkeypatch, tmp_path, after, right):
     session = new_session()
     declare(monkeypatch, BEFORE)
-    session.store.overwrite_small(BEFORE, [ROW])
+    overwrite_small(session.store, BEFORE, [ROW])
     create_snapshot(session.store, "paper")
     declare(monkeypatch, after)
 
@@ -54,12 +55,12 @@ def test_an_ingested_table_is_read_before_and_after_its_migration(new_session, m
         check(each)
     assert [each.name for each in DeltaTable(session.store.root / "quotes").schema().fields] == list(after.names)
     assert migrating.migrate(session) == []
-    session.store.overwrite_small(after, [{"name": "b", "size": 7 if after.columns[1].type == "integer" else 2**40}])
+    overwrite_small(session.store, after, [{"name": "b", "size": 7 if after.columns[1].type == "integer" else 2**40}])
 
 
 def test_a_change_that_would_spoil_ingested_values_is_refused(new_session, monkeypatch):
     session = new_session()
-    session.store.overwrite_small(BEFORE, [ROW])
+    overwrite_small(session.store, BEFORE, [ROW])
     declare(monkeypatch, quotes("short", [NAME]))
     before = commits(session)
     with pytest.raises(FinlakeError, match="another type of size"):

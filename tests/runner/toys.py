@@ -12,6 +12,7 @@ from finlake.jobs.job import job
 from finlake.schemas.columns import DOC_ID
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.schemas.table import Column, Table
+from finlake.store.commits import overwrite_small
 
 WORD, COUNT = Column("word", "string", ""), Column("count", "long", "")
 WORDS = Table("words", "A word.", ("doc_id", "word"), (DOC_ID, WORD))
@@ -75,7 +76,7 @@ def set_documents(session, texts):
         }
         for name, text in texts.items()
     ]
-    session.store.overwrite_small(DOCUMENTS, rows)
+    overwrite_small(session.store, DOCUMENTS, rows)
 
 
 def expected(texts, shortest):

@@ -14,6 +14,7 @@ import pytest
 from finlake.errors import FinlakeError
 from finlake.schemas.sources import LEXICONS
 from finlake.store import s3
+from finlake.store.commits import overwrite_small
 from finlake.store.paths import files_under, local_copy, name_in, place, publish, remove_folder, write_whole
 from finlake.store.records import latest_records
 from finlake.store.tables import Store
@@ -31,7 +32,7 @@ from finlake.schemas.sources import LEXICONS
 from finlake.store.tables import Store
 with (store := Store(sys.argv[1], lock_seconds=5)).writing():
     print(flush=True), input()
-    store.overwrite_small(LEXICONS, [])
+    overwrite_small(store, LEXICONS, [])
 """
 
 
@@ -57,7 +58,7 @@ def test_a_writer_that_stalled_cannot_commit_after_another_took_over():
     store, process = Store(f"s3://{BUCKET}/stalled"), holder(f"s3://{BUCKET}/stalled")
     process.send_signal(signal.SIGSTOP)
     with store.writing():
-        store.overwrite_small(LEXICONS, [{"lexicon": "mine", "category": "positive", "word": "good"}])
+        overwrite_small(store, LEXICONS, [{"lexicon": "mine", "category": "positive", "word": "good"}])
         process.send_signal(signal.SIGCONT)
         assert "another writer has taken over" in process.communicate("\n")[1]
         assert len(store.read_small(LEXICONS)) == 1 and str(os.getpid()) in store.lock.holder()

@@ -1,13 +1,18 @@
 """Each section of a company's filings, paired with the same section of the same fiscal period a year before."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from finlake.schemas.days import UNDATED, day_of
+
 COMPARABLE = ("compared", "shifted")
+DAYS_BACK = 1096
+"""Three years: a report may follow the one before by nearly two, and an amendment may come a year later still."""
 
 _YEAR_DAYS = 365
 _ANNUAL_GAP_DAYS = {"period": (28, 700), "filing_date": (182, 548), "filing_year": (_YEAR_DAYS, _YEAR_DAYS)}
@@ -78,22 +83,31 @@ class Pair:
 
 
 def pairs(filings: Sequence[Filing], has_company: bool = True) -> Iterator[Pair]:
-    """A pair for each part of a periodic report. No filing is paired with one that came out after it."""
+    """A pair for each part of a periodic report. It rests only on the filings of the `DAYS_BACK` before that report.
+
+    An undated filing is within reach of all others.
+    """
     filings = sorted((filing for filing in filings if filing.family), key=_order)
-    originals = {filing: _original(filing, filings) for filing in filings}
-    reports = [filing for filing in filings if originals[filing] is filing]
-    for filing in filings:
-        original = originals[filing]
-        known = [each for each in reports if each.family == filing.family and _was_public(each, filing)]
-        earlier = _year_before(original, known) if has_company else None
-        versions = [each for each in filings if originals[each] is earlier and _was_public(each, filing)]
-        is_placed = filing.period or filing.filed_on or (filing.filing_year and filing.family != "quarterly")
-        for part in filing.parts:
-            pair = Pair(filing.doc_id, part.item, part.topic, "no_previous")
-            if earlier:
-                yield _paired(pair, filing, part, original, earlier, versions)
-            else:
-                yield pair if has_company and is_placed else replace(pair, status="unidentified")
+    days = [day_of(filing.available_at) for filing in filings]
+    undated = filings[: bisect_right(days, UNDATED)]
+    for place, filing in enumerate(filings):
+        recent = filings[bisect_left(days, days[place] - DAYS_BACK) : place + 1]
+        yield from _pairs_of(filing, [*undated, *recent] if filing.available_at else filings, has_company)
+
+
+def _pairs_of(filing: Filing, near: Sequence[Filing], has_company: bool) -> Iterator[Pair]:
+    originals = {each: _original(each, near) for each in near if each.family == filing.family}
+    public = [each for each in originals if _was_public(each, filing)]
+    reports = [each for each in public if originals[each] is each]
+    earlier = _year_before(originals[filing], reports) if has_company else None
+    versions = [each for each in public if originals[each] is earlier]
+    is_placed = filing.period or filing.filed_on or (filing.filing_year and filing.family != "quarterly")
+    for part in filing.parts:
+        pair = Pair(filing.doc_id, part.item, part.topic, "no_previous")
+        if earlier:
+            yield _paired(pair, filing, part, originals[filing], earlier, versions)
+        else:
+            yield pair if has_company and is_placed else replace(pair, status="unidentified")
 
 
 def _paired(pair: Pair, filing: Filing, part: Part, original: Filing, earlier: Filing, versions: list[Filing]) -> Pair:

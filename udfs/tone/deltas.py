@@ -1,4 +1,4 @@
-"""Tone with and without non-GAAP sentences, and the paired t-test of the difference."""
+"""Tone with and without non-GAAP sentences."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,15 +29,6 @@ class Tones:
         return None if self.tone is None or self.tone_without is None else self.tone_without - self.tone
 
 
-@dataclass(frozen=True)
-class PairedTest:
-    mean_delta: float
-    sd_delta: float | None = None
-    t_value: float | None = None
-    p_value: float | None = None
-    p_value_lower: float | None = None
-
-
 def lexicon_tones(sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon]) -> Iterator[Tones]:
     if not lexicons:
         return
@@ -50,22 +41,6 @@ def lexicon_tones(sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon]
 def model_tones(sentences: Sequence[Sentence]) -> Tones:
     plain = [each.model_tone for each in sentences if not each.is_non_gaap]
     return Tones(MODEL, mean_tone([each.model_tone for each in sentences]), mean_tone(plain))
-
-
-def paired_test(deltas: Sequence[float]) -> PairedTest:
-    from scipy.special import stdtr  # slow to import, and needed by one job only
-
-    count = len(deltas)
-    mean = math.fsum(deltas) / count
-    if count < 2:
-        return PairedTest(mean)
-    if min(deltas) == max(deltas):
-        return PairedTest(deltas[0], 0.0)
-    deviation = math.sqrt(math.fsum((delta - mean) ** 2 for delta in deltas) / (count - 1))
-    t_value = mean / (deviation / math.sqrt(count))
-    return PairedTest(
-        mean, deviation, t_value, float(2 * stdtr(count - 1, -abs(t_value))), float(stdtr(count - 1, t_value))
-    )
 
 
 def mean_tone(scores: Sequence[float | None]) -> float | None:

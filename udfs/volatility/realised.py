@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 
 _NO_VARIANCE = 1e-12
 """A smaller standard deviation is only the rounding error of equal returns."""
+_LONGEST_HALT = 20
+"""A security that has no price for more trading days than this counts as delisted."""
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,7 @@ class Returns:
     """NaN unless the security has a row on that session and on the one before."""
     is_raw: NDArray[np.bool_]
     """Whether each return comes from closes that were not adjusted for splits and dividends."""
-    first: int
-    last: int
-    """`first` and `last` are the sessions of the security's first and last price."""
+    is_priced: NDArray[np.bool_]
 
     def windows(self, firsts: Ints, length: int) -> Floats:
         return np.asarray(self.values[firsts[:, None] + np.arange(length)])
@@ -53,15 +53,14 @@ def returns_of(prices: pa.Table, sessions: Sessions) -> Returns:
         row[numbers[is_session]] = prices[name].to_numpy()[is_session]
     has_row = np.isfinite(series).any(axis=0)  # a day of a halt may have a row without a price
     # A vendor's return spans several days after a gap, and too little after a row dated on a New York holiday.
-    vendors[~np.roll(has_row, 1) & (has_row.cumsum() > 1)] = np.nan
+    vendors[~np.roll(has_row, 1)] = np.nan
     vendors[(numbers[~is_session & (np.abs(prices["daily_return"].to_numpy()) > 0)] + 1) % size] = np.nan
     lacks_adjusted = np.isnan(adjusted) & np.isnan(np.roll(adjusted, 1))
     with np.errstate(all="ignore"):
         derived = np.where(lacks_adjusted, plain / np.roll(plain, 1), adjusted / np.roll(adjusted, 1)) - 1
     values = np.where(np.isnan(vendors), derived, vendors)
-    is_known, priced = np.isfinite(values), np.flatnonzero(has_row)
-    first, last = (int(priced[0]), int(priced[-1])) if len(priced) else (size, -1)
-    return Returns(np.where(is_known, values, np.nan), is_known & np.isnan(vendors) & lacks_adjusted, first, last)
+    is_known = np.isfinite(values)
+    return Returns(np.where(is_known, values, np.nan), is_known & np.isnan(vendors) & lacks_adjusted, has_row)
 
 
 def past_features(
@@ -72,7 +71,7 @@ def past_features(
     year, longest = np.abs(returns.windows(event_days - 250, 250)), max(horizons)
     days = np.isfinite(year).sum(axis=1)
     reasons = {
-        "short_history": event_days - longest <= returns.first,
+        "short_history": ~_any_within(returns.is_priced, event_days - 250, 250 - longest),
         "gap": ~returns.is_whole(event_days - longest, longest),
     }
     is_lacking = np.logical_or.reduce([np.isnan(past[n]) for n in horizons])
@@ -86,15 +85,19 @@ def past_features(
     }
 
 
-def label_reasons(returns: Returns, event_days: Ints, length: int, last_priced: int) -> list[str | None]:
-    """Why a label is NULL. `last_priced` is the last session with a price of any security."""
+def label_reasons(returns: Returns, event_days: Ints, length: int, is_priced: NDArray[np.bool_]) -> list[str | None]:
+    """Why a label is NULL. `is_priced` says for each session whether any security has a price."""
     ends = event_days + length
     reasons = {
-        "not_yet": ends > last_priced,
-        "delisted": ends > returns.last,
+        "not_yet": ~_any_within(is_priced, ends, _LONGEST_HALT + 1),
+        "delisted": ~_any_within(returns.is_priced, ends, _LONGEST_HALT + 1),
         "gap": ~returns.is_whole(event_days + 1, length),
     }
     return _first_of(reasons, np.isnan(returns.log_volatility(event_days + 1, length)))
+
+
+def _any_within(flags: NDArray[np.bool_], firsts: Ints, length: int) -> NDArray[np.bool_]:
+    return np.asarray(flags[firsts[:, None] + np.arange(length)].any(axis=1))
 
 
 def _first_of(reasons: dict[str, NDArray[np.bool_]], is_lacking: NDArray[np.bool_]) -> list[str | None]:

@@ -70,6 +70,9 @@ def catalog_with(jobs: Iterable[Job], tables: Mapping[str, Table]) -> Catalog:
     for name, inputs in reads.items():
         if unknown := next((each for each in inputs if each not in tables), None):
             raise UsageError(f"the job {name} reads {unknown}, which is no table; {suggestion(unknown, list(tables))}")
+        for each in (each for each in by_name[name].reads if each.back or each.ahead):
+            if not tables[each.name].time_column:
+                raise UsageError(f"the job {name} cannot read {each.name} back or ahead, as its rows have no dates")
     try:
         order = [name for name in TopologicalSorter(reads).static_order() if name in by_name]
     except CycleError as error:

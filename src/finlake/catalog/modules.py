@@ -141,6 +141,8 @@ def _prepared(declared: Job | Measure, code: str) -> Job:
         raise UsageError(f"{function.__name__} must take the arguments ({', '.join(arguments + named)})") from None
     if job.features and job.unit != "document":  # or a later document could change an earlier one's row
         raise UsageError(f'{function.__name__} gives columns to features, and so needs unit="document"')
+    if job.features and any(each.ahead for each in job.reads):
+        raise UsageError(f"{function.__name__} gives columns to features, and so cannot read an input ahead")
     origin = f"{function.__name__} in {inspect.getfile(inspect.unwrap(function))}"
     return replace(job, version=f"{job.version}-{code}", origin=origin)
 

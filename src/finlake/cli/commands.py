@@ -95,15 +95,21 @@ def plan(
     from finlake.catalog.discovery import catalog_of
     from finlake.runner.estimate import estimates
     from finlake.runner.planning import announced_plan
+    from finlake.runner.sizes import sizes_of
+    from finlake.store.traffic import COUNTERS
 
     with context.obj.session() as session:
         planned = announced_plan(session, catalog := catalog_of(session), tables or [])
         costs = estimates(session, planned.steps) if tokens else {}
+        sizes = sizes_of(session.store, planned.steps)
     rows = [(step.job.output.name, step.action, step.reason) for step in planned.steps]
     rows += [(name, "skip", reason) for name, reason in catalog.orphans.items() if not tables]
     output.write(
-        ["table", "action", "reason", "tokens_to_compute", "tokens_reused"],
-        [(*row, *costs.get(row[0], (None, None))) for row in rows],
+        ["table", "action", "reason", "tokens_to_compute", "tokens_reused", *COUNTERS],
+        [
+            (*row, *costs.get(row[0], (None, None)), *(getattr(sizes.get(row[0]), name, None) for name in COUNTERS))
+            for row in rows
+        ],
         form,
     )
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
     from finlake.engines.pool import Pool
+    from finlake.schemas.days import Days
     from finlake.schemas.table import Table
 
 
@@ -41,8 +42,15 @@ class Session:
 
         return self._engines.enter_context(ray_pool(self.settings.ray, self.settings.verbose))
 
-    def read(self, table: Table) -> DataFrame:
-        return self.store.read(self.spark, table)
+    def read(self, table: Table, days: Days | None = None, with_day: bool = False) -> DataFrame:
+        """All rows, or those of some days, for which only the files of those days are opened."""
+        if days is None:
+            return self.store.read(self.spark, table, self.store.data_files(table), with_day)
+        from finlake.jobs.common.days import is_on
+
+        rows = self.store.read(self.spark, table, self.store.data_files(table, days), with_day=True)
+        rows = rows.where(is_on(table, days))
+        return rows if with_day or table.time else rows.drop(table.time_column)
 
     def close(self) -> None:
         for name in ("spark", "pool"):

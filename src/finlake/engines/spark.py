@@ -38,7 +38,8 @@ LOOPBACK = "127.0.0.1"
 
 _EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 _PY_FILES = "spark.submit.pyFiles"
-_FORCED_OPTIONS = {"spark.sql.session.timeZone": "UTC", "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS"}
+_TIMESTAMPS = "spark.sql.parquet.outputTimestampType"
+_FORCED_OPTIONS = {"spark.sql.session.timeZone": "UTC", _TIMESTAMPS: "TIMESTAMP_MICROS"}
 """These override even the options given to spark-submit, because other values would change results."""
 _DEFAULT_OPTIONS = _FORCED_OPTIONS | {
     "spark.sql.extensions": _EXTENSION,
@@ -49,6 +50,10 @@ _DEFAULT_OPTIONS = _FORCED_OPTIONS | {
     "spark.hadoop.parquet.block.size": str(32 << 20),
     # Each broadcast, however small, holds a page of the driver's heap until garbage collection. The default is 64m.
     "spark.buffer.pageSize": "2m",
+    # Or PySpark looks through the Python stack, and calls the JVM thrice more, for each column that a job names.
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+    # Spark would list more than 32 files in a job of up to 10,000 tasks.
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "64",
 }
 _WITHOUT_UI = {
     "spark.ui.enabled": "false",
@@ -76,6 +81,8 @@ def spark_session(
                 raise FinlakeError(
                     f"the running Spark session lacks Delta; start it with {DELTA_PACKAGE}, or let finlake start one"
                 )
+            stack.callback(_put_back, session, _TIMESTAMPS, session.conf.get(_TIMESTAMPS))
+            session.conf.set(_TIMESTAMPS, _FORCED_OPTIONS[_TIMESTAMPS])  # files with Spark's default have no statistics
         elif "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has chosen the master and the jars
             session = stack.enter_context(_submitted(options, settings, verbose))
         else:
@@ -83,6 +90,11 @@ def spark_session(
                 session = _start(stack, settings, options, verbose, with_nlp, packages_for(with_nlp, with_s3))
         _set_worker_environment(session)
         yield session
+
+
+def _put_back(session: SparkSession, option: str, value: str | None) -> None:
+    with suppress(Exception):  # its owner may have stopped the session
+        session.conf.set(option, str(value))
 
 
 def packages_for(with_nlp: bool, with_s3: bool) -> list[str]:
@@ -188,6 +200,7 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_n
             "spark.python.daemon.module": "finlake.engines.daemon",
             "spark.sql.shuffle.partitions": str(2 * cores),
             "spark.databricks.delta.snapshotPartitions": "1",
+            "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000",
             # To write this optional file, Spark replays the log after every commit.
             "spark.databricks.delta.writeChecksumFile.enabled": "false",
             # Without these two, the code that Spark generates is compiled again and again.

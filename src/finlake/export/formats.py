@@ -11,8 +11,8 @@ from pyspark.sql.types import ArrayType, BinaryType, MapType, StringType, Struct
 from finlake.errors import UsageError
 from finlake.export.rows import EXACT_TIMES, quoted
 from finlake.export.spreadsheets import FORMULA_START, as_text
+from finlake.store.commits import write_delta
 from finlake.store.paths import AnyPath, files_under, name_in, remove_files, spark_path
-from finlake.store.tables import write_delta
 
 Format = Literal["parquet", "csv", "jsonl", "delta"]
 

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
@@ -12,16 +13,21 @@ from finlake.ingest.absent import absent_copies, changed_documents, mark_renamed
 from finlake.ingest.changes import Changes, commit, decide
 from finlake.ingest.documents import CALLS
 from finlake.ingest.files import Reader, list_files, offered_copies, read_files
+from finlake.ingest.lookup import is_settled, note_settled, places_of
 from finlake.ingest.migrate import migrated
 from finlake.ingest.rejects import INGEST, LOGGED_EXAMPLES, record_rejects
-from finlake.ingest.settling import REMOVED, key_rows, same_place, table_rows, unsettled_sources
+from finlake.ingest.settling import REMOVED, key_of, key_rows, same_place, table_rows, unsettled_sources
 from finlake.ingest.tables import shared_tickers
 from finlake.ingest.versions import new_versions, unread_files, with_history, with_other_signature
 from finlake.runtime.progress import log, task
 from finlake.schemas.copies import FILES, copies_of
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS
 from finlake.schemas.sources import DOCUMENTS, REJECTS
+from finlake.schemas.table import Table
+from finlake.store import commits
+from finlake.store.data_files import DataFile
 from finlake.store.records import Record
+from finlake.store.tables import Store
 from finlake.udfs import files
 
 _NO_FACTS = ".none"
@@ -30,6 +36,24 @@ _EXAMPLES = {
     "moved": "%s of %s replaces that of %s",
     "outranked": "%s of %s gives way to other values in %s",
 }
+
+
+class _Batch(NamedTuple):
+    """The listed files whose paths lie in a range."""
+
+    size: int
+    least: str
+    greatest: str
+
+    def may_be_in(self, store: Store, table: Table) -> bool:
+        return bool(self._files(store, table))
+
+    def rows_of(self, session: Session, table: Table) -> DataFrame:
+        """At least the rows that have one of these files as their `source`."""
+        return session.store.read(session.spark, table, self._files(session.store, table))
+
+    def _files(self, store: Store, table: Table) -> list[DataFile]:
+        return [each for each in store.data_files(table) if each.may_hold("source", self.least, self.greatest)]
 
 
 def ingest(
@@ -47,18 +71,22 @@ def ingest(
         is_known = store.exists(FILES) and store.exists(copies_of(reader.table))
         with task("Listing files"):
             listing = _listing(session, absolute, reader, details_table)
-            if not (listed := listing.count()):
+            [(listed, least, greatest)] = listing.agg(F.count("*"), F.min("source"), F.max("source")).collect()
+            if not listed:
                 raise UsageError(f"there are no files in {', '.join(locations)}")
-            unread = store.stage(_unread(session, listing, reader, prune)) if is_known else listing
-            due = unread.count() if is_known else listed
+            batches = [_Batch(listed, least, greatest)]
+            if is_known:
+                listing = store.stage(_unread(session, listing, batches[0], reader, prune))
+            if is_known or listed > session.settings.run.batch_files:
+                batches = _batches(listing, session.settings.run.batch_files)
+        due = sum(each.size for each in batches)
         record.counts = counts = Counter(files=listed, skipped=listed - due)
-        batches = -(-due // session.settings.run.batch_files)
         log.info("reading %s of %s files", f"{due:,}", f"{listed:,}")
-        with task("Reading files", batches) as advance:
-            for number in range(batches):
-                batch = unread.where(F.pmod(F.xxhash64("source"), F.lit(batches)) == number)
-                counts.update(_ingest_batch(session, batch, due, reader, prune))
-                advance(1)
+        with task("Reading files", due) as advance:
+            for batch in batches:
+                with store.scratch():
+                    counts.update(_ingest_batch(session, listing, batch, reader, prune))
+                advance(batch.size)
         record.is_idle = before == list(map(store.table_version, written))
         if reader.table is COMPANIES and due:
             _warn_of_shared_tickers(session)
@@ -74,24 +102,46 @@ def _listing(session: Session, locations: Sequence[str], reader: Reader, details
     return session.store.stage(listing.where(~is_other))
 
 
-def _unread(session: Session, listing: DataFrame, reader: Reader, prune: bool) -> DataFrame:
+def _batches(listing: DataFrame, size: int) -> list[_Batch]:
+    """In order of path, which in a folder for each year is also that of time."""
+    number = F.floor((F.row_number().over(Window.orderBy("source")) - 1) / size).alias("number")
+    totals = listing.select("source", number).groupBy("number").agg(F.count("*"), F.min("source"), F.max("source"))
+    return [_Batch(*row[1:]) for row in sorted(totals.collect())]
+
+
+def _unread(session: Session, listing: DataFrame, sources: _Batch, reader: Reader, prune: bool) -> DataFrame:
     """The files to read: new and changed ones, those with rejects, and those whose last ingest did not finish."""
-    table, is_own = reader.table, F.col("command") == reader.command
-    copies = session.read(copies_of(table))
-    retries = session.read(REJECTS).where(F.col("stage") == _stage(reader)).select("source")
-    retries = retries.union(unsettled_sources(table, session.read(table), copies))
+    store, table, is_own = session.store, reader.table, F.col("command") == reader.command
+    retries = sources.rows_of(session, REJECTS).where(F.col("stage") == _stage(reader)).select("source")
+    if not is_settled(store, table):
+        unsettled = store.stage(unsettled_sources(table, session.read(table), session.read(copies_of(table))))
+        retries = retries.union(unsettled)
+        if unsettled.isEmpty() and _has_copy_of_each_row(session, table):
+            note_settled(store, table)
     if prune:  # a file may be unchanged since an ingest that kept the rows it had lost
+        copies = sources.rows_of(session, copies_of(table))
         retries = retries.union(with_other_signature(copies.where(is_own), listing).select("source"))
-    return unread_files(listing, session.read(FILES).where(is_own), retries)
+    return unread_files(listing, sources.rows_of(session, FILES).where(is_own), retries)
 
 
-def _ingest_batch(session: Session, batch: DataFrame, due: int, reader: Reader, prune: bool) -> Counter[str]:
+def _has_copy_of_each_row(session: Session, table: Table) -> bool:
+    rows, copies = (session.read(each).select(key_of(table)) for each in (table, copies_of(table)))
+    return rows.join(copies, "key", "left_anti").isEmpty()
+
+
+def _ingest_batch(session: Session, unread: DataFrame, sources: _Batch, reader: Reader, prune: bool) -> Counter[str]:
     """Reads the files, compares their rows with the stored copies, and commits rejects, rows and file versions."""
     store, table, has_calls = session.store, reader.table, reader.command == CALLS
-    known, copies = (session.read(each).where(F.col("command") == reader.command) for each in (FILES, copies_of(table)))
-    is_known = store.exists(copies_of(table)) and not copies.join(batch, "source", "left_semi").isEmpty()
-    listing = with_history(batch, table, known, copies) if store.exists(copies_of(table)) else batch
-    tasks = min(due, 4 * session.spark.sparkContext.defaultParallelism)
+    batch, is_own = unread.where(F.col("source").between(*sources[1:])), F.col("command") == reader.command
+    known, copies = (sources.rows_of(session, each).where(is_own) for each in (FILES, copies_of(table)))
+    is_known = sources.may_be_in(store, copies_of(table)) and not copies.join(batch, "source", "left_semi").isEmpty()
+    alike = _with_like_names(session, batch, reader)
+    listing = (
+        with_history(batch, table, known, copies, alike)
+        if alike or is_known or sources.may_be_in(store, FILES)
+        else batch
+    )
+    tasks = min(sources.size, 4 * session.spark.sparkContext.defaultParallelism)
     read = store.stage(read_files(listing.repartition(tasks), reader))
     versions = store.stage(new_versions(read, known, store.summary(FILES).version + 1 if store.exists(FILES) else 0))
     offered = offered_copies(read)
@@ -118,11 +168,21 @@ def _ingest_batch(session: Session, batch: DataFrame, due: int, reader: Reader, 
             kept = kept.join(faulty, "source", "left_semi")
         counts["kept"] += kept.count()
     if not versions.isEmpty():  # this comes last, since a file in FILES is skipped by the next ingest
-        store.append(FILES, versions)
+        commits.append(store, FILES, versions)
     counts.update(_remarks(batch, read, changes, has_calls))
-    store.unstage(read)
-    store.unstage(changes.rows)
     return counts
+
+
+def _with_like_names(session: Session, batch: DataFrame, reader: Reader) -> DataFrame | None:
+    """Copies with details that a user gave, among them those of files that have the name of one in the batch."""
+    store, copies = session.store, copies_of(reader.table)
+    if not (given := [each for each in store.data_files(copies) if each.may_have_values("given")]):
+        return None
+    name = F.substring_index("source", "/", -1).alias("name")
+    namesakes = session.read(FILES).select("source", name).join(batch.select(name), "name", "left_semi")
+    [(least, greatest)] = namesakes.agg(F.min("source"), F.max("source")).collect()
+    files = [each for each in given if least is not None and each.may_hold("source", least, greatest)]
+    return store.read(session.spark, copies, files).where(F.col("command") == reader.command) if files else None
 
 
 def _against_earlier(
@@ -135,7 +195,8 @@ def _against_earlier(
         return offered, None, None
     successors = offered
     if table is DOCUMENTS:
-        related = store.stage(changed_documents(offered, absent, copies, session.read(DOCUMENTS)))
+        documents = store.read(session.spark, table, places_of(session, table, absent.select("key")).rows)
+        related = store.stage(changed_documents(offered, absent, copies, documents))
         cut = related.where(F.col("reject_reason").isNotNull())
         offered = offered.alias("one").join(cut.alias("other"), same_place("doc_id"), "left_anti")
         lost = offered.where("has_lost_end").alias("other")

@@ -6,6 +6,7 @@ from collections import Counter
 from finlake.errors import BadInput, FinlakeError, UsageError
 from finlake.runtime.progress import log
 from finlake.schemas.sources import LEXICONS
+from finlake.store.commits import overwrite_small
 from finlake.store.tables import Store
 from finlake.udfs import files
 from finlake.udfs.tabular.word_lists import Entry, read_word_list
@@ -51,4 +52,4 @@ def _set_words(store: Store, name: str, entries: set[Entry]) -> None:
         stored = {(row["lexicon"], row["category"], row["word"]) for row in store.read_small(LEXICONS)}
         wanted = {row for row in stored if row[0] != name} | {(name, *entry) for entry in entries}
         if wanted != stored:
-            store.overwrite_small(LEXICONS, [dict(zip(LEXICONS.names, row, strict=True)) for row in sorted(wanted)])
+            overwrite_small(store, LEXICONS, [dict(zip(LEXICONS.names, row, strict=True)) for row in sorted(wanted)])

@@ -6,6 +6,7 @@ killed is finished by the next command that writes. Reading a lake needs no migr
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from pyspark.sql import functions as F
 
@@ -15,12 +16,14 @@ from finlake.errors import FinlakeError
 from finlake.ingest.changes import commit, decide
 from finlake.ingest.format_1 import first_copies, first_versions
 from finlake.ingest.settling import key_of
+from finlake.jobs.common.days import row_date
 from finlake.runtime.progress import log, task
 from finlake.schemas.copies import FILES, PLACE, copies_of
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
-from finlake.schemas.table import FORMAT_VERSION, Table
+from finlake.schemas.table import AVAILABLE_ON, FORMAT_VERSION, Table, columns_in
 from finlake.settings.memory import remembered, save_remembered
+from finlake.store import commits
 from finlake.store.records import Record, recorded
 from finlake.store.snapshots import keep_files, snapshots
 from finlake.store.tables import Store
@@ -45,34 +48,58 @@ def migrate(session: Session) -> list[Table]:
     log.warning(
         "migrating the lake to format %s, which earlier releases cannot open. It is safe to stop this", FORMAT_VERSION
     )
-    with task("Migrating", len(due)) as advance:
+    built = (each for each in store.catalog().tables.values() if not each.filled_by and store.exists(each))
+    derived = [each for each in built if store.format_of(each) < FORMAT_VERSION]
+    with task("Migrating", len(derived) + len(due)) as advance:
         save_remembered(store, remembered(store))
         for snapshot in snapshots(store):
             keep_files(store, snapshot)
-        for table in catalog.stored:  # a derived table gets new columns from its job
-            if not table.filled_by and store.exists(table) and store.format_of(table) < FORMAT_VERSION:
-                store.mark_current(table)
+        for table in derived:  # it gets any other new columns from its job
+            _lay_out(session, table)
+            store.mark_current(table)
+            advance(1)
         for table in due:
             if changed := store.difference(table):
                 log.info("%s %s", table.name, changed)
-                store.reshape(session.spark, table)
+                commits.reshape(store, session.spark, table)
             if table in catalog.ingested and store.format_of(table) < 2:
                 _add_copies(session, table)
+            _lay_out(session, table)
             store.mark_current(table)
             advance(1)
     log.info("migrated %s", ", ".join(table.name for table in due))
     return due
 
 
+def _lay_out(session: Session, table: Table) -> None:
+    """Write the table again in order of time, as format 3 has it. Rows by document get their `available_on`."""
+    store = session.store
+    if not table.time_column or store.format_of(table) >= 3:
+        return
+    if table.time:
+        if store.data_files(table):
+            with store.scratch():
+                commits.compact(store, session.spark, table, store.data_files(table))
+        return
+    stored = replace(
+        table, columns=tuple(each for each in columns_in(store.schema(table)) if each.name != AVAILABLE_ON.name)
+    )
+    if store.difference(stored):
+        commits.reshape(store, session.spark, stored)
+    days = session.read(DOCUMENTS).groupBy("doc_id").agg(F.max(row_date(DOCUMENTS)).alias(AVAILABLE_ON.name))
+    with store.scratch():
+        commits.overwrite(store, stored, session.read(stored).join(days, "doc_id", "left"))
+
+
 def _add_copies(session: Session, table: Table) -> None:
     """Fill the table of each source file's copy of each row. Format 1 stored only the one file that a row came from."""
     store, rows = session.store, session.read(table)
     if _is_unwritten(store, copies_of(table)):
-        store.append(copies_of(table), first_copies(table, rows, store.summary(table).written_at))
+        commits.append(store, copies_of(table), first_copies(table, rows, store.summary(table).written_at))
     if table is not DOCUMENTS:
         return
     if _is_unwritten(store, FILES):
-        store.append(FILES, first_versions(rows))
+        commits.append(store, FILES, first_versions(rows))
     # A lake of format 1 could also hold a document twice, which made every run fail.
     twice = rows.groupBy("doc_id").count().where("count > 1").select(key_of(table))
     if not twice.isEmpty():

@@ -18,6 +18,7 @@ from finlake.runtime.progress import log
 from finlake.schemas.copies import FILES, PLACE, copies_of
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.schemas.table import Table
+from finlake.store import commits
 from finlake.store.records import Record
 from finlake.udfs import files
 
@@ -46,7 +47,7 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
         sources = reduce(DataFrame.union, (rows.select("source") for rows in (rejects, *matched.values())))
         if store.exists(FILES):
             versions = session.read(FILES).join(sources, "source", "left_semi")
-            store.replace(FILES, as_removed(versions), sources.distinct())
+            commits.replace(store, FILES, as_removed(versions), sources.distinct())
         record.counts = counts = Counter({DOCUMENTS.name: 0})
         for table in filter(found.get, tables):
             withdrawals = matched[table].select("key", *PLACE, F.lit(REMOVED).alias("withdrawn")).distinct()
@@ -57,7 +58,7 @@ def remove(session: Session, targets: Sequence[str]) -> Counter[str]:
         # Only the rejects of ingests are deleted here. The next run deletes those of jobs, along with their rows.
         unread = rejects.where(F.col("stage").startswith(INGEST)).select("source", "stage", "reason")
         if not unread.isEmpty():
-            store.replace(REJECTS, store.empty(session.spark, REJECTS), unread)
+            commits.replace(store, REJECTS, store.empty(session.spark, REJECTS), unread)
     return counts
 
 

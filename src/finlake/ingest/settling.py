@@ -73,7 +73,7 @@ def settled(
 ) -> DataFrame:
     """The copies of these keys that need one of the `STEPS`, or have a `verdict` to report to the user, or both.
 
-    `keys` is None if the table does not exist yet. `withdrawals` name stored copies to delete. `hidden` has the keys of
+    `keys` is None if the lake has none of them. `withdrawals` name stored copies to delete. `hidden` has the keys of
     duplicate calls, which get no row; if such a call's file is a prefix of another file, `cut_from` names that file.
     """
     table, parts = lake.table, []

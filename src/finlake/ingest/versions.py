@@ -23,8 +23,13 @@ def unread_files(listing: DataFrame, versions: DataFrame, retries: DataFrame) ->
     return with_other_signature(listing, _latest(versions).join(retries, "source", "left_anti"))
 
 
-def with_history(listing: DataFrame, table: Table, versions: DataFrame, copies: DataFrame) -> DataFrame:
-    """Adds each file's recent `versions`, and as `known` the details of its stored rows that a reader may reuse."""
+def with_history(
+    listing: DataFrame, table: Table, versions: DataFrame, copies: DataFrame, others: DataFrame | None
+) -> DataFrame:
+    """Adds each file's recent `versions`, and as `known` the details of its stored rows that a reader may reuse.
+
+    `others` are copies from files that the listed ones may have been before they were moved.
+    """
     earlier = versions.join(listing, "source", "left_semi")
     newest = F.row_number().over(Window.partitionBy("source", "member").orderBy(F.desc("read_no")))
     recent = earlier.withColumn("rank", newest).where(F.col("rank") <= _RECENT_VERSIONS)
@@ -38,7 +43,7 @@ def with_history(listing: DataFrame, table: Table, versions: DataFrame, copies: 
     own = copies.join(listing, "source", "left_semi").where(is_reusable).withColumn("is_own", F.lit(True))
     # A stored file with the same name and size may be the listed file before it was moved.
     name_and_size = F.struct(F.substring_index("source", "/", -1).alias("name"), "stored_bytes").alias("likeness")
-    alike = copies.where(F.col("given").isNotNull()).select(name_and_size, *facts).distinct()
+    alike = (others or copies.limit(0)).where(F.col("given").isNotNull()).select(name_and_size, *facts).distinct()
     alike = alike.join(listing.select("source", name_and_size), "likeness", "inner").withColumn("is_own", F.lit(False))
     fields = F.struct(*(name for name in alike.columns if name not in ("likeness", "source"))).alias("each")
     known = own.select("source", *facts, "is_own").select("source", fields).union(alike.select("source", fields))

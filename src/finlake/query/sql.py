@@ -11,7 +11,7 @@ import duckdb
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
-from finlake.schemas.table import DataType, Table
+from finlake.schemas.table import AVAILABLE_ON, DataType, Table
 from finlake.store.pinned import PinnedStore
 from finlake.store.tables import Store
 
@@ -46,9 +46,10 @@ def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb
         files = store.files(table) if store.exists(table) else []
         paths = ", ".join("'" + path.replace("'", "''") + "'" for path in files)
         # The files may be older than some of the declared columns, or hold narrower types.
-        nothing = f"SELECT {', '.join(f'NULL AS {_quoted(name)}' for name in table.names)} WHERE false"
+        columns = table.stored_columns if _shows_day(store, table, query) else table.columns
+        nothing = f"SELECT {', '.join(f'NULL AS {_quoted(each.name)}' for each in columns)} WHERE false"
         stored = f"FROM read_parquet([{paths}], hive_partitioning = false, union_by_name = true) UNION ALL BY NAME "
-        typed = (f"{_quoted(each.name)}::{_duckdb_type(each.type)} AS {_quoted(each.name)}" for each in table.columns)
+        typed = (f"{_quoted(each.name)}::{_duckdb_type(each.type)} AS {_quoted(each.name)}" for each in columns)
         origin = stored + nothing if paths else nothing
         connection.execute(f"CREATE VIEW {_quoted(table.name)} AS SELECT {', '.join(typed)} FROM ({origin})")
     return connection
@@ -78,13 +79,19 @@ def spark_query(spark: "SparkSession", store: Store, query: str) -> "DataFrame":
     from pyspark.errors import PySparkException
 
     for table in _tables_to_open(store, query):
-        rows = store.read(spark, table, through_log=True)  # on plain Parquet, DELETE gives an internal error
+        # On plain Parquet, DELETE gives an internal error.
+        rows = store.read(spark, table, with_day=_shows_day(store, table, query), through_log=True)
         # The union makes the view read-only. Delta would apply a DELETE or UPDATE on a plain view to its table.
         rows.union(rows.limit(0)).createOrReplaceTempView(f"`{table.name}`")
     try:
         return spark.sql(query)
     except PySparkException as error:
         raise query_failure(store, query, str(error).split(";\n")[0].strip()) from error
+
+
+def _shows_day(store: Store, table: Table, query: str) -> bool:
+    """Only a query that names `available_on` has it, or `SELECT *` from a join would give that column twice."""
+    return AVAILABLE_ON.name in query.lower() and store.has_day(table)
 
 
 def _tables_to_open(store: Store, query: str) -> list[Table]:

@@ -1,5 +1,13 @@
-"""A model's results, kept in the lake under each text's hash so that no text is computed twice."""
+"""A model's results, kept in the lake under each text's hash so that no text is computed twice.
 
+A model's folder has a *shelf* for each year, with the results for the texts of that year's documents, and one for the
+undated. Most repeated text was filed within a year before, so a batch looks only some months back. What it finds on an
+earlier shelf it copies to its own, where the next year will look. Ray writes to the shelf `new`. Files outside any
+shelf, such as those of format 1, are of no known year, and are read only when a table is built as a whole.
+"""
+
+import uuid
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
 
 from pyspark.sql import DataFrame
@@ -7,7 +15,8 @@ from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.models.model import Model
-from finlake.store.paths import AnyPath, spark_path
+from finlake.schemas.days import UNDATED, Days, date_of, widened
+from finlake.store.paths import AnyPath, Entry, files_under, move_file, spark_path
 from finlake.udfs.document import digest
 
 VERSION = 1
@@ -16,6 +25,9 @@ VERSION = 1
 KEY = ["text_hash", "word_start", "word_end"]
 """The span is (0, 0) for a result of the whole text."""
 
+NEW, UNDATED_SHELF = "new", "undated"
+_DAYS_BACK = 457
+"""15 months, so that an annual report finds the one before."""
 _BITMAP_SLOTS = 1 << 21
 """Each slot has 64 bits. With the 4 million sentences of 2,000 filings, 3% of other texts are false positives."""
 _SHARED_COLUMNS = "text_hash binary, word_start int, word_end int, tokens long"
@@ -41,32 +53,62 @@ def keyed(rows: DataFrame) -> DataFrame:
     return rows.withColumns({"text_hash": F.unhex(F.substring(F.sha2("text", 256), 1, 32)), **span})
 
 
-def stored(session: Session, model: Model, wanted: DataFrame) -> DataFrame:
-    """Read the cached results for the wanted texts, along with a few false positives.
+def files_for(session: Session, model: Model, days: Days | None, with_unshelved: bool) -> list[Entry]:
+    """The files in which documents of these days look. Without days, all."""
+    folder = folder_of(session, model)
+    if days is None:
+        return results_in(folder)
+    years = {str(each.year) for day in widened(days, _DAYS_BACK, 0) - {UNDATED} if (each := date_of(day))}
+    shelves = {NEW, UNDATED_SHELF, *years}
+    if with_unshelved:
+        return [each for each in results_in(folder) if each.path.parent == folder or each.path.parent.name in shelves]
+    return [each for name in sorted(shelves) for each in results_in(folder / name)]
 
-    The cache grows with the corpus, so a bitmap of bounded size filters it before any join can shuffle its vectors.
-    A key may repeat: an actor that outlives a killed run can finish a shard that the next run does too.
+
+def results_in(folder: AnyPath) -> list[Entry]:
+    return [each for each in files_under(folder) if each.path.suffix == ".parquet"]
+
+
+def stored(session: Session, files: Sequence[Entry], wanted: DataFrame) -> DataFrame:
+    """Read the cached results for the wanted texts, each with its `shelf`, along with a few false positives.
+
+    A bitmap of bounded size filters the files before any join can shuffle their vectors. A key may repeat.
     """
     slot = F.pmod(F.xxhash64("text_hash"), F.lit(_BITMAP_SLOTS)).alias("slot")
     bit = F.expr("shiftleft(1L, int(shiftrightunsigned(xxhash64(text_hash), 58)))")
     bitmap = wanted.groupBy(slot).agg(F.bit_or(bit).alias("bits"))
-    results = read_results(session, folder_of(session, model), "vector array<float>")
+    session.store.traffic.count(session.store.cache.name, "read", (each.size for each in files))
+    results = read_results(session, files, "vector array<float>")
+    results = results.withColumn("shelf", F.expr("split_part(_metadata.file_path, '/', -2)") if files else F.lit(NEW))
     candidates = results.select("*", slot).join(F.broadcast(bitmap), "slot", "inner")
-    return candidates.where(bit.bitwiseAND(F.col("bits")) != 0).select(*results.columns)
+    return candidates.where(bit.bitwiseAND(F.col("bits")) != 0).select(*KEY, "tokens", "vector", "shelf")
 
 
-def read_results(session: Session, folder: AnyPath, columns: str) -> DataFrame:
+def read_results(session: Session, files: Sequence[Entry], columns: str) -> DataFrame:
     schema = f"{_SHARED_COLUMNS}, {columns}"
-    if not folder.exists():
+    if not files:
         return session.spark.createDataFrame([], schema).limit(0)  # so that no task is run for it
-    return session.spark.read.schema(schema).parquet(spark_path(folder))
+    return session.spark.read.schema(schema).parquet(*(spark_path(each.path) for each in files))
 
 
-def missing(session: Session, model: Model, wanted: DataFrame) -> DataFrame:
-    """Return each distinct text that has no cached result, with the `spans` that are missing."""
-    lacking = wanted.join(stored(session, model, wanted).select(*KEY), KEY, "left_anti")
+def missing(wanted: DataFrame, found: DataFrame) -> DataFrame:
+    """Return each distinct text that has no result, with the `spans` that are missing."""
+    lacking = wanted.join(found.select(*KEY), KEY, "left_anti")
     spans = F.array_sort(F.collect_set(F.struct(*KEY[1:])))
     return lacking.groupBy("text_hash").agg(F.first("text").alias("text"), spans.alias("spans"))
+
+
+def shelve(session: Session, model: Model, wanted: DataFrame, known: DataFrame) -> None:
+    """Put each `known` result on the shelves on which it is wanted, unless it is there already."""
+    store, draft = session.store, session.store.staging_folder()
+    lacking = wanted.select(*KEY, "shelf").join(known.select(*KEY, "shelf"), [*KEY, "shelf"], "left_anti")
+    rows = known.drop("shelf").join(lacking, KEY, "inner").dropDuplicates([*KEY, "shelf"])
+    rows.hint("rebalance", "shelf").write.partitionBy("shelf").parquet(spark_path(draft), compression="none")
+    with store.lock.guarding():
+        for each in (written := results_in(draft)):
+            shelf = each.path.parent.name.partition("=")[2]
+            move_file(each.path, folder_of(session, model) / shelf / f"{uuid.uuid4().hex}.parquet")
+    store.traffic.count(store.cache.name, "written", (each.size for each in written))
 
 
 def tokens_of(wanted: DataFrame, results: DataFrame) -> int:

@@ -9,6 +9,8 @@ from finlake.errors import FinlakeError
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.table import Table
 
+_EXACT_TIMES = {"timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"}
+
 
 class Checked(NamedTuple):
     good: int
@@ -34,14 +36,14 @@ def check(table: Table, rows: DataFrame, with_checksum: bool = False) -> Checked
     return Checked(good, bad, str(total))
 
 
-def changed_documents(table: Table, stored: DataFrame, rows: DataFrame) -> DataFrame:
-    """Return each `doc_id` whose new rows differ from its stored rows, with `is_stored` if it has stored rows."""
+def changed_documents(table: Table, owner: list[str], stored: DataFrame, rows: DataFrame) -> DataFrame:
+    """Each value of the `owner` columns whose rows differ, with its number of new `rows` and whether it `is_stored`."""
     old, new = (
-        each.select("doc_id", F.lit(each is stored).alias("is_stored"), (_hash(table.names) * sign).alias("hash"))
+        each.select(*owner, F.lit(sign).alias("sign"), (_hash(table.names, _EXACT_TIMES) * sign).alias("hash"))
         for each, sign in ((stored, -1), (rows, 1))
     )
-    both = old.union(new).groupBy("doc_id").agg(F.bool_or("is_stored").alias("is_stored"), F.sum("hash").alias("gap"))
-    return both.where(F.col("gap") != 0).drop("gap")
+    counts = (F.min("sign") < 0).alias("is_stored"), F.count_if(F.col("sign") > 0).alias("rows")
+    return old.union(new).groupBy(*owner).agg(*counts, F.sum("hash").alias("gap")).where("gap != 0").drop("gap")
 
 
 def checksum(rows: DataFrame) -> str | None:
@@ -50,6 +52,6 @@ def checksum(rows: DataFrame) -> str | None:
     return None if total is None else str(total)
 
 
-def _hash(names: list[str]) -> Column:
+def _hash(names: list[str], options: dict[str, str] | None = None) -> Column:
     """Hash these columns of a row as JSON, since Spark cannot hash maps and would skip NULLs."""
-    return F.xxhash64(F.to_json(F.struct(*names))).cast("decimal(38)")
+    return F.xxhash64(F.to_json(F.struct(*names), options)).cast("decimal(38)")

@@ -28,7 +28,7 @@ class Choices:
 
 
 def choices_of(job: Job, settings: Settings) -> Choices:
-    values = {key: _value(settings, key) for name in job.settings for key in _keys_under(name)}
+    values = {key: setting(settings, key) for name in job.settings for key in _keys_under(name)}
     values |= {key: _contents(key, values[key]) for key in PATH_SETTINGS if values.get(key)}
     models = {name: _model_of(settings, name) for name in in_use(job.models, settings)}
     described = {
@@ -49,7 +49,7 @@ def in_use(declared: Sequence[Use | str], settings: Settings) -> list[str]:
 def holds(condition: str, settings: Settings) -> bool:
     """`jobs/job.py` says how a condition is written. An empty one always holds."""
     key, _, wanted = condition.partition("=")
-    value = _value(settings, key) if key else True
+    value = setting(settings, key) if key else True
     return wanted in (value if isinstance(value, tuple) else [value]) if wanted else bool(value)
 
 
@@ -58,7 +58,7 @@ def _model_of(settings: Settings, section: str) -> Model:
     sections = [key.removesuffix(".model") for key in setting_fields() if key.endswith(".model")]
     if section not in sections:
         raise UsageError(f"{section} is no section of the settings that names a model; those are {', '.join(sections)}")
-    chosen = _value(settings, section)
+    chosen = setting(settings, section)
     named = chosen.model, chosen.revision, chosen.precision
     match chosen.role:
         case "classes":
@@ -73,7 +73,7 @@ def _model_of(settings: Settings, section: str) -> Model:
     return encoder(*named, f"{section}.model")
 
 
-def _value(settings: Settings, key: str) -> Any:
+def setting(settings: Settings, key: str) -> Any:
     return reduce(getattr, key.split("."), settings)
 
 

@@ -14,18 +14,21 @@ from finlake.engines.session import Session
 from finlake.models.model import Model
 from finlake.models.tokens import Tokenizer
 from finlake.runner import cache
+from finlake.runner.backlog import days_of, due_documents, new_changes, tidied
 from finlake.runner.checks import is_not_rejected
-from finlake.runner.ledger import due_documents
 from finlake.runner.planner import Step
 from finlake.runtime.progress import task
 from finlake.schemas.columns import DOC_ID
 from finlake.schemas.table import Table
+from finlake.store.changes import Change
 from finlake.store.state import load_state
 
 
 @dataclass
 class Estimate:
     session: Session
+    days: set[int] | None = None
+    """Those of the documents that are due. None if all are."""
     computed: int = 0
     reused: int = 0
     is_used: bool = False
@@ -34,7 +37,8 @@ class Estimate:
         from finlake.models.loading import load_tokenizer, on_disk
 
         wanted, self.is_used = cache.keyed(rows), True
-        stored = cache.stored(self.session, model, wanted)
+        files = cache.files_for(self.session, model, self.days, with_unshelved=self.days is None)
+        stored = cache.stored(self.session, files, wanted)
         lacking = wanted.join(stored.select(*cache.KEY), cache.KEY, "left_anti")
         texts = lacking.groupBy("text_hash").agg(F.first("text").alias("text"), F.count("*").alias("uses"))
         costs = texts.mapInArrow(partial(_costs, load_tokenizer(on_disk(model))), "once long, each long")
@@ -68,18 +72,16 @@ def estimates(session: Session, steps: Sequence[Step]) -> dict[str, tuple[int, i
 
 def _estimate(session: Session, step: Step, due: dict[str, Step]) -> Estimate:
     """Inputs that are behind, such as the sentences of new documents, are worked out on the way and not kept."""
-    estimate, output = Estimate(session), step.job.output
-    doc_ids = None
-    if step.job.unit != "table":
-        previous = load_state(session.store, output)
-        doc_ids = due_documents(session, step.job, step.recipe, previous).localCheckpoint(False)
+    backlog, output = _backlog(session, step, due), step.job.output
+    estimate = Estimate(session, days := None if backlog is None else days_of(backlog))
+    doc_ids = None if backlog is None or days is None else due_documents(session, backlog, days).localCheckpoint(False)
 
     @memoized
     def rows_of(table: Table) -> DataFrame:
         if table.name in due:
             rows = due[table.name].build(session, rows_of, Estimate(session).apply, lambda trainer, rows: None)
             return rows.where(is_not_rejected(rows)).select(*table.names).localCheckpoint(False)
-        rows = session.read(table)
+        rows = session.read(table, days if table.is_by_document else None)
         return rows.join(doc_ids, "doc_id", "left_semi") if doc_ids is not None and DOC_ID.name in table.names else rows
 
     def stop(trainer: object, rows: DataFrame) -> None:
@@ -88,6 +90,20 @@ def _estimate(session: Session, step: Step, due: dict[str, Step]) -> Estimate:
     with task(f"Counting tokens for {output.name}"), suppress(_AwaitsFit):
         step.build(session, rows_of, estimate.apply, stop)
     return estimate
+
+
+def _backlog(session: Session, step: Step, due: dict[str, Step]) -> list[Change] | None:
+    """The documents that the job and those before it have to catch up on, their reach aside. None for all."""
+    store, table = session.store, step.job.output
+    state = load_state(store, table) if store.exists(table) else None
+    if (changes := new_changes(store, step, state)) is None or state is None:
+        return None
+    found = [*state.backlog, *(each for name in changes if step.tables[name].is_by_document for each in changes[name])]
+    for name in step.versions.keys() & due.keys():
+        if (earlier := _backlog(session, due[name], due)) is None:
+            return None
+        found += earlier
+    return tidied(store, step, found)
 
 
 def _costs(tokenizer: Tokenizer, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -2,16 +2,20 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
+from finlake.jobs.job import ApplyModel
 from finlake.models.model import Model
 from finlake.runner import cache
+from finlake.runner.batches import Batch
+from finlake.runner.storing import days_of_documents
 from finlake.runtime.progress import log, task
-from finlake.store.paths import AnyPath, files_under, spark_path
+from finlake.store.paths import AnyPath, Entry, files_under, move_file, spark_path
 
 _CPU_SHARD_CHARS, _GPU_SHARD_CHARS, _MIN_SHARD_CHARS = 200_000, 8_000_000, 20_000
 _CHARS_PER_SPAN = 400
@@ -27,19 +31,62 @@ class Inference:
     reused: int = 0
     seconds: float = 0
 
-    def apply(self, model: Model, rows: DataFrame) -> DataFrame:
-        session, wanted = self.session, self.session.store.stage(cache.keyed(rows))
-        faults, before = session.store.staging_folder(), self.computed
-        self._compute(model, session.store.stage(cache.missing(session, model, wanted)), faults)
-        failed = cache.read_results(session, faults, "fault string")
-        known = cache.stored(session, model, wanted).unionByName(failed, allowMissingColumns=True)
+    @property
+    def rate(self) -> int | None:
+        return round(self.computed / self.seconds) if self.seconds else None
+
+    def for_batch(self, batch: Batch | None, with_unshelved: bool) -> ApplyModel:
+        return partial(self._apply, batch, with_unshelved)
+
+    def _apply(self, batch: Batch | None, with_unshelved: bool, model: Model, rows: DataFrame) -> DataFrame:
+        session, store, folder = self.session, self.session.store, cache.folder_of(self.session, model)
+        wanted = store.stage(self._with_shelf(cache.keyed(rows), batch))
+        files = cache.files_for(session, model, batch and batch.days, with_unshelved)
+        earlier = store.stage(cache.stored(session, files, wanted)) if files else cache.stored(session, [], wanted)
+        faults, before = store.staging_folder(), self.computed
+        self._compute(model, store.stage(cache.missing(wanted, earlier)), faults)
+        new = [each for each in cache.results_in(folder / cache.NEW) if each not in files]
+        known = earlier.unionByName(self._results(new)) if new else earlier
+        cache.shelve(session, model, wanted, known)
+        # The job reads the new results yet. What a killed run left may be of use to another batch or job.
+        used = store.staging_folder()
+        with store.lock.guarding():
+            for each in cache.results_in(folder / cache.NEW):
+                move_file(each.path, (used if each in new else folder) / each.path.name)
+        known = earlier.unionByName(self._results(cache.results_in(used))) if new else earlier
+        failed = cache.read_results(session, cache.results_in(faults), "fault string")
+        known = known.unionByName(failed, allowMissingColumns=True)
         self.reused += max(0, cache.tokens_of(wanted, known) - (self.computed - before))
         found = known.join(wanted, cache.KEY, "left_semi").groupBy(*cache.KEY)
         results = found.agg(F.min("vector").alias("vector"), F.min("fault").alias("fault"))
         # Fail on a row with neither a vector nor a fault, which the job would otherwise mistake for a result.
         lost = F.when(F.col("vector").isNull() & F.col("fault").isNull(), F.raise_error("a model's result is lost"))
         joined = wanted.join(results, cache.KEY, "left")
-        return joined.select(*rows.columns, "vector", F.coalesce("fault", lost).alias("fault"))
+        return joined.select(
+            *(F.col(name if name == "text" else f"row.`{name}`") for name in rows.columns),
+            "vector",
+            F.coalesce("fault", lost).alias("fault"),
+        )
+
+    def _results(self, files: list[Entry]) -> DataFrame:
+        return cache.read_results(self.session, files, "vector array<float>").withColumn("shelf", F.lit(cache.NEW))
+
+    def _with_shelf(self, rows: DataFrame, batch: Batch | None) -> DataFrame:
+        """The shelf of each row's document. The job's own columns are kept apart, as one may have any name."""
+        own = rows.select(
+            *cache.KEY,
+            "text",
+            F.struct(*(rows[name] for name in rows.columns if name not in ("text", "text_hash"))).alias("row"),
+        )
+        if "doc_id" not in rows.columns:
+            return own.withColumn("shelf", F.lit(cache.UNDATED_SHELF))
+        days = days_of_documents(self.session, batch)
+        dated = own.join(
+            F.broadcast(days) if batch else days, F.col("row.doc_id").cast("string") == F.col("doc_id"), "left"
+        )
+        return dated.select(
+            *own.columns, F.coalesce(F.year("available_on").cast("string"), F.lit(cache.UNDATED_SHELF)).alias("shelf")
+        )
 
     def _compute(self, model: Model, new: DataFrame, faults: AnyPath) -> None:
         weight = F.length("text") + (F.size("spans") * _CHARS_PER_SPAN if model.pooling == "words" else F.lit(1))
@@ -47,7 +94,7 @@ class Inference:
         if not count:
             return
         session, pool = self.session, self.session.pool
-        folder, results = session.store.staging_folder(), cache.folder_of(session, model)
+        folder, results = session.store.staging_folder(), cache.folder_of(session, model) / cache.NEW
         default = _GPU_SHARD_CHARS if "num_gpus" in pool.resources else _CPU_SHARD_CHARS
         shard_size = min(session.settings.ray.shard_characters or default, max(_MIN_SHARD_CHARS, size // pool.size))
         shard = F.pmod(F.xxhash64("text_hash"), F.lit(-(-size // shard_size)))

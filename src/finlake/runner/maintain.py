@@ -15,6 +15,9 @@ from finlake.runtime.progress import task
 from finlake.schemas.settings import LEAST_KEEP_DAYS
 from finlake.schemas.table import Table
 from finlake.settings.memory import recall, save_remembered
+from finlake.store import commits
+from finlake.store.changes import drop_listing
+from finlake.store.layout import FILE_BYTES, SMALL_BYTES, untidy_files
 from finlake.store.paths import (
     AnyPath,
     Entry,
@@ -34,7 +37,6 @@ from finlake.store.tables import Store
 
 _KEEP_DAYS_KEY = "maintain.keep_days"
 _UNUSED_MARKER = ".retired"
-_SMALL_BYTES, _COMPACTED_BYTES = 32 << 20, 256 << 20
 _MIN_LOG_RETENTION = timedelta(days=30)
 """A table's history is kept this long even if its files are not, as Delta would keep it."""
 
@@ -100,6 +102,10 @@ def _delete(store: Store, tables: list[Table], keep: timedelta, is_dry_run: bool
         # The summary goes first, so that a half-deleted model is not mistaken for a complete one.
         delete("_models", [each for each in entries if each.path.name == MODEL_SUMMARY])
         delete("_models", [each for each in entries if each.path.name != MODEL_SUMMARY])
+    for name, entries in _by_folder(store.listings, files_under(store.listings)).items() if not is_dry_run else ():
+        if max(each.modified for each in entries) < min(since, now - _MIN_LOG_RETENTION):
+            with store.lock.guarding():  # a job that still needs it computes its days as a whole instead
+                drop_listing(store, name)
     cached = files_under(store.cache)
     tidied["_cache"] = Tidied("_cache", *[sum(each.path.suffix == ".parquet" for each in cached)] * 2)
     delete("_cache", [each for each in cached if each.path.name.startswith(".") and each.modified < since])
@@ -109,18 +115,21 @@ def _delete(store: Store, tables: list[Table], keep: timedelta, is_dry_run: bool
 def _compact(session: Session, tidied: dict[str, Tidied], tables: list[Table], is_dry_run: bool) -> dict[str, Tidied]:
     store, cached = session.store, files_under(session.store.cache)
     for table in tables:
-        current = store.file_names(table)
-        small = [each for name, each in _files_of(store, table).items() if name in current and each.size < _SMALL_BYTES]
-        if len(small) > 1 and is_dry_run:
-            tidied[table.name].files_after -= len(small) - _compacted_count(small)
-        elif len(small) > 1:
-            store.compact(session.spark, table, _SMALL_BYTES, _COMPACTED_BYTES)
+        untidy, count = untidy_files(table, store.data_files(table))
+        if untidy and is_dry_run:
+            tidied[table.name].files_after -= len(untidy) - count
+        elif untidy:
+            with store.scratch():
+                commits.compact(store, session.spark, table, untidy)
             tidied[table.name].files_after = len(store.files(table))
-    for folder, small in _by_folder(store.cache, [each for each in cached if each.path.suffix == ".parquet"]).items():
-        if len(small := [each for each in small if each.size < _SMALL_BYTES]) > 1:
+    shelves = defaultdict(list)
+    for entry in (each for each in cached if each.path.suffix == ".parquet" and each.size < SMALL_BYTES):
+        shelves[entry.path.parent].append(entry)
+    for folder, small in shelves.items():
+        if len(small) > 1:
             tidied["_cache"].files_after -= len(small) - _compacted_count(small)
             if not is_dry_run:
-                _compact_cache(session, store.cache / folder, small)
+                _compact_cache(session, folder, small)
     return tidied
 
 
@@ -172,7 +181,7 @@ def _unused_models(
 
 
 def _compact_cache(session: Session, folder: AnyPath, small: list[Entry]) -> None:
-    """Compact one model's cached results. Being killed midway leaves duplicates, which the cache tolerates."""
+    """Compact one shelf of a model's cached results. Being killed midway leaves duplicates, which the cache tolerates."""
     draft = session.store.staging_folder()
     rows = session.spark.read.parquet(*(spark_path(each.path) for each in small))
     rows.coalesce(_compacted_count(small)).write.parquet(spark_path(draft), compression="none")
@@ -185,7 +194,7 @@ def _compact_cache(session: Session, folder: AnyPath, small: list[Entry]) -> Non
 
 
 def _compacted_count(small: list[Entry]) -> int:
-    return sum(each.size for each in small) // _COMPACTED_BYTES + 1
+    return sum(each.size for each in small) // FILE_BYTES + 1
 
 
 def _by_folder(parent: AnyPath, entries: list[Entry]) -> dict[str, list[Entry]]:

@@ -13,11 +13,11 @@ from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.jobs.common.fitting import Fit
 from finlake.jobs.job import ApplyModel, Context, Input, Job
-from finlake.runner.choices import Choices, choices_of, holds
+from finlake.runner.choices import Choices, choices_of, holds, in_use
+from finlake.runner.reach import Reach, reaches_of
 from finlake.runner.wanted import Wanted
 from finlake.schemas.evolution import shape
 from finlake.schemas.settings import Settings
-from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.store.state import load_state
 from finlake.store.tables import Store
@@ -34,17 +34,30 @@ class Step:
     versions: dict[str, str | None] = field(default_factory=dict)
     """The table version of each input that the job is given. None for one that the lake lacks."""
     recipe: str = ""
-    """A hash of all that decides a document's rows, apart from the document itself."""
+    """A hash of all that decides the table's rows, apart from the rows of its inputs."""
     choices_hash: str = ""
     """A hash of the part of that which the settings decide."""
     frozen: frozenset[str] = frozenset()
     """The inputs that cannot be updated, as their job is missing or skipped."""
+    reaches: Mapping[str, Reach] = field(default_factory=dict)
+
+    @property
+    def runs_alone(self) -> bool:
+        """Whether the job may use Ray, whose actors serve one job at a time."""
+        return bool(self.job.unit == "table" or self.job.on_request or (self.choices and self.choices.models))
 
     @property
     def is_due(self) -> bool:
         return self.action in ("build", "update")
 
-    def build(self, session: Session, rows_of: Callable[[Table], DataFrame], apply: ApplyModel, fit: Fit) -> DataFrame:
+    def build(
+        self,
+        session: Session,
+        rows_of: Callable[[Table], DataFrame],
+        apply: ApplyModel,
+        fit: Fit,
+        due: DataFrame | None = None,
+    ) -> DataFrame:
         assert self.choices, "a step that is skipped is never built"
         spark, store = session.spark, session.store
         tables = {each.name: self.tables[each.name] for each in self.job.reads}
@@ -52,7 +65,7 @@ class Step:
             name: rows_of(each) if name in self.versions else store.empty(spark, each) for name, each in tables.items()
         }
         present = frozenset(name for name, version in self.versions.items() if version)
-        context = Context(spark, self.choices.settings, self.choices.models, present, store.models, apply, fit)
+        context = Context(spark, self.choices.settings, self.choices.models, present, store.models, apply, fit, due)
         return self.job.build(**inputs, context=context)
 
 
@@ -81,6 +94,14 @@ class Planner:
         wanted.add(table.name, is_frugal=True)
         return self._steps(wanted)[table.name]
 
+    def again(self, name: str, planned: dict[str, Step]) -> Step:
+        """A step of a plan under way, whose earlier steps have had their turn."""
+        wanted = Wanted(self._store, self._settings, self._catalog)
+        wanted.add(name, is_frugal=True)
+        inputs = (each for each in wanted.inputs_of(name) if each.name in wanted.names)
+        known = [each for each in inputs if each.name in planned or each.name not in self._catalog.jobs]
+        return self._step(self._catalog.jobs[name], known, planned, has_due_inputs=False)
+
     def _steps(self, wanted: Wanted) -> dict[str, Step]:
         steps: dict[str, Step] = {}
         for name in (name for name in self._catalog.jobs if name in wanted.names):
@@ -97,9 +118,11 @@ class Planner:
         table = self._catalog.tables[name]
         return None if self._store.exists(table) else f"needs {name}: run {table.filled_by}"
 
-    def _step(self, job: Job, inputs: list[Input], steps: dict[str, Step]) -> Step:
+    def _step(self, job: Job, inputs: list[Input], steps: dict[str, Step], has_due_inputs: bool = True) -> Step:
         if not holds(job.requires, self._settings):
             return Step(job, "skip", f"needs the setting {job.requires}")
+        if not self._settings.run.models and in_use(job.models, self._settings):
+            return Step(job, "skip", "needs a model, and run.models is false")
         for each in inputs:
             if each.need == "required" and (reason := self._obstacle(each.name, steps)):
                 return Step(job, "skip", reason)
@@ -109,22 +132,34 @@ class Planner:
             name for name in versions if name in steps and steps[name].action == "skip" and not versions[name]
         ]:
             del versions[name]  # as if it had not been wanted, so that the recipe is the same either way
-        # An input that follows from each document alone is summed up by its recipe, and any other by its version.
-        summaries = {
-            name: steps[name].recipe if name in steps and steps[name].job.unit == "document" else version
-            for name, version in versions.items()
-            if name != DOCUMENTS.name
-        }
+        reaches = reaches_of(job, (each for each in inputs if versions.get(each.name)), tables, self._settings)
         choices_hash = _hash(choices.described | {"inputs": sorted(versions)})
         columns = [(each.name, shape(each.type), each.nullable) for each in job.output.columns]
-        recipe = _hash([job.output.name, job.unit, job.version, job.output.key, columns, choices_hash, summaries])
-        due = {name for name in versions if name in steps and steps[name].is_due}
+        declared = [(each.name, each.back, each.ahead) for each in inputs if each.back or each.ahead]
+        recipe = _hash(
+            [
+                job.output.name,
+                job.unit,
+                job.version,
+                sorted(each for each in declared if each[0] in versions),
+                job.output.key,
+                columns,
+                choices_hash,
+            ]
+        )
+        due = {name for name in versions if has_due_inputs and name in steps and steps[name].is_due}
         frozen = frozenset(name for name in versions if not tables[name].filled_by and self._obstacle(name, steps))
-        action, reason = self._decide(job, recipe, choices_hash, versions, due)
-        return Step(job, action, reason, choices, tables, versions, recipe, choices_hash, frozen)
+        action, reason = self._decide(job, recipe, choices_hash, versions, due, frozen)
+        return Step(job, action, reason, choices, tables, versions, recipe, choices_hash, frozen, reaches)
 
     def _decide(
-        self, job: Job, recipe: str, choices_hash: str, versions: dict[str, str | None], due: set[str]
+        self,
+        job: Job,
+        recipe: str,
+        choices_hash: str,
+        versions: dict[str, str | None],
+        due: set[str],
+        frozen: frozenset[str],
     ) -> tuple[Literal["build", "update", "keep"], str]:
         if not self._store.exists(job.output):
             return "build", "not built yet"
@@ -136,9 +171,11 @@ class Planner:
         if state.recipe != recipe and state.choices not in (None, choices_hash):
             return "update", "its settings, its model or the tables that it reads changed"
         if state.recipe != recipe:
-            return "update", "its code changed, or an input's settings, model, code or rows"
+            return "update", "its code changed"
         if not state.is_complete:
             return "update", "the last run did not finish"
+        if thawed := sorted(set(state.frozen) - frozen):
+            return "update", f"{', '.join(thawed)} can be updated again"
         changed = [name for name, version in versions.items() if name in due or state.inputs.get(name) != version]
         return ("update", f"{', '.join(changed)} changed") if changed else ("keep", "up to date")
 

@@ -11,17 +11,20 @@ from finlake.engines.session import Session
 from finlake.errors import FinlakeError, own_message
 from finlake.jobs.common.arrow import spark_schema
 from finlake.jobs.job import Job
+from finlake.runner.batches import Batch
 from finlake.runner.checks import is_not_rejected
-from finlake.runner.ledger import Batch
+from finlake.runner.planner import Step
 from finlake.runtime.users_code import cause_of
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.settings import Section
+from finlake.schemas.sources import DOCUMENTS
 
 Build = Callable[[Batch | None], DataFrame]
 """Gives the job's rows for a batch of documents, or for the whole table."""
 
 
-def checked_rows(session: Session, job: Job, build: Build, batch: Batch | None) -> DataFrame:
+def checked_rows(session: Session, step: Step, build: Build, batch: Batch | None) -> DataFrame:
+    job = step.job
     try:
         rows = session.store.stage(_as_declared(job, build(batch)))
     except Exception as error:
@@ -32,7 +35,8 @@ def checked_rows(session: Session, job: Job, build: Build, batch: Batch | None) 
         advice = ". A job sees only the settings that it declares" * isinstance(getattr(error, "obj", None), Section)
         raise FinlakeError(f"{job.origin} failed{place}: {cause_of(error)}{advice}") from error
     good = rows.where(is_not_rejected(rows))
-    if batch and (strays := rows.join(batch.doc_ids, "doc_id", "left_anti").take(1)):
+    has_only_batch = job.output.is_by_document and DOCUMENTS.name not in step.reaches
+    if batch and has_only_batch and (strays := rows.join(batch.doc_ids, "doc_id", "left_anti").take(1)):
         raise FinlakeError(f"{job.origin} gave a row for the doc_id {strays[0].doc_id}, which it was not given")
     for name in (each.name for each in job.output.columns if not each.nullable and each.name != "doc_id"):
         if not good.where(F.col(name).isNull()).isEmpty():
@@ -61,7 +65,9 @@ def _failing_document(session: Session, job: Job, build: Build, batch: Batch) ->
     def fails(doc_ids: list[str]) -> bool:
         part = session.spark.createDataFrame([(each,) for each in doc_ids], "doc_id string")
         try:
-            _as_declared(job, build(replace(batch, doc_ids=part))).write.format("noop").mode("overwrite").save()
+            _as_declared(job, build(replace(batch, doc_ids=part, is_whole=False))).write.format("noop").mode(
+                "overwrite"
+            ).save()
         except Exception:
             return True
         return False

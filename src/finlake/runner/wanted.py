@@ -8,6 +8,7 @@ from finlake.jobs.job import Input, Job
 from finlake.runner.choices import holds, in_use
 from finlake.schemas.features import FEATURES
 from finlake.schemas.settings import Settings
+from finlake.schemas.sources import DOCUMENTS
 from finlake.store.tables import Store
 
 
@@ -53,9 +54,11 @@ class Wanted:
                 self.add(each.name, is_frugal=True)
 
     def inputs_of(self, name: str) -> list[Input]:
-        """Those that the table's job reads under these settings."""
-        job = self._catalog.jobs.get(name)
-        return [each for each in job.reads if holds(each.when, self._settings)] if job else []
+        """Those that the table's job reads under these settings, and `documents` if its rows take their days."""
+        if not (job := self._catalog.jobs.get(name)):
+            return []
+        reads = [each for each in job.reads if holds(each.when, self._settings)]
+        return [*reads, Input(DOCUMENTS.name)] if job.output.time_column else reads
 
     def _is_cheap(self, name: str) -> bool:
         """Whether it can be brought up to date without beginning a costly table."""

@@ -2,9 +2,11 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 30
+_BARS_LOCK = threading.Lock()
 
 log = logging.getLogger("finlake")
 
@@ -43,25 +46,29 @@ def task(label: str, total: int | None = None) -> Iterator[Callable[[int], None]
     if not sys.stderr.isatty():
         yield _line_writer(label, total)
         return
-    bars = _bars()
-    bars.start()
-    bar = bars.add_task(label, total=total)
+    with _BARS_LOCK:
+        bars = _bars()
+        bars.start()
+        bar = bars.add_task(label, total=total)
     try:
         yield lambda amount: bars.advance(bar, amount)
     finally:
-        bars.remove_task(bar)
-        if not bars.tasks:
-            bars.stop()
+        with _BARS_LOCK:
+            bars.remove_task(bar)
+            if not bars.tasks:
+                bars.stop()
 
 
 def _line_writer(label: str, total: int | None) -> Callable[[int], None]:
-    done, written = 0, time.monotonic()
+    done, started = 0, time.monotonic()
+    written = started
 
     def advance(amount: int) -> None:
         nonlocal done, written
         done += amount
-        if time.monotonic() - written > _SECONDS_BETWEEN_LINES and total and done < total:
-            log.info("%s: %s of %s", label, f"{done:,}", f"{total:,}")
+        if time.monotonic() - written > _SECONDS_BETWEEN_LINES and total and 0 < done < total:
+            left = timedelta(seconds=round((time.monotonic() - started) * (total - done) / done))
+            log.info("%s: %s of %s, about %s left", label, f"{done:,}", f"{total:,}", left)
             written = time.monotonic()
 
     return advance
@@ -78,7 +85,9 @@ def _bars() -> "Progress":
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
         console=Console(stderr=True),
+        speed_estimate_period=3600,  # a batch or a shard can take minutes
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,

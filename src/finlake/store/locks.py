@@ -85,7 +85,7 @@ class Lease:
         self._token: str | None = None
         self._etag: str | None = None
         self._renewal_lock = threading.Lock()
-        self._abort: Callable[[], None] | None = None
+        self._aborts: list[Callable[[], None]] = []
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -111,11 +111,11 @@ class Lease:
         """Wrap a write: renew the lease first, and call `abort` if the lease is lost or half expired meanwhile."""
         if self._token and not self._renew():
             raise FinlakeError(f"this process stalled, and another writer has taken over the lake {self._root}")
-        self._abort = abort
+        self._aborts.append(abort)
         try:
             yield
         finally:
-            self._abort = None
+            self._aborts.remove(abort)
 
     def _acquire(self) -> None:
         """Take the lease. If another process holds it, wait until it renews (it is alive) or the lease expires."""
@@ -138,8 +138,9 @@ class Lease:
             asked = time.monotonic()
             with suppress(Exception):  # S3 may be reachable again by the next try
                 renewed = asked if self._renew() else float("-inf")
-            if time.monotonic() - renewed > self._seconds / 2 and (abort := self._abort):
-                abort()
+            if time.monotonic() - renewed > self._seconds / 2:
+                for abort in list(self._aborts):
+                    abort()
 
     def _renew(self) -> bool:
         content = {"holder": this_process(), "token": self._token, "seconds": self._seconds, "nonce": uuid.uuid4().hex}

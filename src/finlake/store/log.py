@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 from urllib.parse import unquote
 
@@ -20,7 +20,7 @@ _VERSIONED_FILE = re.compile(r"\.?([0-9]{20})\.(.*)")
 
 
 @dataclass(frozen=True)
-class Change:
+class Commit:
     version: int
     written_at: datetime
 
@@ -30,25 +30,32 @@ class Log:
         self._entries = files_under(table_folder / "_delta_log")
         self.commits = [each for each in self._entries if _COMMIT.fullmatch(each.path.name)]
         """The commit files, oldest first."""
+        self._info = cache(_info)
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[Commit]:
         """The last two commits that changed rows, newest first. Compactions, vacuums and the like are skipped."""
-        found: dict[int, Change] = {}
+        found: dict[int, Commit] = {}
         for commit in reversed(self.commits):
-            info: dict[str, Any] = next(
-                (action["commitInfo"] for action in _actions(commit) if "commitInfo" in action), {}
-            )
+            info = self._info(commit)
             note, version = info.get("userMetadata") or "", _version(commit)
-            if info.get("operation") in _HOUSEKEEPING:
-                if not note.startswith(SAME_ROWS):
-                    continue
+            if note.startswith(SAME_ROWS):
                 version = int(note.removeprefix(SAME_ROWS))
+            elif info.get("operation") in _HOUSEKEEPING:
+                continue
             seconds = info["timestamp"] // 1000 if "timestamp" in info else commit.modified.timestamp()
-            found[version] = Change(version, datetime.fromtimestamp(seconds, UTC))
+            found[version] = Commit(version, datetime.fromtimestamp(seconds, UTC))
             if len(found) == 2:
                 break
-        return list(found.values()) or [Change(_version(self.commits[0]), self.commits[0].modified)]
+        return list(found.values()) or [Commit(_version(self.commits[0]), self.commits[0].modified)]
+
+    def notes_since(self, version: int) -> list[str] | None:
+        """The note of each later commit that changed rows. None if some of those commits are no longer in the log."""
+        later = [each for each in self.commits if _version(each) > version]
+        if len(later) != _version(self.commits[-1]) - version:
+            return None
+        infos = (each for each in map(self._info, later) if each.get("operation") not in _HOUSEKEEPING)
+        return [note for each in infos if not (note := each.get("userMetadata") or "").startswith(SAME_ROWS)]
 
     def reaches_back_to(self, time: datetime) -> bool:
         return _version(self.commits[0]) == 0 or self.commits[0].modified < time
@@ -68,6 +75,10 @@ class Log:
 
 def _version(commit: Entry) -> int:
     return int(commit.path.stem)
+
+
+def _info(commit: Entry) -> dict[str, Any]:
+    return next((action["commitInfo"] for action in _actions(commit) if "commitInfo" in action), {})
 
 
 def _actions(commit: Entry) -> Iterator[dict[str, Any]]:

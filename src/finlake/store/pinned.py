@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from finlake.errors import FinlakeError, UsageError
 from finlake.schemas.table import Table, table_from
+from finlake.store.data_files import DataFile
 from finlake.store.paths import files_under, name_in
 from finlake.store.tables import Store, Summary
 
@@ -36,6 +37,7 @@ class Pin:
     files: list[str]
     definition: dict[str, Any] | None = None
     """The table's definition, stored only for `features` and users' tables, whose columns can change later."""
+    has_day: bool = False
 
 
 class PinnedStore(Store):
@@ -73,5 +75,15 @@ class PinnedStore(Store):
             )
         return [str(folder / name) for name in names]
 
-    def read(self, spark: SparkSession, table: Table, through_log: bool = False) -> DataFrame:
-        return self.read_files(spark, table, self.files(table) if self.exists(table) else [])
+    def read(
+        self,
+        spark: SparkSession,
+        table: Table,
+        files: Sequence[DataFile] | None = None,
+        with_day: bool = False,
+        through_log: bool = False,
+    ) -> DataFrame:
+        return self.read_files(spark, table, self.files(table) if self.exists(table) else [], with_day)
+
+    def _is_migrated(self, table: Table) -> bool:
+        return self.pins[table.name].has_day

@@ -32,6 +32,8 @@ class Record:
     error: str | None = None
     counts: dict[str, int] = field(default_factory=dict)
     tables: list[dict[str, Any]] = field(default_factory=list)
+    traffic: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For each table, the files and bytes that the command read and wrote."""
     working_on: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     """The settings that affect results and differ from their defaults."""
@@ -72,6 +74,7 @@ def record_failure(store: Store, record: Record, error: BaseException) -> None:
 
 
 def save_record(store: Store, record: Record) -> None:
+    record.traffic = store.traffic.by_table()
     content = json.dumps(vars(record), indent=1).encode()
     if record.is_idle:
         remove_files([store.runs / f"{record.id}.json"])  # an ingest learns only at its end that it was idle

@@ -49,6 +49,7 @@ def _pin(store: Store, table: Table, staleness_cache: dict[str, str | None]) -> 
         fitted_models=state.models if state else [],
         files=sorted(store.file_names(table)),
         definition=None if table is built_in_tables().get(table.name) else asdict(table),
+        has_day=store.has_day(table),
     )
 
 

@@ -1,9 +1,11 @@
 """What the runner remembers of each table that it builds: one small JSON file, replaced atomically."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 
+from finlake.schemas.days import UNDATED, date_of
 from finlake.schemas.table import Table
+from finlake.store.changes import Change
 from finlake.store.paths import read_whole, write_whole
 from finlake.store.pinned import PinnedStore
 from finlake.store.tables import Store
@@ -15,19 +17,26 @@ MODEL_SUMMARY = "summary.json"
 @dataclass(frozen=True)
 class State:
     recipe: str
-    """A hash of the job's version, settings, models and inputs. When it changes, the rows are built again."""
+    """A hash of the job's version, settings and models. When it changes, all rows are computed again."""
     inputs: dict[str, str | None]
-    """The table version of each input when the run began."""
+    """The table version of each input. What changed up to then is either done or in the `backlog`."""
     output: str | None
     """The table's own version after the runner's last commit."""
-    ledger: str | None = None
-    """The folder that lists the documents that the run planned to process, in batches."""
-    batches_done: int = 0
+    backlog: list[Change] = field(default_factory=list)
+    """The days and documents that are still to be computed."""
+    done_through: str | None = None
+    """If the backlog's first day takes several batches, the greatest `doc_id` that is done."""
+    is_rebuilding: bool = False
+    """Whether the backlog began as all documents."""
+    frozen: list[str] = field(default_factory=list)
+    """The inputs that could not be updated, and so lacked the rows of new documents."""
+    provisional_days: list[int] = field(default_factory=list)
+    """The days that were computed without those rows."""
     is_pending: bool = False
     """Whether a commit was under way, so that the next batch may or may not be in the table."""
     is_complete: bool = False
     checksum: str | None = None
-    """The checksum of the rows, for a table that is built in one piece."""
+    """The checksum of the rows, for a table that is built and stored in one piece."""
     models: list[str] = field(default_factory=list)
     """The fingerprints (folder names) of the fitted models that the table was built with."""
     choices: str | None = None
@@ -41,10 +50,10 @@ class State:
 def load_state(store: Store, table: Table) -> State | None:
     """Load a table's state. Return None if it is missing or damaged, or if something else has changed the table."""
     try:
-        state = State(**json.loads(read_whole(store.state / f"{table.name}.json")))
-    except (FileNotFoundError, ValueError, TypeError):
-        return None
-    if state.ledger and not (store.state / state.ledger).exists():
+        saved = json.loads(read_whole(store.state / f"{table.name}.json"))
+        known = {each.name: saved[each.name] for each in fields(State) if each.name in saved}  # format 1 had others
+        state = State(**known | {"backlog": list(map(Change.from_json, saved.get("backlog", [])))})
+    except (FileNotFoundError, ValueError, TypeError, KeyError):
         return None
     if not all((store.models / name / MODEL_SUMMARY).exists() for name in state.models):
         return None
@@ -53,7 +62,7 @@ def load_state(store: Store, table: Table) -> State | None:
 
 def save_state(store: Store, table: Table, state: State) -> None:
     with store.lock.guarding():
-        write_whole(store.state / f"{table.name}.json", json.dumps(asdict(state), indent=1).encode())
+        write_whole(store.state / f"{table.name}.json", json.dumps(asdict(state)).encode())
 
 
 def staleness(store: Store, table: Table, known: dict[str, str | None] | None = None) -> str | None:
@@ -74,7 +83,8 @@ def _staleness(store: Store, table: Table, known: dict[str, str | None]) -> str 
     if state is None:
         return "was not written by a run that this lake remembers"
     if not state.is_complete:
-        return "is unfinished"
+        first = min((day for each in state.backlog for day in each.days), default=UNDATED)
+        return "is unfinished" if first == UNDATED else f"is unfinished from {date_of(first)} on"
     for name, version in state.inputs.items():
         # An optional input that is still absent has no version, and cannot be behind.
         source = store.table(name)

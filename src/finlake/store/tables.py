@@ -1,34 +1,39 @@
-"""The lake's tables.
+"""The lake's tables: what they are, and reading them. `commits.py` changes their rows.
 
-delta-rs answers questions about tables and creates them, without a JVM. Spark reads and writes their rows.
+delta-rs answers questions about tables and creates them, without a JVM. Spark reads their rows.
 """
 
 from __future__ import annotations
 
 import json
+import threading
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
-from urllib.parse import unquote, urlparse
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 import deltalake
 
 from finlake.catalog.catalog import Catalog, built_in_tables
 from finlake.errors import FinlakeError
+from finlake.schemas.days import Days
 from finlake.schemas.evolution import Difference, difference
 from finlake.schemas.features import FEATURES
-from finlake.schemas.table import FORMAT_VERSION, NAME, Table, columns_in, struct
+from finlake.schemas.table import AVAILABLE_ON, FORMAT_VERSION, NAME, Column, Table, columns_in, struct
 from finlake.store import s3
+from finlake.store.data_files import DataFile, on_days
 from finlake.store.locks import FileLock, Lease
-from finlake.store.log import SAME_ROWS, Log
+from finlake.store.log import Log
 from finlake.store.paths import AnyPath, files_under, place, remove_folder, spark_folder, spark_path
+from finlake.store.traffic import Traffic
 
 if TYPE_CHECKING:
-    from pyspark.sql import Column, DataFrame, SparkSession
+    from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.types import StructType
 
 _FORMAT_PROPERTY = "finlake.formatVersion"
@@ -37,8 +42,18 @@ _PROPERTIES = {_FORMAT_PROPERTY: str(FORMAT_VERSION), "delta.enableExpiredLogCle
 """Delta would forget versions after 30 days. `maintain` shortens the log instead, and knows how long to keep them."""
 _RETENTION_PROPERTY, _USUAL_RETENTION = "delta.deletedFileRetentionDuration", "interval 7 days"
 _FEW_FILES = 32
-_FEW_BYTES = 2 << 20
-_BATCH_ROWS = 512
+_SEARCHED_COLUMNS = (
+    "available_at",
+    "available_on",
+    "date",
+    "doc_id",
+    "given",
+    "month",
+    "period_end",
+    "source",
+    "stage",
+)
+"""The statistics of other columns are not loaded, as a wide table would have hundreds for each file."""
 
 
 @dataclass(frozen=True)
@@ -57,27 +72,48 @@ class _Opened:
     """With the keys for S3. When those are renewed, the table is opened again."""
     delta: deltalake.DeltaTable
 
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return dict(json.loads(self.delta.schema().to_json()))
+
+    @cached_property
+    def files(self) -> list[DataFile]:
+        import pyarrow as pa
+
+        actions = pa.table(self.delta.get_add_actions(flatten=True))
+        wanted = [name for name in actions.column_names if name.partition(".")[2] in ("", *_SEARCHED_COLUMNS)]
+        paths = {path.rpartition("/")[2]: path for path in _paths(self.delta)}
+        rows = actions.select(wanted).to_pylist()
+        return [DataFile(paths[unquote(row["path"]).rpartition("/")[2]], row["size_bytes"], row) for row in rows]
+
 
 class Store:
     def __init__(self, uri: str, lock_seconds: float = 60) -> None:
         self.root = spark_folder(uri, "lake")
         self.lock = FileLock(self.root) if isinstance(self.root, Path) else Lease(self.root, lock_seconds)
         self.state = self.root / "_state"
+        self.listings = self.state / "changes"
         self.cache = self.root / "_cache"
         self.models = self.root / "_models"
         self.runs = self.root / "_runs"
         self.snapshots = self.root / "_snapshots"
         self._staging = self.root / "_staging"
+        self.traffic = Traffic()
         self._opened: dict[str, _Opened] = {}
+        self._logs: dict[str, Log] | None = None
+        """While this is the lake's one writer, each table's log is listed only after a commit."""
+        self._thread = threading.local()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Be the lake's one writer."""
         with self.lock.held():
             self.clear_staging()  # what a killed writer left may be what fills the disk
+            self._logs, self.traffic = {}, Traffic()
             try:
                 yield
             finally:
+                self._logs = None
                 with suppress(Exception):  # a lost storage must not hide the error that it has caused
                     self.clear_staging()
 
@@ -85,7 +121,8 @@ class Store:
         return bool(self.log(table).commits)
 
     def log(self, table: Table) -> Log:
-        return Log(self.root / table.name)
+        logs = {} if self._logs is None else self._logs
+        return logs.get(table.name) or logs.setdefault(table.name, Log(self.root / table.name))
 
     def catalog(self) -> Catalog:
         """The built-in tables, and those that users' jobs have written. It needs none of the users' code."""
@@ -100,8 +137,9 @@ class Store:
         if (declared and declared is not FEATURES) or not NAME.fullmatch(name):
             return declared
         with suppress(FinlakeError, deltalake.exceptions.DeltaError):  # such as a folder that finlake did not make
-            delta = self._open(Table(name, "", (), ()))
-            metadata, columns = delta.metadata(), columns_in(json.loads(delta.schema().to_json()))
+            unknown = Table(name, "", (), ())
+            metadata, stored = self._open(unknown).metadata(), columns_in(self.schema(unknown))
+            columns = tuple(each for each in stored if each.name != AVAILABLE_ON.name)
             if declared:
                 return replace(declared, columns=columns)
             if metadata.name == name and _DEFINITION_PROPERTY in metadata.configuration:  # and so is not a copy
@@ -119,8 +157,8 @@ class Store:
 
     def summary(self, table: Table) -> Summary:
         """`written_at` is when the rows last changed, which a compaction leaves as it is."""
-        delta = self._open(table)
-        return Summary(delta.count(), delta.version(), self._opened[table.name].log.changes[0].written_at)
+        opened = self._existing(table)
+        return Summary(opened.delta.count(), opened.delta.version(), opened.log.changes[0].written_at)
 
     def format_of(self, table: Table) -> int:
         return int(self._open(table).metadata().configuration[_FORMAT_PROPERTY])
@@ -132,7 +170,25 @@ class Store:
 
     def difference(self, table: Table) -> Difference:
         """Between the stored columns and the declared ones."""
-        return difference(json.loads(self._open(table).schema().to_json()), table)
+        return difference(self.schema(table), table)
+
+    def schema(self, table: Table) -> dict[str, Any]:
+        return self._existing(table).schema
+
+    def has_day(self, table: Table) -> bool:
+        """Whether its rows have `available_on`. Those that an earlier release stored lack it until the migration."""
+        return self.exists(table) and AVAILABLE_ON.name in table.stored_names and self._is_migrated(table)
+
+    def is_plain(self, table: Table) -> bool:
+        """Whether users have added nothing to the table, such as a change feed or a column."""
+        delta, names = self._open(table), {each["name"] for each in self.schema(table)["fields"]}
+        versions = delta.protocol().min_reader_version, delta.protocol().min_writer_version
+        return versions == (1, 2) and not delta.metadata().partition_columns and names == set(table.stored_names)
+
+    def data_files(self, table: Table, days: Days | None = None) -> list[DataFile]:
+        """The table's files, or only those that may have rows of these days."""
+        files = opened.files if (opened := self._look(table)) else []
+        return files if days is None else on_days(files, table.time_column, days)
 
     def files(self, table: Table) -> list[str]:
         """The Parquet files that hold the rows now. They are the whole truth: there are no deletion vectors."""
@@ -145,137 +201,75 @@ class Store:
         """Within the table's folder, which may be a link to another disk."""
         return {path.rpartition("/")[2] for path in self.files(table)}
 
-    def read(self, spark: SparkSession, table: Table, through_log: bool = False) -> DataFrame:
-        """The table's rows, or none if it was never built. They have the declared columns, whichever are stored."""
+    def read(
+        self,
+        spark: SparkSession,
+        table: Table,
+        files: Sequence[DataFile] | None = None,
+        with_day: bool = False,
+        through_log: bool = False,
+    ) -> DataFrame:
+        """The table's rows, or none if it was never built. They have the declared columns, whichever are stored.
+
+        With `files`, rows of other files may be left out. `with_day` adds `available_on` where the table has it.
+        """
         if not (opened := self._look(table)):
-            return self.empty(spark, table)
-        delta = opened.delta
+            return self.empty(spark, table, with_day)
+        delta, chosen = opened.delta, opened.files if files is None else files
         if conflicting := self.difference(table).conflicting:
             raise FinlakeError(
                 f"{table.name} is stored with another {', '.join(conflicting)} than this finlake reads"
                 + f"; `finlake run {table.name}` builds it again" * (not table.filled_by)
             )
-        is_plain = delta.protocol().min_reader_version == 1 and not delta.metadata().partition_columns
-        if through_log or not is_plain or len(paths := _paths(delta)) > _FEW_FILES:
-            rows = spark.read.format("delta").option("versionAsOf", delta.version()).load(self._path(table))
-            return rows.to(_read_schema(table))
+        self.traffic.count(table.name, "read", (each.size for each in chosen))
+        is_parquet = delta.protocol().min_reader_version == 1 and not delta.metadata().partition_columns
         # Spark takes seconds to replay a log, which pays only if that lets it skip many files.
-        return self.read_files(spark, table, paths)
+        if through_log or not is_parquet or (files is None and len(chosen) > _FEW_FILES):
+            rows = spark.read.format("delta").option("versionAsOf", delta.version())
+            return rows.load(spark_path(self.root / table.name)).to(read_schema(_columns(table, with_day)))
+        return self.read_files(spark, table, [each.path for each in chosen], with_day)
 
-    def read_files(self, spark: SparkSession, table: Table, paths: Sequence[str]) -> DataFrame:
+    def read_files(self, spark: SparkSession, table: Table, paths: Sequence[str], with_day: bool = False) -> DataFrame:
         if not paths:
-            return self.empty(spark, table)
-        return spark.read.schema(_read_schema(table)).parquet(*(spark_path(place(path)) for path in paths))
+            return self.empty(spark, table, with_day)
+        schema = read_schema(_columns(table, with_day))
+        return spark.read.schema(schema).parquet(*(spark_path(place(path)) for path in paths))
 
-    def empty(self, spark: SparkSession, table: Table) -> DataFrame:
+    def empty(self, spark: SparkSession, table: Table, with_day: bool = False) -> DataFrame:
         from pyspark.sql.types import StructType
 
-        return spark.createDataFrame([], StructType.fromJson(struct(table.columns))).limit(0)
+        schema = StructType.fromJson(struct(_columns(table, with_day)))
+        return spark.createDataFrame([], schema).limit(0)
 
     def create(self, table: Table) -> None:
         if not self.exists(table):
             deltalake.DeltaTable.create(
                 str(self.root / table.name),
-                deltalake.Schema.from_json(json.dumps(struct(table.columns))),
+                deltalake.Schema.from_json(json.dumps(struct(table.stored_columns))),
                 name=table.name,
                 description=table.row,
                 configuration=_PROPERTIES | _definition(table),
                 storage_options=self._options(),
                 raise_if_key_not_exists=False,
             )
-
-    def append(self, table: Table, rows: DataFrame) -> None:
-        self._write(table, rows.select(*table.names), "append")
-
-    def overwrite(self, table: Table, rows: DataFrame) -> None:
-        self._write(table, rows.select(*table.names), "overwrite")
-
-    def replace(self, table: Table, rows: DataFrame, keys: DataFrame, within: tuple[str, str] | None = None) -> None:
-        """In one commit, delete the rows that match a row of `keys`, and add `rows`.
-
-        `within` gives the least and greatest `doc_id` in `keys`, so that other files are not read.
-        """
-        from delta.tables import DeltaTable
-        from pyspark.sql import functions as F
-
-        self.create(table)
-        if self._is_plain(table) and self._is_small(stored := self.read(rows.sparkSession, table)):
-            is_doomed = [F.col(f"target.{name}").eqNullSafe(F.col(f"doomed.{name}")) for name in keys.columns]
-            whole = stored.alias("target").join(keys.alias("doomed"), is_doomed, "left_anti")
-            if self._is_small(whole := whole.unionByName(rows.select(*table.names))):
-                self.overwrite(table, whole)  # a MERGE takes seconds, however small the table
-                return
-        doomed = keys.distinct().select(*(F.col(name).alias(f"old_{name}") for name in keys.columns))
-        changes = rows.select(*table.names).unionByName(
-            doomed.withColumn("is_old", F.lit(True)), allowMissingColumns=True
-        )
-        matches: Column = F.col("change.is_old") & (F.col("target.doc_id").between(*within) if within else F.lit(True))
-        for name in keys.columns:
-            matches &= F.col(f"target.{name}").eqNullSafe(F.col(f"change.old_{name}"))
-        with self._committing(table, rows.sparkSession):
-            (
-                DeltaTable.forPath(rows.sparkSession, self._path(table))
-                .alias("target")
-                .merge(changes.alias("change"), matches)
-                .whenMatchedDelete()
-                .whenNotMatchedInsert("change.is_old IS NULL", {name: f"change.{name}" for name in table.names})
-                .execute()
-            )
-
-    def compact(self, spark: SparkSession, table: Table, small: int, large: int) -> None:
-        """Join the files of less than `small` bytes into files of up to `large`."""
-        from delta.tables import DeltaTable
-
-        options = {
-            "spark.databricks.delta.optimize.minFileSize": str(small),
-            "spark.databricks.delta.optimize.maxFileSize": str(large),
-            "spark.databricks.delta.commitInfo.userMetadata": SAME_ROWS
-            + self.table_versions(table)[0].partition("@")[2],
-        }
-        with self._committing(table, spark):
-            try:
-                for name, value in options.items():
-                    spark.conf.set(name, value)
-                DeltaTable.forPath(spark, self._path(table)).optimize().executeCompaction()
-            finally:
-                for name in options:
-                    spark.conf.unset(name)
-
-    def reshape(self, spark: SparkSession, table: Table) -> None:
-        """In one commit, give the table its declared columns. A derived table whose rows conflict is emptied."""
-        changed = self.difference(table)
-        if not (changed.widened or changed.lost or changed.conflicting):  # then no file is rewritten
-            fields = deltalake.Schema.from_json(json.dumps(struct(changed.gained))).fields
-            with self._altering(table) as delta:
-                delta.alter.add_columns(fields)
-            return
-        from pyspark.sql.types import StructType
-
-        stored = StructType.fromJson(json.loads(self._open(table).schema().to_json()))
-        users = [each for each in stored if each.name not in (*table.names, *changed.lost)]
-        if changed.conflicting and not table.filled_by:
-            rows = self.empty(spark, table)
-        else:
-            rows = spark.read.format("delta").load(self._path(table)).to(StructType([*_read_schema(table), *users]))
-        with self._committing(table, spark):
-            rows.write.format("delta").mode("overwrite").option("overwriteSchema", True).save(self._path(table))
+            self._forget(table)
 
     def mark_current(self, table: Table) -> None:
         """The table has this release's format, and so earlier releases refuse it."""
-        with self._altering(table) as delta:
+        with self.altering(table) as delta:
             delta.alter.set_table_properties(_PROPERTIES, raise_if_not_exists=False)
 
     def define(self, table: Table) -> None:
         """Keep a user's table readable without its module, after its key or its meaning has changed."""
         if not _definition(table).items() <= self._open(table).metadata().configuration.items():
-            with self._altering(table) as delta:
+            with self.altering(table) as delta:
                 delta.alter.set_table_properties(_definition(table), raise_if_not_exists=False)
 
     def retain(self, table: Table, days: int) -> None:
         """Tell Delta how long versions are kept. Spark reads none that is older, and its VACUUM spares the rest."""
         wanted = f"interval {days} days"
         if self._open(table).metadata().configuration.get(_RETENTION_PROPERTY, _USUAL_RETENTION) != wanted:
-            with self._altering(table) as delta:
+            with self.altering(table) as delta:
                 delta.alter.set_table_properties({_RETENTION_PROPERTY: wanted})
 
     def read_small(self, table: Table) -> list[dict[str, Any]]:
@@ -287,16 +281,19 @@ class Store:
         files = (pq.ParquetFile(pa.BufferReader(place(path).read_bytes())) for path in paths)
         return [row for file in files for row in file.read().to_pylist()]
 
-    def overwrite_small(self, table: Table, rows: list[dict[str, Any]]) -> None:
-        import pyarrow as pa
-
-        self.create(table)
-        with self._altering(table) as delta:
-            typed = pa.Table.from_pylist(rows, pa.schema(delta.schema().to_arrow()))
-            deltalake.write_deltalake(delta, typed, mode="overwrite")
-
     def staging_folder(self) -> AnyPath:
-        return self._staging / uuid.uuid4().hex
+        return getattr(self._thread, "scratch", self._staging) / uuid.uuid4().hex
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """What this thread stages meanwhile is deleted at the end."""
+        outer = getattr(self._thread, "scratch", self._staging)
+        self._thread.scratch = own = self._staging / uuid.uuid4().hex
+        try:
+            yield
+        finally:
+            self._thread.scratch = outer
+        remove_folder(own)
 
     def stage(self, rows: DataFrame, into: AnyPath | None = None) -> DataFrame:
         """Compute rows once, onto the lake's storage, so that checks and commits all see the same ones."""
@@ -304,75 +301,42 @@ class Store:
         rows.write.parquet(folder)
         return rows.sparkSession.read.schema(rows.schema).parquet(folder)
 
-    def unstage(self, staged: DataFrame) -> None:
-        for name in {uri.split("/")[-2] for uri in staged.inputFiles()}:
-            remove_folder(self._staging / name)
+    def staged_bytes(self, rows: DataFrame) -> int:
+        """The size of the staged files from which these rows come."""
+        parents = {uri.rpartition("/")[0].partition(f"/{self._staging.name}/")[2] for uri in rows.inputFiles()}
+        return sum(entry.size for name in parents if name for entry in files_under(self._staging / name))
 
     def clear_staging(self) -> None:
         with self.lock.guarding():
             remove_folder(self._staging)
 
-    def _write(self, table: Table, rows: DataFrame, mode: Literal["append", "overwrite"]) -> None:
-        """Spark's commit takes over a second however few the rows, and that of delta-rs a few hundredths."""
-        with self._committing(table, rows.sparkSession):
-            delta = self._open(table)
-            if not (self._is_plain(table) and self._is_small(rows)):
-                rows.write.format("delta").mode(mode).save(self._path(table))
-                return
-            import pyarrow as pa
-            import pyarrow.parquet as pq
-
-            # Through files and in batches, since few bytes of Parquet can stand for many in memory.
-            folder, schema = self.staging_folder(), pa.schema(delta.schema().to_arrow())
-            rows.select(*schema.names).write.parquet(spark_path(folder))
-            files = (pq.ParquetFile(each.path) for each in files_under(folder) if each.path.suffix == ".parquet")
-            batches = (batch.cast(schema) for file in files for batch in file.iter_batches(_BATCH_ROWS))
-            del self._opened[table.name]  # the write moves it on
-            deltalake.write_deltalake(delta, pa.RecordBatchReader.from_batches(schema, batches), mode=mode)
-            remove_folder(folder)
-
-    def _is_plain(self, table: Table) -> bool:
-        """What users have since added to a table, such as a change feed or a column, is for Spark to honour."""
-        delta = self._open(table)
-        versions = delta.protocol().min_reader_version, delta.protocol().min_writer_version
-        names = {each.name for each in delta.schema().fields}
-        return versions == (1, 2) and not delta.metadata().partition_columns and names == set(table.names)
-
-    def _is_small(self, rows: DataFrame) -> bool:
-        """Only on a disk: on S3, a commit must be one that can be cancelled when the lease runs short."""
-        if not isinstance(self.root, Path) or not (uris := rows.inputFiles()):
-            return False
-        paths = [Path(unquote(urlparse(uri).path)) for uri in uris]
-        return all(path.is_file() for path in paths) and sum(path.stat().st_size for path in paths) <= _FEW_BYTES
-
     @contextmanager
-    def _committing(self, table: Table, spark: SparkSession) -> Iterator[None]:
-        """A write can take longer than a lease, and must not end after that is lost."""
-        context, tag = spark.sparkContext, uuid.uuid4().hex
-        with self.lock.guarding(lambda: context.cancelJobsWithTag(tag)):
-            self.create(table)
-            context.addJobTag(tag)
-            yield
-            context.removeJobTag(tag)
+    def altering(self, table: Table, abort: Callable[[], None] = lambda: None) -> Iterator[deltalake.DeltaTable]:
+        """Wraps a commit. One that may take long gives a function that ends it, in case the lease is lost."""
+        delta = self._open(table)
+        try:
+            with self.lock.guarding(abort):
+                yield delta
+        finally:
+            self._forget(table)
 
-    def _path(self, table: Table) -> str:
-        return spark_path(self.root / table.name)
+    def _forget(self, table: Table) -> None:
+        self._opened.pop(table.name, None)
+        (self._logs or {}).pop(table.name, None)
+
+    def _is_migrated(self, table: Table) -> bool:
+        return self.format_of(table) >= 3
 
     def _options(self) -> dict[str, str] | None:
         return None if isinstance(self.root, Path) else s3.delta_options()
 
-    @contextmanager
-    def _altering(self, table: Table) -> Iterator[deltalake.DeltaTable]:
-        """For a commit by delta-rs that is over in an instant."""
-        delta = self._open(table)
-        del self._opened[table.name]  # the commit moves it on
-        with self.lock.guarding():
-            yield delta
-
     def _open(self, table: Table) -> deltalake.DeltaTable:
+        return self._existing(table).delta
+
+    def _existing(self, table: Table) -> _Opened:
         if not (opened := self._look(table)):
             raise FinlakeError(f"the lake {self.root} has no {table.name} yet")
-        return opened.delta
+        return opened
 
     def _look(self, table: Table) -> _Opened | None:
         if not (log := self.log(table)).commits:
@@ -388,25 +352,24 @@ class Store:
             )
         if int(stored) > FORMAT_VERSION:
             raise FinlakeError(f"{table.name} has format {stored}, from a newer finlake; upgrade to open this lake")
-        self._opened[table.name] = _Opened(log, self._options(), delta)
-        return self._opened[table.name]
-
-
-def write_delta(rows: DataFrame, folder: AnyPath, partition_by: Sequence[str]) -> None:
-    """A new table outside the lake."""
-    rows.write.format("delta").partitionBy(*partition_by).save(spark_path(folder))
+        self._opened[table.name] = opened = _Opened(log, self._options(), delta)
+        return opened
 
 
 def _definition(table: Table) -> dict[str, str]:
     """What a Delta schema does not say of a user's table."""
-    facts = json.dumps({"row": table.row, "key": table.key, "features": table.features})
+    facts = json.dumps({"row": table.row, "key": table.key, "features": table.features, "time": table.time})
     return {} if table.filled_by or table.name in built_in_tables() else {_DEFINITION_PROPERTY: facts}
 
 
-def _read_schema(table: Table) -> StructType:
+def read_schema(columns: Iterable[Column]) -> StructType:
     from pyspark.sql.types import StructType
 
-    return StructType.fromJson(struct(table.columns, lenient=True))
+    return StructType.fromJson(struct(columns, lenient=True))
+
+
+def _columns(table: Table, with_day: bool) -> tuple[Column, ...]:
+    return table.stored_columns if with_day else table.columns
 
 
 def _paths(delta: deltalake.DeltaTable) -> list[str]:

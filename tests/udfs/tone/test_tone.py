@@ -4,9 +4,10 @@ import pytest
 from scipy import stats
 
 from finlake.errors import BadInput
-from finlake.udfs.tone.deltas import Sentence, lexicon_tones, model_tones, paired_test
+from finlake.udfs.tone.deltas import Sentence, lexicon_tones, model_tones
 from finlake.udfs.tone.lexicon import lexicon_of, stems_of
 from finlake.udfs.tone.measures import Measures, read_phrases
+from finlake.udfs.tone.paired import moments_of, paired_test
 
 LEXICON = lexicon_of([("positive", "improving"), ("positive", "firm"), ("negative", "firm"), ("negative", "losses")])
 BUILT_IN = (files("finlake.conf") / "non_gaap_measures.toml").read_text()
@@ -41,14 +42,15 @@ def test_nothing_left_is_null_and_not_zero():
 
 def test_the_t_test_agrees_with_scipy():
     before, after = [0.1, 0.3, 0.2, 0.5], [0.0, 0.3, 0.25, 0.2]
-    result = paired_test([b - a for a, b in zip(before, after, strict=True)])
+    deltas = [b - a for a, b in zip(before, after, strict=True)]
+    result = paired_test([moments_of(deltas[:2]), moments_of(deltas[2:])])
     assert (result.t_value, result.p_value) == pytest.approx(tuple(stats.ttest_rel(after, before)))
     assert result.p_value_lower == pytest.approx(stats.ttest_rel(after, before, alternative="less").pvalue)
 
 
 @pytest.mark.parametrize("deltas", [[0.1], [0.1, 0.1, 0.1]])
 def test_deltas_that_do_not_vary_have_no_t_value(deltas):
-    assert paired_test(deltas).t_value is None
+    assert paired_test([moments_of([each]) for each in deltas]).t_value is None
 
 
 def mentions(sentence, *extra):

@@ -1,0 +1,90 @@
+"""The rows of its inputs that a job is given: those of a batch, and those within each input's reach."""
+
+from functools import cached_property
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.engines.session import Session
+from finlake.jobs.common.days import is_on
+from finlake.runner.backlog import companies_on, days_of
+from finlake.runner.batches import Batch
+from finlake.runner.planner import Step
+from finlake.runner.reach import of_same_company
+from finlake.schemas.columns import DOC_ID
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.table import Table
+from finlake.store.changes import Change, changes_since, is_lost, listed_documents
+from finlake.store.data_files import DataFile
+from finlake.store.state import load_state
+
+
+class Inputs:
+    def __init__(self, session: Session, step: Step, batch: Batch | None) -> None:
+        """Without a batch, the job gets whole tables."""
+        self._session, self._step, self._batch = session, step, batch
+
+    def rows_of(self, table: Table) -> DataFrame:
+        rows = self._near(table)
+        if table.name in self._step.frozen and table.is_by_document:
+            rows = _still_valid(self._session, table, rows)
+        # A document that has only moved to another file is not computed again, so its rows must not rest on its file.
+        hidden = ("source", "member", "source_stamp") if self._batch and table is DOCUMENTS else ()
+        return rows.select(*(name for name in table.names if name not in hidden))
+
+    def _near(self, table: Table) -> DataFrame:
+        session, batch, reach = self._session, self._batch, self._step.reaches.get(table.name)
+        if batch and reach:
+            if reach.has_undated:
+                return rows_in(session, table, self._with_companies)
+            return session.read(table, reach.read_by(batch.days), with_day=True)
+        if batch and table.is_by_document:
+            return rows_in(session, table, batch)
+        rows = session.read(table, with_day=True)
+        return (
+            rows.join(F.broadcast(batch.doc_ids), "doc_id", "left_semi")
+            if batch and DOC_ID.name in table.names
+            else rows
+        )
+
+    @cached_property
+    def _with_companies(self) -> Batch:
+        """The batch's documents, and those of the same companies that are within reach of one of them."""
+        session, batch, reach = self._session, self._batch, self._step.reaches[DOCUMENTS.name]
+        assert batch
+        own = companies_on(session, batch.days).join(F.broadcast(batch.doc_ids), "doc_id", "left_semi")
+        others = of_same_company(own, companies_on(session, reach.read_by(batch.days)), reach.covers("own_day", "day"))
+        found = session.store.stage(own.union(others).select("doc_id", "day"))
+        [(days, least, greatest)] = found.agg(F.collect_set("day"), F.min("doc_id"), F.max("doc_id")).collect()
+        return Batch(set(days), found.select("doc_id"), 0, False, (least, greatest) if days else None)
+
+
+def files_in(session: Session, table: Table, batch: Batch | None) -> list[DataFile]:
+    """The files that may hold rows of the batch."""
+    files = session.store.data_files(table, batch and batch.days)
+    return [each for each in files if each.may_hold("doc_id", *batch.bounds)] if batch and batch.bounds else files
+
+
+def rows_in(session: Session, table: Table, batch: Batch) -> DataFrame:
+    """The batch's rows of a table that is laid out by time, with their day."""
+    rows = session.store.read(session.spark, table, files_in(session, table, batch), with_day=True)
+    rows = rows.where(is_on(table, batch.days))
+    rows = rows.where(F.col("doc_id").between(*batch.bounds)) if batch.bounds else rows
+    return rows if batch.is_whole else rows.join(F.broadcast(batch.doc_ids), "doc_id", "left_semi")
+
+
+def _still_valid(session: Session, table: Table, rows: DataFrame) -> DataFrame:
+    """Of a table that cannot be updated: the rows of the documents that are still as they were when it was built."""
+    store, outdated = session.store, list[Change]()
+    if not (state := load_state(store, table)):
+        return rows.limit(0)
+    for source in filter(None, map(store.table, state.inputs)):
+        changes = changes_since(store, source, state.inputs[source.name]) if source.is_by_document else []
+        if changes is None:
+            return rows.limit(0)
+        outdated += changes
+    outdated += state.backlog
+    listed = [each for each in outdated if each.listing and not is_lost(store, each)]
+    is_outdated = is_on(table, days_of(each for each in outdated if each not in listed))
+    named = listed_documents(session.spark, store, listed)
+    return rows.where(~is_outdated.eqNullSafe(True)).join(named, "doc_id", "left_anti")

@@ -1,0 +1,204 @@
+"""Bringing one table up to date: compute, check, commit and record, batch by batch."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from finlake.engines.session import Session
+from finlake.runner import backlog as backlogs
+from finlake.runner.batches import Batch, batches_of, stretches
+from finlake.runner.calendar import Calendar
+from finlake.runner.checks import check
+from finlake.runner.fitting import Fitting, no_fit
+from finlake.runner.inference import Inference
+from finlake.runner.inputs import Inputs
+from finlake.runner.planner import Step
+from finlake.runner.storing import (
+    days_of_documents,
+    drop_departed,
+    drop_orphaned_rejects,
+    set_rejects_aside,
+    store_rows,
+)
+from finlake.runner.users_jobs import checked_rows
+from finlake.runtime.progress import task
+from finlake.schemas.days import Days
+from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.table import AVAILABLE_ON
+from finlake.store import commits
+from finlake.store.changes import Change
+from finlake.store.state import State, load_state, save_state
+
+
+@dataclass(frozen=True)
+class Outcome:
+    table: str
+    result: str
+    rejected: int = 0
+    rows_written: int = field(default=0, compare=False)
+    documents: int | None = field(default=None, compare=False)
+    tokens_computed: int = field(default=0, compare=False)
+    seconds: float = field(default=0, compare=False)
+
+
+class Update:
+    """One table's part of a run, which may take several turns."""
+
+    def __init__(self, session: Session, calendar: Calendar, step: Step, is_stopped: Callable[[], bool]) -> None:
+        self._session, self._calendar, self._is_stopped, self._step = session, calendar, is_stopped, step
+        self._table, self._inference = step.job.output, Inference(session)
+        self._documents = self._written = self._rejected = 0
+        self._seconds, self._is_first_turn, self._is_unchanged = 0.0, True, True
+
+    def take_turn(self, step: Step, last_day: int | None) -> None:
+        """Do the work up to that day, or all of it. The `step` has the inputs as they are by now."""
+        started, store, self._step = time.monotonic(), self._session.store, step
+        with store.scratch():
+            if step.job.unit == "table":
+                with task(self._table.name):
+                    self._build_whole()
+            else:
+                self._advance(last_day)
+        self._seconds += time.monotonic() - started
+        self._is_first_turn = False
+
+    @property
+    def outcome(self) -> Outcome:
+        is_whole, inference = self._step.job.unit == "table", self._inference
+        if is_whole:
+            result = "unchanged" if self._is_unchanged else f"wrote {self._written:,} rows"
+        else:
+            result = f"wrote {self._written:,} rows for {self._documents:,} documents"
+            result = "up to date" if self._is_unchanged and not self._documents else result
+        result += f", rejected {self._rejected:,}" * bool(self._rejected)
+        if inference.computed or inference.reused:
+            rate = f" at {inference.rate:,} a second" if inference.rate is not None else ""
+            result += f"; computed {inference.computed:,} tokens{rate}, and reused {inference.reused:,}"
+        counts = self._rejected, self._written, None if is_whole else self._documents, inference.computed
+        return Outcome(self._table.name, result, *counts, round(self._seconds, 1))
+
+    def _build_whole(self) -> None:
+        session, store, table = self._session, self._session.store, self._table
+        rows, fitted = self._computed(None, reads_all_results=True)
+        good, self._rejected, checksum = check(table, rows, with_checksum=not table.is_by_document)
+        rows = set_rejects_aside(session, table, rows, self._rejected, None)
+        self._bring_columns_in_line()
+        previous, is_new = load_state(store, table), not store.exists(table)
+        # Without a commit, what is built from this table stays current: clusters are not fitted again, say.
+        if table.is_by_document:
+            store.create(table)
+            written = store_rows(session, table, rows, good, None)
+        elif previous and previous.checksum == checksum:
+            written = None
+        else:
+            commits.overwrite(store, table, rows)
+            written = good
+        self._written, self._is_unchanged = written or 0, written is None and not is_new
+        self._save(self._new_state(is_complete=True, checksum=checksum, models=fitted))
+
+    def _advance(self, last_day: int | None) -> None:
+        session, store, job = self._session, self._session.store, self._step.job
+        self._bring_columns_in_line()
+        previous = load_state(store, self._table)
+        store.create(self._table)
+        state = self._with_new_changes(previous)
+        counts = backlogs.counts_of(self._calendar, state.backlog)
+        now = {day: count for day, count in counts.items() if last_day is None or day <= last_day}
+        limit, is_by_month = session.settings.run.batch_documents, job.unit == "month"
+        parts = stretches(now, limit, is_by_month)
+        if self._is_first_turn and not is_by_month and (now != counts or sum(now.values()) > limit):
+            if previous:
+                save_state(store, self._table, replace(previous, output=state.output, is_pending=True))
+            drop_departed(session, self._table, counts.keys())
+        state = self._save(state)
+        with task(self._table.name, sum(now.values())) as advance:
+            for days in parts:
+                size = sum(now.get(day, 0) for day in days)
+                for batch in batches_of(session, state.backlog, days, size, state.done_through, not is_by_month):
+                    if self._is_stopped():
+                        return
+                    with store.scratch():
+                        state = self._save(self._after(batch, state))
+                    advance(batch.size)
+                state = _without(state, days)
+        if not state.backlog:
+            self._save(replace(state, is_complete=True, is_rebuilding=False))
+
+    def _with_new_changes(self, previous: State | None) -> State:
+        session, store, step = self._session, self._session.store, self._step
+        changes = backlogs.new_changes(store, step, previous)
+        drop_orphaned_rejects(session, self._table, changes[DOCUMENTS.name] if changes else None)
+        if changes is None or previous is None:
+            backlog = backlogs.tidied(store, step, [backlogs.everything(session, self._calendar, step)])
+            state = self._new_state(backlog=backlog, is_rebuilding=True)
+        else:
+            new = backlogs.reached(session, self._calendar, step, changes, previous.backlog)
+            has_thawed = not step.frozen.issuperset(previous.frozen)
+            new += [Change.of_days(previous.provisional_days)] * has_thawed
+            begun = min(backlogs.days_of(previous.backlog), default=0)
+            state = self._new_state(
+                backlog=backlogs.tidied(store, step, [*previous.backlog, *new]),
+                done_through=previous.done_through if all(day > begun for day in backlogs.days_of(new)) else None,
+                is_rebuilding=previous.is_rebuilding,
+                provisional_days=previous.provisional_days if step.frozen else [],
+                models=previous.models,
+            )
+        provisional = backlogs.days_of(state.backlog) if step.frozen else set()
+        return replace(state, provisional_days=sorted(provisional.union(state.provisional_days)))
+
+    def _after(self, batch: Batch, state: State) -> State:
+        """Compute and commit the batch. If the run dies before the state is saved, the batch is done again."""
+        session, table = self._session, self._table
+        rows, fitted = self._computed(batch, state.is_rebuilding)
+        good, bad, _ = check(table, rows)
+        save_state(session.store, table, replace(state, is_pending=True))
+        written = store_rows(session, table, set_rejects_aside(session, table, rows, bad, batch), good, batch)
+        self._documents += batch.size
+        self._written += written or 0
+        self._rejected += bad
+        self._is_unchanged &= written is None
+        state = replace(state, models=sorted({*state.models, *fitted}), done_through=batch.bounds and batch.bounds[1])
+        return _without(state, batch.days) if batch.is_last else state
+
+    def _computed(self, batch: Batch | None, reads_all_results: bool) -> tuple[DataFrame, list[str]]:
+        """The job's rows, computed once onto the lake's storage, and the fitted models that it used."""
+        session, step, fitting = self._session, self._step, Fitting(self._session, self._step.job)
+
+        def build(part: Batch | None) -> DataFrame:
+            apply = self._inference.for_batch(part, reads_all_results)
+            fit, due = fitting.fit if step.runs_alone else no_fit, part and part.doc_ids
+            return step.build(session, Inputs(session, step, part).rows_of, apply, fit, due)
+
+        rows = checked_rows(session, step, build, batch) if step.job.origin else build(batch)
+        if self._table.is_by_document:
+            days = days_of_documents(session, batch)
+            days = days if AVAILABLE_ON.name in self._table.stored_names else days.select("doc_id")
+            rows = rows.join(F.broadcast(days), "doc_id", "inner") if batch else rows.join(days, "doc_id", "left")
+        return session.store.stage(rows), fitting.fingerprints
+
+    def _bring_columns_in_line(self) -> None:
+        store = self._session.store
+        if store.exists(self._table):
+            if store.difference(self._table):  # that gives a new table version, so all its rows are computed again
+                commits.reshape(store, self._session.spark, self._table)
+            store.define(self._table)
+
+    def _new_state(self, **parts: object) -> State:
+        step, version = self._step, self._session.store.table_version(self._table)
+        state = State(step.recipe, step.versions, version, frozen=sorted(step.frozen), choices=step.choices_hash)
+        return replace(state, **parts)  # type: ignore[arg-type]
+
+    def _save(self, state: State) -> State:
+        store, inference = self._session.store, self._inference
+        state = replace(state, output=store.table_version(self._table), tokens_per_second=inference.rate)
+        state = replace(state, tokens_computed=inference.computed, tokens_reused=inference.reused)
+        save_state(store, self._table, state)
+        return state
+
+
+def _without(state: State, days: Days) -> State:
+    left = (each.without(days) for each in state.backlog)
+    return replace(state, backlog=[each for each in left if each.days], done_through=None)
