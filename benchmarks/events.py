@@ -12,6 +12,7 @@ from finlake.jobs.common.arrow import spark_schema
 from finlake.schemas.market import PRICES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.settings.loading import load_settings
+from finlake.store.commits import overwrite
 from finlake.udfs.volatility.sessions import new_york
 
 TICKERS = 5000
@@ -32,7 +33,7 @@ def write_sources(session: Session, events: int) -> None:
     prices = grid.selectExpr("*", "ticker AS security_id", "100 + randn(0) AS adj_close")
     for table, rows in ((DOCUMENTS, documents), (PRICES, prices)):
         empty = spark.createDataFrame([], spark_schema(table.columns))
-        session.store.overwrite(table, empty.unionByName(rows, allowMissingColumns=True).select(*table.names))
+        overwrite(session.store, table, empty.unionByName(rows, allowMissingColumns=True).select(*table.names))
 
 
 def joined(lake: finlake.Lake) -> int:

@@ -76,9 +76,7 @@ class RaySettings(Section):
 class RunSettings(Section):
     batch_documents: PositiveInt = Field(default=2000, description="Documents that a job commits at a time.")
     batch_files: PositiveInt = Field(default=5000, description="Files that `ingest` commits at a time.")
-    jobs: PositiveInt = Field(
-        default=4, description="Jobs that may run side by side, where none needs another's table."
-    )
+    jobs: PositiveInt = Field(default=4, description="How many jobs without a model may run side by side.")
     models: bool = Field(
         default=True, description="Set it to `false` to run everything that needs no model, and skip the rest."
     )

@@ -78,9 +78,8 @@ VOLATILITY_LABELS = Table(
         Column(
             "reason",
             "string",
-            "Why it is NULL: `not_yet`, `delisted` if it has no price on day n or in the 20 trading days after while others "
-            "have, `gap`, `zero_variance`, or "
-            "the reason in `events`.",
+            "Why it is NULL: `not_yet`, `delisted` if only other securities have a price on day n or in the 20 "
+            "trading days after, `gap`, `zero_variance`, or the reason in `events`.",
         ),
     ),
 )
@@ -106,9 +105,7 @@ VOLATILITY_FORECASTS = Table(
         DOC_ID,
         _HORIZON,
         _METHOD,
-        Column(
-            "is_default", "boolean", "Whether this method is the default: the most accurate in the years before.", False
-        ),
+        Column("is_default", "boolean", "Whether this method is the default: the most accurate of late.", False),
         Column("forecast", "double", "The forecast of `log_volatility`.", False),
         Column("trained_until", "timestamp", "The model saw only labels known before this. NULL for `past`."),
         Column("trained_on", "integer", "The number of documents that the model was fitted on. NULL for `past`."),

@@ -90,6 +90,6 @@ def test_a_derived_table_follows_its_columns_without_a_new_version(new_session):
         assert run(session, only(words(1), job), ["sizes"])[0].result == "up to date"
         assert query(session, "FROM sizes") == [("a", *right)]
         assert [each.name for each in DeltaTable(session.store.root / "sizes").schema().fields] == list(
-            job.output.names
+            job.output.stored_names
         )
         assert run(session, only(words(1), job), ["sizes"])[1].result == "up to date"

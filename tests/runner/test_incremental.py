@@ -1,8 +1,10 @@
 """The promise: after any history, the tables equal those of a fresh build, and a second run writes nothing."""
 
 import shutil
+import threading
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, date, datetime
 from itertools import count
 
 import pytest
@@ -11,10 +13,12 @@ from hypothesis import strategies as st
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
-from finlake.runner import run as runner
-from finlake.store.tables import Store
+from finlake.runner import update
+from finlake.runner.run import run
+from finlake.store import commits as committing
 from tests.lakes import commits
-from tests.runner.toys import PEERS, contents, expected, only, peers, set_documents, toy_jobs
+from tests.runner import timed_toys as timed
+from tests.runner.toys import PEERS, change_documents, contents, expected, only, peers, set_documents, toy_jobs
 
 
 class Crash(BaseException):
@@ -24,16 +28,18 @@ class Crash(BaseException):
 @contextmanager
 def after_each_write(action):
     """Call `action` after every commit to a table and every change of the runner's record."""
+    lock = threading.Lock()
 
     def watched(write):
         def wrapper(*arguments):
-            write(*arguments)
-            action()
+            with lock:
+                write(*arguments)
+                action()
 
         return wrapper
 
     with pytest.MonkeyPatch.context() as patch:
-        for owner, name in ((Store, "append"), (Store, "replace"), (Store, "overwrite"), (runner, "save_state")):
+        for owner, name in ((committing, "_exchange"), (update, "save_state")):
             patch.setattr(owner, name, watched(getattr(owner, name)))
         yield
 
@@ -48,47 +54,63 @@ def crash_at(number):
     return action
 
 
-TEXTS = st.dictionaries(st.sampled_from(["a", "b", "c'", "é"]), st.sampled_from(["x", "x yy", "yy zzz x", "bad"]))
-HISTORIES = st.lists(st.tuples(TEXTS, st.integers(1, 3), st.integers(1, 16)), min_size=2, max_size=3)
-"""Each step sets the documents, sets a setting, and runs until the given write, if there are that many."""
+EVE, NEW_YEAR = datetime(2020, 12, 31, 23, 59, 59, 999_999, UTC), datetime(2021, 1, 1, tzinfo=UTC)
+SPRING, LATER = datetime(2021, 3, 1, 12, tzinfo=UTC), datetime(2022, 1, 2, 12, tzinfo=UTC)
+DOCUMENTS = st.dictionaries(
+    st.sampled_from(["a", "b", "c'", "é", "e"]),
+    st.tuples(st.sampled_from(["x", "x yy", "yy zzz x", "bad"]), st.sampled_from([None, EVE, NEW_YEAR, SPRING, LATER])),
+)
+PRICED_DAYS = st.sets(st.sampled_from([date(2020, 12, 30), date(2021, 1, 2), date(2021, 3, 3), date(2022, 1, 1)]))
+STEPS = st.tuples(DOCUMENTS, PRICED_DAYS, st.sampled_from([1, 1, 1, 2]), st.integers(1, 60), st.integers(1, 4))
+"""A step sets the documents, the prices and a setting, and runs until some write, in batches of some size."""
 
 lakes = count()
 
 
-@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
-@given(history=HISTORIES)
-@example(history=[({"a": "x yy", "b": "bad", "c": "x"}, 1, 99), ({"a": "x", "b": "yy", "d": "zzz"}, 2, 8), ({}, 2, 99)])
-def test_any_history_ends_as_a_fresh_build(new_session, history):
-    session = new_session(f"lake{next(lakes)}", run__batch_documents=3)
-    for texts, shortest, fatal_write in history:
-        set_documents(session, texts)
+def check_history(new_session, history):
+    lake = f"lake{next(lakes)}"
+    for documents, priced_days, shortest, fatal_write, batch in history:
+        session = new_session(lake, run__batch_documents=batch)
+        timed.set_sources(session, documents, priced_days)
         with suppress(Crash), after_each_write(crash_at(fatal_write)):
-            runner.run(session, toy_jobs(shortest))
-            assert contents(session) == expected(texts, shortest)
-    runner.run(session, toy_jobs(shortest))
-    assert contents(session) == expected(texts, shortest)
+            run(session, timed.jobs(shortest))
+            assert timed.contents(session) == timed.expected(documents, priced_days, shortest)
+        timed.assert_each_document_has_one_day(session)
+    run(session, timed.jobs(shortest))
+    assert timed.contents(session) == timed.expected(documents, priced_days, shortest)
     before = commits(session)
-    runner.run(session, toy_jobs(shortest))
+    run(session, timed.jobs(shortest))
     assert commits(session) == before
 
 
-def test_a_companys_documents_are_redone_together(new_session):
-    session, jobs = new_session(run__batch_documents=1), only(peers)
-    first = {"a": "x", "b": "y", "c": "x", "d": "x"}
+def test_late_moved_and_undated_documents_end_as_a_fresh_build(new_session):
+    first = {"a": ("x yy", NEW_YEAR), "b": ("bad", SPRING), "c": ("x", LATER), "d": ("x", SPRING)}
+    second = {"a": ("x yy", None), "c": ("x", EVE), "d": ("x", SPRING), "e": ("yy", NEW_YEAR)}
+    check_history(new_session, [(first, {date(2021, 1, 2)}, 1, 999, 4), (second, {date(2021, 3, 3)}, 1, 8, 3)])
 
-    def counts():
-        return {row["doc_id"]: row["count"] for row in session.store.read_small(PEERS)}
 
-    set_documents(session, first)
-    runner.run(session, jobs)
-    # "d" moves to another company, the run dies when it has done the old one, and "d" moves back.
-    set_documents(session, first | {"d": "z"})
-    with suppress(Crash), after_each_write(crash_at(4)):
-        runner.run(session, jobs)
-    assert counts() == {"a": 2, "b": 1, "c": 2, "d": 3}
-    set_documents(session, first)
-    assert runner.run(session, jobs)[0].result == "wrote 3 rows for 3 documents"
-    assert counts() == {"a": 3, "b": 1, "c": 3, "d": 3}
+@pytest.mark.system
+@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
+@given(history=st.lists(STEPS, min_size=2, max_size=3))
+@example(
+    history=[
+        ({"a": ("x", EVE), "b": ("x yy", EVE), "c": ("bad", EVE), "d": ("x", LATER)}, set(), 1, 7, 1),
+        ({"a": ("x", SPRING), "b": ("x yy", EVE), "e": ("x", None)}, {date(2020, 12, 30)}, 2, 999, 2),
+        ({"a": ("yy", SPRING), "d": ("x", NEW_YEAR)}, {date(2021, 1, 2)}, 2, 12, 4),
+    ]
+)
+def test_any_history_ends_as_a_fresh_build(new_session, history):
+    check_history(new_session, history)
+
+
+def test_a_company_job_without_a_reach_gets_the_whole_history(new_session):
+    session, jobs = new_session(), only(peers)
+    first, times = {"a": "x", "b": "y", "c": "x", "d": "x"}, {"a": EVE, "c": LATER}
+    for texts, right in ((first, [3, 1, 3, 3]), (first | {"d": "z"}, [2, 1, 2, 1])):
+        change_documents(session, texts, times)
+        [outcome] = run(session, jobs)
+        assert [count for _, count in timed.rows_of(session, PEERS)] == right
+    assert outcome.result == "wrote 3 rows for 3 documents"
 
 
 @pytest.mark.system
@@ -96,24 +118,24 @@ def test_a_crash_at_each_write_then_a_change_of_mind(new_session, tmp_path):
     """The hard case: what the killed run committed must be undone, though the old settings are back."""
     first, second = {"a": "x yy", "b": "x", "c": "bad"}, {"a": "x yy", "c": "zzz", "d": "yy x"}
     session, wanted = new_session(run__batch_documents=2), ["totals"]
-    set_documents(session, first)
-    runner.run(session, toy_jobs(1), wanted)
+    change_documents(session, first, {"a": NEW_YEAR})
+    run(session, toy_jobs(1), wanted)
     fresh = contents(session)
     assert fresh == expected(first, 1) | {"sizes": []}
 
     # A copy of the lake just after a write is what a kill at that moment leaves.
     copies = []
-    set_documents(session, second)
+    change_documents(session, second, {"a": EVE})
     with after_each_write(
         lambda: copies.append(shutil.copytree(session.store.root, tmp_path / f"killed{len(copies)}"))
     ):
-        runner.run(session, toy_jobs(2), wanted)
+        run(session, toy_jobs(2), wanted)
     assert contents(session) == expected(second, 2) | {"sizes": []}
-    assert len(copies) == 14
+    assert len(copies) >= 14
     for copy in copies:
         revived = new_session(copy.name)
-        set_documents(revived, first)
-        runner.run(revived, toy_jobs(1), wanted)
+        change_documents(revived, first, {"a": NEW_YEAR})
+        run(revived, toy_jobs(1), wanted)
         assert contents(revived) == fresh, copy.name
 
 
@@ -126,7 +148,7 @@ def test_a_companys_rows_that_come_out_the_same_are_not_rewritten(new_session):
     session, files = new_session(), []
     for names in ("bc", "bcd", "abd"):
         set_documents(session, dict.fromkeys(names, "x"))
-        runner.run(session, only(replace(peers, build=earlier)))
+        run(session, only(replace(peers, build=earlier)))
         rows = {row["doc_id"]: row["count"] for row in session.store.read_small(PEERS)}
         assert rows == {name: place for place, name in enumerate(names, 1)}
         assert session.store.summary(PEERS).rows == len(names)

@@ -14,7 +14,7 @@ from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.terms import TERM_METHODS
 from finlake.store.state import State, save_state, staleness
-from tests.runner.toys import WORDS, contents, expected, only, set_documents, totals, toy_jobs, words
+from tests.runner.toys import WORDS, change_documents, contents, expected, only, set_documents, totals, toy_jobs, words
 
 TEXTS = {"a": "x yy", "b": "bad"}
 
@@ -38,7 +38,7 @@ def test_only_what_changed_is_redone_and_damage_is_mended(new_session):
     set_documents(session, TEXTS)
     assert results(session, "words") == ["wrote 2 rows for 2 documents, rejected 1"]
     texts = TEXTS | {"c": "zzz"}
-    set_documents(session, texts)
+    change_documents(session, texts)
     assert results(session, "words") == ["wrote 1 rows for 1 documents"]
 
     table = deltalake.DeltaTable(session.store.root / "words")

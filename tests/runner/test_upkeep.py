@@ -16,6 +16,7 @@ from finlake.runner.maintain import maintain
 from finlake.runner.run import run
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
+from finlake.store.commits import append
 from finlake.store.paths import files_under
 from finlake.store.records import Record, past_records, save_record
 from finlake.store.snapshots import create_snapshot, drop_snapshot, open_snapshot
@@ -131,7 +132,9 @@ def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatc
         path.unlink()
     assert new_session().store.table_version(WORDS) == stamp
     save_state(store, WORDS, replace(load_state(store, WORDS), is_pending=True))
-    store.append(WORDS, session.spark.createDataFrame([("d", "v")], "doc_id string, word string"))
+    append(
+        store, WORDS, session.spark.createDataFrame([("d", "v", None)], "doc_id string, word string, available_on date")
+    )
     assert load_state(store, WORDS).output == stamp
 
 

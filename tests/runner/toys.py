@@ -1,4 +1,4 @@
-"""Three toy jobs, and what a fresh build of them must hold."""
+"""Toy jobs, and what a fresh build of them must hold."""
 
 from collections import Counter
 from functools import partial
@@ -8,11 +8,13 @@ from pyspark.sql import functions as F
 
 from finlake.catalog.catalog import built_in_tables
 from finlake.catalog.discovery import catalog_with
+from finlake.ingest.writing import write_rows
 from finlake.jobs.job import job
 from finlake.schemas.columns import DOC_ID
 from finlake.schemas.sources import DOCUMENTS, REJECTS
 from finlake.schemas.table import Column, Table
 from finlake.store.commits import overwrite_small
+from tests.lakes import frame
 
 WORD, COUNT = Column("word", "string", ""), Column("count", "long", "")
 WORDS = Table("words", "A word.", ("doc_id", "word"), (DOC_ID, WORD))
@@ -61,22 +63,40 @@ def declare(monkeypatch, table):
     monkeypatch.setitem(built_in_tables(), table.name, table)
 
 
-def set_documents(session, texts):
-    """The first word of a text is its company."""
-    rows = [
-        {
-            "doc_id": name,
-            "kind": "other",
-            "source": "s",
-            "ticker": text.split()[0],
-            "available_basis": "unknown",
-            "text": text,
-            "digest": text,
-            "source_stamp": "",
-        }
+def document_rows(texts, times=None):
+    """The first word of a text is its company. A document that is not in `times` is undated."""
+    shared, times = {"kind": "other", "source": "s", "available_basis": "unknown", "source_stamp": ""}, times or {}
+    return [
+        shared
+        | {"doc_id": name, "ticker": text.split()[0], "text": text}
+        | {"available_at": times.get(name), "digest": f"{text} {times.get(name)}"}
         for name, text in texts.items()
     ]
-    overwrite_small(session.store, DOCUMENTS, rows)
+
+
+def set_documents(session, texts, times=None):
+    """As another program would: the log does not say what has changed."""
+    overwrite_small(session.store, DOCUMENTS, document_rows(texts, times))
+
+
+def change_rows(session, table, rows):
+    """As `ingest` would, with a note in the log."""
+    session.store.create(table)
+    wanted = {tuple(row[name] for name in table.key): row for row in rows}
+    stored = {tuple(row[name] for name in table.key): row for row in session.store.read_small(table)}
+    same = {key for key in wanted.keys() & stored.keys() if wanted[key].items() <= stored[key].items()}
+    new, old = ([row for key, row in each.items() if key not in same] for each in (wanted, stored))
+    if new or old:
+        keys = frame(session.spark, table, *old).select(*table.key) if old else None
+        write_rows(session, table, frame(session.spark, table, *new), keys, session.store.data_files(table))
+
+
+def change_documents(session, texts, times=None):
+    change_rows(session, DOCUMENTS, document_rows(texts, times))
+
+
+def rows_of(session, table):
+    return sorted((tuple(row[name] for name in table.names) for row in session.store.read_small(table)), key=repr)
 
 
 def expected(texts, shortest):
@@ -99,5 +119,5 @@ def expected(texts, shortest):
 
 def contents(session):
     read = session.store.read_small
-    tables = {table.name: sorted(tuple(row.values()) for row in read(table)) for table in (WORDS, SIZES, TOTALS)}
+    tables = {table.name: sorted(rows_of(session, table)) for table in (WORDS, SIZES, TOTALS)}
     return tables | {"rejects": sorted((row["doc_id"],) for row in read(REJECTS))}

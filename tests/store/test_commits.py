@@ -1,12 +1,14 @@
-"""Few rows are committed by delta-rs and many by Spark. A table must not show which it was."""
+"""delta-rs makes the commits, or Spark if users have added to a table. A table must not show which it was."""
 
 from datetime import UTC, date, datetime
 
 import pytest
+from deltalake import DeltaTable
 from pyspark.sql import functions as F
 
 from finlake.schemas.table import TEXT_MAP, Column, Table, array_of, struct
-from finlake.store import tables as lake
+from finlake.store.changes import Change, changes_since
+from finlake.store.commits import append, overwrite, replace
 from tests.lakes import frame
 
 TYPES = {
@@ -19,7 +21,9 @@ TYPES = {
     "spans": array_of(struct([Column("start", "integer", "")])),
 }
 KEY = Column("doc_id", "string", "", nullable=False)
-THINGS = Table("things", "A thing.", ("doc_id",), (KEY, *(Column(name, kind, "") for name, kind in TYPES.items())))
+THINGS = Table(
+    "things", "A thing.", ("doc_id",), (KEY, *(Column(name, kind, "") for name, kind in TYPES.items())), time="time"
+)
 FULL = {
     "doc_id": "é" * 80,
     "text": "😀" * 80,
@@ -32,11 +36,13 @@ FULL = {
 }
 
 
-@pytest.mark.parametrize("few_bytes", [0, 1 << 20])
-def test_either_writer_keeps_values_and_refuses_a_null_key(new_session, monkeypatch, few_bytes):
-    monkeypatch.setattr(lake, "_FEW_BYTES", few_bytes)
+@pytest.mark.parametrize("has_change_feed", [False, True])
+def test_either_writer_keeps_values_and_refuses_a_null_key(new_session, has_change_feed):
     session = new_session()
     spark, store = session.spark, session.store
+    store.create(THINGS)
+    feed = {"delta.enableChangeDataFeed": str(has_change_feed).lower()}
+    DeltaTable(store.root / "things").alter.set_table_properties(feed)
 
     def staged(*rows):
         return store.stage(frame(spark, THINGS, *rows))
@@ -44,21 +50,22 @@ def test_either_writer_keeps_values_and_refuses_a_null_key(new_session, monkeypa
     def stored():
         return store.read(spark, THINGS, through_log=True)
 
-    store.append(THINGS, staged(FULL))
-    store.append(THINGS, staged({"doc_id": "b"}))
-    commit = (store.root / "things" / "_delta_log" / f"{2:020}.json").read_text()
-    assert ("delta-rs" in commit) == bool(few_bytes)
+    append(store, THINGS, staged(FULL))
+    append(store, THINGS, staged({"doc_id": "b"}))
+    commit = (store.root / "things" / "_delta_log" / f"{3:020}.json").read_text()
+    assert ("delta-rs" in commit) != has_change_feed
     assert stored().orderBy("doc_id").collect() == staged({"doc_id": "b"}, FULL).orderBy("doc_id").collect()
     for name in ("doc_id", "text", "number", "day", "time"):  # Spark skips files by the writer's statistics
         assert stored().where(F.col(name) == FULL[name]).count() == 1, name
 
     stamp = store.table_version(THINGS)
     with pytest.raises(Exception, match=r"(?i)null"):
-        store.overwrite(THINGS, staged({"text": "no key"}))
+        overwrite(store, THINGS, staged({"text": "no key"}))
     assert (store.table_version(THINGS), store.summary(THINGS).rows) == (stamp, 2)
 
-    store.replace(THINGS, staged({"doc_id": "c"}), staged(FULL).select("doc_id"), (FULL["doc_id"],) * 2)
+    replace(store, THINGS, staged({"doc_id": "c"}), staged(FULL).select("doc_id"), change=Change({7: 0}))
+    assert changes_since(store, THINGS, stamp) == [Change({7: 0})]
     assert sorted(row["doc_id"] for row in store.read_small(THINGS)) == ["b", "c"]
     stamp = store.table_version(THINGS)
-    store.overwrite(THINGS, staged(FULL).where("doc_id = ''"))
+    overwrite(store, THINGS, staged(FULL).where("doc_id = ''"))
     assert store.table_version(THINGS) != stamp and stored().isEmpty() and not store.summary(THINGS).rows

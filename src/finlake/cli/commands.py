@@ -1,7 +1,7 @@
 """The commands and their arguments."""
 
 import os
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Annotated
 
 import typer
@@ -104,12 +104,10 @@ def plan(
         sizes = sizes_of(session.store, planned.steps)
     rows = [(step.job.output.name, step.action, step.reason) for step in planned.steps]
     rows += [(name, "skip", reason) for name, reason in catalog.orphans.items() if not tables]
+    traffic = {name: astuple(each) for name, each in sizes.items()}
     output.write(
         ["table", "action", "reason", "tokens_to_compute", "tokens_reused", *COUNTERS],
-        [
-            (*row, *costs.get(row[0], (None, None)), *(getattr(sizes.get(row[0]), name, None) for name in COUNTERS))
-            for row in rows
-        ],
+        [(*row, *costs.get(row[0], [None] * 2), *traffic.get(row[0], [None] * len(COUNTERS))) for row in rows],
         form,
     )
 

@@ -1,14 +1,15 @@
 """Cutting a backlog into batches of bounded size, which walk forward through time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.runner.backlog import due_documents, whole_days
-from finlake.schemas.days import Days, months_of
+from finlake.schemas.days import Days, date_of, months_of
 from finlake.schemas.sources import DOCUMENTS
 from finlake.store.changes import Change
 
@@ -27,12 +28,20 @@ class Batch:
 
 
 def stretches(counts: Mapping[int, int], limit: int, by_month: bool = False) -> list[set[int]]:
-    """Days in a row that have at most `limit` documents together. A day or month that has more stands alone."""
+    """Days in a row that have at most `limit` documents together. A day or month that has more stands alone.
+
+    A year that fits is kept in one piece, so that its files are read for one batch only.
+    """
+    units = list(months_of(counts.keys())) if by_month else [{day} for day in sorted(counts)]
     found: list[set[int]] = []
-    units: Iterable[set[int]] = months_of(counts.keys()) if by_month else ({day} for day in sorted(counts))
     total = 0
-    for days in units:
-        size = sum(counts.get(day, 0) for day in days)
+
+    def size_of(days: set[int]) -> int:
+        return sum(counts.get(day, 0) for day in days)
+
+    years = (list(own) for _, own in groupby(units, lambda days: (first := date_of(min(days))) and first.year))
+    for days in (each for own in years for each in ([set().union(*own)] if sum(map(size_of, own)) <= limit else own)):
+        size = size_of(days)
         if not found or total + size > limit:  # so nothing joins one that is too large, before or after it
             found.append(set())
             total = 0

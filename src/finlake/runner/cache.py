@@ -25,6 +25,7 @@ VERSION = 1
 KEY = ["text_hash", "word_start", "word_end"]
 """The span is (0, 0) for a result of the whole text."""
 
+SHELF = "cache_shelf"
 NEW, UNDATED_SHELF = "new", "undated"
 _DAYS_BACK = 457
 """15 months, so that an annual report finds the one before."""
@@ -70,7 +71,7 @@ def results_in(folder: AnyPath) -> list[Entry]:
 
 
 def stored(session: Session, files: Sequence[Entry], wanted: DataFrame) -> DataFrame:
-    """Read the cached results for the wanted texts, each with its `shelf`, along with a few false positives.
+    """Read the cached results for the wanted texts, each with its `SHELF`, along with a few false positives.
 
     A bitmap of bounded size filters the files before any join can shuffle their vectors. A key may repeat.
     """
@@ -79,9 +80,9 @@ def stored(session: Session, files: Sequence[Entry], wanted: DataFrame) -> DataF
     bitmap = wanted.groupBy(slot).agg(F.bit_or(bit).alias("bits"))
     session.store.traffic.count(session.store.cache.name, "read", (each.size for each in files))
     results = read_results(session, files, "vector array<float>")
-    results = results.withColumn("shelf", F.expr("split_part(_metadata.file_path, '/', -2)") if files else F.lit(NEW))
+    results = results.withColumn(SHELF, F.expr("split_part(_metadata.file_path, '/', -2)") if files else F.lit(NEW))
     candidates = results.select("*", slot).join(F.broadcast(bitmap), "slot", "inner")
-    return candidates.where(bit.bitwiseAND(F.col("bits")) != 0).select(*KEY, "tokens", "vector", "shelf")
+    return candidates.where(bit.bitwiseAND(F.col("bits")) != 0).select(*KEY, "tokens", "vector", SHELF)
 
 
 def read_results(session: Session, files: Sequence[Entry], columns: str) -> DataFrame:
@@ -101,9 +102,9 @@ def missing(wanted: DataFrame, found: DataFrame) -> DataFrame:
 def shelve(session: Session, model: Model, wanted: DataFrame, known: DataFrame) -> None:
     """Put each `known` result on the shelves on which it is wanted, unless it is there already."""
     store, draft = session.store, session.store.staging_folder()
-    lacking = wanted.select(*KEY, "shelf").join(known.select(*KEY, "shelf"), [*KEY, "shelf"], "left_anti")
-    rows = known.drop("shelf").join(lacking, KEY, "inner").dropDuplicates([*KEY, "shelf"])
-    rows.hint("rebalance", "shelf").write.partitionBy("shelf").parquet(spark_path(draft), compression="none")
+    lacking = wanted.select(*KEY, SHELF).join(known.select(*KEY, SHELF), [*KEY, SHELF], "left_anti")
+    rows = known.drop(SHELF).join(lacking, KEY, "inner").dropDuplicates([*KEY, SHELF])
+    rows.hint("rebalance", SHELF).write.partitionBy(SHELF).parquet(spark_path(draft), compression="none")
     with store.lock.guarding():
         for each in (written := results_in(draft)):
             shelf = each.path.parent.name.partition("=")[2]

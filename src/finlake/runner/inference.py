@@ -15,6 +15,7 @@ from finlake.runner import cache
 from finlake.runner.batches import Batch
 from finlake.runner.storing import days_of_documents
 from finlake.runtime.progress import log, task
+from finlake.schemas.table import AVAILABLE_ON
 from finlake.store.paths import AnyPath, Entry, files_under, move_file, spark_path
 
 _CPU_SHARD_CHARS, _GPU_SHARD_CHARS, _MIN_SHARD_CHARS = 200_000, 8_000_000, 20_000
@@ -41,7 +42,7 @@ class Inference:
     def _apply(self, batch: Batch | None, with_unshelved: bool, model: Model, rows: DataFrame) -> DataFrame:
         session, store, folder = self.session, self.session.store, cache.folder_of(self.session, model)
         wanted = store.stage(self._with_shelf(cache.keyed(rows), batch))
-        files = cache.files_for(session, model, batch and batch.days, with_unshelved)
+        files = cache.files_for(session, model, batch.days if batch else None, with_unshelved)
         earlier = store.stage(cache.stored(session, files, wanted)) if files else cache.stored(session, [], wanted)
         faults, before = store.staging_folder(), self.computed
         self._compute(model, store.stage(cache.missing(wanted, earlier)), faults)
@@ -63,29 +64,21 @@ class Inference:
         lost = F.when(F.col("vector").isNull() & F.col("fault").isNull(), F.raise_error("a model's result is lost"))
         joined = wanted.join(results, cache.KEY, "left")
         return joined.select(
-            *(F.col(name if name == "text" else f"row.`{name}`") for name in rows.columns),
+            *rows.columns,
             "vector",
             F.coalesce("fault", lost).alias("fault"),
         )
 
     def _results(self, files: list[Entry]) -> DataFrame:
-        return cache.read_results(self.session, files, "vector array<float>").withColumn("shelf", F.lit(cache.NEW))
+        return cache.read_results(self.session, files, "vector array<float>").withColumn(cache.SHELF, F.lit(cache.NEW))
 
     def _with_shelf(self, rows: DataFrame, batch: Batch | None) -> DataFrame:
-        """The shelf of each row's document. The job's own columns are kept apart, as one may have any name."""
-        own = rows.select(
-            *cache.KEY,
-            "text",
-            F.struct(*(rows[name] for name in rows.columns if name not in ("text", "text_hash"))).alias("row"),
-        )
         if "doc_id" not in rows.columns:
-            return own.withColumn("shelf", F.lit(cache.UNDATED_SHELF))
-        days = days_of_documents(self.session, batch)
-        dated = own.join(
-            F.broadcast(days) if batch else days, F.col("row.doc_id").cast("string") == F.col("doc_id"), "left"
-        )
-        return dated.select(
-            *own.columns, F.coalesce(F.year("available_on").cast("string"), F.lit(cache.UNDATED_SHELF)).alias("shelf")
+            return rows.withColumn(cache.SHELF, F.lit(cache.UNDATED_SHELF))
+        year = F.year(AVAILABLE_ON.name).cast("string").alias(cache.SHELF)
+        years = days_of_documents(self.session, batch).select("doc_id", year)
+        return rows.join(F.broadcast(years) if batch else years, "doc_id", "left").fillna(
+            {cache.SHELF: cache.UNDATED_SHELF}
         )
 
     def _compute(self, model: Model, new: DataFrame, faults: AnyPath) -> None:

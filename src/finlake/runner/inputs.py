@@ -61,7 +61,7 @@ class Inputs:
 
 def files_in(session: Session, table: Table, batch: Batch | None) -> list[DataFile]:
     """The files that may hold rows of the batch."""
-    files = session.store.data_files(table, batch and batch.days)
+    files = session.store.data_files(table, batch.days if batch else None)
     return [each for each in files if each.may_hold("doc_id", *batch.bounds)] if batch and batch.bounds else files
 
 

@@ -181,7 +181,7 @@ def _unused_models(
 
 
 def _compact_cache(session: Session, folder: AnyPath, small: list[Entry]) -> None:
-    """Compact one shelf of a model's cached results. Being killed midway leaves duplicates, which the cache tolerates."""
+    """Compact one shelf of cached results. Being killed midway leaves duplicates, which the cache tolerates."""
     draft = session.store.staging_folder()
     rows = session.spark.read.parquet(*(spark_path(each.path) for each in small))
     rows.coalesce(_compacted_count(small)).write.parquet(spark_path(draft), compression="none")

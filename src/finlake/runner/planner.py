@@ -135,13 +135,13 @@ class Planner:
         reaches = reaches_of(job, (each for each in inputs if versions.get(each.name)), tables, self._settings)
         choices_hash = _hash(choices.described | {"inputs": sorted(versions)})
         columns = [(each.name, shape(each.type), each.nullable) for each in job.output.columns]
-        declared = [(each.name, each.back, each.ahead) for each in inputs if each.back or each.ahead]
+        declared = sorted((each.name, each.back, each.ahead) for each in inputs if each.name in versions)
         recipe = _hash(
             [
                 job.output.name,
                 job.unit,
                 job.version,
-                sorted(each for each in declared if each[0] in versions),
+                declared,
                 job.output.key,
                 columns,
                 choices_hash,

@@ -57,7 +57,7 @@ def set_rejects_aside(session: Session, table: Table, rows: DataFrame, count: in
         return rows
     reason, stage = F.col(REJECT_REASON.name), F.lit(table.name).alias("stage")
     if count or may_have_rejects(session.store, table.name):
-        sources = session.read(DOCUMENTS, batch and batch.days).select("doc_id", "source", "member")
+        sources = session.read(DOCUMENTS, batch.days if batch else None).select("doc_id", "source", "member")
         rejects = rows.where(reason.isNotNull()).select("doc_id", stage, reason.alias("reason"))
         attempted = batch.doc_ids.select("doc_id", stage) if batch else session.spark.range(1).select(stage)
         record_rejects(session, rejects.join(sources, "doc_id", "inner"), count, attempted)

@@ -169,7 +169,7 @@ class Update:
 
         def build(part: Batch | None) -> DataFrame:
             apply = self._inference.for_batch(part, reads_all_results)
-            fit, due = fitting.fit if step.runs_alone else no_fit, part and part.doc_ids
+            fit, due = fitting.fit if step.runs_alone else no_fit, part.doc_ids if part else None
             return step.build(session, Inputs(session, step, part).rows_of, apply, fit, due)
 
         rows = checked_rows(session, step, build, batch) if step.job.origin else build(batch)

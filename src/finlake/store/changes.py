@@ -68,7 +68,7 @@ def changes_since(store: Store, table: Table, version: str | None) -> list[Chang
 def save_listing(
     store: Store, documents: DataFrame, *totals: SparkColumn
 ) -> tuple[Change, DataFrame, dict[int, list[Any]]]:
-    """Keep a list of documents, each with its `available_on`. Returns that change, its rows, and each day's `totals`."""
+    """Keep a list of documents, each with its `available_on`. Returns the change, its rows, and daily `totals`."""
     from pyspark.sql import functions as F
 
     from finlake.jobs.common.days import row_day

@@ -51,9 +51,10 @@ def load_state(store: Store, table: Table) -> State | None:
     """Load a table's state. Return None if it is missing or damaged, or if something else has changed the table."""
     try:
         saved = json.loads(read_whole(store.state / f"{table.name}.json"))
+        saved["backlog"] = list(map(Change.from_json, saved.get("backlog", [])))
         known = {each.name: saved[each.name] for each in fields(State) if each.name in saved}  # format 1 had others
-        state = State(**known | {"backlog": list(map(Change.from_json, saved.get("backlog", [])))})
-    except (FileNotFoundError, ValueError, TypeError, KeyError):
+        state = State(**known)
+    except (FileNotFoundError, ValueError, TypeError, KeyError, AttributeError):
         return None
     if not all((store.models / name / MODEL_SUMMARY).exists() for name in state.models):
         return None

@@ -221,7 +221,9 @@ class Store:
                 f"{table.name} is stored with another {', '.join(conflicting)} than this finlake reads"
                 + f"; `finlake run {table.name}` builds it again" * (not table.filled_by)
             )
-        self.traffic.count(table.name, "read", (each.size for each in chosen))
+        opened_before = getattr(self._thread, "paths", set())
+        self.traffic.count(table.name, "read", (each.size for each in chosen if each.path not in opened_before))
+        opened_before.update(each.path for each in chosen)
         is_parquet = delta.protocol().min_reader_version == 1 and not delta.metadata().partition_columns
         # Spark takes seconds to replay a log, which pays only if that lets it skip many files.
         if through_log or not is_parquet or (files is None and len(chosen) > _FEW_FILES):
@@ -286,13 +288,15 @@ class Store:
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
-        """What this thread stages meanwhile is deleted at the end."""
-        outer = getattr(self._thread, "scratch", self._staging)
+        """One piece of a thread's work. What it stages is deleted at the end, and a file that it reads counts once."""
+        outer = vars(self._thread).copy()
         self._thread.scratch = own = self._staging / uuid.uuid4().hex
+        self._thread.paths = set()
         try:
             yield
         finally:
-            self._thread.scratch = outer
+            vars(self._thread).clear()
+            vars(self._thread).update(outer)
         remove_folder(own)
 
     def stage(self, rows: DataFrame, into: AnyPath | None = None) -> DataFrame:

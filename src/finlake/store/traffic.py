@@ -9,7 +9,7 @@ COUNTERS = ("files_read", "bytes_read", "files_written", "bytes_written")
 
 
 class Traffic:
-    """A file counts in full each time that it is handed to Spark, which may then read only some of its columns."""
+    """A file counts in full for each batch of each job that opens it, though Spark may read only some columns."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
