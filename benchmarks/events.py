@@ -49,7 +49,7 @@ def main() -> bool:
         with tempfile.TemporaryDirectory() as folder:
             with Session(load_settings(None, {"lake": folder})) as session:
                 write_sources(session, events)
-                built = watch("--lake", Path(folder), "run", "price_features")
+                built = watch("--lake", Path(folder), "--set=run.batch_documents=100000", "run", "price_features")
                 seconds, matched = timed(joined, finlake.Lake(session))
             [counts] = lake_rows(
                 folder, "SELECT count(*) AS events, count(past_volatility_3) AS known FROM price_features"

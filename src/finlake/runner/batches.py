@@ -32,21 +32,21 @@ def stretches(counts: Mapping[int, int], limit: int, by_month: bool = False) -> 
 
     A year that fits is kept in one piece, so that its files are read for one batch only.
     """
-    units = list(months_of(counts.keys())) if by_month else [{day} for day in sorted(counts)]
-    found: list[set[int]] = []
-    total = 0
 
     def size_of(days: set[int]) -> int:
         return sum(counts.get(day, 0) for day in days)
 
-    years = (list(own) for _, own in groupby(units, lambda days: (first := date_of(min(days))) and first.year))
-    for days in (each for own in years for each in ([set().union(*own)] if sum(map(size_of, own)) <= limit else own)):
-        size = size_of(days)
-        if not found or total + size > limit:  # so nothing joins one that is too large, before or after it
+    pieces = list[set[int]]()
+    for _, own in groupby(months_of(counts.keys()) if by_month else ({day} for day in sorted(counts)), _year_of):
+        parts = list(own)
+        pieces += [set().union(*parts)] if sum(map(size_of, parts)) <= limit else parts
+    found, total = list[set[int]](), 0
+    for days in pieces:
+        if not found or total + size_of(days) > limit:
             found.append(set())
             total = 0
         found[-1] |= days
-        total += size
+        total += size_of(days)
     return found
 
 
@@ -71,3 +71,7 @@ def batches_of(
     for place, count, least, greatest in totals:
         own = numbered.where(F.col("batch") == place).select("doc_id")
         yield Batch(days, own, count, False, (least, greatest), is_last=place == totals[-1][0])
+
+
+def _year_of(days: Days) -> int | None:
+    return first.year if (first := date_of(min(days))) else None

@@ -221,7 +221,7 @@ class Store:
                 f"{table.name} is stored with another {', '.join(conflicting)} than this finlake reads"
                 + f"; `finlake run {table.name}` builds it again" * (not table.filled_by)
             )
-        opened_before = getattr(self._thread, "paths", set())
+        opened_before: set[str] = getattr(self._thread, "paths", set())
         self.traffic.count(table.name, "read", (each.size for each in chosen if each.path not in opened_before))
         opened_before.update(each.path for each in chosen)
         is_parquet = delta.protocol().min_reader_version == 1 and not delta.metadata().partition_columns
