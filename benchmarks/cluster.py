@@ -55,7 +55,7 @@ def every(folder: Path, spark: SparkCluster, ray: RayCluster, made: str | None) 
 
 
 def real(folder: Path, spark: SparkCluster, ray: RayCluster, server: S3Server) -> bool:
-    from benchmarks.growth import save_tiny_model
+    from benchmarks.history import save_tiny_model
 
     save_tiny_model(folder / "model")
     upload(FILINGS, landing := f"s3://{BUCKET}/landing")

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from finlake.udfs.changes.pairing import Filing, Part, pairs
+from finlake.udfs.changes import pairing
+from finlake.udfs.changes.pairing import DAYS_BACK, Filing, Part, pairs
 
 MDNA = Part("7", "mdna", "found", 1000)
 
@@ -92,14 +93,35 @@ def test_without_periods_filing_dates_or_years_serve():
     assert [pair.status for pair in pairs([NEW], has_company=False)] == ["unidentified"]
 
 
-ENDS = st.sampled_from([f"{year}-{end}" for year in (2018, 2019, 2020) for end in ("06-30", "12-31")])
+ENDS = st.sampled_from([f"{year}-{end}" for year in (2016, 2018, 2019, 2020) for end in ("06-30", "12-31")])
 FILED = st.tuples(ENDS, st.sampled_from(["10-K", "10-K/A", "10-Q", "10-Q/A"]), st.sampled_from([40, 41, 300, 700]))
 
 
 @given(st.lists(FILED, max_size=8), st.booleans(), st.randoms())
-def test_later_filings_and_their_order_change_no_pair(drawn, has_periods, random):
+def test_later_filings_those_beyond_reach_and_their_order_change_no_pair(drawn, has_periods, random):
     filings = [filing(str(n), end, form, lag=lag) for n, (end, form, lag) in enumerate(drawn)]
     filings = filings if has_periods else [replace(each, period=None) for each in filings]
     found = {pair.doc_id: pair for pair in pairs(random.sample(filings, len(filings)))}
     for last in filings:
-        assert found[last.doc_id] in pairs([each for each in filings if each.available_at <= last.available_at])
+        assert found[last.doc_id] in pairs(
+            [each for each in filings if 0 <= (last.filed_on - each.filed_on).days <= DAYS_BACK]
+        )
+
+
+def test_the_work_grows_with_the_number_of_filings_and_not_its_square(monkeypatch):
+    calls, was_public = [], pairing._was_public
+    monkeypatch.setattr(pairing, "_was_public", lambda *both: calls.append(both) or was_public(*both))
+    counts = []
+    for years in (20, 200):
+        list(
+            pairs(
+                [
+                    filing(f"{year}{form}", f"{year}-12-31", form)
+                    for year in range(1900, 1900 + years)
+                    for form in ("10-K", "10-K/A")
+                ]
+            )
+        )
+        counts.append(len(calls))
+        calls.clear()
+    assert counts[1] < 12 * counts[0]

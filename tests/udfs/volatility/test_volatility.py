@@ -5,8 +5,11 @@ from statistics import pstdev
 import numpy as np
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
+from finlake.jobs.volatility.event_windows import PRICES_AFTER, PRICES_BEFORE
 from finlake.udfs import availability
 from finlake.udfs.volatility.intervals import clustered_interval
 from finlake.udfs.volatility.realised import label_reasons, past_features, returns_of
@@ -77,8 +80,9 @@ def test_why_a_value_is_missing():
     flat = np.r_[CLOSES[:60], CLOSES[59] * 1.01 ** np.arange(1, 41)]
     own = returns([20, *range(90, 100)], adj_close=flat)
     days = FIRST + np.array([10, 17, 20, 21, 70, 87, 98])
-    assert label_reasons(own, days, 3, FIRST + 99) == [None, "gap", "gap", None, "zero_variance", "delisted", "not_yet"]
-    assert label_reasons(own, FIRST + np.array([96, 97]), 3, FIRST + 99) == ["delisted", "not_yet"]
+    priced = np.arange(len(new_york().days)) <= FIRST + 99
+    assert label_reasons(own, days, 3, priced) == [None, "gap", "gap", None, "zero_variance", "delisted", "not_yet"]
+    assert label_reasons(own, FIRST + np.array([96, 97]), 3, priced) == ["delisted", "not_yet"]
     days = FIRST + np.array([3, 4, 22, 70])
     assert past_features(own, days, days, (3,))["price_reason"] == ["short_history", None, "gap", "zero_variance"]
 
@@ -86,7 +90,29 @@ def test_why_a_value_is_missing():
 def test_a_vendors_return_over_a_gap_is_no_daily_return():
     values = returns([5], daily_return=np.full(100, 0.01)).values[FIRST : FIRST + 8]
     halted = returns(daily_return=np.where(np.arange(100) == 5, np.nan, 0.01)).values[FIRST : FIRST + 8]
-    assert np.isnan(values).nonzero()[0].tolist() == np.isnan(halted).nonzero()[0].tolist() == [5, 6]
+    assert np.isnan(values).nonzero()[0].tolist() == np.isnan(halted).nonzero()[0].tolist() == [0, 5, 6]
+
+
+@given(
+    st.integers(0, 2**32), st.sampled_from([date(2001, 9, 10), date(2001, 9, 16), date(2002, 9, 3), date(2001, 7, 3)])
+)
+def test_prices_beyond_a_jobs_reach_change_nothing(seed, day):
+    """The exchange was shut for a week in September 2001. The security is halted for months at a time."""
+    random, sessions = np.random.default_rng(seed), new_york()
+    days = sessions.days[(sessions.days > np.datetime64("1999")) & (sessions.days < np.datetime64("2004"))]
+    days = days[np.cumsum(random.random(len(days)) < 0.01) % 2 == 0]
+    moves, nothing = random.normal(0, 0.01, len(days)), np.full(len(days), np.nan)
+    prices = pa.table({"date": days, "daily_return": moves, "close": nothing, "adj_close": nothing})
+    event = sessions.number(np.array([day], "datetime64[D]")) - random.integers(2)
+
+    def results(prices):
+        own = returns_of(prices, sessions)
+        labels = [(own.log_volatility(event + 1, n), label_reasons(own, event, n, own.is_priced)) for n in (3, 30)]
+        return repr(past_features(own, event, event, (3, 30))), repr(labels)
+
+    for place, reach in enumerate((PRICES_BEFORE, PRICES_AFTER)):
+        apart = (days - np.datetime64(day)).astype(int)
+        assert results(prices.filter((-reach.back <= apart) & (apart <= reach.ahead)))[place] == results(prices)[place]
 
 
 def test_price_only_is_least_squares_on_the_inputs_that_a_document_has():
