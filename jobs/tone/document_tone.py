@@ -3,18 +3,18 @@
 The categories and the rule for negation are Loughran and McDonald's (2011).
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
 from pyspark.sql import DataFrame
 
-from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.arrow import Row, flat_map, gathered
 from finlake.jobs.job import Context, job, optional
-from finlake.jobs.tone.scorers import TONE_SENTIMENT, scored_sentences
+from finlake.jobs.tone.scorers import TONE_SENTIMENT, add_scores, model_of, model_scores
 from finlake.jobs.tone.word_lists import PACKAGE, chosen_categories
 from finlake.schemas.tone import DOCUMENT_TONE
-from finlake.udfs.tone.categories import Categories, readability, sizes, words_of
+from finlake.udfs.tone.categories import Categories, added_up, readability, sizes, words_of_sentences
 from finlake.udfs.tone.deltas import mean_tone
 
 
@@ -28,22 +28,23 @@ from finlake.udfs.tone.deltas import mean_tone
 def document_tone(
     sentences: DataFrame, sentence_sentiment: DataFrame, lexicons: DataFrame, context: Context
 ) -> DataFrame:
-    by_document = scored_sentences(sentences, sentence_sentiment, "doc_id")
+    texts = sentences.select("doc_id", "item", "topic", "start_offset", "text")
+    by_document = gathered(["doc_id"], sentences=texts, scores=model_scores(sentence_sentiment))
     tones = partial(_tones, *chosen_categories(lexicons, context.settings.tone.lexicon))
     return flat_map(by_document, tones, DOCUMENT_TONE.columns)
 
 
 def _tones(lexicon: str | None, categories: Categories, document: Row) -> Iterator[Row]:
-    counts: dict[tuple[str | None, str | None], Counter[str]] = defaultdict(Counter)
-    scores = defaultdict(list)
-    for sentence in document["sentences"]:
-        words = words_of(sentence["text"])
-        found = sizes(words) + categories.count(words)
-        for scope in {(None, None), (sentence["item"], sentence["topic"])}:
-            counts[scope].update(found)
-            scores[scope].append(sentence["model_tone"])
-    for (item, topic), found in counts.items():
-        model_tone = mean_tone(scores[item, topic])
+    add_scores(sentences := document["sentences"], document["scores"])
+    words = words_of_sentences([sentence["text"] for sentence in sentences])
+    counts = sizes(words) | categories.count(words)
+    sections = defaultdict(list)
+    for number, sentence in enumerate(sentences):
+        sections[sentence["item"], sentence["topic"]].append(number)
+    whole = {(None, None): list(range(len(sentences)))} if sentences else {}
+    for (item, topic), numbers in (sections | whole).items():
+        found = added_up(counts, numbers)
+        model_tone = mean_tone([sentences[number]["model_tone"] for number in numbers])
         yield {
             "doc_id": document["doc_id"],
             "item": item,
@@ -54,5 +55,5 @@ def _tones(lexicon: str | None, categories: Categories, document: Row) -> Iterat
             "tone": categories.tone(found, found["words"]),
             "model_tone": model_tone,
             "lexicon": lexicon,
-            "model": None if model_tone is None else document["model"],
+            "model": None if model_tone is None else model_of(sentences),
         }

@@ -14,24 +14,26 @@ def covered_sentences(documents: DataFrame, sections: DataFrame, sentences: Data
     A filing whose MD&A is missing, suspect or an unrecovered pointer is left out: the tone of its market risk
     alone would be mistaken for that of the filing. Sections that the user ingested as such are trusted.
     """
-    sections, is_found = sections.where("is_preferred"), F.col("status") == "found"
-    mdna = sections.where(F.col("topic") == "mdna").groupBy("doc_id").agg(F.bool_or(is_found).alias("has_mdna"))
-    eligible = (
-        documents.select("doc_id", F.col("given_sections").isNotNull().alias("is_given"))
-        .join(mdna, "doc_id", "left")
-        .where(F.coalesce("has_mdna", "is_given"))
+    is_found, topic, kind = F.col("status") == "found", F.col("topic"), F.col("kind")
+    items = (
+        sections.where("is_preferred")
+        .groupBy("doc_id")
+        .agg(
+            F.bool_or(F.when(topic == "mdna", is_found)).alias("has_mdna"),
+            F.collect_list(F.when(is_found & topic.isin("mdna", "market_risk"), F.col("item"))).alias("discussion"),
+            F.collect_list("item").alias("every_item"),
+        )
     )
-    parts = (
-        sections.where(is_found & F.col("topic").isin("mdna", "market_risk"))
-        .join(eligible, "doc_id", "left_semi")
-        .select("doc_id", "item")
+    parts = F.array(
+        F.when(F.coalesce("has_mdna", F.col("given_sections").isNotNull()), F.col("discussion")),
+        F.when(kind == "call", F.col("every_item")),
+        F.when(kind.isin(*_WHOLE_KINDS), F.array(F.lit(""))),
     )
-    whole = documents.where(F.col("kind").isin(*_WHOLE_KINDS)).select("doc_id", F.lit("").alias("item"))
-    calls = documents.where(F.col("kind") == "call").select("doc_id")
-    spoken = sections.join(calls, "doc_id", "left_semi").select("doc_id", "item")
-    covered = parts.union(whole).union(spoken).withColumnRenamed("item", "part")
+    covered = documents.join(F.broadcast(items), "doc_id", "left").select(
+        "doc_id", F.explode(F.flatten(F.array_compact(parts))).alias("part")
+    )
     in_parts = sentences.withColumn("part", F.coalesce("item", F.lit("")))
-    return in_parts.join(covered, ["doc_id", "part"], "left_semi").select(*sentences.columns)
+    return in_parts.join(F.broadcast(covered), ["doc_id", "part"], "left_semi").select(*sentences.columns)
 
 
 def by_month(rows: DataFrame, documents: DataFrame) -> DataFrame:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pyspark.sql import DataFrame
 
 from finlake.errors import BadInput, UsageError
-from finlake.jobs.common.arrow import Row, flat_map
+from finlake.jobs.common.arrow import Row, flat_map_matching
 from finlake.jobs.job import Context, job
 from finlake.jobs.tone.non_gaap import covered_sentences
 from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
@@ -28,8 +28,10 @@ _BUILT_IN = files("finlake.conf").joinpath("non_gaap_measures.toml").read_text("
 )
 def non_gaap_mentions(documents: DataFrame, sections: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
     measures = Measures(_phrases(context.settings.non_gaap.measures_file))
-    covered = covered_sentences(documents, sections, sentences)
-    return flat_map(covered, partial(_mentions_in, measures), NON_GAAP_MENTIONS.columns)
+    covered = covered_sentences(documents, sections, sentences).select(
+        "doc_id", "item", "start_offset", "end_offset", "text"
+    )
+    return flat_map_matching(covered, measures.prefilter, partial(_mentions_in, measures), NON_GAAP_MENTIONS.columns)
 
 
 def _mentions_in(measures: Measures, sentence: Row) -> Iterator[Row]:

@@ -1,65 +1,81 @@
 """The scorers of tone, and what the jobs that apply them share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
-from finlake.jobs.common.arrow import Row
+from finlake.jobs.common.arrow import Row, gathered
 from finlake.jobs.job import Context, optional
 from finlake.jobs.tone.word_lists import word_lists
-from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, Sentence, lexicon_tones, model_tones
+from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, LexiconScores, Sentence, model_tones
 from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
 
 SENTIMENT = optional("sentence_sentiment", when="non_gaap.uses_model")
 TONE_SENTIMENT = optional("sentence_sentiment", when="tone_uses_model")
 
+Groups = Mapping[Any, Sequence[int]]
+"""The numbers of the sentences in each group, such as a part of a call."""
+Scorers = Callable[[Sequence[Sentence], Groups], Iterator[tuple[Any, Row]]]
+"""Gives a row for each group and scorer, with the group's tone with and without its non-GAAP sentences."""
 
-def scored_sentences(sentences: DataFrame, sentence_sentiment: DataFrame, *groups: str) -> DataFrame:
-    """One row per group, with its `model` and its `sentences` in order, each with the model's tone."""
+_NO_SCORE = {"model_tone": None, "model": None}
+
+
+def model_scores(sentence_sentiment: DataFrame) -> DataFrame:
     tone = (F.col("positive") - F.col("negative")).alias("model_tone")
-    in_order = F.sort_array(F.collect_list(F.struct("start_offset", "text", "item", "topic", tone)))
-    return (
-        sentences.join(sentence_sentiment, ["doc_id", "start_offset"], "left")
-        .groupBy(*groups)
-        .agg(in_order.alias("sentences"), F.max("model").alias("model"))
-    )
+    return sentence_sentiment.select("doc_id", "start_offset", tone, "model")
 
 
-def grouped_sentences(
-    sentences: DataFrame, non_gaap_mentions: DataFrame, sentence_sentiment: DataFrame, *groups: str | Column
+def add_scores(sentences: Sequence[Row], scores: Sequence[Row]) -> None:
+    """Give each sentence of a document its `model_tone` and `model`, from that document's rows of `model_scores`."""
+    by_offset = {score["start_offset"]: score for score in scores}
+    for sentence in sentences:
+        sentence.update(by_offset.get(sentence["start_offset"], _NO_SCORE))
+
+
+def model_of(sentences: Sequence[Row]) -> str | None:
+    return max(filter(None, (sentence["model"] for sentence in sentences)), default=None)
+
+
+def gathered_for_deltas(
+    sentences: DataFrame, non_gaap_mentions: DataFrame, sentence_sentiment: DataFrame, **others: DataFrame
 ) -> DataFrame:
-    """One row per group, with its `model` and, for each sentence, the text, non-GAAP flag and model's tone."""
-    key = ["doc_id", "start_offset"]
-    marked = non_gaap_mentions.groupBy(*key).agg(F.count("*").alias("mentions"))
-    sentence = F.struct("text", F.col("mentions").isNotNull(), F.col("positive") - F.col("negative"))
-    return (
-        sentences.join(marked, key, "left")
-        .join(sentence_sentiment, key, "left")
-        .groupBy(*groups)
-        .agg(F.collect_list(sentence).alias("sentences"), F.max("model").alias("model"))
-    )
+    """One row for each document, with the lists `sentences`, `mentions` and `scores`, and one for each other frame."""
+    mentions, scores = non_gaap_mentions.select("doc_id", "start_offset"), model_scores(sentence_sentiment)
+    return gathered(["doc_id"], sentences=sentences, mentions=mentions, scores=scores, **others)
 
 
-def tones_of(lexicons: DataFrame, context: Context) -> Callable[[Row], Iterator[Row]]:
-    """A function that turns one row of `grouped_sentences` into one row for each scorer."""
+def marked_sentences(document: Row) -> list[Sentence]:
+    """The sentences of a row of `gathered_for_deltas`, in the same order."""
+    non_gaap = {mention["start_offset"] for mention in document["mentions"]}
+    add_scores(document["sentences"], document["scores"])
+    return [
+        Sentence(each["text"], each["start_offset"] in non_gaap, each["model_tone"], each["model"])
+        for each in document["sentences"]
+    ]
+
+
+def tones_of(lexicons: DataFrame, context: Context) -> Scorers:
     scorers = context.settings.non_gaap.scorers or (MODEL, EVERY_LEXICON)
     return partial(_tones, _chosen_lexicons(lexicons, scorers), SENTIMENT.name in context.present)
 
 
-def _tones(lexicons: dict[str, Lexicon], with_model: bool, group: Row) -> Iterator[Row]:
-    sentences = [Sentence(*sentence.values()) for sentence in group["sentences"]]
-    for tones in [*lexicon_tones(sentences, lexicons), *([model_tones(sentences)] if with_model else [])]:
-        yield {
-            **group,
-            **vars(tones),
-            "delta": tones.delta,
-            "sentences": len(sentences),
-            "non_gaap_sentences": sum(sentence.is_non_gaap for sentence in sentences),
-            "model": group["model"] if tones.scorer == MODEL else None,
-        }
+def _tones(
+    lexicons: dict[str, Lexicon], with_model: bool, sentences: Sequence[Sentence], groups: Groups
+) -> Iterator[tuple[Any, Row]]:
+    by_lexicon = LexiconScores(sentences, lexicons)
+    for name, group in groups.items():
+        own = [sentences[number] for number in group]
+        counts = {"sentences": len(own), "non_gaap_sentences": sum(each.is_non_gaap for each in own)}
+        for tones in by_lexicon.tones(group):
+            yield name, vars(tones) | counts | {"delta": tones.delta}
+        if with_model:
+            tones, model = model_tones(own), max(filter(None, (each.model for each in own)), default=None)
+            yield name, vars(tones) | counts | {"delta": tones.delta, "model": model}
 
 
 def _chosen_lexicons(table: DataFrame, scorers: tuple[str, ...]) -> dict[str, Lexicon]:

@@ -2,11 +2,13 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
+
+from finlake.udfs.text.tokens import Counts, Tokenizer
 
 _TOKEN = re.compile(r"[^\W\d_]+|(?:(?<!\w)[-−]|\()?\d+(?:[.,]\d+)*")
 """A word, or a figure with the minus or bracket that makes it negative."""
@@ -20,40 +22,42 @@ class Similarity(NamedTuple):
 
 class Change(NamedTuple):
     number: int
-    """The sentence's place in its text, from 0."""
+    """The sentence's place among those given to `Sentences`, from 0."""
     only_figures: bool
     """The other text has the same words, with other figures."""
 
 
-def similarity(one: Sequence[str], other: Sequence[str]) -> Similarity | None:
-    """Compares two lists of words. Returns None if either is empty."""
-    if not one or not other:
+def similarity(one: Counts, other: Counts) -> Similarity | None:
+    """Compares two texts whose words are given as numbers. Returns None if either is empty."""
+    if not len(one) or not len(other):
         return None
-    left, right = Counter(one), Counter(other)
-    shared = left.keys() & right.keys()
-    squares = sum(n * n for n in left.values()) * sum(n * n for n in right.values())
-    numbers = {word: number for number, word in enumerate(left | right)}
+    left, right = (np.bincount(words, minlength=max(one.max(), other.max()) + 1) for words in (one, other))
+    # The edit distance is fastest for numbers below 256, so the commonest words get those.
+    ranks = np.argsort(np.argsort(-(left + right)))
+    # With a hint, it first tries whether few edits are enough. The result is exact either way.
+    edits = Levenshtein.distance(ranks[one].tolist(), ranks[other].tolist(), score_hint=len(one) // 8)
     return Similarity(
-        sum(left[word] * right[word] for word in shared) / math.sqrt(squares),
-        len(shared) / len(numbers),
-        Levenshtein.normalized_similarity([numbers[word] for word in one], [numbers[word] for word in other]),
+        int(left @ right) / math.sqrt(int(left @ left) * int(right @ right)),
+        int(np.count_nonzero(left * right)) / int(np.count_nonzero(left + right)),
+        1 - edits / max(len(one), len(other)),
     )
 
 
-def only_in(sentences: Sequence[str], others: Sequence[str]) -> list[Change]:
-    """The sentences that the other text lacks. Order, repeats, case, spacing and punctuation do not count."""
-    known = set(map(_tokens, others))
-    known_words = set(map(_without_figures, known))
-    return [
-        Change(number, _without_figures(tokens) in known_words)
-        for number, tokens in enumerate(map(_tokens, sentences))
-        if tokens not in known
-    ]
+class Sentences:
+    """The sentences of several texts, in one list. A text is a range of that list."""
+
+    def __init__(self, sentences: Sequence[str]) -> None:
+        tokens = _tokens_of_sentences(sentences)
+        self._tokens, self._words = tokens.keys(), tokens.where(lambda token: not token[-1].isdigit()).keys()
+
+    def only_in(self, text: range, other: range) -> list[Change]:
+        """The sentences that the other text lacks. Order, repeats, case, spacing and punctuation do not count."""
+        known, known_words = (set(keys[other.start : other.stop]) for keys in (self._tokens, self._words))
+        return [Change(n, self._words[n] in known_words) for n in text if self._tokens[n] not in known]
 
 
-def _tokens(sentence: str) -> tuple[str, ...]:
-    return tuple(_TOKEN.findall(sentence.lower().replace("$", "")))
+def _tokens_of(sentence: str) -> list[str]:
+    return _TOKEN.findall(sentence.lower().replace("$", ""))
 
 
-def _without_figures(tokens: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(token for token in tokens if not token[-1].isdigit())
+_tokens_of_sentences = Tokenizer(_tokens_of)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from finlake.udfs.document import Span
@@ -43,6 +44,13 @@ _TIMES = word_set(
 _NUMBER = "#"
 _CLAUSE_ENDS = word_set(", ; : . ( ) • — –") | word_set("but which while when where because if so however")
 _STOPS = _VERBS | _REPORTING | _JOINERS | _CLAUSE_ENDS | _PREPOSITIONS | _TIMES | {_NUMBER, "@"}
+_IN_LIST = word_set(", and to respectively") | {_NUMBER}
+_LINKS = _HEDGES | {_NUMBER, ",", "and", "or"}
+_CHANGES = _VERBS | word_set("growth rise related reduction improvement")
+_ENDS_OF_PHRASE = _STOPS - {"and", "of"}
+_BEFORE_PHRASE = (_STOPS | _DETERMINERS) - {"of"}
+_BEFORE_SUBJECT = _JOINERS | _TIMES | {"@"}
+_ENDS_OF_SUBJECT = _VERBS | _REPORTING | _TIMES | {_NUMBER, "@"}
 
 
 class _Word(NamedTuple):
@@ -82,20 +90,23 @@ def token_f1(text: str, said: Span | None, truth: Span | None) -> float:
 
 
 def _split(text: str, start: int, end: int) -> list[_Word]:
-    matches = _WORD.finditer(text, start, end)
-    return [_Word("@" if _DATE.fullmatch(each[0]) else each[0].lower(), *each.span()) for each in matches]
+    return [_Word(_folded(each[0]), each.start(), each.end()) for each in _WORD.finditer(text, start, end)]
+
+
+@lru_cache(maxsize=1 << 16)
+def _folded(written: str) -> str:
+    return "@" if _DATE.fullmatch(written) else written.lower()
 
 
 def _entity(before: list[_Word], after: list[_Word], kind: str, is_first: bool) -> list[_Word]:
     is_next = [word.text for word in (*before[-1:], *after[:1])] in (["and", "of"], [",", "of"])
     if is_next and (phrase := _phrase_after(after, kind)):
         return phrase
-    in_list = {_NUMBER, ",", "and", "to", "respectively"}
-    while after and after[0].text in in_list and any(word.text in (_NUMBER, "respectively") for word in after[:3]):
+    while after and after[0].text in _IN_LIST and any(word.text in (_NUMBER, "respectively") for word in after[:3]):
         after = after[1:]
     after = after[1:] if [word.text for word in after[:2]] in ([",", "of"], [",", "in"]) else after
     link = ""
-    while before and before[-1].text in _HEDGES | {_NUMBER, ",", "and", "or"}:
+    while before and before[-1].text in _LINKS:
         link, before = before[-1].text, before[:-1]
     if link == "of" and (phrase := _phrase_before(before)) and phrase[-1].text not in _VERBS:
         return phrase
@@ -108,17 +119,17 @@ def _entity(before: list[_Word], after: list[_Word], kind: str, is_first: bool) 
 
 def _phrase_after(words: list[_Word], kind: str) -> list[_Word]:
     """As in "$5 million of debt", "a 5% rise in sales" and "500 stores"."""
-    if len(words) > 1 and words[0].text in _VERBS | {"growth", "rise", "related", "reduction", "improvement"}:
+    if len(words) > 1 and words[0].text in _CHANGES:
         words = words[1:] if words[1].text in ("in", "of", "to") else words
     if words and words[0].text in (("of", "in", "to", "for") if kind == "money" else ("of", "in")):
         words = words[1:]
     words = _without_lead(words)
-    ends = (n for n, word in enumerate(words) if word.text in _STOPS - {"and", "of"} or word.text.endswith("ly"))
+    ends = (n for n, word in enumerate(words) if word.text in _ENDS_OF_PHRASE or word.text.endswith("ly"))
     return _without_tail(words[: min(_MAX_ENTITY_WORDS, next(ends, len(words)))])
 
 
 def _phrase_before(words: list[_Word]) -> list[_Word]:
-    starts = (n + 1 for n in reversed(range(len(words))) if words[n].text in (_STOPS | _DETERMINERS) - {"of"})
+    starts = (n + 1 for n in reversed(range(len(words))) if words[n].text in _BEFORE_PHRASE)
     return _without_lead(words[max(len(words) - _MAX_ENTITY_WORDS, next(starts, 0)) :])
 
 
@@ -133,8 +144,8 @@ def _subject(words: list[_Word]) -> list[_Word]:
     for clause in reversed(clauses):
         reporting = [n + 1 for n, word in enumerate(clause[:4]) if word.text in _REPORTING]
         is_reported = reporting and not _without_lead(clause[: reporting[0] - 1])
-        clause = _without_lead(clause[reporting[-1] :] if is_reported else clause, _JOINERS | _TIMES | {"@"})
-        ends = (n for n, word in enumerate(clause) if word.text in _VERBS | _REPORTING | _TIMES | {_NUMBER, "@"})
+        clause = _without_lead(clause[reporting[-1] :] if is_reported else clause, _BEFORE_SUBJECT)
+        ends = (n for n, word in enumerate(clause) if word.text in _ENDS_OF_SUBJECT)
         phrase = _without_tail(clause[: min(_MAX_ENTITY_WORDS, next(ends, len(clause)))])
         if phrase and clause[0].text not in _PREPOSITIONS:
             return phrase

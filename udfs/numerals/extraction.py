@@ -1,8 +1,11 @@
 """The numerals of an English sentence, each with its value, unit, scale and kind."""
 
 import re
-from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from finlake.udfs.text.words import OTHER_LETTER
 
 QUANTITIES = ("money", "per_share", "percent", "points", "multiple", "quantity")
 """The kinds of numeral that measure an entity. The other kinds are `duration`, `date` and `reference`."""
@@ -42,8 +45,13 @@ _DIGITS = (
     _MIXED.replace("([", "(?:[") + r"|(?:[0-9]+|(?<![\w.])(?=\.[0-9]))(?:[.,/:][0-9]+|[\xa0\u202f][0-9]{3}(?![0-9]))*"
 )
 _FIGURE = re.compile(_DIGITS)
+_FIRST_CHARACTERS = re.escape("-−–(.0123456789" + "".join(sorted({symbol[0] for symbol in _CURRENCIES})))
+_FIRST_LETTERS = "|".join(sorted({word[:2] for word in ("negative", "minus", *_WORDS)}))
+_OPENING = rf"(?=[{_FIRST_CHARACTERS}]|\b(?i:{_FIRST_LETTERS}))"
+"""How any numeral begins. It changes no match, but rules out most places in a text at a glance."""
 _NUMERAL = re.compile(
-    rf"""(?P<sign>(?<![^\s(])[-−–]|(?i:(?<!\bor\s)(?<!plus\s)(?<!/)\b(?:negative|minus)\s))?
+    rf"""{_OPENING}
+    (?P<sign>(?<![^\s(])[-−–]|(?i:(?<!\bor\s)(?<!plus\s)(?<!/)\b(?:negative|minus)\s))?
     (?P<before>\((?=(?:{_SYMBOL})?\s?[0-9.,]+\s?\)))?
     (?:(?P<currency>(?<![A-Z])(?:{_SYMBOL}))\s?(?P<inside>\(\s?(?=[0-9.,]+[a-z\s]{{0,9}}\))|[-−])?)?
     (?:(?P<digits>{_DIGITS})|(?i:\b(?P<spelled>{_SPELLED})\b))
@@ -53,6 +61,8 @@ _NUMERAL = re.compile(
     (?P<share>(?i:\s(?:per|a)\s(?:(?:basic|diluted|common|fully|and)\s){{0,3}}share\b|/share\b))?""",
     re.X,
 )
+PREFILTER = rf"[0-9]|(?i:\b(?:{'|'.join(_WORDS)})\b)|{OTHER_LETTER}"
+"""A pattern for RE2 that matches every sentence with a numeral, and rules out most others."""
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _AFTER_DATE_WORD = re.compile(
     rf"\b(?:{_MONTH}\.?\s|[QH]|[FC]Y\s?'?|[1-4]Q|(?i:fiscal|calendar)\s(?:year\s)?'?)$|\s['’]$"
@@ -65,11 +75,13 @@ _AFTER_LABEL = re.compile(
 _LABEL_SUFFIX = re.compile(r"[^\W\d]|-[A-Z]\b|\s?\([a-z]\)")
 _LINK = re.compile(r"(?:\b(?:of|was|were|is|are|to|from|at|and|with|by)|(?:\d|%|illion)\)?,)\s$")
 _LONGER_IN_WORDS = re.compile(r"(?i)\b(?:hundred|thousand|point)[\s-](?:and\s)?$")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DATE_OR_TIME = re.compile(rf"{_YEAR.pattern}|\d+/\d+/\d+|\d\d?:\d\d")
+_PLAIN_NUMBER = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?")
 _MAX_DIGITS = 30
 
 
-@dataclass(frozen=True)
-class Numeral:
+class Numeral(NamedTuple):
     start: int
     end: int
     """`start` and `end` cover the whole expression, as in `$1.2 billion`."""
@@ -91,7 +103,7 @@ def numerals(text: str) -> list[Numeral]:
     for number in range(1, len(found)):  # the rest of `ASU 2016-02`, `2019-20` or `10b5-1`
         first, second = found[number - 1 : number + 1]
         if first.kind in ("date", "reference") and text[first.end : second.start] == "-" and second.unit is None:
-            found[number] = replace(second, kind=first.kind)
+            found[number] = second._replace(kind=first.kind)
     is_list = "respectively" in text
     for number in reversed(range(len(found) - 1)):
         found[number : number + 2] = _as_range(text, found[number], found[number + 1], is_list)
@@ -107,8 +119,7 @@ def figure_in(text: str, start: int, end: int) -> tuple[int, int]:
 def _numeral(text: str, match: re.Match[str]) -> Numeral | None:
     start, end = match.span("digits" if match["digits"] else "spelled")
     before, scale = text[max(0, match.start() - 20) : match.start()], (match["scale"] or "").lower()
-    units = (each[1:] for each in _UNITS if re.fullmatch(each[0], match["unit"] or "", re.I))
-    kind, unit = next(units, ("quantity", None))
+    kind, unit = _kind_and_unit(match["unit"] or "")
     if match["spelled"] and (_LONGER_IN_WORDS.search(before) or not (scale or unit)):
         return None  # "one of our", or the tail of "two hundred fifty million"
     figure = _figure(match)
@@ -116,10 +127,10 @@ def _numeral(text: str, match: re.Match[str]) -> Numeral | None:
         kind = _kind_of_bare(match, before, text[end : end + 20])
         if kind != "quantity" or match["before"]:
             return Numeral(start, end, start, end, figure, 0, None, "reference" if kind == "quantity" else kind)
-    is_dated = _AFTER_DATE_WORD.search(before) or re.fullmatch(r"(?:19|20)\d\d", match["digits"] or "")
-    if is_dated and not match["currency"] and (kind == "duration" or unit == "share") and not scale:
+    is_dated = not match["currency"] and (_AFTER_DATE_WORD.search(before) or _YEAR.fullmatch(match["digits"] or ""))
+    if is_dated and (kind == "duration" or unit == "share") and not scale:
         return Numeral(start, end, start, end, figure, 0, None, "date")  # "the March 31 quarter", "2019 shares issued"
-    if is_dated and before[-1:].isalpha() and not match["currency"]:
+    if is_dated and before[-1:].isalpha():
         return Numeral(start, end, start, end, figure, 0, None, "date")  # "Q4 dollar sales"
     is_in_cents = (unit or "").endswith("cent") and not (match["currency"] and figure and figure < 1)  # "$0.16 cents"
     exponent = -2 if is_in_cents else _SCALES.get(scale, 0)
@@ -135,6 +146,11 @@ def _numeral(text: str, match: re.Match[str]) -> Numeral | None:
     return Numeral(match.start() + bool(is_dash), match.end(), start, end, figure, exponent, unit, kind)
 
 
+@lru_cache(maxsize=1 << 10)
+def _kind_and_unit(written: str) -> tuple[str, str | None]:
+    return next((each[1:] for each in _UNITS if re.fullmatch(each[0], written, re.I)), ("quantity", None))
+
+
 def _is_bracketed_loss(match: re.Match[str], before: str) -> bool:
     """Whether brackets mean a negative amount, and not an aside, "Japan ($7 million)", or a repeat, "ten (10)%"."""
     if not match["before"]:
@@ -148,12 +164,12 @@ def _figure(match: re.Match[str]) -> Decimal | None:
     """None for what is no single number, such as 2.1.3, 1/2 or 8:30."""
     if match["spelled"]:
         return Decimal(sum(_WORDS.get(word, 0) for word in re.split(r"[\s-]", match["spelled"].lower())))
-    if mixed := re.match(_MIXED, f"{match['digits']}%"):
+    if "/" in match["digits"] and (mixed := re.match(_MIXED, f"{match['digits']}%")):
         return Decimal(mixed[1]) + Decimal(mixed[2]) / Decimal(mixed[3])
-    digits = re.sub("[\xa0\u202f]", "", match["digits"])
+    digits = match["digits"].replace("\xa0", "").replace("\u202f", "")
     if len(digits) > _MAX_DIGITS:
         return None
-    if re.fullmatch(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?", digits):
+    if _PLAIN_NUMBER.fullmatch(digits):
         return Decimal(digits.replace(",", ""))
     is_decimal_comma = re.fullmatch(r"\d+,\d{1,2}", digits) and (match["unit"] or match["scale"] or match["currency"])
     return Decimal(digits.replace(",", ".")) if is_decimal_comma else None
@@ -164,8 +180,7 @@ def _kind_of_bare(match: re.Match[str], before: str, after: str) -> str:
         return "date"
     if _AFTER_LABEL.search(before) or _LABEL_SUFFIX.match(after):
         return "reference"
-    is_date = re.fullmatch(r"(?:19|20)\d\d|\d+/\d+/\d+|\d\d?:\d\d", match["digits"] or "")
-    return "date" if is_date else "quantity"
+    return "date" if _DATE_OR_TIME.fullmatch(match["digits"] or "") else "quantity"
 
 
 def _has_cents(numeral: Numeral) -> bool:
@@ -189,10 +204,10 @@ def _as_range(text: str, first: Numeral, second: Numeral, is_list: bool) -> tupl
     if first.unit not in (None, second.unit) and not shares_currency:
         return first, second
     if shares_currency:
-        second = replace(second, unit=first.unit, kind=first.kind)
+        second = second._replace(unit=first.unit, kind=first.kind)
     # In "$500 to $2 million" and "from 1,200 to 5%", the figures are too far apart to share a scale.
     low, high = sorted(abs(each.figure or Decimal()) for each in (first, second))
     if (low and high > 10 * low) or (first.unit and second.exponent < 0):
         return first, second
     exponent = first.exponent or second.exponent
-    return replace(first, exponent=exponent, unit=second.unit, kind=second.kind), second
+    return first._replace(exponent=exponent, unit=second.unit, kind=second.kind), second

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from finlake.udfs.terms.names import is_acronym, short_key, singular
@@ -70,7 +71,8 @@ def defined_acronyms(sentences: Sequence[str]) -> dict[str, str]:
 
 def mentions(text: str, acronyms: Mapping[str, str]) -> list[Mention]:
     """Finds the instruments in one sentence. Of two mentions that overlap, the one that starts first is kept."""
-    short = (each for each in _WORD.finditer(text) if is_acronym(each[0]) and short_key(each[0]) in acronyms)
+    tokens = _WORD.finditer(text) if any(map(_has_acronym, text.split())) else ()
+    short = (each for each in tokens if is_acronym(each[0]) and short_key(each[0]) in acronyms)
     candidates = [*(Mention(*each.span(), acronyms[short_key(each[0])], True) for each in short), *_phrases(text)]
     found: list[Mention] = []
     for each in sorted(candidates, key=lambda each: (each.start, -each.end)):
@@ -81,11 +83,12 @@ def mentions(text: str, acronyms: Mapping[str, str]) -> list[Mention]:
 
 def _phrases(text: str) -> Iterator[Mention]:
     yield from (Mention(*each.span(), _term(each[0])) for each in _FIXED.finditer(text))
+    if not any(map(_has_head, text.split())):  # as in most sentences
+        return
     tokens = [each for each in _WORD.finditer(text) if not _is_hyphen(text, each)]
     words = [each[0].lower() for each in tokens]
     for last, word in enumerate(words):
-        head = singular(word)
-        if head not in _HEADS and head not in _PLURAL_HEADS and head not in _GENERAL_HEADS:
+        if not (head := _head(word)):
             continue
         first = last
         while first and last - first < _MAX_MODIFIERS and _is_modifier(words[first - 1], text[tokens[first - 1].end()]):
@@ -100,6 +103,23 @@ def _phrases(text: str) -> Iterator[Mention]:
         if is_last:
             start, end = tokens[first].start(), tokens[last].end()
             yield Mention(start, end, _term(text[start:end]))
+
+
+@lru_cache(maxsize=1 << 16)
+def _head(word: str) -> str | None:
+    """The singular of a word in lower case, if it can end the name of an instrument."""
+    head = singular(word)
+    return head if head in _HEADS or head in _PLURAL_HEADS or head in _GENERAL_HEADS else None
+
+
+@lru_cache(maxsize=1 << 16)
+def _has_head(piece: str) -> bool:
+    return any(_head(word.lower()) for word in _WORD.findall(piece))
+
+
+@lru_cache(maxsize=1 << 16)
+def _has_acronym(piece: str) -> bool:
+    return any(map(is_acronym, _WORD.findall(piece)))
 
 
 def _is_hyphen(text: str, token: re.Match[str]) -> bool:

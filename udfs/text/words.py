@@ -4,9 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from finlake.errors import UsageError
 from finlake.udfs.tone.lexicon import STOP_WORDS
 
+OTHER_LETTER = r"[^\PLa-zA-Z]"
+"""For RE2, a letter outside ASCII. A prefilter lets these pass, as RE2 and Python pair their cases differently."""
+
+_OTHER_SPACES = r"\t-\r\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}"
+"""For RE2, all of Unicode's white space but the plain space."""
 _TOKEN = re.compile(r"\w+|\S")
 
 
@@ -35,6 +43,15 @@ class WordFinder:
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def word_counts(texts: pa.StringArray) -> pa.Int32Array:
+    """For each text, the number of runs of characters other than white space."""
+    # Counting spaces is much faster, and is enough for a text that has only single ones between its words.
+    is_irregular = pc.match_substring_regex(texts, f"^$|^ | $|  |[{_OTHER_SPACES}]")
+    exact = pc.count_substring_regex(texts.filter(is_irregular), f"[^ {_OTHER_SPACES}]+")
+    by_spaces = pc.add(pc.count_substring(texts, " "), pa.scalar(1, pa.int32()))
+    return pc.replace_with_mask(by_spaces, is_irregular, exact)
 
 
 def plural(word: str) -> str:

@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from finlake.schemas.tone import CATEGORIES
+from finlake.udfs.text.tokens import Counts, Tokenizer, Tokens
 
 NEGATED = "negated_positive"
 
@@ -14,6 +17,7 @@ _NAME = re.compile(
     r"\bN[Oo](?=\.\s*\d)|\bMay(?=(?:,|\sof)?\s+\d)|(?:(?<=\d\s)|(?<=\b[Ii]n\s)|(?<=\bof\s)|(?<=\blast\s))May\b"
 )
 """In "ASU No. 2016-02 is effective in May" there is neither a negation nor a modal verb."""
+_NAME_CLUE = r"May|N[Oo]\."
 _NEGATIONS = frozenset(["no", "not", "none", "neither", "never", "nobody", "cannot"])
 _NEGATION_WINDOW_WORDS = 3
 _VOWELS = re.compile(r"[aeiouy]+")
@@ -27,21 +31,19 @@ class Categories:
     """Whole words, not stems: the lists name each inflection that belongs."""
 
     def __init__(self, entries: Iterable[tuple[str, str]]) -> None:
-        self._of_word: dict[str, set[str]] = defaultdict(set)
+        self._words: dict[str, set[str]] = defaultdict(set)
         for category, word in entries:
             if (name := re.sub(r"[ -]", "_", category)) in CATEGORIES:
-                self._of_word[word].add(name)
-        self._listed = set().union(*self._of_word.values())
-        self._listed |= {NEGATED} if "positive" in self._listed else set()
+                self._words[name].add(word)
+        self._listed = {*self._words, *([NEGATED] if "positive" in self._words else [])}
 
-    def count(self, words: list[str]) -> Counter[str]:
-        """The categories of one sentence's words. A negation does not reach into the next sentence."""
-        counts = Counter[str]()
-        for place, word in enumerate(words):
-            for category in self._of_word.get(word, ()):
-                before = words[max(0, place - _NEGATION_WINDOW_WORDS) : place] if category == "positive" else ()
-                counts[NEGATED if any(each in _NEGATIONS or each.endswith("n't") for each in before) else category] += 1
-        return counts
+    def count(self, words: Tokens, names: Iterable[str] = CATEGORIES) -> dict[str, Counts]:
+        """For each of the named categories, how many words of each sentence are in it."""
+        found = {name: words.each(self._words[name].__contains__) for name in names if name in self._words}
+        if "positive" in found:
+            found[NEGATED] = found["positive"] * _follows_negation(words)
+            found["positive"] -= found[NEGATED]
+        return {name: words.totals(each) for name, each in found.items()}
 
     def known(self, counts: Mapping[str, int]) -> dict[str, int]:
         """Returns counts only for the categories that the word list has, so that a missing one is not read as 0."""
@@ -55,9 +57,21 @@ class Categories:
 
 def words_of(sentence: str) -> list[str]:
     """Splits into lower-case words; `_NAME` matches keep their case. A hyphen splits words, and 's is dropped."""
-    names = {match.start() for match in _NAME.finditer(sentence)} if re.search("May|N[Oo]\\.", sentence) else ()
+    names = {match.start() for match in _NAME.finditer(sentence)} if re.search(_NAME_CLUE, sentence) else ()
     words = _WORD.finditer(sentence.replace("’", "'"))
     return [word[0] if word.start() in names else word[0].lower().removesuffix("'s") for word in words]
+
+
+words_of_sentences = Tokenizer(words_of, uncut=_NAME_CLUE)
+
+
+def _follows_negation(words: Tokens) -> Counts:
+    """1 for each word with a negation shortly before it, and else 0. A negation does not reach the next sentence."""
+    is_negation, places = words.each(lambda word: word in _NEGATIONS or word.endswith("n't")), words.places()
+    follows = np.zeros_like(is_negation)
+    for distance in range(1, _NEGATION_WINDOW_WORDS + 1):
+        follows |= np.roll(is_negation, distance) & (places >= distance)
+    return follows
 
 
 @lru_cache(maxsize=1 << 16)
@@ -66,10 +80,21 @@ def syllables(word: str) -> int:
     return max(1, len(_VOWELS.findall(word)) - bool(_SILENT.search(word)) + len(_SOUNDED_APART.findall(word)))
 
 
-def sizes(words: list[str]) -> Counter[str]:
-    """What one sentence adds to the counts that `readability` takes."""
-    lengths = list(map(syllables, words))
-    return Counter(sentences=1, words=len(words), syllables=sum(lengths), complex_words=sum(n > 2 for n in lengths))
+def sizes(words: Tokens) -> dict[str, Counts]:
+    """What each sentence adds to the counts that `readability` takes."""
+    lengths = words.each(syllables)
+    return {
+        "sentences": np.ones_like(words.lengths),
+        "words": words.lengths,
+        "syllables": words.totals(lengths),
+        "complex_words": words.totals(lengths > 2),
+    }
+
+
+def added_up(counts: Mapping[str, Counts], sentences: Sequence[int]) -> Counter[str]:
+    """The totals of the sentences with these numbers."""
+    chosen = np.array(sentences, np.int64)
+    return Counter({name: int(each[chosen].sum()) for name, each in counts.items()})
 
 
 def readability(counts: Counter[str]) -> dict[str, float]:

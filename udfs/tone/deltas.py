@@ -3,19 +3,20 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from finlake.udfs.tone.lexicon import Lexicon, stems_of
+from finlake.udfs.tone.lexicon import Lexicon, stems_of_sentences
 
 MODEL, EVERY_LEXICON = "model", "lexicons"
 """The scorers that are not the name of a lexicon."""
 
 
-@dataclass(frozen=True)
-class Sentence:
+class Sentence(NamedTuple):
     text: str
     is_non_gaap: bool
     model_tone: float | None = None
     """P(positive) - P(negative)."""
+    model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,24 @@ class Tones:
         return None if self.tone is None or self.tone_without is None else self.tone_without - self.tone
 
 
-def lexicon_tones(sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon]) -> Iterator[Tones]:
-    if not lexicons:
-        return
-    plain = stems_of(" ".join(sentence.text for sentence in sentences if not sentence.is_non_gaap))
-    everything = plain + stems_of(" ".join(sentence.text for sentence in sentences if sentence.is_non_gaap))
-    for name, lexicon in lexicons.items():
-        yield Tones(name, lexicon.tone(everything), lexicon.tone(plain))
+class LexiconScores:
+    """Counts the words of a document's sentences once, and then gives the tone of any group of them."""
+
+    def __init__(self, sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon]) -> None:
+        stems = stems_of_sentences([sentence.text for sentence in sentences] if lexicons else [])
+        self._sentences, self._lengths = sentences, stems.lengths
+        self._balances = {name: lexicon.balances(stems) for name, lexicon in lexicons.items()}
+
+    def tones(self, group: Sequence[int]) -> Iterator[Tones]:
+        """Each lexicon's tone for the sentences with these numbers."""
+        plain = [number for number in group if not self._sentences[number].is_non_gaap]
+        for name in self._balances:
+            yield Tones(name, self._tone(name, list(group)), self._tone(name, plain))
+
+    def _tone(self, name: str, group: list[int]) -> float | None:
+        """(positive - negative) / N, or None where no word is left to count."""
+        stems = int(self._lengths[group].sum())
+        return int(self._balances[name][group].sum()) / stems if stems else None
 
 
 def model_tones(sentences: Sequence[Sentence]) -> Tones:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import Stemmer
 
+from finlake.udfs.text.tokens import Counts, Tokenizer, Tokens
+
 _DELETED = str.maketrans("", "", string.punctuation + string.digits)
 STEMMER = Stemmer.Stemmer("english")
 
@@ -35,10 +37,9 @@ class Lexicon:
     positive: frozenset[str]
     negative: frozenset[str]
 
-    def tone(self, stems: list[str]) -> float | None:
-        """(positive - negative) / N, or None where no word is left to count."""
-        balance = sum(stem in self.positive for stem in stems) - sum(stem in self.negative for stem in stems)
-        return balance / len(stems) if stems else None
+    def balances(self, stems: Tokens) -> Counts:
+        """For each sentence, its positive stems less its negative ones. Tone is this, divided by all stems."""
+        return stems.totals(stems.each(self.positive.__contains__) - stems.each(self.negative.__contains__))
 
 
 def lexicon_of(entries: Iterable[tuple[str, str]]) -> Lexicon:
@@ -55,3 +56,6 @@ def stems_of(text: str) -> list[str]:
     # Stop words are matched at word boundaries, so they are removed even when next to a typographic quote.
     kept = _STOP_WORD.sub("", words).split()
     return [stem for stem in STEMMER.stemWords(kept) if 3 <= len(stem) <= 255]
+
+
+stems_of_sentences = Tokenizer(stems_of)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from finlake.errors import BadInput
+from finlake.udfs.text.words import OTHER_LETTER
 
 Phrases = dict[str, list[str]]
 """The phrases that name each measure."""
@@ -30,12 +31,13 @@ class Measures:
             key=lambda p: (-len(_words(p[0])), -len(p[0])),
         )
         self._names = [name for _, name in pairs]
-        self._any = re.compile(
-            rf"(?<!\w){_PREFIX}(?:{'|'.join(f'({_pattern(phrase)})' for phrase, _ in pairs)})(?![^\W\d])",
-            re.I,
-        )
-        # Most sentences mention no measure, and a substring search rules them out fifty times faster than the pattern.
+        # Trying the few first words before the many phrases saves most of the time.
+        first_words = "|".join(sorted({_pattern(phrase, words=1) for phrase, _ in pairs}))
+        phrase = "|".join(f"({_pattern(phrase)})" for phrase, _ in pairs)
+        self._any = re.compile(rf"(?<!\w){_PREFIX}(?={first_words})(?:{phrase})(?![^\W\d])", re.I)
         self._clues = {max(_words(phrase.lower()), key=len).removesuffix("s") for phrase, _ in pairs}
+        self.prefilter = "|".join([*(f"(?i:{re.escape(clue)})" for clue in sorted(self._clues)), OTHER_LETTER])
+        """A pattern for RE2 that matches every sentence with a mention, and rules out most others."""
 
     def find(self, sentence: str) -> Iterator[Mention]:
         lowered = sentence.lower()
@@ -67,11 +69,12 @@ def _words(phrase: str) -> list[str]:
     return [word for word in re.split(r"[\s,.\-‐‑–—]+", phrase) if word.lower() not in ("", "and", "&")]
 
 
-def _pattern(phrase: str) -> str:
-    words = _words(phrase)
+def _pattern(phrase: str, words: int | None = None) -> str:
+    """The pattern of a phrase, or of so many of its first words."""
+    wanted = _words(phrase)[:words]
     if phrase.isupper():
-        return f"(?-i:{_BETWEEN_WORDS.join(map(re.escape, words))})"
-    return _BETWEEN_WORDS.join(map(_either_number, words))
+        return f"(?-i:{_BETWEEN_WORDS.join(map(re.escape, wanted))})"
+    return _BETWEEN_WORDS.join(map(_either_number, wanted))
 
 
 def _either_number(word: str) -> str:

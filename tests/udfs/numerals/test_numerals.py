@@ -1,7 +1,12 @@
+import random
+import re
+
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from finlake.udfs.numerals import extraction
 from finlake.udfs.numerals.attachment import entities, token_f1
 from finlake.udfs.numerals.extraction import numerals
 from finlake.udfs.numerals.masking import in_masked, in_sentence, masked
@@ -86,6 +91,20 @@ def test_any_text_gives_spans_in_order(pieces):
     bounds = [at for each in found for at in (each.start, each.figure_start, each.figure_end, each.end)]
     assert bounds == sorted(bounds) and len({each.start for each in found}) == len(found)
     assert all(text[slice(*span)].strip() for span in entities(text, found) if span)
+
+
+def test_no_shortcut_hides_a_numeral():
+    pieces = [*extraction._CURRENCIES, *extraction._WORDS, *"5(.)-−–%_é", "Negative ", "MINUS ", "ſix", "FİVE", "Ten"]
+    pieces += [" ", " million", " percent", "7"] * 15
+    draw = random.Random(0)
+    texts = ["".join(draw.choices(pieces, k=draw.randint(1, 6))) for _ in range(20_000)]
+    everywhere = re.compile(extraction._NUMERAL.pattern.removeprefix(extraction._OPENING), re.X)
+    assert everywhere.pattern != extraction._NUMERAL.pattern
+    for text, passes in zip(texts, pc.match_substring_regex(texts, extraction.PREFILTER).to_pylist(), strict=True):
+        spans = [match.span() for match in everywhere.finditer(text)]
+        assert [match.span() for match in extraction._NUMERAL.finditer(text)] == spans
+        assert passes or not spans
+    assert not pc.match_substring_regex("Someone often “weighs” money.", extraction.PREFILTER).as_py()
 
 
 @pytest.mark.parametrize(

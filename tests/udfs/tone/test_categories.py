@@ -3,9 +3,23 @@ from collections import Counter
 import pytest
 
 from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
-from finlake.udfs.tone.categories import CATEGORIES, NEGATED, Categories, readability, sizes, syllables, words_of
+from finlake.udfs.tone.categories import (
+    CATEGORIES,
+    NEGATED,
+    Categories,
+    added_up,
+    readability,
+    sizes,
+    syllables,
+    words_of_sentences,
+)
 
 LIST = Categories([("positive", "good"), ("negative", "loss"), ("uncertainty", "may"), ("weak modal", "may")])
+
+
+def totals(count, *sentences):
+    """Without the counts that are 0."""
+    return +added_up(count(words_of_sentences(sentences)), range(len(sentences)))
 
 
 @pytest.mark.parametrize(
@@ -22,7 +36,12 @@ LIST = Categories([("positive", "good"), ("negative", "loss"), ("uncertainty", "
     ],
 )
 def test_counts(sentence, expected):
-    assert LIST.count(words_of(sentence)) == expected
+    assert totals(LIST.count, sentence) == expected
+
+
+def test_a_negation_stays_in_its_sentence():
+    counts = LIST.count(words_of_sentences(["Good or not.", "Good.", "5%", "Never so good, no."]))
+    assert (counts["positive"].tolist(), counts[NEGATED].tolist()) == ([1, 1, 0, 0], [0, 0, 0, 1])
 
 
 def test_a_category_that_the_list_lacks_is_not_zero():
@@ -35,15 +54,15 @@ def test_a_category_that_the_list_lacks_is_not_zero():
 def test_the_packaged_list_has_every_category():
     packaged = Categories(read_word_list(packaged_lists()["loughran_mcdonald"].read_bytes()))
     assert set(packaged.known({})) == {*CATEGORIES, NEGATED}
-    assert packaged.count(["must", "might", "would"]) == {"strong_modal": 1, "weak_modal": 1, "uncertainty": 1}
+    assert totals(packaged.count, "must might would") == {"strong_modal": 1, "weak_modal": 1, "uncertainty": 1}
 
 
 def test_readability():
     words = "the rate table sales taxes reduced expected management liability annual increasing paying"
     assert list(map(syllables, words.split())) == [1, 1, 2, 1, 2, 2, 3, 3, 5, 3, 3, 2]
-    counts = sizes(words_of("The company grew 5% in 2020.")) + sizes(words_of("Costs fell."))
+    counts = totals(sizes, "The company grew 5% in 2020.", "Costs fell.")
     assert counts == {"sentences": 2, "words": 6, "syllables": 8, "complex_words": 1}
     assert readability(counts) == pytest.approx(
         {"fog": 0.4 * (3 + 100 / 6), "flesch_kincaid": 1.17 + 11.8 * 8 / 6 - 15.59}
     )
-    assert readability(sizes([])) == {}
+    assert readability(totals(sizes, "5%")) == {}

@@ -1,10 +1,13 @@
 from importlib.resources import files
 
+import pyarrow.compute as pc
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from finlake.errors import BadInput
-from finlake.udfs.tone.deltas import Sentence, lexicon_tones, model_tones
+from finlake.udfs.tone.deltas import LexiconScores, Sentence, model_tones
 from finlake.udfs.tone.lexicon import lexicon_of, stems_of
 from finlake.udfs.tone.measures import Measures, read_phrases
 from finlake.udfs.tone.paired import moments_of, paired_test
@@ -28,7 +31,9 @@ def test_a_worked_example():
         Sentence("The firm reported a loss.", False, -0.9),
         Sentence("EBITDA improved.", True, 1.0),
     ]
-    [tones] = lexicon_tones(sentences, {"mine": LEXICON})
+    scores = LexiconScores(sentences, {"mine": LEXICON})
+    assert [tones.tone for group in ([0], [1, 2]) for tones in scores.tones(group)] == [1 / 2, 0]
+    [tones] = scores.tones(range(3))
     assert (tones.tone, tones.tone_without, tones.delta) == (1 / 7, 0, -1 / 7)
     model = model_tones(sentences)
     assert (model.tone, model.tone_without) == pytest.approx((0.2, -0.2))
@@ -36,7 +41,7 @@ def test_a_worked_example():
 
 def test_nothing_left_is_null_and_not_zero():
     sentences = [Sentence("EBITDA improved.", True, 1.0)]
-    for tones in (*lexicon_tones(sentences, {"mine": LEXICON}), model_tones(sentences)):
+    for tones in (*LexiconScores(sentences, {"mine": LEXICON}).tones([0]), model_tones(sentences)):
         assert (tones.tone_without, tones.delta) == (None, None)
 
 
@@ -73,6 +78,26 @@ def mentions(sentence, *extra):
 )
 def test_variants(words, measure):
     assert mentions(f"Our ({words}) rose.") == [(measure, words)]
+
+
+USERS = read_phrases([BUILT_IN, 'own = ["(a+b)", "r&d spend", "partners\' capital", "Résultat net", "NOI", "s"]'])
+USERS_MEASURES = Measures(USERS)
+
+
+@given(
+    phrase=st.sampled_from([phrase for phrases in USERS.values() for phrase in phrases]),
+    case=st.sampled_from([str, str.upper, str.title]),
+    gap=st.sampled_from([" ", "-", ", ", "\n", " & "]),
+    before=st.sampled_from(["", "Our ", "Adjusted ", "(", "é "]),
+)
+def test_no_shortcut_hides_a_measure(phrase, case, gap, before):
+    sentence = before + (phrase if phrase.isupper() else case(phrase)).replace(" ", gap) + " rose."
+    assert [found.end for found in USERS_MEASURES.find(sentence)][-1:] == [len(sentence) - len(" rose.")]
+    assert pc.match_substring_regex(sentence, USERS_MEASURES.prefilter).as_py()
+
+
+def test_the_prefilter_rules_out_ordinary_sentences():
+    assert not pc.match_substring_regex("We opened “ten” stores.", Measures(read_phrases([BUILT_IN])).prefilter).as_py()
 
 
 def test_ordinary_words_are_not_measures():
