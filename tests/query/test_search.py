@@ -9,7 +9,7 @@ from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS
 from finlake.store.commits import overwrite_small
 from finlake.store.tables import Store
-from finlake.udfs.text.passages import best_passage, term_patterns
+from finlake.udfs.text.passages import best_passage, query_terms
 from tests.lakes import finlake
 
 TEXTS = {
@@ -71,9 +71,9 @@ def test_weights_and_filters(store, words, options, expected):
 
 def test_the_passage_holds_the_most_terms():
     text = "Tin rose. " + "Nothing here. " * 40 + "A tariff on tin came. " + "Nothing here. " * 40
-    assert best_passage(text, term_patterns("tin tariff")).startswith("A tariff on tin came.")
+    assert best_passage(text, [term.pattern for term in query_terms("tin tariff")]).startswith("A tariff on tin came.")
     with pytest.raises(UsageError):
-        term_patterns("!!")
+        query_terms("!!")
 
 
 def test_the_command(store):

@@ -1,6 +1,7 @@
 """Turns a search query into patterns, and picks the passage of a text that best shows the matches."""
 
 import re
+from dataclasses import dataclass
 
 from finlake.errors import UsageError
 from finlake.udfs.tone.lexicon import STEMMER
@@ -10,15 +11,25 @@ _ENDINGS = "s es e d ed ing y ies ied ly al ion ions ment ments ation"
 _PASSAGE_CHARACTERS = 280
 
 
-def term_patterns(query: str) -> list[str]:
-    """A pattern for each word or "quoted phrase", for lower-case text, in the syntax that Python and RE2 share."""
-    terms = [
+@dataclass(frozen=True)
+class Term:
+    """A word or a phrase of a query."""
+
+    forms: tuple[tuple[str, ...], ...]
+    """For each of its words, the inflections that match."""
+    pattern: str
+    """For lower-case text, in the syntax that Python and RE2 share."""
+
+
+def query_terms(query: str) -> list[Term]:
+    """A term for each word or "quoted phrase"."""
+    written = [
         re.findall(r"[^\W_]+", term) for term in re.findall(r'"[^"]*"|[^\s"]+', re.sub("[“”]", '"', query.lower()))
     ]
-    patterns = list(dict.fromkeys(_pattern(words) for words in terms if words))
-    if not 0 < len(patterns) <= MAX_TERMS:
+    terms = list(dict.fromkeys(_term(words) for words in written if words))
+    if not 0 < len(terms) <= MAX_TERMS:
         raise UsageError(f"a search takes from 1 to {MAX_TERMS} words")
-    return patterns
+    return terms
 
 
 def best_passage(text: str, patterns: list[str]) -> str:
@@ -39,10 +50,11 @@ def best_passage(text: str, patterns: list[str]) -> str:
     return "… " * bool(first and not opening) + " ".join(words[:-1] if is_cut else words) + " …" * is_cut
 
 
-def _pattern(words: list[str]) -> str:
+def _term(words: list[str]) -> Term:
+    forms = tuple(tuple(_forms(word)) for word in words)
     # RE2's word boundary knows only ASCII letters.
     opening, closing = (r"\b" if character.isascii() else "" for character in (words[0][0], words[-1][-1]))
-    return opening + r"[^a-z0-9]{1,3}".join(f"(?:{'|'.join(_forms(word))})" for word in words) + closing
+    return Term(forms, opening + r"[^a-z0-9]{1,3}".join(f"(?:{'|'.join(each)})" for each in forms) + closing)
 
 
 def _forms(word: str) -> list[str]:

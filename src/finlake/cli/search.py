@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from finlake.cli import output
-from finlake.cli.options import Since, Until, commas, day, warn_if_stale
+from finlake.cli.options import Since, Snapshot, Until, commas, day, warn_if_stale
 from finlake.errors import UsageError
 from finlake.runtime.progress import log, printable
 
@@ -27,6 +27,7 @@ def search(
     since: Since = None,
     until: Until = None,
     limit: Annotated[int, typer.Option(min=1, max=1000)] = 10,
+    snapshot: Snapshot = None,
     form: Annotated[output.Format, typer.Option("--format")] = "table",
 ) -> None:
     """Rank sections by BM25, and show a passage of each."""
@@ -45,7 +46,7 @@ def search(
         until=day(until, is_end=True),
         limit=limit,
     )
-    store = context.obj.session().store
+    store = context.obj.session(snapshot).store
     warn_if_stale(store, [SECTIONS])
     result = search(store, request)
     if not result.rows:

@@ -38,21 +38,31 @@ def with_duckdb(store: Store, query: str) -> Result:
 
 def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb.DuckDBPyConnection:
     """Open DuckDB with a view of each table that the query names. Tables in `also` get one even if never built."""
+    connection = open_duckdb(store)
+    for table in {each.name: each for each in (*_tables_to_open(store, query), *also)}.values():
+        files = store.files(table) if store.exists(table) else []
+        rows = rows_in(table, files, with_day=_shows_day(store, table, query))
+        connection.execute(f"CREATE VIEW {_quoted(table.name)} AS {rows}")
+    return connection
+
+
+def open_duckdb(store: Store) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     if not isinstance(store.root, Path):  # use s3fs, because DuckDB would have to download its S3 extension
         connection.register_filesystem(store.root.fs)
-    for table in {each.name: each for each in (*_tables_to_open(store, query), *also)}.values():
-        files = store.files(table) if store.exists(table) else []
-        paths = ", ".join("'" + path.replace("'", "''") + "'" for path in files)
-        # The files may be older than some of the declared columns, or hold narrower types.
-        columns = table.stored_columns if _shows_day(store, table, query) else table.columns
-        nothing = f"SELECT {', '.join(f'NULL AS {_quoted(each.name)}' for each in columns)} WHERE false"
-        stored = f"FROM read_parquet([{paths}], hive_partitioning = false, union_by_name = true) UNION ALL BY NAME "
-        typed = (f"{_quoted(each.name)}::{_duckdb_type(each.type)} AS {_quoted(each.name)}" for each in columns)
-        origin = stored + nothing if paths else nothing
-        connection.execute(f"CREATE VIEW {_quoted(table.name)} AS SELECT {', '.join(typed)} FROM ({origin})")
     return connection
+
+
+def rows_in(table: Table, files: Sequence[str], with_day: bool = False) -> str:
+    """DuckDB's SQL for the rows in these data files of the table, with its declared columns."""
+    paths = ", ".join("'" + path.replace("'", "''") + "'" for path in files)
+    # The files may be older than some of the declared columns, or hold narrower types.
+    columns = table.stored_columns if with_day else table.columns
+    nothing = f"SELECT {', '.join(f'NULL AS {_quoted(each.name)}' for each in columns)} WHERE false"
+    stored = f"FROM read_parquet([{paths}], hive_partitioning = false, union_by_name = true) UNION ALL BY NAME "
+    typed = (f"{_quoted(each.name)}::{_duckdb_type(each.type)} AS {_quoted(each.name)}" for each in columns)
+    return f"SELECT {', '.join(typed)} FROM ({stored + nothing if paths else nothing})"
 
 
 def run_duckdb(store: Store, connection: duckdb.DuckDBPyConnection, query: str) -> Result:

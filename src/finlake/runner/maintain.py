@@ -11,6 +11,7 @@ from finlake.catalog.catalog import built_in_tables
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.ingest.migrate import migrate
+from finlake.query.index.upkeep import maintain_index
 from finlake.runtime.progress import task
 from finlake.schemas.settings import LEAST_KEEP_DAYS
 from finlake.schemas.table import Table
@@ -130,6 +131,7 @@ def _compact(session: Session, tidied: dict[str, Tidied], tables: list[Table], i
             tidied["_cache"].files_after -= len(small) - _compacted_count(small)
             if not is_dry_run:
                 _compact_cache(session, folder, small)
+    tidied["_index"] = Tidied("_index", 0, 0, *maintain_index(session, is_dry_run))
     return tidied
 
 

@@ -9,6 +9,8 @@ from finlake.catalog.catalog import Catalog
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
 from finlake.ingest.migrate import migrated
+from finlake.query.index.layout import FOLDER as INDEX
+from finlake.query.index.upkeep import index_files, unindexed_files
 from finlake.runner.calendar import Calendar
 from finlake.runner.planner import Step
 from finlake.runner.planning import Plan, announced_plan
@@ -17,6 +19,7 @@ from finlake.runner.update import Outcome, Update
 from finlake.runtime.progress import log, task
 from finlake.schemas.days import date_of
 from finlake.schemas.sources import DOCUMENTS
+from finlake.schemas.text import SECTIONS
 from finlake.settings.memory import remembering
 from finlake.store.records import Record, record_failure, save_record
 
@@ -55,6 +58,7 @@ class _Run:
         with task("Documents", sum(each.documents for each in rounds)) as advance:
             for each in rounds:
                 needs = {name: self._steps[name].versions.keys() & set(each.tables) for name in each.tables}
+                needs |= {INDEX: {SECTIONS.name}} if SECTIONS.name in needs else {}
                 side_by_side(self._session, needs, partial(self._turn_of, each.last_day), self._stop)
                 if each.last_day is not None and (day := date_of(each.last_day)):
                     log.info("the documents up to %s are done", day)
@@ -64,6 +68,8 @@ class _Run:
 
     def _turn_of(self, last_day: int | None, name: str) -> Turn | None:
         """Each step is planned again when its turn comes, as its inputs may have come out unchanged."""
+        if name == INDEX:
+            return self._turn_of_index()
         step = self._planner.again(name, self._steps)
         if not step.is_due:
             return None
@@ -71,6 +77,13 @@ class _Run:
         if name not in self._updates:
             self._updates[name] = Update(self._session, self._calendar, step, self._stop.is_set)
         return Turn(partial(self._take_turn, step, last_day), step.runs_alone)
+
+    def _turn_of_index(self) -> Turn | None:
+        if not (files := unindexed_files(self._session.store)):
+            return None
+        _ = self._session.spark
+        self._record.is_idle = False
+        return Turn(partial(index_files, self._session, files), is_alone=False)
 
     def _take_turn(self, step: Step, last_day: int | None) -> None:
         store, table, update = self._session.store, step.job.output, self._updates[step.job.output.name]
