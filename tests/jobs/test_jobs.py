@@ -10,8 +10,8 @@ from finlake.jobs.common.arrow import flat_map
 from finlake.jobs.text.amendments import amendments
 from finlake.jobs.text.sentences import sentences
 from finlake.jobs.tone.non_gaap import covered_sentences
-from finlake.jobs.tone.non_gaap_mix import non_gaap_mix
-from finlake.jobs.tone.non_gaap_tests import non_gaap_tests
+from finlake.jobs.tone.non_gaap_mix import non_gaap_mix, non_gaap_monthly_mentions
+from finlake.jobs.tone.non_gaap_tests import non_gaap_monthly_deltas, non_gaap_tests
 from finlake.jobs.tone.sentence_sentiment import sentence_sentiment
 from finlake.jobs.vectors.document_vectors import document_vectors
 from finlake.models.roles import classifier
@@ -20,11 +20,11 @@ from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
 from finlake.settings.loading import load_settings
-from tests.jobs.chain import CATALOG, context_for
+from tests.jobs.chain import CATALOG, at, context_for
 from tests.lakes import frame
 
 DATED = [
-    {"doc_id": name, "kind": "filing", "filing_year": year} for name, year in (("a", 2020), ("b", 2020), ("c", None))
+    {"doc_id": name, "kind": "filing", **dates} for name, dates in (("a", at(2020)), ("b", at(2020, 8)), ("c", {}))
 ]
 
 
@@ -109,12 +109,8 @@ def test_an_undated_document_counts_once_and_only_overall(spark):
         {"doc_id": name, "scorer": "henry", "delta": delta, "non_gaap_sentences": int(delta != 0)}
         for name, delta in zip("abc", (-0.3, -0.1, 0.0), strict=True)
     ]
-    tests = {
-        row.year: row
-        for row in non_gaap_tests(
-            frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_DELTAS, *deltas), None
-        ).collect()
-    }
+    months = non_gaap_monthly_deltas(frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_DELTAS, *deltas), None)
+    tests = {row.year: row for row in non_gaap_tests(months, None).collect()}
     assert {year: (row.documents, row.documents_with_mentions) for year, row in tests.items()} == {
         2020: (2, 2),
         None: (3, 2),
@@ -127,7 +123,10 @@ def test_mix(spark):
         {"doc_id": name, "measure": measure}
         for name, measure in (("a", "ebit"), ("a", "ebit"), ("b", "ffo"), ("c", "ffo"))
     ]
-    mix = non_gaap_mix(frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_MENTIONS, *mentions), None)
+    months = non_gaap_monthly_mentions(
+        frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_MENTIONS, *mentions), None
+    )
+    mix = non_gaap_mix(months, None)
     assert {tuple(row)[1:] for row in mix.collect()} == {
         (2020, "ebit", 2, 1, 2 / 3),
         (2020, "ffo", 1, 1, 1 / 3),
@@ -148,7 +147,8 @@ def test_an_amendment_links_to_the_earlier_filing_of_its_period(spark):
         {"doc_id": name, "cik": 7, "form": form, "period": date(period, 12, 31), "available_at": datetime(filed, 3, 1)}
         for name, form, period, filed in filings
     ]
-    assert dict(amendments(frame(spark, DOCUMENTS, *rows), None).collect()) == {"fix": "it", "orphan": None}
+    links = amendments(frame(spark, DOCUMENTS, *rows), context_for(amendments, spark))
+    assert dict(links.collect()) == {"fix": "it", "orphan": None}
 
 
 def test_sentences_come_from_the_recovered_section_and_never_twice(spark):

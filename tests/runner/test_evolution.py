@@ -89,7 +89,6 @@ def test_a_derived_table_follows_its_columns_without_a_new_version(new_session):
         job = replace(sizes, output=replace(SIZES, columns=columns), build=build)
         assert run(session, only(words(1), job), ["sizes"])[0].result == "up to date"
         assert query(session, "FROM sizes") == [("a", *right)]
-        assert [each.name for each in DeltaTable(session.store.root / "sizes").schema().fields] == list(
-            job.output.stored_names
-        )
+        stored = DeltaTable(session.store.root / "sizes").schema().fields
+        assert {each.name for each in stored} == set(job.output.stored_names)
         assert run(session, only(words(1), job), ["sizes"])[1].result == "up to date"

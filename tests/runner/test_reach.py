@@ -87,8 +87,8 @@ def test_readers_skip_the_files_of_other_times(new_session, spark):
     assert sorted(each.name.split("-")[0] for each in store.data_files(WORDS)) == ["2015", "2020", "2021", "undated"]
     assert query(session, "SELECT count(*) FROM words WHERE available_on >= '2021-01-01'") == [(3,)]
     assert query(session, "FROM words WHERE doc_id = 'new'") == [("new", "x")]
-    scan = duckdb.sql(f"SELECT count(*) FROM parquet_metadata('{folder}/*.parquet') WHERE stats_min LIKE '2021-06-01'")
-    assert scan.fetchall() == [(1,)]
+    footers = f"parquet_metadata({store.files(WORDS)}) WHERE path_in_schema = 'available_on' AND stats_max >= '2021'"
+    assert duckdb.sql(f"SELECT stats_min, stats_max FROM {footers}").fetchall() == [("2021-06-01", "2021-07-01")]
 
     for table in (WORDS, DOCUMENTS):
         for file in store.data_files(table):

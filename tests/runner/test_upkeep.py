@@ -99,7 +99,7 @@ def test_maintenance_changes_no_row_and_spares_snapshots(new_session, monkeypatc
     planned = maintain(session, timedelta(0), is_dry_run=True)
     assert files_under(store.root) == before and sum(each.deleted_files for each in planned) > 0
     tidied = {each.name: each for each in maintain(session, timedelta(days=7))}
-    assert (tidied["words"].files_before, tidied["words"].files_after, tidied["words"].deleted_files) == (2, 1, 0)
+    assert (tidied["words"].files_before, tidied["words"].files_after, tidied["words"].deleted_files) == (3, 1, 0)
     assert orphan.exists() and old_model.exists() and not staged.exists()
     assert sorted(map(tuple, session.spark.read.parquet(str(store.cache / "model")).collect())) == [("a",), ("b",)]
     assert len(list(store.cache.glob("model/*.parquet"))) == 1

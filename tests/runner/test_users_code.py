@@ -15,7 +15,7 @@ from finlake.lake import open_lake
 from finlake.schemas.text import SECTIONS
 from finlake.store.tables import Store
 from tests.lakes import command, commits, frame, query
-from tests.runner.toys import WORDS, set_documents
+from tests.runner.toys import WORDS, change_documents, set_documents
 
 MEASURES = '''
 import finlake
@@ -82,7 +82,7 @@ def test_the_life_of_a_measure(new_session, tmp_path, without_built_in_measures)
     assert results(lake, "run", "order", status=3)["order"]["result"] == "wrote 2 rows for 3 documents, rejected 1"
 
     module.rename(tmp_path / "away")
-    set_documents(session, texts | {"c": "x 4", "d": "x 6"})
+    change_documents(session, texts | {"c": "x 4", "d": "x 6"})
     said = results(lake, "run")["order"]["result"]
     assert said.startswith("not updated") and str(module) in said
     assert values() == {"a": 24, "b": None, "c": None, "d": None}  # the value of c was that of another text
@@ -115,7 +115,7 @@ def test_a_column_that_is_built_from_a_missing_one_keeps_no_old_value(new_sessio
     command(session.store.root, f"--set=modules={first},{second}", "run", "features")
     command(session.store.root, "snapshot", "create", "first")
     first.unlink()
-    set_documents(session, {"a": "x 1", "b": "x 3"})
+    change_documents(session, {"a": "x 1", "b": "x 3"})
     command(session.store.root, "run", "features")
     assert query(session, "SELECT groups, size FROM features ORDER BY doc_id") == [(12, 24), (None, None)]
 

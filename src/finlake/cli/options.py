@@ -75,7 +75,7 @@ class Options:
         return settings
 
     def session(self, snapshot: str | None = None) -> Session:
-        session = Session(self.settings())
+        session = Session(self.settings(), is_one_command=True)
         if snapshot is not None:
             session.store = open_snapshot(session.store, snapshot)
         return session

@@ -42,6 +42,14 @@ class Pool:
         self._reuses_actors = not self._is_on_gpu and not settings.address and len(self._nodes) == 1
         self._actors: list[Any] = []
         self._model: Model | None = None
+        self._loaded: object = None
+        """Kept, because Ray prints the error of a result that is dropped unread."""
+
+    def warm_up(self, model: Model) -> None:
+        """Have an actor load the model, without waiting for it. If that fails, `encode` will say why."""
+        if not self._actors:
+            self._start(1)
+            self._model, self._loaded = model, self._actors[0].load.options(max_task_retries=0).remote(model)
 
     def encode(self, model: Model, shards: Sequence[AnyPath], results: AnyPath, faults: AnyPath) -> Iterator[int]:
         """Write each shard's vectors into `results` and its failures into `faults`. Yield its number of tokens."""
@@ -155,20 +163,24 @@ class _Worker:
     def ready(self) -> None:
         pass
 
-    def encode(self, model: Model, shard: AnyPath, results: AnyPath, faults: AnyPath) -> int:
+    def load(self, model: Model) -> None:
+        """Not done in the constructor, so that a faulty model raises its error and Ray does not restart."""
         self._check()
-        # Load here, not in the constructor, so that a faulty model raises its error and Ray does not restart.
         with self._loading:
             from finlake.models.shards import ShardEncoder
 
             if model != self._model:
                 self._unload()
                 self._encoder, self._model = ShardEncoder(model, *self._arguments), model
+
+    def encode(self, model: Model, shard: AnyPath, results: AnyPath, faults: AnyPath) -> int:
+        self.load(model)
         return int(self._encoder.encode(shard, results, faults))
 
     def call(self, function: Callable[..., None], arguments: tuple[object, ...]) -> None:
         self._check()
-        self._unload()
+        with self._loading:
+            self._unload()
         function(*arguments)
 
     def _unload(self) -> None:

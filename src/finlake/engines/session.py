@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from finlake.schemas.settings import Settings
 from finlake.store.tables import Store
@@ -17,23 +17,37 @@ if TYPE_CHECKING:
     from finlake.schemas.days import Days
     from finlake.schemas.table import Table
 
+Work = Literal["little run", "little ingest", "any"]
+
 
 class Session:
-    def __init__(self, settings: Settings, with_s3: bool = False) -> None:
-        """`with_s3` configures Spark for S3 even if the lake is on a disk."""
+    def __init__(self, settings: Settings, with_s3: bool = False, is_one_command: bool = False) -> None:
+        """`with_s3` configures Spark for S3 even if the lake is on a disk. See `expect` for `is_one_command`."""
         self.given = settings
         self.settings = settings
         """The `given` settings. After `settings.memory.recall`, they include those that the lake remembers."""
         self.store = Store(settings.lake, settings.run.lock_seconds)
         self._with_s3 = with_s3 or not isinstance(self.store.root, Path)
         self._engines = ExitStack()
+        self._is_one_command = is_one_command
+        self.work: Work = "any"
+
+    def expect(self, work: Work) -> None:
+        """Tune an embedded Spark for the work ahead, unless it may go on to serve other work, as in a notebook."""
+        if "spark" not in vars(self):
+            self.work = work if self._is_one_command else "any"
+        elif self.work != work == "any":
+            from finlake.engines.little_work import undo
+
+            undo(self.spark, self.settings.spark.conf)
+            self.work = work
 
     @cached_property
     def spark(self) -> SparkSession:
         from finlake.engines.spark import spark_session
 
         settings = self.settings
-        started = spark_session(settings.spark, settings.verbose, settings.uses_spark_nlp, self._with_s3)
+        started = spark_session(settings.spark, settings.verbose, settings.uses_spark_nlp, self._with_s3, self.work)
         return self._engines.enter_context(started)
 
     @cached_property
@@ -41,6 +55,10 @@ class Session:
         from finlake.engines.pool import ray_pool
 
         return self._engines.enter_context(ray_pool(self.settings.ray, self.settings.verbose))
+
+    @property
+    def has_ray(self) -> bool:
+        return "pool" in vars(self)
 
     def read(self, table: Table, days: Days | None = None, with_day: bool = False) -> DataFrame:
         """All rows, or those of some days, for which only the files of those days are opened."""

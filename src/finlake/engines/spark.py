@@ -16,6 +16,8 @@ from pyspark.errors import PySparkRuntimeError
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
+from finlake.engines import little_work
+from finlake.engines.class_archive import ClassArchive
 from finlake.engines.jars import (
     DELTA_PACKAGE,
     local_jars,
@@ -27,6 +29,7 @@ from finlake.engines.jars import (
 )
 from finlake.engines.java import find_java_home
 from finlake.engines.processes import ending, environment
+from finlake.engines.session import Work
 from finlake.errors import SECRET_NAME, FinlakeError, redacted, text_of
 from finlake.jobs.text.spark_nlp import spark_nlp_package
 from finlake.runtime.build import DRIVER_BUILD, this_build
@@ -71,7 +74,7 @@ _FOR_SPARK_NLP = {
 
 @contextmanager
 def spark_session(
-    settings: SparkSettings, verbose: bool, with_nlp: bool = False, with_s3: bool = False
+    settings: SparkSettings, verbose: bool, with_nlp: bool = False, with_s3: bool = False, work: Work = "any"
 ) -> Iterator[SparkSession]:
     options = _DEFAULT_OPTIONS | (s3.spark_options() if with_s3 else {})
     options |= {key: str(each).lower() if isinstance(each, bool) else str(each) for key, each in settings.conf.items()}
@@ -86,8 +89,10 @@ def spark_session(
         elif "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has chosen the master and the jars
             session = stack.enter_context(_submitted(options, settings, verbose))
         else:
+            if work != "any" and settings.master.startswith("local"):
+                options = little_work.OPTIONS | options
             with task("Starting Spark"):
-                session = _start(stack, settings, options, verbose, with_nlp, packages_for(with_nlp, with_s3))
+                session = _start(stack, settings, options, verbose, with_nlp, packages_for(with_nlp, with_s3), work)
         _set_worker_environment(session)
         yield session
 
@@ -136,6 +141,7 @@ def _start(
     verbose: bool,
     with_nlp: bool,
     packages: list[str],
+    work: Work = "any",
 ) -> SparkSession:
     java_home = find_java_home()
     if java_home is None:
@@ -148,6 +154,10 @@ def _start(
     jars = local_jars(settings.jars_dir, packages)
     conf = SparkConf(loadDefaults=False).setAppName("finlake").setMaster(settings.master)
     options = _own_options(settings, scratch, jars, with_nlp) | ({} if jars else resolver_options(packages)) | options
+    archive = ClassArchive(java_home, jars) if is_embedded and jars else None
+    if archive:
+        java = stack.enter_context(archive.listing(scratch)) if work == "little run" else archive.java_options
+        options = {"spark.driver.defaultJavaOptions": java} | options
     # The options that the JVM starts with are on its command line, where every user of the machine can read them.
     conf.setAll([(key, value) for key, value in options.items() if not _is_secret(key, value)])
     variables = {"JAVA_HOME": str(java_home), "SPARK_HOME": None, "PYSPARK_PYTHON": sys.executable}
@@ -164,6 +174,8 @@ def _start(
         if not jars and "spark.jars.packages" not in settings.conf:
             conf.set(_PY_FILES, _py_files_without_jars())
         session = SparkSession(SparkContext(conf=conf.setAll(list(options.items()))))
+    if archive and work == "little run":
+        stack.enter_context(archive.building(gateway.jvm.System.getProperty("java.class.path")))
     if not jars:
         remember_jars(session.conf.get("spark.jars") or "", packages, keep_all=with_nlp)
     return session
@@ -192,13 +204,12 @@ def _own_options(settings: SparkSettings, scratch: Path, jars: list[str], with_n
     if with_nlp:
         options |= _FOR_SPARK_NLP
     if is_embedded:
-        cores = os.cpu_count() or 1
         options |= {
             "spark.driver.host": LOOPBACK,
             "spark.driver.bindAddress": LOOPBACK,
             "spark.local.dir": str(scratch),
             "spark.python.daemon.module": "finlake.engines.daemon",
-            "spark.sql.shuffle.partitions": str(2 * cores),
+            "spark.sql.shuffle.partitions": little_work.usual_partitions(),
             "spark.databricks.delta.snapshotPartitions": "1",
             "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000",
             # To write this optional file, Spark replays the log after every commit.

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
@@ -32,6 +32,7 @@ from finlake.udfs import files
 
 _NO_FACTS = ".none"
 """The suffix of the empty file that `finlake download` leaves for a company without XBRL facts."""
+_LITTLE_BYTES = 4 << 20
 _EXAMPLES = {
     "moved": "%s of %s replaces that of %s",
     "outranked": "%s of %s gives way to other values in %s",
@@ -44,6 +45,11 @@ class _Batch(NamedTuple):
     size: int
     least: str
     greatest: str
+    stored_bytes: int
+
+    @staticmethod
+    def totals() -> list[Column]:
+        return [F.count("*"), F.min("source"), F.max("source"), F.sum(F.ifnull("stored_bytes", F.lit(0)))]
 
     def may_be_in(self, store: Store, table: Table) -> bool:
         return bool(self._files(store, table))
@@ -66,15 +72,15 @@ def ingest(
     """
     store, written = session.store, (reader.table, copies_of(reader.table), FILES, REJECTS)
     absolute = [files.locate(location) for location in locations]
+    _expect(session, sum(each.size for each in store.data_files(FILES)))
     with migrated(session, Record(f"ingest {reader.command}")) as record:
         before = list(map(store.table_version, written))
         is_known = store.exists(FILES) and store.exists(copies_of(reader.table))
         with task("Listing files"):
             listing = _listing(session, absolute, reader, details_table)
-            [(listed, least, greatest)] = listing.agg(F.count("*"), F.min("source"), F.max("source")).collect()
-            if not listed:
+            batches = [_Batch(*row) for row in listing.agg(*_Batch.totals()).collect()]
+            if not (listed := batches[0].size):
                 raise UsageError(f"there are no files in {', '.join(locations)}")
-            batches = [_Batch(listed, least, greatest)]
             if is_known:
                 listing = store.stage(_unread(session, listing, batches[0], reader, prune))
             if is_known or listed > session.settings.run.batch_files:
@@ -82,6 +88,7 @@ def ingest(
         due = sum(each.size for each in batches)
         record.counts = counts = Counter(files=listed, skipped=listed - due)
         log.info("reading %s of %s files", f"{due:,}", f"{listed:,}")
+        _expect(session, sum(each.stored_bytes for each in batches))
         with task("Reading files", due) as advance:
             for batch in batches:
                 with store.scratch():
@@ -91,6 +98,10 @@ def ingest(
         if reader.table is COMPANIES and due:
             _warn_of_shared_tickers(session)
     return counts
+
+
+def _expect(session: Session, size: int) -> None:
+    session.expect("little ingest" if size < _LITTLE_BYTES else "any")
 
 
 def _listing(session: Session, locations: Sequence[str], reader: Reader, details_table: str) -> DataFrame:
@@ -105,7 +116,7 @@ def _listing(session: Session, locations: Sequence[str], reader: Reader, details
 def _batches(listing: DataFrame, size: int) -> list[_Batch]:
     """In order of path, which in a folder for each year is also that of time."""
     number = F.floor((F.row_number().over(Window.orderBy("source")) - 1) / size).alias("number")
-    totals = listing.select("source", number).groupBy("number").agg(F.count("*"), F.min("source"), F.max("source"))
+    totals = listing.select("source", "stored_bytes", number).groupBy("number").agg(*_Batch.totals())
     return [_Batch(*row[1:]) for row in sorted(totals.collect())]
 
 
@@ -132,7 +143,10 @@ def _has_copy_of_each_row(session: Session, table: Table) -> bool:
 def _ingest_batch(session: Session, unread: DataFrame, sources: _Batch, reader: Reader, prune: bool) -> Counter[str]:
     """Reads the files, compares their rows with the stored copies, and commits rejects, rows and file versions."""
     store, table, has_calls = session.store, reader.table, reader.command == CALLS
-    batch, is_own = unread.where(F.col("source").between(*sources[1:])), F.col("command") == reader.command
+    batch, is_own = (
+        unread.where(F.col("source").between(sources.least, sources.greatest)),
+        F.col("command") == reader.command,
+    )
     known, copies = (sources.rows_of(session, each).where(is_own) for each in (FILES, copies_of(table)))
     is_known = sources.may_be_in(store, copies_of(table)) and not copies.join(batch, "source", "left_semi").isEmpty()
     alike = _with_like_names(session, batch, reader)

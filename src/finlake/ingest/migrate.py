@@ -45,6 +45,7 @@ def migrate(session: Session) -> list[Table]:
     for table in due:
         if conflicting := store.difference(table).conflicting:
             raise FinlakeError(f"{table.name} has another type of {', '.join(conflicting)} than any release of finlake")
+    session.expect("any")
     log.warning(
         "migrating the lake to format %s, which earlier releases cannot open. It is safe to stop this", FORMAT_VERSION
     )

@@ -17,6 +17,7 @@ from finlake.schemas.table import Table
 from finlake.store.changes import Change, changes_since, is_lost, listed_documents
 from finlake.store.data_files import DataFile
 from finlake.store.state import load_state
+from finlake.store.tables import Store
 
 
 class Inputs:
@@ -75,16 +76,26 @@ def rows_in(session: Session, table: Table, batch: Batch) -> DataFrame:
 
 def _still_valid(session: Session, table: Table, rows: DataFrame) -> DataFrame:
     """Of a table that cannot be updated: the rows of the documents that are still as they were when it was built."""
-    store, outdated = session.store, list[Change]()
-    if not (state := load_state(store, table)):
+    store = session.store
+    if (outdated := _missed_changes(store, table)) is None:
         return rows.limit(0)
-    for source in filter(None, map(store.table, state.inputs)):
-        changes = changes_since(store, source, state.inputs[source.name]) if source.is_by_document else []
-        if changes is None:
-            return rows.limit(0)
-        outdated += changes
-    outdated += state.backlog
     listed = [each for each in outdated if each.listing and not is_lost(store, each)]
     is_outdated = is_on(table, days_of(each for each in outdated if each not in listed))
     named = listed_documents(session.spark, store, listed)
     return rows.where(~is_outdated.eqNullSafe(True)).join(named, "doc_id", "left_anti")
+
+
+def _missed_changes(store: Store, table: Table) -> list[Change] | None:
+    """The changes to documents that have not reached the table, or one that it is built from. None if unknown."""
+    if table.filled_by:
+        return []
+    if not (state := load_state(store, table)):
+        return None
+    missed = list(state.backlog)
+    for source in filter(None, map(store.table, state.inputs)):
+        if source.is_by_document and store.exists(source):
+            for changes in (changes_since(store, source, state.inputs[source.name]), _missed_changes(store, source)):
+                if changes is None:
+                    return None
+                missed += changes
+    return missed

@@ -15,6 +15,7 @@ from finlake.runner.calendar import Calendar
 from finlake.runner.planner import Step
 from finlake.runner.planning import Plan, announced_plan
 from finlake.runner.schedule import Turn, rounds_of, side_by_side
+from finlake.runner.sizes import sizes_of
 from finlake.runner.update import Outcome, Update
 from finlake.runtime.progress import log, task
 from finlake.schemas.days import date_of
@@ -24,6 +25,7 @@ from finlake.settings.memory import remembering
 from finlake.store.records import Record, record_failure, save_record
 
 _TOTALS = ("rows_written", "rejected", "tokens_computed")
+_LITTLE_BYTES = 32 << 20
 
 
 def run(session: Session, catalog: Catalog, names: Sequence[str] = ()) -> list[Outcome]:
@@ -35,11 +37,19 @@ def run(session: Session, catalog: Catalog, names: Sequence[str] = ()) -> list[O
         raise
     done: dict[str, Outcome] = {}
     if any(step.action != "skip" for step in plan.steps):
+        session.expect("little run" if _is_little(session, plan.steps) else "any")
         record = Record("run", is_idle=not any(step.is_due for step in plan.steps))
         with migrated(session, record, session.settings), remembering(session.store, plan.settings):
             done = _Run(session, plan, record).perform()
     left = [Outcome(name, f"not updated, as it {reason}") for name, reason in catalog.orphans.items() if not names]
     return [done.get(step.job.output.name) or _untouched(step) for step in plan.steps] + left
+
+
+def _is_little(session: Session, steps: Sequence[Step]) -> bool:
+    """A table that waits to be named may need much work on few bytes, such as comparing all pairs of firms."""
+    if any(step.is_due and step.job.on_request and step.job.unit == "table" for step in steps):
+        return False
+    return sum(each.bytes_read for each in sizes_of(session.store, steps).values()) < _LITTLE_BYTES
 
 
 def _untouched(step: Step) -> Outcome:
@@ -54,6 +64,8 @@ class _Run:
         self._stop, self._recording = threading.Event(), threading.Lock()
 
     def perform(self) -> dict[str, Outcome]:
+        if self._session.work == "little run":
+            self._warm_up()
         rounds = rounds_of(self._session, self._calendar, list(self._steps.values()))
         with task("Documents", sum(each.documents for each in rounds)) as advance:
             for each in rounds:
@@ -84,6 +96,13 @@ class _Run:
         _ = self._session.spark
         self._record.is_idle = False
         return Turn(partial(index_files, self._session, files), is_alone=False)
+
+    def _warm_up(self) -> None:
+        """To load a model takes as long as all earlier jobs of a small run, and so is done beside them."""
+        due = (step for step in self._steps.values() if step.is_due and step.job.unit == "document")
+        model = next((each for step in due if step.choices for each in step.choices.models.values()), None)
+        if model and not self._session.settings.ray.address:  # a cluster's GPU is not held before it is needed
+            self._session.pool.warm_up(model)
 
     def _take_turn(self, step: Step, last_day: int | None) -> None:
         store, table, update = self._session.store, step.job.output, self._updates[step.job.output.name]

@@ -29,6 +29,7 @@ class Round:
 class Turn:
     work: Callable[[], None]
     is_alone: bool
+    """Such turns are taken one after another, by the main thread. They may start Ray."""
 
 
 def rounds_of(session: Session, calendar: Calendar, steps: Sequence[Step]) -> list[Round]:
@@ -71,16 +72,15 @@ def side_by_side(
                             ready.append((name, turn))
                         else:
                             order.done(name)
-                shared = [each for each in ready if not each[1].is_alone and width > 1]
-                if ready and not running and (not shared or len(ready) == 1):
+                for name, turn in [each for each in ready if not each[1].is_alone and width > 1]:
+                    ready.remove((name, turn))
+                    running[threads.submit(_tagged, session, turn.work, stop)] = name
+                # Ray forks to start, and a forked process closes the other threads' connections to the JVM.
+                if has_worked := bool(ready and (session.has_ray or not running)):
                     name, turn = ready.pop(0)
                     turn.work()
                     order.done(name)
-                    continue
-                for name, turn in shared:
-                    ready.remove((name, turn))
-                    running[threads.submit(_tagged, session, turn.work, stop)] = name
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, 0 if has_worked else None, FIRST_COMPLETED).done:
                     future.result()
                     order.done(running.pop(future))
         except BaseException:

@@ -1,7 +1,7 @@
 import pytest
 
 from finlake.errors import BadInput
-from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
+from finlake.udfs.tabular.word_lists import packaged_lists, read_packaged_list, read_word_list
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,9 @@ def test_the_extra_carries_both_lists():
 def test_the_modal_column_of_older_master_files():
     source = b"word,positive,modal\ngain,2009,0\nmust,0,1\nlikely,0,2\nmight,0,3.0\n"
     assert read_word_list(source) == [("positive", "gain"), ("strong_modal", "must"), ("weak_modal", "might")]
+
+
+@pytest.mark.parametrize("name", ["loughran_mcdonald", "harvard_gi"])
+def test_the_quick_way_to_read_a_packaged_list_loses_no_word(name):
+    file = packaged_lists()[name]
+    assert read_packaged_list(file) == read_word_list(file.read_bytes())

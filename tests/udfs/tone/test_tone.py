@@ -1,3 +1,4 @@
+import re
 from importlib.resources import files
 
 import pyarrow.compute as pc
@@ -91,7 +92,9 @@ USERS_MEASURES = Measures(USERS)
     before=st.sampled_from(["", "Our ", "Adjusted ", "(", "é "]),
 )
 def test_no_shortcut_hides_a_measure(phrase, case, gap, before):
-    sentence = before + (phrase if phrase.isupper() else case(phrase)).replace(" ", gap) + " rose."
+    sentence = (
+        before + re.sub(r"(?i)(?<!\band) (?!and\b)", gap, phrase if phrase.isupper() else case(phrase)) + " rose."
+    )
     assert [found.end for found in USERS_MEASURES.find(sentence)][-1:] == [len(sentence) - len(" rose.")]
     assert pc.match_substring_regex(sentence, USERS_MEASURES.prefilter).as_py()
 
