@@ -12,7 +12,7 @@ from benchmarks.measure import report
 from finlake.store.tables import Store
 from tests.comparing import differences
 
-FIRMS, SENTENCES, PRICED_FIRMS = 730, 24, 60
+FIRMS, SENTENCES, PRICED_FIRMS = 365, 24, 60
 LAST_DAY, NIGHTS = date(2024, 7, 1), {"without a model": date(2024, 7, 2), "with a model": date(2024, 7, 3)}
 
 

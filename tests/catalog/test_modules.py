@@ -8,7 +8,7 @@ import pytest
 from pyspark import cloudpickle
 
 from finlake.catalog.modules import jobs_in
-from finlake.errors import UsageError
+from finlake.errors import FinlakeError, UsageError
 
 HELPER = "def shorten(text):\n    return text[:100]\n"
 MODULE = '''
@@ -155,3 +155,14 @@ def test_a_file_that_another_imports_is_loaded_once_and_hides_no_library(tmp_pat
     for names in (["json.py", "base.py"], ["base.py", "json.py"]):
         assert [job.output.name for job in jobs_in([str(tmp_path / name) for name in names])[0]] == ["size"]
     assert sys.modules["json"] is before
+
+
+def test_a_table_of_documents_rows_takes_no_time_of_its_own(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from finlake import Column, Table, job\n"
+        'DAYS = Table("days", "A day.", "doc_id", [Column("doc_id", "string"), Column("day", "date")], time="day")\n'
+        '@job(DAYS, inputs=["documents"], unit="document")\n'
+        "def days(documents, context): ...\n"
+    )
+    with pytest.raises(FinlakeError, match="no time of its own"):
+        jobs_in([str(tmp_path / "mine.py")])

@@ -13,12 +13,14 @@ from hypothesis import strategies as st
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
+from finlake.jobs.job import optional
 from finlake.runner import update
 from finlake.runner.run import run
 from finlake.store import commits as committing
+from finlake.store.state import load_state
 from tests.lakes import commits
 from tests.runner import timed_toys as timed
-from tests.runner.toys import PEERS, change_documents, contents, expected, only, peers, set_documents, toy_jobs
+from tests.runner.toys import PEERS, change_documents, contents, expected, only, peers, set_documents, toy_jobs, words
 
 
 class Crash(BaseException):
@@ -103,14 +105,39 @@ def test_any_history_ends_as_a_fresh_build(new_session, history):
     check_history(new_session, history)
 
 
-def test_a_company_job_without_a_reach_gets_the_whole_history(new_session):
-    session, jobs = new_session(), only(peers)
+@pytest.mark.parametrize("others", [[], [optional("prices", back=30)]])
+def test_a_company_job_without_a_reach_in_documents_gets_the_whole_history(new_session, others):
+    job = replace(peers, inputs=["documents", *others], build=lambda documents, **_: peers(documents, None))
+    session, jobs = new_session(), only(job)
     first, times = {"a": "x", "b": "y", "c": "x", "d": "x"}, {"a": EVE, "c": LATER}
     for texts, right in ((first, [3, 1, 3, 3]), (first | {"d": "z"}, [2, 1, 2, 1])):
         change_documents(session, texts, times)
         [outcome] = run(session, jobs)
         assert [count for _, count in timed.rows_of(session, PEERS)] == right
     assert outcome.result == "wrote 3 rows for 3 documents"
+
+
+def test_a_rejected_document_that_moves_to_an_earlier_batch_stays_rejected(new_session):
+    session, texts = new_session(run__batch_documents=1), {"a": "bad"}
+    for time in (LATER, EVE):
+        change_documents(session, texts, {"a": time})
+        run(session, only(words(1)))
+        assert contents(session)["rejects"] == [("a",)]
+
+
+def test_a_change_reaches_the_finished_part_of_a_crowded_day(new_session):
+    session, texts = new_session(run__batch_documents=1), {"a": "x", "b": "x"}
+
+    def crash_after_the_first_batch():
+        if (state := load_state(session.store, PEERS)) and state.done_through:
+            raise Crash
+
+    change_documents(session, texts)
+    with pytest.raises(Crash), after_each_write(crash_after_the_first_batch):
+        run(session, only(peers))
+    change_documents(session, texts | {"c": "x"}, {"c": EVE})
+    run(session, only(peers))
+    assert timed.rows_of(session, PEERS) == [("a", 3), ("b", 3), ("c", 3)]
 
 
 @pytest.mark.system

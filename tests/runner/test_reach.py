@@ -136,18 +136,33 @@ def test_independent_jobs_run_side_by_side_and_one_failure_stops_the_run(new_ses
     assert rows_of(session, WORDS) == [("a", "x")]
 
 
-def test_without_models_no_outdated_score_is_used_and_a_later_run_catches_up(new_session, tiny_model):
-    def counted(documents, words, context):
-        return documents.join(words, "doc_id", "left").groupBy("doc_id").agg(F.count("word").alias("count"))
+def counted(documents, words, context):
+    return documents.join(words, "doc_id", "left").groupBy("doc_id").agg(F.count("word").alias("count"))
 
-    scorer = replace(words(1), models=[Use("sentiment")])
-    jobs = only(scorer, replace(sizes, inputs=["documents", optional("words")], build=counted))
+
+def with_a_model(version=1):
+    reader = replace(sizes, inputs=["documents", optional("words")], build=counted, version=version)
+    return only(replace(words(1), models=[Use("sentiment")]), reader)
+
+
+def test_without_models_no_outdated_score_is_used_and_a_later_run_catches_up(new_session, tiny_model):
     session, frugal = (new_session(sentiment__model=tiny_model, run__models=each) for each in (True, False))
     change_documents(session, {"a": "x y", "b": "x"}, {"a": at(2020), "b": at(2020)})
-    run(session, jobs)
+    run(session, jobs := with_a_model())
     change_documents(session, {"a": "y x", "b": "x"}, {"a": at(2020), "b": at(2020)})
     assert "run.models" in run(frugal, jobs)[0].result
     assert rows_of(session, SIZES) == [("a", 0), ("b", 1)]
     assert run(session, jobs)[0].result == "wrote 0 rows for 1 documents"
     assert rows_of(session, SIZES) == [("a", 2), ("b", 1)]
     assert json.loads((session.store.state / "sizes.json").read_text())["provisional_days"] == []
+
+
+def test_scores_stay_in_use_without_models_after_a_migration(new_session, tiny_model):
+    session, frugal = (new_session(sentiment__model=tiny_model, run__models=each) for each in (True, False))
+    change_documents(session, {"a": "x y"}, {"a": at(2020)})
+    run(session, with_a_model())
+    for table in (DOCUMENTS, WORDS, SIZES):
+        with session.store.altering(table) as delta:
+            delta.alter.set_table_properties({"finlake.formatVersion": "2"}, raise_if_not_exists=False)
+    assert run(frugal, with_a_model(version=2))[1].result == "wrote 0 rows for 1 documents"
+    assert (session.store.format_of(WORDS), rows_of(session, SIZES)) == (3, [("a", 2)])

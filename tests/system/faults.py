@@ -32,12 +32,15 @@ def run_with_faults(spark, ray, s3_server, store, arguments):
     def state(table):
         return json.loads(read_whole(path)) if (path := store.state / f"{table}.json").exists() else {}
 
+    def has_a_batch(table):
+        return not state(table).get("output", "@0").endswith("@0")
+
     # A second writer is refused. Then the driver dies, between two batches' commits.
     driver = submit()
     reach(driver, store.lock.holder)
     second = command("snapshot", "create", "too-early")
     assert second.returncode == 1 and "another writer" in second.stderr, second.stderr
-    reach(driver, lambda: state("sections").get("batches_done"))
+    reach(driver, lambda: has_a_batch("sections"))
     kill(driver.pid)
 
     # The next run takes over the dead one's lease, and outlives a Spark worker and a Ray node, but not S3.
@@ -46,7 +49,7 @@ def run_with_faults(spark, ray, s3_server, store, arguments):
     kill(spark.workers[0].pid)
     reach(driver, lambda: len(files_under(store.cache)) > 2)
     kill(ray.second_node)
-    reach(driver, lambda: state("sentence_sentiment").get("batches_done"))
+    reach(driver, lambda: has_a_batch("sentence_sentiment"))
     s3_server.stop()
     assert "Lost executor" in finish(driver, status=1)
 

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.system
 SCRIPT = """
 mount -t tmpfs -o size=16m disk "$DISK" && cp -r "$LAKE" "$DISK/lake" || exit 9
 finlake() { "$FINLAKE" --lake "$DISK/lake" --profile demo --set run.batch_documents=20 "$@"; }
-(until grep -qs '"batches_done": 1' "$DISK/lake/_state/sections.json"; do sleep 0.05; done
+(until grep -qs '"done_through": "' "$DISK/lake/_state/sections.json" || [ -e "$LAKE.failed" ]; do sleep 0.05; done
  while [ ! -e "$LAKE.failed" ]; do cat /dev/zero >> "$DISK/filler" 2> /dev/null; sleep 0.01; done) &
 finlake run sentences; echo "status $?"
 touch "$LAKE.failed"; wait

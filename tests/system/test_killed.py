@@ -4,8 +4,8 @@ import subprocess
 import uuid
 from contextlib import suppress
 
+import duckdb
 import psutil
-import pyarrow.parquet as pq
 import pytest
 
 from finlake.catalog.discovery import discovered
@@ -49,7 +49,10 @@ def test_a_run_killed_while_scoring_leaves_no_process_and_keeps_its_shards(new_s
     mark = uuid.uuid4().hex
 
     def shards():
-        return len(list(session.store.cache.glob("*/*.parquet")))
+        return len(list(session.store.cache.glob("*/new/*.parquet")))
+
+    def cached_texts():
+        return duckdb.sql(f"SELECT count(DISTINCT text_hash) FROM '{session.store.cache}/**/*.parquet'").fetchone()[0]
 
     for number in (signal.SIGTERM, signal.SIGKILL):
         before = shards()
@@ -63,13 +66,13 @@ def test_a_run_killed_while_scoring_leaves_no_process_and_keeps_its_shards(new_s
         assert wait_until(lambda family=family: not marked_processes(mark) and not any(map(is_running, family)), 20)
 
     # The last run goes on from those shards, and outlives the death of its actor.
-    before, kept = shards(), pq.read_table(next(session.store.cache.iterdir())).num_rows
+    before, kept = shards(), cached_texts()
     process = subprocess.Popen([FINLAKE, *arguments], env=os.environ | {"TEST_MARK": mark}, stderr=subprocess.PIPE)
     assert wait_until(lambda: shards() > before, 300)
     family = psutil.Process(process.pid).children(recursive=True)
     next(each for each in family if each.name().startswith("ray::_Worker")).kill()
     assert f"encoding {SENTENCES - kept:,} new" in process.communicate()[1].decode() and process.returncode == 0
-    assert pq.read_table(next(session.store.cache.iterdir())).num_rows == SENTENCES
+    assert cached_texts() == SENTENCES
     assert marked_processes(mark) == []
     assert sql(session.store.root, "SELECT count(positive) AS n FROM sentence_sentiment") == [{"n": SENTENCES}]
 

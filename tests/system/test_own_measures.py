@@ -8,7 +8,7 @@ import pytest
 from finlake.engines.session import Session
 from finlake.settings.loading import load_settings
 from tests.manual import measures_page
-from tests.runner.toys import set_documents
+from tests.runner.toys import change_documents, set_documents
 from tests.system.installing import run
 
 pytestmark = pytest.mark.system
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.system
 TEXTS = {"a": "Did sales rise last year? They rose by a tenth.", "b": "Why did costs fall? Will they fall again?"}
 
 
-def test_the_examples_run_and_then_compute_only_what_is_new(installed, tiny_model, tmp_path):
+def test_the_examples_run_and_then_compute_only_what_is_new(installed, spark, tiny_model, tmp_path):
     quick = load_settings("demo-all").spark.conf
     lines = [f'spark.conf."{key}" = {json.dumps(quick[key])}' for key in quick]
     (tmp_path / "quick.toml").write_text("\n".join([*lines, f'sentence_vectors.model = "{tiny_model}"']))
@@ -47,6 +47,6 @@ def test_the_examples_run_and_then_compute_only_what_is_new(installed, tiny_mode
     }
     assert sorted(tmp_path.glob("lake/*/_delta_log/*.json")) == commits
 
-    set_documents(lake, TEXTS | {"new": "Why is that? Nobody here knows."})
+    change_documents(lake, TEXTS | {"new": "Why is that? Nobody here knows."})
     results = {row["table"]: row["result"] for row in rows("run", "questions", "sentence_lengths")}
     assert results["questions"] == results["sentence_lengths"] == "wrote 1 rows for 1 documents"

@@ -29,6 +29,7 @@ pytestmark = [pytest.mark.system, pytest.mark.usefixtures("s3_server")]
 HOLDER = """
 import sys
 from finlake.schemas.sources import LEXICONS
+from finlake.store.commits import overwrite_small
 from finlake.store.tables import Store
 with (store := Store(sys.argv[1], lock_seconds=5)).writing():
     print(flush=True), input()
@@ -118,7 +119,7 @@ def test_downloads_land_on_s3_and_new_files_are_seen(tmp_path):
 
 
 def test_a_users_table_is_found_on_s3(s3_server):
-    Store(lake := f"s3://{BUCKET}/own").overwrite_small(WORDS, [{"doc_id": "a", "word": "tin"}])
+    overwrite_small(Store(lake := f"s3://{BUCKET}/own"), WORDS, [{"doc_id": "a", "word": "tin"}])
     assert sql(lake, "FROM words") == [{"doc_id": "a", "word": "tin"}]
 
 

@@ -143,6 +143,8 @@ def _prepared(declared: Job | Measure, code: str) -> Job:
         raise UsageError(f'{function.__name__} gives columns to features, and so needs unit="document"')
     if job.features and any(each.ahead for each in job.reads):
         raise UsageError(f"{function.__name__} gives columns to features, and so cannot read an input ahead")
+    if job.output.time and job.output.is_by_document:
+        raise UsageError(f"{job.output.name} is laid out by its documents' days, and so takes no time of its own")
     origin = f"{function.__name__} in {inspect.getfile(inspect.unwrap(function))}"
     return replace(job, version=f"{job.version}-{code}", origin=origin)
 

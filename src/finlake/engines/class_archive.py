@@ -56,7 +56,7 @@ class ClassArchive:
             return
         draft = self._archive.with_suffix(".draft")
         files = f"-XX:SharedClassListFile={listed}", f"-XX:SharedArchiveFile={draft}"
-        command = [self._java, "-Xshare:dump", *files, "-cp", class_path]
+        command = [str(self._java), "-Xshare:dump", *files, "-cp", class_path]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as java:
             try:
                 yield

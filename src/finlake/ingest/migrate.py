@@ -26,6 +26,7 @@ from finlake.settings.memory import remembered, save_remembered
 from finlake.store import commits
 from finlake.store.records import Record, recorded
 from finlake.store.snapshots import keep_files, snapshots
+from finlake.store.state import State, load_state, save_state, staleness
 from finlake.store.tables import Store
 
 
@@ -51,6 +52,7 @@ def migrate(session: Session) -> list[Table]:
     )
     built = (each for each in store.catalog().tables.values() if not each.filled_by and store.exists(each))
     derived = [each for each in built if store.format_of(each) < FORMAT_VERSION]
+    current = {each: load_state(store, each) for each in derived if not staleness(store, each)}
     with task("Migrating", len(derived) + len(due)) as advance:
         save_remembered(store, remembered(store))
         for snapshot in snapshots(store):
@@ -68,8 +70,17 @@ def migrate(session: Session) -> list[Table]:
             _lay_out(session, table)
             store.mark_current(table)
             advance(1)
+        for table, state in current.items():
+            _keep_current(store, table, state)
     log.info("migrated %s", ", ".join(table.name for table in due))
     return due
+
+
+def _keep_current(store: Store, table: Table, state: State | None) -> None:
+    """Tables have new versions but the same rows. One that a run cannot update, for lack of a model, stays in use."""
+    if state:
+        inputs = {each.name: store.table_version(each) for each in map(store.table, state.inputs) if each}
+        save_state(store, table, replace(state, inputs=inputs, output=store.table_version(table)))
 
 
 def _lay_out(session: Session, table: Table) -> None:

@@ -11,6 +11,7 @@ from finlake.runner.backlog import companies_on, days_of
 from finlake.runner.batches import Batch
 from finlake.runner.planner import Step
 from finlake.runner.reach import of_same_company
+from finlake.runtime.progress import log
 from finlake.schemas.columns import DOC_ID
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
@@ -78,6 +79,7 @@ def _still_valid(session: Session, table: Table, rows: DataFrame) -> DataFrame:
     """Of a table that cannot be updated: the rows of the documents that are still as they were when it was built."""
     store = session.store
     if (outdated := _missed_changes(store, table)) is None:
+        log.warning("%s cannot be updated, and is left out: it is unknown which of its rows are current", table.name)
         return rows.limit(0)
     listed = [each for each in outdated if each.listing and not is_lost(store, each)]
     is_outdated = is_on(table, days_of(each for each in outdated if each not in listed))

@@ -43,7 +43,8 @@ def reaches_of(job: Job, inputs: Iterable[Input], tables: Mapping[str, Table], s
     """For the inputs that have a reach. Whatever other documents the job reads, it gets their rows of `documents`."""
     found: dict[str, Reach] = {}
     is_by_company = job.unit == "company"
-    is_unbounded = is_by_company and not any(each.back or each.ahead or each.back_years for each in job.reads)
+    limits = (each.back or each.ahead or each.back_years for each in job.reads if tables[each.name].is_by_document)
+    is_unbounded = is_by_company and not any(limits)
     for each in inputs if job.unit in ("document", "company") else ():
         back = each.back + (366 * setting(settings, each.back_years) if each.back_years else 0)
         is_by_document = tables[each.name].is_by_document

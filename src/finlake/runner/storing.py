@@ -59,7 +59,9 @@ def set_rejects_aside(session: Session, table: Table, rows: DataFrame, count: in
     if count or may_have_rejects(session.store, table.name):
         sources = session.read(DOCUMENTS, batch.days if batch else None).select("doc_id", "source", "member")
         rejects = rows.where(reason.isNotNull()).select("doc_id", stage, reason.alias("reason"))
-        attempted = batch.doc_ids.select("doc_id", stage) if batch else session.spark.range(1).select(stage)
+        # A document that has left the batch's days may have been rejected on its new one.
+        present = days_of_documents(session, batch).select("doc_id", stage)
+        attempted = present if batch else session.spark.range(1).select(stage)
         record_rejects(session, rejects.join(sources, "doc_id", "inner"), count, attempted)
     return rows.where(reason.isNull())
 

@@ -138,10 +138,9 @@ class Update:
             new = backlogs.reached(session, self._calendar, step, changes, previous.backlog)
             has_thawed = not step.frozen.issuperset(previous.frozen)
             new += [Change.of_days(previous.provisional_days)] * has_thawed
-            begun = min(backlogs.days_of(previous.backlog), default=0)
             state = self._new_state(
                 backlog=backlogs.tidied(store, step, [*previous.backlog, *new]),
-                done_through=previous.done_through if all(day > begun for day in backlogs.days_of(new)) else None,
+                done_through=None if has_thawed or any(changes.values()) else previous.done_through,
                 is_rebuilding=previous.is_rebuilding,
                 provisional_days=previous.provisional_days if step.frozen else [],
                 models=previous.models,

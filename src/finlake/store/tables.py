@@ -9,7 +9,7 @@ import json
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -42,6 +42,8 @@ _PROPERTIES = {_FORMAT_PROPERTY: str(FORMAT_VERSION), "delta.enableExpiredLogCle
 """Delta would forget versions after 30 days. `maintain` shortens the log instead, and knows how long to keep them."""
 _RETENTION_PROPERTY, _USUAL_RETENTION = "delta.deletedFileRetentionDuration", "interval 7 days"
 _FEW_FILES = 32
+_LISTING = threading.Lock()
+"""Or a listing of a log that began before another thread's commit could be kept after it."""
 _SEARCHED_COLUMNS = (
     "available_at",
     "available_on",
@@ -122,7 +124,8 @@ class Store:
 
     def log(self, table: Table) -> Log:
         logs = {} if self._logs is None else self._logs
-        return logs.get(table.name) or logs.setdefault(table.name, Log(self.root / table.name))
+        with nullcontext() if self._logs is None else _LISTING:
+            return logs.get(table.name) or logs.setdefault(table.name, Log(self.root / table.name))
 
     def catalog(self) -> Catalog:
         """The built-in tables, and those that users' jobs have written. It needs none of the users' code."""
@@ -326,7 +329,8 @@ class Store:
 
     def _forget(self, table: Table) -> None:
         self._opened.pop(table.name, None)
-        (self._logs or {}).pop(table.name, None)
+        with _LISTING:
+            (self._logs or {}).pop(table.name, None)
 
     def _is_migrated(self, table: Table) -> bool:
         return self.format_of(table) >= 3
