@@ -31,7 +31,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 check-data: setup
-	$(PYTEST) -m realdata --dist loadgroup
+	$(PYTEST) -m 'realdata and not long' --dist loadgroup
 
 check-system: setup
 	$(PYTEST) -m 'system and not long' --dist loadgroup

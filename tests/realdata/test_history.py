@@ -10,9 +10,9 @@ from benchmarks.history import History
 from tests.comparing import differences
 from tests.lakes import command, query
 
-pytestmark = pytest.mark.realdata
+pytestmark = [pytest.mark.realdata, pytest.mark.long]
 
-OPTIONS = ["--set=run.models=false", "--set=volatility.min_documents=8", "--set=volatility.years=1"]
+OPTIONS = ["--set=run.models=false", "--set=volatility.min_documents=20", "--set=volatility.years=2"]
 TABLES = ["features", "amendments", "non_gaap_tests", "non_gaap_mix", "volatility_errors"]
 
 

@@ -92,7 +92,7 @@ def test_readers_skip_the_files_of_other_times(new_session, spark):
 
     for table in (WORDS, DOCUMENTS):
         for file in store.data_files(table):
-            if not file.name.startswith("2021"):
+            if not file.name.startswith(("2021", "undated")):  # Polars opens a file that has only NULLs
                 (store.root / file.path).write_bytes(b"to open it is an error")
     assert len(pl.scan_delta(folder).filter(pl.col("available_on") >= date(2021, 1, 1)).collect()) == 3
     assert len(spark.read.format("delta").load(folder).where("available_on >= '2021-01-01'").collect()) == 3
