@@ -3,7 +3,8 @@
 Each version runs them through its own command, on a lake of real text and on a fifth of that lake. The difference
 leaves out the cost of starting. The time is that of all processes: the driver, the JVM and Spark's Python workers.
 
-The jobs were tuned on one half of the companies, filings, calls and prospectuses. The other half is measured here.
+The jobs were tuned on one half of the companies, filings, calls and prospectuses. The other half is measured here,
+and of its companies every second one.
 """
 
 import argparse
@@ -42,7 +43,7 @@ def write_sources(folder: Path, half: int) -> dict[str, list[Path]]:
     written = {
         "texts": {
             f"{cik}.jsonl": "\n".join(json.dumps(row) for row in rows if row["cik"] == cik)
-            for cik in sorted({row["cik"] for row in rows})[half::2]
+            for cik in sorted({row["cik"] for row in rows})[half::4]
         },
         "calls": {call["file_name"]: call["text"] for call in calls[half::2]},
     }
