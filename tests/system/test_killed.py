@@ -52,7 +52,7 @@ def test_a_run_killed_while_scoring_leaves_no_process_and_keeps_its_shards(new_s
         return len(list(session.store.cache.glob("*/new/*.parquet")))
 
     def cached_texts():
-        return duckdb.sql(f"SELECT count(DISTINCT text_hash) FROM '{session.store.cache}/**/*.parquet'").fetchone()[0]
+        return len(duckdb.sql(f"SELECT DISTINCT text_hash FROM '{session.store.cache}/**/*.parquet'").fetchall())
 
     for number in (signal.SIGTERM, signal.SIGKILL):
         before = shards()
