@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from collections import Counter
 from datetime import date
 from pathlib import Path
 
@@ -19,17 +20,21 @@ def most_files(lake: Path) -> int:
     return max(len(store.data_files(table)) for table in store.catalog().stored)
 
 
+def backfill(folder: Path, years: int) -> tuple[History, Counter[str]]:
+    history, model = History(folder / f"files{years}", FIRMS, SENTENCES, PRICED_FIRMS), folder / "model"
+    print(history.write(date(LAST_DAY.year - years + 1, 1, 1), LAST_DAY), "filings")
+    return history, update_cost(
+        folder / f"lake{years}", history.folder, f"--set=sentiment.model={model}", samples_heap=True
+    )
+
+
 def main() -> bool:
     with tempfile.TemporaryDirectory() as name:
-        folder, built = Path(name), []
+        folder = Path(name)
         save_tiny_model(folder / "model")
-        model = f"--set=sentiment.model={folder / 'model'}"
-        for years in (3, 30):
-            history, lake = History(folder / f"files{years}", FIRMS, SENTENCES, PRICED_FIRMS), folder / f"lake{years}"
-            print(history.write(date(LAST_DAY.year - years + 1, 1, 1), LAST_DAY), "filings")
-            built.append(update_cost(lake, history.folder, model, samples_heap=True))
+        (history, large), (_, small), lake = backfill(folder, 30), backfill(folder, 3), folder / "lake30"
         print(history.write(date(LAST_DAY.year + 1, 1, 1), ADDED_UNTIL), "more filings")
-        (small, large), added = built, update_cost(lake, history.folder)
+        added = update_cost(lake, history.folder)
         cost_of(lake, "maintain")
         files = most_files(lake)
     tenfold = {"bytes_read": 11, "seconds": 11, "python": 1.3, "heap": 1.3}

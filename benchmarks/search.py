@@ -23,7 +23,7 @@ from finlake.schemas.text import SECTIONS
 from finlake.settings.loading import load_settings
 from finlake.store.tables import Store
 
-NIGHTS, REPEATS = 365, 7
+NIGHTS, REPEATS = 365, 5
 RARE_PHRASE = '"hydraulic fracturing"'
 TIMED = [RARE_PHRASE, "tariff", "supply shortage risk", '"supply chain"', '"of the"']
 CHECKED = [

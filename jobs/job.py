@@ -110,6 +110,8 @@ class Job(_Declaration):
     requires: str = ""
     """The condition without which the job is skipped."""
     on_request: OnRequest | None = None
+    fits: bool = False
+    """Whether it fits models although its unit is not `table`."""
     features: Sequence[str] = ()
     """The columns that the table `features` takes from this one, unchanged."""
     origin: str = ""

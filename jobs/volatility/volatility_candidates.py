@@ -37,6 +37,7 @@ _MAX_TRAINING_DOCUMENTS = 20_000
         "numerals.precision",
     ],
     on_request=OnRequest(),
+    fits=True,
 )
 def volatility_candidates(
     documents: DataFrame,

@@ -49,7 +49,7 @@ class Fitting:
 
 
 def no_fit(trainer: Trainer, rows: DataFrame) -> None:
-    raise FinlakeError('only a job that is on request, or whose unit is "table", can fit a model')
+    raise FinlakeError('only a job with fits=True, or whose unit is "table", can fit a model')
 
 
 def _train(trainer: Trainer, staged: AnyPath, spare: AnyPath, folder: AnyPath) -> None:

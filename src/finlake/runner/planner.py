@@ -44,7 +44,7 @@ class Step:
     @property
     def runs_alone(self) -> bool:
         """Whether the job may use Ray, whose actors serve one job at a time."""
-        return bool(self.job.unit == "table" or self.job.on_request or (self.choices and self.choices.models))
+        return bool(self.job.unit == "table" or self.job.fits or (self.choices and self.choices.models))
 
     @property
     def is_due(self) -> bool:
