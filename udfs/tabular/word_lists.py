@@ -65,7 +65,7 @@ def packaged_lists() -> dict[str, Path]:
 
 
 def read_packaged_list(file: Path) -> list[Entry]:
-    """As `read_word_list`, ten times as fast: the many unused columns and unmarked words are dropped first."""
+    """As `read_word_list`, but faster: the many unused columns and unmarked words are dropped first."""
     table = csv.read_csv(file, convert_options=csv.ConvertOptions(null_values=["", "0"], strings_can_be_null=True))
     word, *flags = (name for name in table.column_names if column_name(name) in _READ)
     marked = table.select([word, *flags]).filter(reduce(pc.or_, (table[name].is_valid() for name in flags)))
