@@ -29,7 +29,8 @@ Build = Callable[..., "DataFrame"]
 """Takes a DataFrame for each input, by the table's name, and a `context`."""
 ApplyModel = Callable[["Model", "DataFrame"], "DataFrame"]
 """Adds the model's `vector` to rows that have a `text`, or else the `fault` that the model had with that text."""
-Unit = Literal["document", "company", "month", "table"]
+Unit = Literal["document", "company", "month", "year", "vintage", "table"]
+YEARLY = ("year", "vintage")
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
@@ -55,6 +56,8 @@ class Input:
     """The same for days after the document's. Only labels may look ahead."""
     back_years: str = ""
     """The name of a setting, whose number of years is added to `back`."""
+    back_days: str = ""
+    """The same for a number of days."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ class OnRequest:
 
     unless: tuple[str, ...] = ()
     """Conditions that together count as a request."""
+    or_for: str = ""
+    """Another table that those settings serve. Once the lake has it, they are no request for this one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +107,15 @@ class Job(_Declaration):
 
     A `document` job may still read other documents through an input's reach. For a `company` job, the reach covers
     only the company's own documents, and the undated among them. If it states none, it gets the whole history.
+
+    A `year` job gives the rows of `context.year`, and its table has that year as its `time`. It gets the year's rows
+    of each input, and those of so many days before 1 January as the input's `back` says. A `vintage` job does the
+    same, and promises that the year's documents change none of its rows once all their `known_at` have passed.
     """
+    whole_if: str = ""
+    """The condition under which its unit is `table` instead."""
+    continues: bool = False
+    """Whether a `year` or `vintage` job reads its own rows of the year before, as `context.previous`."""
     models: Sequence[Use | str] = ()
     """Sections of the settings that name a model, such as `sentiment`."""
     packages: Sequence[Use | str] = ()
@@ -111,7 +124,7 @@ class Job(_Declaration):
     """The condition without which the job is skipped."""
     on_request: OnRequest | None = None
     fits: bool = False
-    """Whether it fits models although its unit is not `table`."""
+    """Whether it fits models although its unit is neither `vintage` nor `table`."""
     features: Sequence[str] = ()
     """The columns that the table `features` takes from this one, unchanged."""
     origin: str = ""
@@ -127,6 +140,8 @@ class Job(_Declaration):
             raise UsageError(f'{table.name} needs the string doc_id in its key, or else unit="table"')
         if self.unit == "month" and (table.time != "month" or "month" not in table.key):
             raise UsageError(f'{table.name} needs the date month in its key, and time="month"')
+        if self.unit in YEARLY and (not table.is_by_year or table.is_by_document):
+            raise UsageError(f"{table.name} needs a year of the type integer as its time, and no doc_id in its key")
         if any(each.back < 0 or each.ahead < 0 for each in self.reads):
             raise UsageError("back and ahead are numbers of days, and cannot be below 0")
         if self.features:
@@ -167,6 +182,10 @@ class Context:
     fit: Fit
     due: DataFrame | None = None
     """Each `doc_id` whose rows are being computed. None if all are."""
+    year: int | None = None
+    """The year whose rows a `year` or `vintage` job is computing. None for the undated documents."""
+    previous: DataFrame | None = None
+    """The table's rows of the year before, if the job `continues` and the lake has any."""
 
     def only_due(self, rows: DataFrame) -> DataFrame:
         """Leave out the documents that an input's reach has added. The runner would drop their rows anyway."""

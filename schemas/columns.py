@@ -21,12 +21,20 @@ MODEL = Column("model", "string", "The model's hub name or folder.", False)
 MODEL_REVISION = Column("model_revision", "string", "The hub's commit, or a hash of the folder's files.", False)
 
 FIRM = Column("firm", "string", "The company's CIK, or else its ticker, or else its name, or else the `doc_id`.", False)
-YEAR = Column("year", "integer", "The year of the filing or call. NULL for undated texts.")
+YEAR = Column(
+    "year", "integer", "The year of the filing or call, or a later one in which it became public. NULL if undated."
+)
 MONTH = Column("month", "date", "The first day of the month of `available_at`, in UTC. NULL for undated texts.")
 FINGERPRINT = Column("fingerprint", "string", "The fitted model's folder in the lake's `_models`.", False)
-CUTOFF = Column("cutoff", "date", "The last day whose documents were used for fitting. NULL if all were.")
+CUTOFF = Column("cutoff", "date", "The last day whose documents were used for fitting. NULL without a cut-off.")
+VINTAGE = Column(
+    "vintage", "integer", "The year for which the model was fitted, or the year after a cut-off. NULL if undated."
+)
+HIGHEST_NUMBER = Column(
+    "highest_number", "integer", "The highest number used up to this year. New ones follow it.", False
+)
 KNOWN_AT = Column(
     "known_at",
     "timestamp",
-    "When the last of the row's inputs, training data included, became public. NULL if unknown.",
+    "From when the row may be used: it rests only on what was public by then, training data included. NULL if undated.",
 )

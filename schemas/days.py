@@ -11,9 +11,11 @@ Days = Set[int]
 _FIRST, _LAST = (each.toordinal() - date(1970, 1, 1).toordinal() for each in (date.min, date.max))
 
 
-def day_of(time: date | datetime | None) -> int:
+def day_of(time: date | datetime | int | None) -> int:
+    """A year stands for its first day."""
     if time is None:
         return UNDATED
+    time = date(time, 1, 1) if isinstance(time, int) else time
     return ((time.astimezone(UTC).date() if isinstance(time, datetime) else time) - date(1970, 1, 1)).days
 
 
@@ -47,3 +49,8 @@ def months_of(days: Days) -> Iterator[set[int]]:
     for first in sorted({each.replace(day=1) for each in map(date_of, days) if each}):
         start = day_of(first)
         yield {day for day in range(start, min(start + 31, _LAST + 1)) if (date_of(day) or first).month == first.month}
+
+
+def new_years_among(days: Days) -> set[int]:
+    """Those that are a 1 January, and `UNDATED`."""
+    return {day for day in days if not (each := date_of(day)) or (each.month, each.day) == (1, 1)}

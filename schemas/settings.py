@@ -34,7 +34,10 @@ PATH_SETTINGS = ("non_gaap.measures_file", "spark_nlp.pipeline")
 """Settings that name a file or a folder. Tables depend on its contents, and not on its path."""
 LEAST_KEEP_DAYS = 7
 _ITEMS = Field(default=(), description="The Items or topics to cover, such as `1a,mdna`. Unset: all.")
-_CUTOFF = Field(default=None, description="Fit only on what was available by the end of this day, in UTC. Unset: all.")
+_CUTOFF = Field(
+    default=None,
+    description="Fit one model, on what was available by the end of this day, in UTC. Unset: one for each year.",
+)
 
 
 def _seed(description: str) -> Any:
@@ -228,7 +231,10 @@ class ToneSettings(Section):
 class WordDriftSettings(ModelSettings):
     role = "words"
     model: str = _model("google-bert/bert-base-uncased")
-    words: Names = Field(default=(), description="The words or phrases to study. Unset: all frequent words.")
+    words: Names = Field(default=(), description="The words or phrases to study. Unset: frequent words.")
+    most_words: int = Field(
+        default=50, ge=1, le=1000, description="Without `words`, how many each vintage picks for `drift_jsd`."
+    )
     plurals: bool = Field(default=True, description="A named word covers its regular plural.")
     dimensions: Names = Field(
         default=(),
@@ -239,7 +245,7 @@ class WordDriftSettings(ModelSettings):
         default=(), description="The kinds of document to cover. Unset: all."
     )
     cutoff: date | None = Field(
-        default=None, description="Use only documents available by the end of this day, in UTC. Unset: all."
+        default=None, description="Fit and compare only documents available by the end of this day, in UTC."
     )
     min_count: PositiveInt = Field(default=100, description="Sentences that a word needs to be in the vocabulary.")
     uses: int = Field(default=3000, ge=10, le=10_000, description="The most uses that are sampled for one word.")
@@ -285,7 +291,9 @@ class FirmsSettings(Section):
     corpus: Literal["business", "call", "other"] | None = Field(
         default=None, description="The texts that give peers and industries. Unset: the first of these in the lake."
     )
-    peers: int = Field(default=20, ge=1, le=1000, description="How many peers are kept for each firm and year.")
+    peers: int = Field(
+        default=20, ge=1, le=1000, description="How many nearest firms are kept for a document or a year."
+    )
     industries: Annotated[int, Field(ge=2, le=2000)] | None = Field(
         default=None, description="The number of text-based industries. Unset: the square root of the number of firms."
     )
@@ -293,7 +301,7 @@ class FirmsSettings(Section):
         default=(), description="Variables, or ratios such as `ni/at`, that test industries. Unset: the paper's five."
     )
     max_age_days: PositiveInt = Field(
-        default=455, description="A document is matched only to fundamentals at most this many days old."
+        default=455, description="Other firms' documents, and fundamentals, count only up to this age."
     )
     seed: int = _seed("The random seed for samples, training, clusters and shuffles.")
 
@@ -307,7 +315,7 @@ class SafeSettings(Section):
         default=None, description="The radius, between vectors of length 1. Unset: by the eigengap heuristic."
     )
     permutations: int = Field(default=1000, ge=19, le=4000, description="Shuffles in each permutation test.")
-    rank: bool = Field(default=False, description="Replace values by their ranks, which tames heavy tails.")
+    rank: bool = Field(default=True, description="Replace values by their ranks, so that no giant value decides.")
     seed: int = _seed("The random seed for the shuffles.")
 
 

@@ -46,7 +46,7 @@ class Table:
     features: tuple[str, ...] = ()
     """The columns that the table `features` takes from it, as its job declares."""
     time: str = ""
-    """The date or timestamp by which its files are laid out, if it has one of its own."""
+    """The date, timestamp or year by which its files are laid out, if it has one of its own."""
 
     def __post_init__(self) -> None:
         """Users write lists, or a key of one column as its name."""
@@ -62,6 +62,11 @@ class Table:
         """Whether each row belongs to one document, and is stored at that document's place in time."""
         has_documents = "doc_id" in self.key and self.pick("doc_id")[0].type == "string"
         return has_documents and bool(self.time or not self.filled_by)
+
+    @property
+    def is_by_year(self) -> bool:
+        """Whether its `time` is a year. Such a row counts as one of 1 January."""
+        return bool(self.time) and self.pick(self.time)[0].type == "integer"
 
     @property
     def time_column(self) -> str:

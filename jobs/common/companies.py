@@ -3,6 +3,8 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from finlake.jobs.common.years import year_of
+
 _IDENTIFIERS = ("cik", "ticker", "gvkey", "permno")
 _MISSING_VALUES = ("", "NA", "N/A", "#N/A", "nan", "NaN", "NULL")
 
@@ -48,7 +50,7 @@ def firms_of(documents: DataFrame, companies: DataFrame) -> DataFrame:
         F.coalesce(company_key(), "doc_id").alias("firm"),
         *filled,
         F.col("listed_sector").alias("sector"),
-        F.col("filing_year").alias("year"),
+        year_of(),
         _day(),
         "filed_on",
         "available_at",

@@ -26,13 +26,12 @@ class Fitted:
     fingerprint: str
     """The name of the model's folder in the lake's `_models`."""
     summary: dict[str, Any]
-    known_at: datetime | None
 
 
 Fit = Callable[[Trainer, DataFrame], Fitted | None]
 """Runs a trainer on Ray, or reuses the model if the same trainer was already run on the same rows.
 
-Each row needs a `known_at`. All rows go to one worker, so the caller must limit their number.
+All rows go to one worker, so the caller must limit their number.
 """
 
 
@@ -71,12 +70,9 @@ def spread_over_firms(rows: DataFrame, count: int, seed: int) -> DataFrame:
 
 
 def model_rows(context: Context, table: Table, models: Iterable[tuple[Fitted | None, list[Row]]]) -> DataFrame:
-    """Build the rows of `table` for fitted models, adding each model's summary, `fingerprint` and `known_at`."""
+    """Build the rows of `table` for fitted models, adding each model's summary and `fingerprint`."""
     rows = [
-        fitted.summary | row | {"fingerprint": fitted.fingerprint, "known_at": fitted.known_at}
-        for fitted, own in models
-        if fitted
-        for row in own
+        fitted.summary | row | {"fingerprint": fitted.fingerprint} for fitted, own in models if fitted for row in own
     ]
     cells = [[row.get(name) for name in table.names] for row in rows]
     return context.spark.createDataFrame(cells, spark_schema(table.columns))

@@ -66,7 +66,7 @@ def numeral_model(numeral_labels: DataFrame, context: Context) -> DataFrame:
     trainer = Trainer(context.models["numerals"], context.settings.numerals.epochs, context.settings.numerals.seed)
     key = NUMERAL_LABELS.key
     labels = numeral_labels.select(*key).orderBy(F.xxhash64("text"), *key).limit(_MAX_LABELS)
-    if not (fitted := context.fit(trainer, labels.withColumn("known_at", F.lit(None).cast("timestamp")))):
+    if not (fitted := context.fit(trainer, labels)):
         log.warning("no span model: it needs %s labels to train on, and one more text to validate on", _MIN_LABELS)
     row = {"model": trainer.model.name, "model_revision": trainer.model.revision}
     return model_rows(context, NUMERAL_MODEL, [(fitted, [row])])

@@ -18,7 +18,6 @@ def boundary_model(boundary_labels: DataFrame, context: Context) -> DataFrame:
     trainer = Trainer(settings.method, settings.epochs, settings.seed)
     so_far = F.sum(F.length("text")).over(Window.partitionBy("split").orderBy("digest"))
     labels = boundary_labels.withColumn("so_far", so_far).where(F.col("so_far") <= _MAX_CHARACTERS_PER_SPLIT)
-    known_at = F.lit(None).cast("timestamp").alias("known_at")
-    if not (fitted := context.fit(trainer, labels.select("digest", "text", "sentences", "items", "split", known_at))):
+    if not (fitted := context.fit(trainer, labels.select("digest", "text", "sentences", "items", "split"))):
         log.warning("no model of boundaries: the labels mark too few sentences to train on and to validate on")
     return model_rows(context, BOUNDARY_MODEL, [(fitted, [{}])])

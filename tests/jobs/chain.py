@@ -1,10 +1,15 @@
 """Jobs one after another as functions, with models fitted in this process."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import reduce
+
+from pyspark.sql import DataFrame
 
 from finlake.catalog.discovery import discovered
-from finlake.jobs.common.fitting import Fitted, last_known_of
-from finlake.jobs.job import Context
+from finlake.jobs.common.fitting import Fitted
+from finlake.jobs.common.years import is_of, year_of
+from finlake.jobs.job import YEARLY, Context
 from finlake.runner.choices import choices_of, holds
 from finlake.schemas.settings import Settings
 from finlake.settings.loading import load_settings
@@ -40,7 +45,7 @@ class Chain:
         (folder := self.folder / f"model{len(self.fitted_on)}").mkdir()
         self.fitted_on.append(rows := rows.toArrow())
         summary = trainer(rows, folder) if len(rows) else None
-        return summary and Fitted(folder.name, summary, last_known_of(rows))
+        return summary and Fitted(folder.name, summary)
 
     def table(self, name):
         if name not in self.tables:
@@ -50,8 +55,26 @@ class Chain:
 
     def built(self, job, absent=()):
         context = context_for(job, self.spark, self.settings, bag_of_words, self.fit, self.folder, absent)
-        rows = job(**{each.name: self.table(each.name) for each in job.reads}, context=context)
-        return self.spark.createDataFrame(rows.select(*job.output.names).toArrow()).localCheckpoint()
+        inputs = {each.name: self.table(each.name) for each in job.reads}
+        if job.unit not in YEARLY or (job.whole_if and holds(job.whole_if, self.settings)):
+            return self._kept(job, inputs, context)
+        parts = {}
+        for year in sorted({year for (year,) in self.table("documents").select(year_of()).collect()}, key=str):
+            own = {each.name: self._of_year(each, year) for each in job.reads}
+            previous = parts.get(year and year - 1)
+            previous = previous if job.continues and previous and not previous.isEmpty() else None
+            parts[year] = self._kept(job, own, replace(context, year=year, previous=previous))
+        return reduce(DataFrame.union, parts.values(), frame(self.spark, job.output).limit(0))
+
+    def _of_year(self, read, year):
+        """A table by year comes with that year's rows alone. Any other comes whole, which a job must bear."""
+        table, rows = CATALOG.tables[read.name], self.table(read.name)
+        is_whole = (maker := CATALOG.jobs.get(read.name)) and maker.whole_if and holds(maker.whole_if, self.settings)
+        return rows.where(is_of(year, table.time)) if table.is_by_year and not is_whole else rows
+
+    def _kept(self, job, inputs, context):
+        rows = job(**inputs, context=context).select(*job.output.names)
+        return self.spark.createDataFrame(rows.toArrow()).localCheckpoint()
 
     def rows(self, name, **where):
         rows = self.table(name).toArrow().to_pylist()

@@ -8,9 +8,11 @@ from pyspark.sql import functions as F
 from finlake.engines.session import Session
 from finlake.jobs.common.companies import company_key
 from finlake.jobs.common.days import is_on, row_day
+from finlake.jobs.job import YEARLY
 from finlake.runner.calendar import Calendar
 from finlake.runner.planner import Step
 from finlake.runner.reach import Reach, of_same_company
+from finlake.runner.years import has_rows_or_documents, years_of, years_reached
 from finlake.schemas.days import UNDATED, Days, months_of
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import AVAILABLE_ON
@@ -21,7 +23,7 @@ from finlake.store.tables import Store
 
 def new_changes(store: Store, step: Step, state: State | None) -> dict[str, list[Change]] | None:
     """What has changed in each input since the table last looked. None if all documents must be computed again."""
-    if state is None or state.recipe != step.recipe or step.job.unit == "table":
+    if state is None or state.recipe != step.recipe or step.unit == "table":
         return None
     found = {}
     for name in step.versions:
@@ -57,13 +59,16 @@ def everything(session: Session, calendar: Calendar, step: Step) -> Change:
     table, days = step.job.output, set(calendar.counts())
     if session.store.data_files(table):
         days.update(day for (day,) in session.read(table, with_day=True).select(row_day(table)).distinct().collect())
-    return Change.of_days(days)
+    return Change.of_days(years_of(step, days) if step.unit in YEARLY else days)
 
 
 def reached(
     session: Session, calendar: Calendar, step: Step, changes: dict[str, list[Change]], backlog: Sequence[Change]
 ) -> list[Change]:
     """The work that these changes add to the backlog."""
+    if step.unit in YEARLY:
+        years = years_reached(session.store, step, {name: days_of(own) for name, own in changes.items()})
+        return [Change.of_days(each for each in years if has_rows_or_documents(session.store, calendar, step, each))]
     own = [each for name in changes if step.tables[name].is_by_document for each in changes[name]]
     found, seeds = list(own), list[Change]()
     for name, reach in step.reaches.items():
@@ -79,7 +84,7 @@ def reached(
 def tidied(store: Store, step: Step, changes: Sequence[Change]) -> list[Change]:
     """The same work, with each day that is due as a whole named once."""
     whole = days_of(each for each in changes if not each.listing or is_lost(store, each))
-    if step.job.unit == "month":
+    if step.unit == "month":
         whole = set().union(*months_of(days_of(changes)))
     listed = {each.listing: each.without(whole) for each in changes if each.listing}
     return [each for each in (Change.of_days(whole), *listed.values()) if each.days]

@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
+from finlake.jobs.job import YEARLY
 from finlake.models.model import Model
 from finlake.models.tokens import Tokenizer
 from finlake.runner import cache
@@ -56,12 +57,12 @@ def estimates(session: Session, steps: Sequence[Step]) -> dict[str, tuple[int, i
     """The tokens to compute and to reuse, for each job that is due and applies a model.
 
     Nothing is fitted or encoded, so a job is left out if its texts depend on such results that are still to come.
+    So is one that works a year at a time.
     """
     due, found, unknown = {step.job.output.name: step for step in steps if step.is_due}, {}, set[str]()
-    unfitted = {
-        name for name, step in due.items() if step.job.unit == "table" and "fingerprint" in step.job.output.names
-    }
-    for name, step in due.items():
+    unfitted = {name for name, step in due.items() if step.unit == "table" and "fingerprint" in step.job.output.names}
+    unknown |= {name for name, step in due.items() if step.unit in YEARLY}
+    for name, step in (each for each in due.items() if each[1].unit not in YEARLY):
         has_models = bool(step.choices and step.choices.models)
         if has_models and unknown.isdisjoint(step.versions) and (estimate := _estimate(session, step, due)).is_used:
             found[name] = estimate.computed, estimate.reused

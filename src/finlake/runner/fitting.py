@@ -3,16 +3,14 @@
 import json
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
-from finlake.jobs.common.fitting import Fitted, Trainer, last_known
+from finlake.jobs.common.fitting import Fitted, Trainer
 from finlake.jobs.job import Job
 from finlake.runner.cache import spelled
 from finlake.runner.checks import checksum
@@ -20,8 +18,6 @@ from finlake.runtime.progress import task
 from finlake.store.paths import AnyPath, publish, read_parquet
 from finlake.store.state import MODEL_SUMMARY
 from finlake.udfs.document import digest
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass
@@ -44,12 +40,11 @@ class Fitting:
         if (summary := json.loads((folder / MODEL_SUMMARY).read_bytes())) is None:
             return None
         self.fingerprints.append(folder.name)
-        [(micros,)] = rows.agg(F.unix_micros(last_known())).collect()
-        return Fitted(folder.name, summary, None if micros is None else _EPOCH + timedelta(microseconds=micros))
+        return Fitted(folder.name, summary)
 
 
 def no_fit(trainer: Trainer, rows: DataFrame) -> None:
-    raise FinlakeError('only a job with fits=True, or whose unit is "table", can fit a model')
+    raise FinlakeError('only a job with fits=True, or whose unit is "vintage" or "table", can fit a model')
 
 
 def _train(trainer: Trainer, staged: AnyPath, spare: AnyPath, folder: AnyPath) -> None:

@@ -1,18 +1,22 @@
 """The rows of its inputs that a job is given: those of a batch, and those within each input's reach."""
 
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
 from finlake.jobs.common.days import is_on
+from finlake.jobs.job import YEARLY
 from finlake.runner.backlog import companies_on, days_of
 from finlake.runner.batches import Batch
 from finlake.runner.planner import Step
 from finlake.runner.reach import of_same_company
 from finlake.runtime.progress import log
 from finlake.schemas.columns import DOC_ID
+from finlake.schemas.days import date_of, day_of
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.store.changes import Change, changes_since, is_lost, listed_documents
@@ -25,6 +29,23 @@ class Inputs:
     def __init__(self, session: Session, step: Step, batch: Batch | None) -> None:
         """Without a batch, the job gets whole tables."""
         self._session, self._step, self._batch = session, step, batch
+
+    @property
+    def scope(self) -> dict[str, Any]:
+        """The parts of the job's `Context` that say which rows it is to compute."""
+        if not self._batch or self._step.unit not in YEARLY:
+            return {"due": self._batch.doc_ids if self._batch else None}
+        first, table = date_of(min(self._batch.days)), self._step.job.output
+        before = {day_of(first.year - 1)} if first and self._step.job.continues else set()
+        previous = self._session.read(table, before) if self._session.store.data_files(table, before) else None
+        return {"year": first and first.year, "previous": previous}
+
+    @property
+    def documents(self) -> Batch | None:
+        """Those whose texts the job may give to a model."""
+        if not self._batch or self._step.unit not in YEARLY:
+            return self._batch
+        return replace(self._batch, days=self._step.reaches[DOCUMENTS.name].read_by(self._batch.days) or set())
 
     def rows_of(self, table: Table) -> DataFrame:
         rows = self._near(table)

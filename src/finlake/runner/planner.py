@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from pyspark.sql import DataFrame
 
@@ -12,7 +12,7 @@ from finlake.catalog.catalog import Catalog
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.jobs.common.fitting import Fit
-from finlake.jobs.job import ApplyModel, Context, Input, Job
+from finlake.jobs.job import ApplyModel, Context, Input, Job, Unit
 from finlake.runner.choices import Choices, choices_of, holds, in_use
 from finlake.runner.reach import Reach, reaches_of
 from finlake.runner.wanted import Wanted
@@ -40,11 +40,13 @@ class Step:
     frozen: frozenset[str] = frozenset()
     """The inputs that cannot be updated, as their job is missing or skipped."""
     reaches: Mapping[str, Reach] = field(default_factory=dict)
+    unit: Unit = "table"
+    """The job's, under these settings."""
 
     @property
     def runs_alone(self) -> bool:
         """Whether the job may use Ray, whose actors serve one job at a time."""
-        return bool(self.job.unit == "table" or self.job.fits or (self.choices and self.choices.models))
+        return bool(self.unit in ("vintage", "table") or self.job.fits or (self.choices and self.choices.models))
 
     @property
     def is_due(self) -> bool:
@@ -56,8 +58,9 @@ class Step:
         rows_of: Callable[[Table], DataFrame],
         apply: ApplyModel,
         fit: Fit,
-        due: DataFrame | None = None,
+        **scope: Any,
     ) -> DataFrame:
+        """`scope` has the parts of `Context` that say which rows are being computed."""
         assert self.choices, "a step that is skipped is never built"
         spark, store = session.spark, session.store
         tables = {each.name: self.tables[each.name] for each in self.job.reads}
@@ -65,7 +68,7 @@ class Step:
             name: rows_of(each) if name in self.versions else store.empty(spark, each) for name, each in tables.items()
         }
         present = frozenset(name for name, version in self.versions.items() if version)
-        context = Context(spark, self.choices.settings, self.choices.models, present, store.models, apply, fit, due)
+        context = Context(spark, self.choices.settings, self.choices.models, present, store.models, apply, fit, **scope)
         return self.job.build(**inputs, context=context)
 
 
@@ -132,16 +135,18 @@ class Planner:
             name for name in versions if name in steps and steps[name].action == "skip" and not versions[name]
         ]:
             del versions[name]  # as if it had not been wanted, so that the recipe is the same either way
-        reaches = reaches_of(job, (each for each in inputs if versions.get(each.name)), tables, self._settings)
+        # A model that was fitted up to a cut-off serves all years, and so is read whole.
+        timed = (each for each in inputs if versions.get(each.name) and not self._is_made_whole(each.name))
+        unit = "table" if self._is_made_whole(job.output.name) else job.unit
+        reaches = {} if unit == "table" else reaches_of(job, timed, tables, self._settings)
         choices_hash = _hash(choices.described | {"inputs": sorted(versions)})
         columns = [(each.name, shape(each.type), each.nullable) for each in job.output.columns]
-        declared = sorted((each.name, each.back, each.ahead) for each in inputs if each.name in versions)
         recipe = _hash(
             [
                 job.output.name,
-                job.unit,
+                unit,
                 job.version,
-                declared,
+                reaches,
                 job.output.key,
                 columns,
                 choices_hash,
@@ -150,7 +155,11 @@ class Planner:
         due = {name for name in versions if has_due_inputs and name in steps and steps[name].is_due}
         frozen = frozenset(name for name in versions if not tables[name].filled_by and self._obstacle(name, steps))
         action, reason = self._decide(job, recipe, choices_hash, versions, due, frozen)
-        return Step(job, action, reason, choices, tables, versions, recipe, choices_hash, frozen, reaches)
+        return Step(job, action, reason, choices, tables, versions, recipe, choices_hash, frozen, reaches, unit)
+
+    def _is_made_whole(self, name: str) -> bool:
+        job = self._catalog.jobs.get(name)
+        return bool(job and job.whole_if and holds(job.whole_if, self._settings))
 
     def _decide(
         self,

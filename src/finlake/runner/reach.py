@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.job import Input, Job
+from finlake.jobs.job import YEARLY, Input, Job
 from finlake.runner.choices import setting
 from finlake.schemas.days import UNDATED, Days, widened
 from finlake.schemas.settings import Settings
@@ -15,6 +15,8 @@ from finlake.schemas.table import Table
 
 _EVER = 1 << 22
 """More days than the calendar has."""
+_YEAR_DAYS = 369
+"""From 1 January to the first market open of the next year, when the last of a year's documents become public."""
 
 
 class Reach(NamedTuple):
@@ -43,16 +45,23 @@ def reaches_of(job: Job, inputs: Iterable[Input], tables: Mapping[str, Table], s
     """For the inputs that have a reach. Whatever other documents the job reads, it gets their rows of `documents`."""
     found: dict[str, Reach] = {}
     is_by_company = job.unit == "company"
-    limits = (each.back or each.ahead or each.back_years for each in job.reads if tables[each.name].is_by_document)
-    is_unbounded = is_by_company and not any(limits)
-    for each in inputs if job.unit in ("document", "company") else ():
-        back = each.back + (366 * setting(settings, each.back_years) if each.back_years else 0)
-        is_by_document = tables[each.name].is_by_document
-        reach = (_EVER, _EVER) if is_unbounded and is_by_document else (back, each.ahead)
+    is_unbounded = is_by_company and not any(
+        _back(each, settings) or each.ahead for each in job.reads if tables[each.name].is_by_document
+    )
+    for each in inputs if job.unit != "month" else ():
+        table, is_by_document = tables[each.name], tables[each.name].is_by_document
+        reach = (_EVER, _EVER) if is_unbounded and is_by_document else (_back(each, settings), each.ahead)
+        if job.unit in YEARLY and table.time_column:
+            reach = reach[0], 1 if table.is_by_year else _YEAR_DAYS
         for name in (each.name, *[DOCUMENTS.name] * is_by_document) if any(reach) else ():
             known = found.get(name, Reach(0, 0))
             found[name] = Reach(max(known.back, reach[0]), max(known.ahead, reach[1]), is_by_company and is_by_document)
     return found
+
+
+def _back(read: Input, settings: Settings) -> int:
+    years, days = (setting(settings, key) if key else 0 for key in (read.back_years, read.back_days))
+    return int(read.back + 366 * years + days)
 
 
 def of_same_company(own: DataFrame, others: DataFrame, is_near: Column) -> DataFrame:

@@ -47,7 +47,7 @@ def run(session: Session, catalog: Catalog, names: Sequence[str] = ()) -> list[O
 
 def _is_little(session: Session, steps: Sequence[Step]) -> bool:
     """A table that waits to be named may need much work on few bytes, such as comparing all pairs of firms."""
-    if any(step.is_due and step.job.on_request and step.job.unit == "table" for step in steps):
+    if any(step.is_due and step.job.on_request and step.unit == "table" for step in steps):
         return False
     return sum(each.bytes_read for each in sizes_of(session.store, steps).values()) < _LITTLE_BYTES
 
@@ -99,7 +99,7 @@ class _Run:
 
     def _warm_up(self) -> None:
         """To load a model takes as long as all earlier jobs of a small run, and so is done beside them."""
-        due = (step for step in self._steps.values() if step.is_due and step.job.unit == "document")
+        due = (step for step in self._steps.values() if step.is_due and step.unit == "document")
         model = next((each for step in due if step.choices for each in step.choices.models.values()), None)
         if model and not self._session.settings.ray.address:  # a cluster's GPU is not held before it is needed
             self._session.pool.warm_up(model)

@@ -39,12 +39,8 @@ def rounds_of(session: Session, calendar: Calendar, steps: Sequence[Step]) -> li
     """
     gradual, waiting, counts = set[str](), set[str](), dict[int, int]()
     for step in (each for each in steps if each.is_due):
-        name, is_summary = step.job.output.name, step.job.unit in ("month", "table")
-        if (
-            step.job.unit == "month"
-            or waiting & step.versions.keys()
-            or (is_summary and gradual & step.versions.keys())
-        ):
+        name, is_summary = step.job.output.name, step.unit in ("month", "table")
+        if step.unit == "month" or waiting & step.versions.keys() or (is_summary and gradual & step.versions.keys()):
             waiting.add(name)
         elif not is_summary:
             gradual.add(name)

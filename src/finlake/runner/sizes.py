@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from finlake.jobs.job import YEARLY
 from finlake.runner.backlog import days_of, new_changes, whole_days
 from finlake.runner.planner import Step
+from finlake.runner.years import years_reached
 from finlake.schemas.days import Days, day_of, months_of
 from finlake.schemas.sources import DOCUMENTS
 from finlake.store.data_files import DataFile
@@ -52,10 +54,13 @@ def _due_days(store: Store, step: Step, earlier: dict[str, set[int] | None]) -> 
         if coming is None or (name in earlier and not reach and not step.tables[name].is_by_document):
             return None
         changed = days_of(changes[name]) | coming
+        if step.unit in YEARLY:
+            days |= years_reached(store, step, {name: changed})
+            continue
         if (reached := reach.reached_from(changed) if reach and changed else changed) is None:
             return None
         days |= reached
-    return set().union(*months_of(days)) if step.job.unit == "month" else days
+    return set().union(*months_of(days)) if step.unit == "month" else days
 
 
 def _written(store: Store, step: Step, replaced: Sequence[DataFile]) -> tuple[int, int]:

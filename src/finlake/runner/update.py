@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.engines.session import Session
+from finlake.jobs.job import YEARLY
 from finlake.runner import backlog as backlogs
 from finlake.runner.batches import Batch, batches_of, stretches
 from finlake.runner.calendar import Calendar
@@ -25,7 +26,8 @@ from finlake.runner.storing import (
 )
 from finlake.runner.users_jobs import checked_rows
 from finlake.runtime.progress import task
-from finlake.schemas.days import Days
+from finlake.schemas.columns import FINGERPRINT
+from finlake.schemas.days import Days, date_of, new_years_among, widened
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import AVAILABLE_ON
 from finlake.store import commits
@@ -57,9 +59,11 @@ class Update:
         """Do the work up to that day, or all of it. The `step` has the inputs as they are by now."""
         started, store, self._step = time.monotonic(), self._session.store, step
         with store.scratch():
-            if step.job.unit == "table":
+            if step.unit == "table":
                 with task(self._table.name):
                     self._build_whole()
+            elif step.unit in YEARLY:
+                self._advance_by_year(last_day)
             else:
                 self._advance(last_day)
         self._seconds += time.monotonic() - started
@@ -67,17 +71,19 @@ class Update:
 
     @property
     def outcome(self) -> Outcome:
-        is_whole, inference = self._step.job.unit == "table", self._inference
+        is_whole, inference = self._step.unit == "table", self._inference
         if is_whole:
             result = "unchanged" if self._is_unchanged else f"wrote {self._written:,} rows"
         else:
-            result = f"wrote {self._written:,} rows for {self._documents:,} documents"
+            counted = "years" if self._step.unit in YEARLY else "documents"
+            result = f"wrote {self._written:,} rows for {self._documents:,} {counted}"
             result = "up to date" if self._is_unchanged and not self._documents else result
         result += f", rejected {self._rejected:,}" * bool(self._rejected)
         if inference.computed or inference.reused:
             rate = f" at {inference.rate:,} a second" if inference.rate is not None else ""
             result += f"; computed {inference.computed:,} tokens{rate}, and reused {inference.reused:,}"
-        counts = self._rejected, self._written, None if is_whole else self._documents, inference.computed
+        documents = None if is_whole or self._step.unit in YEARLY else self._documents
+        counts = self._rejected, self._written, documents, inference.computed
         return Outcome(self._table.name, result, *counts, round(self._seconds, 1))
 
     def _build_whole(self) -> None:
@@ -127,6 +133,29 @@ class Update:
         if not state.backlog:
             self._save(replace(state, is_complete=True, is_rebuilding=False))
 
+    def _advance_by_year(self, last_day: int | None) -> None:
+        session, store, table = self._session, self._session.store, self._table
+        self._bring_columns_in_line()
+        previous = load_state(store, table)
+        store.create(table)
+        state = self._save(self._with_new_changes(previous))
+        while (year := min(backlogs.days_of(state.backlog), default=None)) is not None:
+            if self._is_stopped() or (last_day is not None and year > last_day):
+                return
+            # The next year is marked as due before the commit, in case the run dies just after it.
+            later = new_years_among(widened({year}, 0, 366)) - {year} if self._step.job.continues else set[int]()
+            follower = [Change.of_days(later)] if store.data_files(table, later) else []
+            version, batch = store.table_version(table), Batch({year}, store.empty(session.spark, DOCUMENTS), 1, True)
+            with task(f"{table.name} for {getattr(date_of(year), 'year', 'undated texts')}"), store.scratch():
+                done = self._after(batch, replace(state, backlog=[*state.backlog, *follower]))
+            if store.table_version(table) == version:
+                done = replace(done, backlog=_without(state, {year}).backlog)
+            state = self._save(done)
+        if FINGERPRINT.name in table.names and not self._is_unchanged:  # so that `maintain` can delete the others
+            in_use = {each for (each,) in session.read(table).select(FINGERPRINT.name).distinct().collect()}
+            state = replace(state, models=sorted(in_use.intersection(state.models)))
+        self._save(replace(state, is_complete=True, is_rebuilding=False))
+
     def _with_new_changes(self, previous: State | None) -> State:
         session, store, step = self._session, self._session.store, self._step
         changes = backlogs.new_changes(store, step, previous)
@@ -167,9 +196,11 @@ class Update:
         session, step, fitting = self._session, self._step, Fitting(self._session, self._step.job)
 
         def build(part: Batch | None) -> DataFrame:
-            apply = self._inference.for_batch(part, reads_all_results)
-            fit, due = fitting.fit if step.runs_alone else no_fit, part.doc_ids if part else None
-            return step.build(session, Inputs(session, step, part).rows_of, apply, fit, due)
+            inputs = Inputs(session, step, part)
+            apply = self._inference.for_batch(inputs.documents, reads_all_results)
+            return step.build(
+                session, inputs.rows_of, apply, fitting.fit if step.runs_alone else no_fit, **inputs.scope
+            )
 
         rows = checked_rows(session, step, build, batch) if step.job.origin else build(batch)
         if self._table.is_by_document:

@@ -69,8 +69,10 @@ class Wanted:
         return all(self._is_cheap(each.name) for each in self.inputs_of(name) if each.need == "required")
 
     def _waits_for_request(self, job: Job) -> bool:
-        unless = job.on_request.unless if job.on_request else None
-        return unless is not None and not (unless and all(holds(each, self._settings) for each in unless))
+        if not (request := job.on_request):
+            return False
+        is_implied = bool(request.unless) and all(holds(each, self._settings) for each in request.unless)
+        return not is_implied or bool(request.or_for and self._exists(request.or_for))
 
     def _inputs_of_column(self, column: str) -> list[str]:
         names = self._catalog.tables[FEATURES.name].names

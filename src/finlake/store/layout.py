@@ -78,4 +78,5 @@ def _years(table: Table, file: DataFile) -> frozenset[int | None]:
     if not (span := file.span(table.time_column)):
         return frozenset([None])
     undated = [None] if file.statistics.get(f"null_count.{table.time_column}") else []
-    return frozenset([*range(span[0].year, span[1].year + 1), *undated])
+    first, last = span if table.is_by_year else (each.year for each in span)
+    return frozenset([*range(first, last + 1), *undated])

@@ -1,0 +1,19 @@
+"""Topics, senses and industries keep their numbers from one year to the next, where they can be matched."""
+
+from collections.abc import Sequence
+
+from finlake.udfs.drift.groups import Floats
+
+
+def continued(likeness: Floats, earlier: Sequence[int], highest: int, least: float) -> list[int]:
+    """Number this year's clusters, which are the rows of `likeness`. Its columns are those numbered `earlier`.
+
+    Clusters are paired one to one, so that the likeness above `least` is greatest. A cluster without a partner gets a
+    number above the `highest` that has been used, so no number ever changes its meaning.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    pairs = zip(*linear_sum_assignment((likeness - least).clip(0), maximize=True), strict=True)
+    kept = {int(row): earlier[column] for row, column in pairs if likeness[row, column] > least}
+    unused = iter(range(highest + 1, highest + 1 + len(likeness)))
+    return [kept[row] if row in kept else next(unused) for row in range(len(likeness))]
