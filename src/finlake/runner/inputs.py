@@ -36,9 +36,8 @@ class Inputs:
         if not self._batch or self._step.unit not in YEARLY:
             return {"due": self._batch.doc_ids if self._batch else None}
         first, table = date_of(min(self._batch.days)), self._step.job.output
-        before = {day_of(first.year - 1)} if first and self._step.job.continues else set()
-        previous = self._session.read(table, before) if self._session.store.data_files(table, before) else None
-        return {"year": first and first.year, "previous": previous}
+        previous = self._session.read(table, {day_of(first.year - 1)}) if first and self._step.job.continues else None
+        return {"year": first and first.year, "previous": None if previous is None or previous.isEmpty() else previous}
 
     @property
     def documents(self) -> Batch | None:

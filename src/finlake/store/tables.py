@@ -47,6 +47,9 @@ _LISTING = threading.Lock()
 _SEARCHED_COLUMNS = (
     "available_at",
     "available_on",
+    "known_at",
+    "vintage",
+    "year",
     "date",
     "doc_id",
     "given",
