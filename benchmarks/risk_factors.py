@@ -32,12 +32,12 @@ def factors(text: str) -> list[Span]:
     return [(start, end) for start, end in pairwise(starts) if 500 < end - start < 8000]
 
 
-def removals(rows: list[dict[str, Any]], count: int, is_common: bool, seed: int = 0) -> dict[int, Span]:
-    """By CIK, a random factor of each of `count` random filings."""
+def removals(rows: list[dict[str, Any]], is_common: bool, seed: int = 0) -> dict[int, Span]:
+    """By CIK, a random factor of each filing that has one."""
     chance, found = random.Random(seed), {}
-    for row in chance.sample(rows, len(rows)):
+    for row in rows:
         text = row["text"]
         choices = [span for span in factors(text) if not is_common or COMMON.search(text[span[0] :].split("\n", 1)[0])]
-        if choices and len(found) < count:
+        if choices:
             found[int(row["cik"])] = chance.choice(choices)
     return found

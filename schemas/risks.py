@@ -9,25 +9,28 @@ from finlake.schemas.columns import (
     END,
     FINGERPRINT,
     FIRM,
+    HIGHEST_NUMBER,
     KNOWN_AT,
     MODEL,
     MODEL_REVISION,
     SOURCE,
     START,
+    VINTAGE,
     YEAR,
 )
 from finlake.schemas.table import Column, Table, array_of
 
-RISK_TOPIC = Column("topic", "integer", "The topic's number, from 1 for the largest. A refit renumbers them.", False)
+RISK_TOPIC = Column("topic", "integer", "The topic's number. It stays from year to year if the topic does.", False)
 KEYWORDS = Column("keywords", array_of("string"), "The words that set the topic apart, the best first.", False)
 ORIGIN = Column("origin", "string", "`section`, such as Item 1A, or `classifier` for a report without one.", False)
 _SENTENCES = Column("sentences", "integer", "The number of the report's sentences on the topic.", False)
-_PREVIOUS = Column("previous_sentences", "integer", "`sentences` in the firm's report of the year before, if any.")
+_PREVIOUS = Column("previous_sentences", "integer", "`sentences` in the firm's previous report, if any.")
 _EVIDENCE = (
     Column("evidence_id", "string", "The report that `evidence` is from.", False),
     Column("evidence_offset", "integer", "The `start_offset` of that sentence.", False),
     Column("evidence", "string", "A sentence on the topic.", False),
 )
+_PEERS = Column("peers", "integer", "The number of other firms that it is compared with.", False)
 _TEXT = Column("text", "string", "The sentence.", False)
 
 RISK_LABELS = Table(
@@ -40,9 +43,11 @@ RISK_LABELS = Table(
 
 RISK_CLASSIFIER = Table(
     name="risk_classifier",
-    row="The classifier of risk sentences. There is none without ten sentences of each class to learn from.",
-    key=("fingerprint",),
+    row="One year's classifier of risk sentences. There is none without ten sentences of each class to learn from.",
+    key=("vintage",),
+    time="vintage",
     columns=(
+        VINTAGE,
         FINGERPRINT,
         MODEL,
         MODEL_REVISION,
@@ -68,6 +73,7 @@ RISK_SENTENCES = Table(
         Column("sentence_no", "integer", "The sentence's position among all of the report's, from 1.", False),
         ORIGIN,
         Column("probability", "double", "The classifier's probability of a risk, over 0.5. NULL in a risk section."),
+        replace(VINTAGE, description="The vintage of the classifier. NULL in a risk section, or if undated."),
         KNOWN_AT,
     ),
 )
@@ -89,16 +95,20 @@ RISK_LABEL_QUEUE = Table(
 
 RISK_TOPICS = Table(
     name="risk_topics",
-    row="One kind of risk.",
-    key=("topic",),
+    row="One kind of risk, as one year's model sees it.",
+    key=("vintage", "topic"),
+    time="vintage",
     columns=(
+        VINTAGE,
         RISK_TOPIC,
         KEYWORDS,
         Column("example", "string", "The training sentence that is most typical of the topic.", False),
         replace(_SENTENCES, description="The number of training sentences that belong to the topic."),
+        Column("size_rank", "integer", "The topic's place in its model, from 1 for the largest.", False),
         Column("coherence", "double", "The mean NPMI of pairs of its 10 keywords, over sentences: from -1 to 1."),
         Column("uniqueness", "double", "Over its top 25 words, the mean of 1 / (number of topics with the word)."),
         Column("method", "string", "`kmeans` or `lda`.", False),
+        HIGHEST_NUMBER,
         FINGERPRINT,
         CUTOFF,
         KNOWN_AT,
@@ -117,8 +127,18 @@ RISK_PROFILES = Table(
         Column("share", "double", "The topic's share of the report's risk sentences.", False),
         replace(START, name="example_offset", description="The `start_offset` of the most typical such sentence."),
         Column("typicality", "double", "How well that sentence fits: a cosine, or for LDA a probability.", False),
+        Column("offsets", array_of("integer"), "The `start_offset` of each of its sentences on the topic.", False),
+        VINTAGE,
         KNOWN_AT,
     ),
+)
+
+RISK_PAST_PROFILES = Table(
+    name="risk_past_profiles",
+    row="A row of `risk_profiles` under a later year's topics, for comparison with that year's reports.",
+    key=("vintage", "report_id", "topic"),
+    time="vintage",
+    columns=(replace(DOC_ID, name="report_id", description="The report's `doc_id`."), *RISK_PROFILES.columns[1:]),
 )
 
 RISK_COVERAGE = Table(
@@ -132,64 +152,87 @@ RISK_COVERAGE = Table(
         YEAR,
         Column("sector", "string", "The firm's sector, in the scheme that `risks.sector` names."),
         replace(ORIGIN, nullable=True),
+        Column("has_section", "boolean", "Whether it has a risk section, such as Item 1A.", False),
+        Column("is_peer", "boolean", "Whether it has topics, and so is a peer until its firm's next report.", False),
+        _PEERS,
         Column(
-            "is_peer",
-            "boolean",
-            "Whether it is its firm's last report of the year, and so is a peer for others.",
+            "peer_ids",
+            array_of("string"),
+            "Their latest reports by then: of its sector and `origin`, at most 455 days old, and the newest 50.",
             False,
         ),
-        Column("peers", "integer", "The number of other firms with the same sector, year and `origin`.", False),
-        Column("previous_id", "string", "Its firm's last report of the year before, if that has the same origin."),
+        Column("previous_id", "string", "Its firm's previous report of the same origin, if at most 455 days older."),
         Column("reason", "string", "Why the report is not checked for omissions. NULL if it is checked."),
+        Column("reason_code", "string", "The same as `no_text`, `no_date`, `no_sector` or `few_peers`."),
+        VINTAGE,
+        KNOWN_AT,
     ),
 )
 
 RISK_OMISSIONS = Table(
     name="risk_omissions",
-    row="A topic that most peers of the same sector and year report, and this report omits or has cut down.",
+    row="A topic that peers of the same sector report, and this report omits or has cut down.",
     key=("doc_id", "topic"),
     columns=(
         DOC_ID,
         RISK_TOPIC,
         KEYWORDS,
-        Column("peer_share", "double", "The share of its peers that report the topic: over a half.", False),
+        Column("peer_share", "double", "The share of its peers that report the topic: over a quarter.", False),
         Column(
             "score",
             "double",
-            "How much less the report says than its peers and its previous report, roughly in standard deviations.",
+            "How far the report falls short of its peers, or how much it has cut, whichever scores higher.",
             False,
         ),
-        Column("peers", "integer", "The number of other firms with the same sector, year and `origin`.", False),
+        _PEERS,
         _SENTENCES,
         Column("peer_sentences", "double", "The median of `sentences` among its peers.", False),
         _PREVIOUS,
+        Column("cut_sentence", "string", "The start of a passage on the topic that only the previous report has."),
         *_EVIDENCE,
+        VINTAGE,
         KNOWN_AT,
     ),
 )
 
 RISK_CHANGES = Table(
     name="risk_changes",
-    row="A topic that a report has added or dropped since its firm's report of the year before.",
+    row="A topic that a report has added or dropped since its firm's previous report.",
     key=("doc_id", "topic"),
     columns=(
         DOC_ID,
-        Column("previous_id", "string", "The report of the year before.", False),
+        Column("previous_id", "string", "The firm's previous report, which is at most 455 days older.", False),
         RISK_TOPIC,
         KEYWORDS,
         Column("change", "string", "`new` or `dropped`.", False),
         _SENTENCES,
-        replace(_PREVIOUS, description="`sentences` in the report of the year before.", nullable=False),
+        replace(_PREVIOUS, description="`sentences` in the previous report.", nullable=False),
         *_EVIDENCE,
+        VINTAGE,
         KNOWN_AT,
     ),
 )
 
 RISK_FEATURES = (
-    Column("risk_topics", "long", "The number of risk topics. Like the next three, NULL until after `risks.cutoff`."),
+    Column("risk_topics", "long", "The number of topics in an annual report's risks. If NULL, see `risk_reason`."),
     Column("risk_concentration", "double", "The sum of the topics' squared shares."),
 )
+RISK_OMISSION_FEATURES = (
+    Column("omitted_risk_topics", "long", "The number of topics that its peers report and it omits or has cut down."),
+    Column(
+        "risk_reason",
+        "string",
+        "Why an annual report has no `omitted_risk_topics`: `no_date`, `warm_up` (no topics were known yet), "
+        "`no_section` (it has no risk section, and the models were not known yet), `no_text`, `no_sector` or "
+        "`few_peers`.",
+    ),
+)
 RISK_CHANGE_FEATURES = (
-    Column("new_risk_topics", "long", "The number of topics added since the report of the year before."),
-    Column("dropped_risk_topics", "long", "The number of topics dropped since the report of the year before."),
+    Column("new_risk_topics", "long", "The number of topics added since the firm's previous report."),
+    Column("dropped_risk_topics", "long", "The number of topics dropped since the firm's previous report."),
+    Column(
+        "risk_change_reason",
+        "string",
+        "Why an annual report has neither: `no_previous`, or `no_date`, `warm_up`, `no_section` or `no_text`.",
+    ),
 )

@@ -324,7 +324,7 @@ class RisksSettings(Section):
         default="both", description="What the classifier learns from: membership of risk sections, or your labels."
     )
     method: Literal["kmeans", "lda"] = Field(default="kmeans", description="How topics are found.")
-    topics: int = Field(default=50, ge=2, le=1000, description="The largest number of topics to find.")
+    topics: int = Field(default=50, ge=2, le=1000, description="The largest number of topics to find for a year.")
     window: int = Field(default=2, ge=0, le=20, description="Sentences on each side that help to decide a topic.")
     cutoff: date | None = _CUTOFF
     sector: Literal["sic2", "sic3", "sic4", "sector"] = Field(

@@ -1,8 +1,8 @@
-"""The row describes the classifier of risk sentences, which is trained on Item 1A membership and on users' labels."""
+"""A row describes a year's classifier of risk sentences, which learns from Item 1A membership and users' labels."""
 
 import zlib
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,18 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.companies import agreed
 from finlake.jobs.common.encoding import matrix
-from finlake.jobs.common.fitting import is_available_by, model_rows
+from finlake.jobs.common.fitting import Fitted, model_rows
+from finlake.jobs.common.vintages import fit_vintage, window
 from finlake.jobs.job import Context, OnRequest, job, optional
-from finlake.jobs.risks.risk_passages import ENCODER, PASSAGE, drawn, report_sentences, with_vectors, wording
+from finlake.jobs.risks.risk_passages import (
+    ENCODER,
+    PASSAGE,
+    dated_reports,
+    drawn,
+    report_sentences,
+    with_vectors,
+    wording,
+)
 from finlake.models.model import Model
 from finlake.schemas.risks import RISK_CLASSIFIER
 
@@ -55,8 +64,10 @@ class Trainer:
 
 @job(
     RISK_CLASSIFIER,
-    inputs=["documents", "sections", "sentences", optional("risk_labels", when="risks.uses_labels")],
-    unit="table",
+    inputs=[*map(window, ("documents", "sections", "sentences")), optional("risk_labels", when="risks.uses_labels")],
+    unit="vintage",
+    whole_if="risks.cutoff",
+    version=2,
     settings=["risks.train_on", "risks.cutoff", "risks.seed"],
     models=[ENCODER],
     on_request=OnRequest(),
@@ -64,32 +75,39 @@ class Trainer:
 def risk_classifier(
     documents: DataFrame, sections: DataFrame, sentences: DataFrame, risk_labels: DataFrame, context: Context
 ) -> DataFrame:
-    settings, model = context.settings.risks, context.models[ENCODER]
-    if risk_labels.isEmpty() and sentences.where(~F.col("topic").eqNullSafe("risk_factors")).isEmpty():
-        return model_rows(context, RISK_CLASSIFIER, [])  # every sentence is in a risk section
+    cutoff, model = context.settings.risks.cutoff, context.models[ENCODER]
     labels = risk_labels.groupBy(wording()).agg(agreed(F.col("is_risk")).alias("label"), F.min("text").alias("text"))
-    labels = labels.where(F.col("label").isNotNull())
-    known = report_sentences(documents.where(is_available_by(settings.cutoff)), sections, sentences)
+    # A label whose sentence appears only in reports after a cut-off is not used. A vintage cannot know of such reports.
+    unwritten = labels.join(sentences.select(wording()), "wording", "left_anti") if cutoff else labels
+    every = report_sentences(documents, sections, sentences)
+    fit = partial(_fitted, context, every, labels.dropna(), unwritten.dropna())
+    if not (vintage := fit_vintage(dated_reports(documents), fit, context.year, cutoff)):
+        return model_rows(context, RISK_CLASSIFIER, [])
+    row = vintage.row | {"model": model.name, "model_revision": model.revision}
+    return model_rows(context, RISK_CLASSIFIER, [(vintage.model, [row])])
+
+
+def _fitted(
+    context: Context, every: DataFrame, labels: DataFrame, usable_alone: DataFrame, reports: DataFrame
+) -> Fitted | None:
+    """Each label is used once: in the first passage of these reports that has its sentence, or else by itself."""
+    settings, inside = context.settings.risks, F.col("is_in_section")
+    known = every.join(reports.select("doc_id"), "doc_id", "left_semi")
     uses_sections = F.col("has_section") & F.lit(settings.train_on != "labels")
+    if labels.isEmpty() and known.where(uses_sections & ~inside).isEmpty():
+        return None  # nothing shows what is not a risk
     marked = known.select("*", wording()).join(labels.drop("text"), "wording", "left")
-    marked = marked.withColumn("target", F.coalesce("label", F.when(uses_sections, F.col("is_in_section"))))
-    # Each label is used once: in the first passage that has its sentence, or by itself if the lake has no such passage.
-    # A label whose sentence appears only in reports after the cut-off must not be used at all.
-    first = F.min(F.struct(*PASSAGE)).alias("first")
-    found = marked.where(F.col("label").isNotNull()).groupBy("wording").agg(first)
-    written = sentences.select(wording()) if settings.cutoff else found.select("wording")
-    alone = labels.join(written, "wording", "left_anti").select(
+    marked = marked.withColumn("target", F.coalesce("label", F.when(uses_sections, inside)))
+    found = marked.where(F.col("label").isNotNull()).groupBy("wording").agg(F.min(F.struct(*PASSAGE)).alias("first"))
+    alone = usable_alone.join(found, "wording", "left_anti").select(
         F.col("wording").cast("string").alias("doc_id"),
         *(F.lit(0).alias(name) for name in ("passage_no", "start_offset")),
-        *("text", "label", F.col("label").alias("target"), F.timestamp_seconds(F.lit(0)).alias("available_at")),
+        *("text", "label", F.col("label").alias("target")),
     )
-    inside = F.col("is_in_section")
     keys = [
         *(drawn(known.where(uses_sections & each), _PASSAGES_PER_CLASS, settings.seed) for each in (inside, ~inside)),
         drawn(found.select("first.*").union(alone.select(*PASSAGE)), _MAX_LABELLED_PASSAGES, settings.seed),
     ]
     rows = marked.select(*alone.columns).union(alone).join(reduce(DataFrame.union, keys), PASSAGE, "left_semi")
-    rows = rows.withColumn("is_users", F.col("label").isNotNull()).withColumnRenamed("available_at", "known_at")
-    fitted = context.fit(Trainer(model, settings.seed), with_vectors(context, rows))
-    row = {"model": model.name, "model_revision": model.revision, "cutoff": settings.cutoff}
-    return model_rows(context, RISK_CLASSIFIER, [(fitted, [row])])
+    rows = rows.withColumn("is_users", F.col("label").isNotNull())
+    return context.fit(Trainer(context.models[ENCODER], settings.seed), with_vectors(context, rows))

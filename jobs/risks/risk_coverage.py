@@ -1,46 +1,112 @@
-"""A row is one report, with the peers and the earlier report that it is compared with, or why it cannot be compared."""
+"""A row is one report, with the peers and the earlier report that it is compared with, or why it cannot be compared.
 
-from pyspark.sql import DataFrame, Window
+A firm counts with its latest report as of this report's `available_at`. Reports are compared only with those of the
+same `origin`, as the classifier finds fewer sentences than a section holds.
+"""
+
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.companies import firms_of
-from finlake.jobs.job import Context, OnRequest, job, optional
-from finlake.jobs.risks.risk_passages import reports
+from finlake.jobs.common.fitting import later
+from finlake.jobs.common.vintages import of_its_year, with_vintage
+from finlake.jobs.common.years import closing
+from finlake.jobs.job import Context, Input, OnRequest, job, optional
+from finlake.jobs.risks.risk_passages import MAX_AGE_DAYS, reports, with_risk_section
+from finlake.jobs.risks.risk_profiles import every_profile
 from finlake.schemas.risks import RISK_COVERAGE
+
+_MAX_PEERS = 50
+_SAME = ["vintage", "origin"]
 
 
 @job(
     RISK_COVERAGE,
-    inputs=["documents", optional("companies"), "risk_profiles"],
-    unit="table",
+    inputs=[
+        *(Input(name, back=MAX_AGE_DAYS) for name in ("documents", "risk_profiles")),
+        *map(of_its_year, ("risk_classifier", "risk_topics", "risk_past_profiles")),
+        *("sections", optional("companies")),
+    ],
+    unit="document",
+    version=2,
     settings=["risks.sector", "risks.min_peers"],
     on_request=OnRequest(),
 )
-def risk_coverage(documents: DataFrame, companies: DataFrame, risk_profiles: DataFrame, context: Context) -> DataFrame:
-    """Find each report's peers. They share its `origin`, as the classifier finds fewer sentences than a section."""
+def risk_coverage(
+    documents: DataFrame,
+    sections: DataFrame,
+    companies: DataFrame,
+    risk_classifier: DataFrame,
+    risk_topics: DataFrame,
+    risk_profiles: DataFrame,
+    risk_past_profiles: DataFrame,
+    context: Context,
+) -> DataFrame:
     settings = context.settings.risks
     by_code = F.substring("sic", 1, int(settings.sector[-1])) if settings.sector != "sector" else F.col("sector")
+    firms = firms_of(reports(documents), companies).withColumn("sector", F.coalesce(by_code, "sector"))
+    profiled = every_profile(risk_profiles, risk_past_profiles).select("doc_id", *_SAME).distinct()
+    others = _in_force(firms.join(profiled, "doc_id", "inner"))
+    own = _with_models(context.only_due(firms), sections, risk_classifier, risk_topics)
+    own = own.join(risk_profiles.select("doc_id", "origin").distinct(), "doc_id", "left")
+    rows = own.join(_peers(own, others, max(_MAX_PEERS, settings.min_peers)), "doc_id", "left")
+    rows = rows.join(_previous(own, others), "doc_id", "left").withColumn("peer_ids", F.coalesce("peer_ids", F.array()))
+    rows = rows.withColumns({"peers": F.size("peer_ids"), "is_peer": F.col("origin").isNotNull()})
+    return rows.withColumns(_reasons(settings.min_peers)).select(*RISK_COVERAGE.names)
+
+
+def _with_models(own: DataFrame, sections: DataFrame, classifiers: DataFrame, topics: DataFrame) -> DataFrame:
+    """Add `vintage`, `has_section` and `known_at`. That a year gets no model is known only once it has closed."""
+
+    def fitted(models: DataFrame) -> DataFrame:
+        return with_vintage(own, models.select("vintage", "cutoff", "known_at").distinct())
+
     rows = (
-        firms_of(reports(documents), companies)
-        .join(risk_profiles.select("doc_id", "origin").distinct(), "doc_id", "left")
-        .withColumn("sector", F.coalesce(by_code, "sector"))
+        own.join(fitted(topics).select("doc_id", "vintage", F.col("known_at").alias("topics_at")), "doc_id", "left")
+        .join(fitted(classifiers).select("doc_id", F.col("known_at").alias("picked_at")), "doc_id", "left")
+        .join(with_risk_section(sections).withColumn("has_section", F.lit(True)), "doc_id", "left")
+        .fillna({"has_section": False})
     )
-    has_risks = F.col("origin").isNotNull()
-    last_first = Window.partitionBy("firm", "year", "origin").orderBy(F.desc("day"), F.desc("doc_id"))
-    rows = rows.withColumn("is_peer", has_risks & (F.row_number().over(last_first) == 1))
-    earlier = rows.where("is_peer").select(
-        "firm", (F.col("year") + 1).alias("year"), "origin", F.col("doc_id").alias("previous_id")
+    picked_at = F.when(F.col("has_section"), F.col("available_at")).otherwise(F.coalesce("picked_at", closing()))
+    rows = rows.withColumns({"topics_at": F.coalesce("topics_at", closing()), "picked_at": picked_at})
+    return rows.withColumn("known_at", later("available_at", "topics_at", "picked_at"))
+
+
+def _in_force(profiled: DataFrame) -> DataFrame:
+    """Each report with the seconds `since` and `until` which it is its firm's latest, and is not too old."""
+    since = F.unix_seconds("available_at")
+    replaced = F.lead(since).over(Window.partitionBy("firm", *_SAME).orderBy("available_at", "doc_id"))
+    return profiled.where(since.isNotNull()).select(
+        *(F.col("doc_id").alias("other_id"), F.col("firm").alias("other_firm"), "sector", *_SAME),
+        *(since.alias("since"), F.least(replaced, since + MAX_AGE_DAYS * 86_400 + 1).alias("until")),
     )
-    group, is_peer = ("year", "sector", "origin"), F.col("is_peer")
-    others = F.count_if(is_peer).over(Window.partitionBy(*group)) - F.count_if(is_peer).over(
-        Window.partitionBy(*group, "firm")
-    )
-    is_placed = has_risks & F.col("year").isNotNull() & F.col("sector").isNotNull()
-    reason = (
-        F.when(~has_risks, "it has no risk sentences, or the lake has too few to find topics in")
-        .when(F.col("year").isNull(), "its year is unknown")
-        .when(F.col("sector").isNull(), "its sector is unknown: `finlake ingest companies` can give it")
-        .when(F.col("peers") < settings.min_peers, f"it has fewer than {settings.min_peers} peers")
-    )
-    counted = rows.withColumn("peers", F.when(is_placed, others).otherwise(0).cast("int")).withColumn("reason", reason)
-    return counted.join(earlier, ["firm", "year", "origin"], "left").select(*RISK_COVERAGE.names)
+
+
+def _peers(own: DataFrame, others: DataFrame, most: int) -> DataFrame:
+    """A large sector is represented by the firms that have reported last."""
+    now = F.unix_seconds("available_at")
+    is_peer = (F.col("other_firm") != F.col("firm")) & (F.col("since") <= now) & (now < F.col("until"))
+    place = F.row_number().over(Window.partitionBy("doc_id").orderBy(F.desc("since"), "other_id"))
+    pairs = own.join(others, ["sector", *_SAME], "inner").where(is_peer).withColumn("place", place)
+    ids = F.array_sort(F.collect_list("other_id")).alias("peer_ids")
+    return pairs.where(F.col("place") <= most).groupBy("doc_id").agg(ids)
+
+
+def _previous(own: DataFrame, others: DataFrame) -> DataFrame:
+    age = F.unix_seconds("available_at") - F.col("since")
+    pairs = own.join(others.withColumnRenamed("other_firm", "firm"), ["firm", *_SAME], "inner")
+    latest = F.max(F.struct("since", "other_id"))["other_id"].alias("previous_id")
+    return pairs.where(age.between(1, MAX_AGE_DAYS * 86_400)).groupBy("doc_id").agg(latest)
+
+
+def _reasons(min_peers: int) -> dict[str, Column]:
+    cases = [
+        (F.col("origin").isNull(), "no_text", "it has no risk sentences, or the lake has too few to find topics in"),
+        (F.col("year").isNull(), "no_date", "its year is unknown"),
+        (F.col("sector").isNull(), "no_sector", "its sector is unknown: `finlake ingest companies` can give it"),
+        (F.col("peers") < min_peers, "few_peers", f"it has fewer than {min_peers} peers"),
+    ]
+    return {
+        "reason_code": F.coalesce(*(F.when(holds, code) for holds, code, _ in cases)),
+        "reason": F.coalesce(*(F.when(holds, words) for holds, _, words in cases)),
+    }

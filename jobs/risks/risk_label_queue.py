@@ -26,6 +26,7 @@ _TIE_BREAK_COLUMNS = (Column("passage_no", "integer", ""), Column("margin", "dou
     RISK_LABEL_QUEUE,
     inputs=["documents", "sections", "sentences", optional("risk_labels"), "risk_classifier"],
     unit="table",
+    version=2,
     settings=["risks.cutoff", "risks.seed"],
     models=[ENCODER],
     on_request=OnRequest(),
@@ -38,7 +39,7 @@ def risk_label_queue(
     risk_classifier: DataFrame,
     context: Context,
 ) -> DataFrame:
-    """Rank a sample of the unlabelled passages. Reports without a risk section are sampled first."""
+    """Rank a sample of the unlabelled passages by the newest classifier. Reports without a risk section come first."""
     settings = context.settings.risks
     every = report_sentences(documents.where(is_available_by(settings.cutoff)), sections, sentences)
     labelled = every.select(*PASSAGE, wording()).join(risk_labels.select(wording()), "wording", "left_semi")
@@ -49,7 +50,8 @@ def risk_label_queue(
         filled = unknown | {"rank": F.dense_rank().over(Window.orderBy(*PASSAGE)), "label": F.lit(None).cast("boolean")}
         return some.withColumns(filled).select(*RISK_LABEL_QUEUE.names)
     pool = drawn(unlabelled, _CANDIDATE_PASSAGES, settings.seed, "has_section")
-    rows = every.join(pool, PASSAGE, "left_semi").crossJoin(F.broadcast(risk_classifier.select("fingerprint")))
+    newest = risk_classifier.orderBy(F.desc_nulls_last("vintage")).limit(1).select("fingerprint")
+    rows = every.join(pool, PASSAGE, "left_semi").crossJoin(F.broadcast(newest))
     columns = (*RISK_LABEL_QUEUE.columns, *_TIE_BREAK_COLUMNS)
     voted = per_group(
         PASSAGE, partial(_voted, context.fitted_models, settings.seed), columns, with_vectors(context, rows)

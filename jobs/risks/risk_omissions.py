@@ -1,81 +1,91 @@
-"""A row is a topic that most peers of the same sector and year report, and one report does not."""
+"""A row is a topic that a report's peers report, and that it omits or has cut down since its previous report."""
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from operator import itemgetter
 
 import numpy as np
-import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.fitting import last_known, last_known_of
-from finlake.jobs.job import Context, OnRequest, job
-from finlake.jobs.risks.risk_passages import with_evidence
+from finlake.jobs.common.arrow import Row, flat_map, gathered
+from finlake.jobs.common.vintages import of_its_year
+from finlake.jobs.job import Context, Input, OnRequest, job
+from finlake.jobs.risks.risk_evidence import with_evidence
+from finlake.jobs.risks.risk_passages import MAX_AGE_DAYS
+from finlake.jobs.risks.risk_profiles import every_profile
 from finlake.schemas.risks import RISK_OMISSIONS
-from finlake.udfs.drift.groups import Floats
-from finlake.udfs.risks.omissions import LEAST_SENTENCES, omissions
+from finlake.udfs.risks.omissions import LEAST_SENTENCES, Sentence, omissions
 
-_PROFILE_FIELDS = ("sentences", "typicality", "example_offset")
-_SCORE_COLUMNS = [column for column in RISK_OMISSIONS.columns if column.name not in ("keywords", "evidence")]
+_FOUND_COLUMNS = [each for each in RISK_OMISSIONS.columns if each.name not in ("keywords", "evidence")]
 
 
 @job(
     RISK_OMISSIONS,
-    inputs=["sentences", "risk_topics", "risk_profiles", "risk_coverage"],
-    unit="table",
+    inputs=[
+        *(Input(name, back=MAX_AGE_DAYS) for name in ("sentences", "risk_profiles")),
+        *map(of_its_year, ("risk_topics", "risk_past_profiles")),
+        "risk_coverage",
+    ],
+    unit="document",
+    version=2,
     settings=["risks.min_score"],
     on_request=OnRequest(),
 )
 def risk_omissions(
-    sentences: DataFrame, risk_topics: DataFrame, risk_profiles: DataFrame, risk_coverage: DataFrame, context: Context
+    sentences: DataFrame,
+    risk_topics: DataFrame,
+    risk_profiles: DataFrame,
+    risk_past_profiles: DataFrame,
+    risk_coverage: DataFrame,
+    context: Context,
 ) -> DataFrame:
-    topics = F.collect_list(F.struct("topic", "sentences", "example_offset", "typicality"))
-    profiles = risk_profiles.groupBy("doc_id").agg(topics.alias("topics"), last_known().alias("known_at"))
-    earlier = profiles.select(F.col("doc_id").alias("previous_id"), F.col("topics").alias("previous_topics"))
-    reports = (
-        risk_coverage.where(F.col("year").isNotNull())
-        .join(profiles, "doc_id", "inner")
-        .join(earlier, "previous_id", "left")
+    judged, profiles = risk_coverage.where(F.col("reason").isNull()), every_profile(risk_profiles, risk_past_profiles)
+    profiles = profiles.withColumnRenamed("doc_id", "report_id")
+    reports = gathered(
+        ["doc_id"],
+        coverage=judged.select("doc_id", "peers", "vintage", "known_at"),
+        topics=_among_peers(judged, profiles),
+        own=_texts(judged, "doc_id", profiles, sentences),
+        previous=_texts(judged, "previous_id", profiles, sentences),
     )
-    found = per_group(
-        ["year", "origin"], partial(_omissions_in_year, context.settings.risks.min_score), _SCORE_COLUMNS, reports
-    )
+    found = flat_map(reports, partial(_omissions_of, context.settings.risks.min_score), _FOUND_COLUMNS)
     return with_evidence(found, risk_topics, sentences).select(*RISK_OMISSIONS.names)
 
 
-def _omissions_in_year(min_score: float, year: pa.Table) -> Iterator[Row]:
-    """Yield one year's omissions. They depend on all reports of the year, so `known_at` is the last report's."""
-    year, known_at = year.sort_by("doc_id"), last_known_of(year)
-    width = 1 + max(_field(year[name], "topic").max(initial=0) for name in ("topics", "previous_topics"))
-    counts, typicality, offsets = (_topic_matrix(year["topics"], each, width) for each in _PROFILE_FIELDS)
-    before = _topic_matrix(year["previous_topics"], "sentences", width)
-    reports = year.drop_columns(["topics", "previous_topics"]).to_pylist()
-    firms, sectors, is_peer = (np.array([each[name] for each in reports]) for name in ("firm", "sector", "is_peer"))
-    peers = {
-        number: np.flatnonzero(is_peer & (sectors == report["sector"]) & (firms != report["firm"]))
-        for number, report in enumerate(reports)
-        if not report["reason"]
-    }
-    previous = {number: before[number] for number in peers if reports[number]["previous_id"]}
-    for found in omissions(counts, np.flatnonzero(is_peer), peers, previous):
-        number, topic = found.report, found.topic
+def _profiles_of(judged: DataFrame, report_id: Column, profiles: DataFrame) -> DataFrame:
+    """For each judged `doc_id`, the profiles of the report that it names, under its own topics."""
+    named = judged.select("doc_id", "vintage", report_id.alias("report_id"))
+    return named.join(profiles, ["report_id", "vintage"], "inner")
+
+
+def _among_peers(judged: DataFrame, profiles: DataFrame) -> DataFrame:
+    """For each topic, the `counts` of the peers that have sentences on it, and the most typical of those sentences."""
+    example = F.struct("typicality", "report_id", "example_offset")
+    best = F.max(F.when(F.col("sentences") >= LEAST_SENTENCES, example))
+    return (
+        _profiles_of(judged, F.explode("peer_ids"), profiles)
+        .groupBy("doc_id", "topic")
+        .agg(F.collect_list("sentences").alias("counts"), best.alias("best"))
+    )
+
+
+def _texts(judged: DataFrame, column: str, profiles: DataFrame, sentences: DataFrame) -> DataFrame:
+    """The risk sentences of the report in `column`. Each has its `topic`."""
+    places = _profiles_of(judged, F.col(column), profiles).withColumn("start_offset", F.explode("offsets"))
+    texts = sentences.select(F.col("doc_id").alias("report_id"), "start_offset", "text")
+    return places.join(texts, ["report_id", "start_offset"], "inner").select("doc_id", "start_offset", "topic", "text")
+
+
+def _omissions_of(min_score: float, report: Row) -> Iterator[Row]:
+    [coverage], topics = report["coverage"], {each["topic"]: each for each in report["topics"]}
+    peers = {n: np.pad(each["counts"], (0, coverage["peers"] - len(each["counts"]))) for n, each in topics.items()}
+    own, previous = (
+        [Sentence(each["topic"], each["text"]) for each in sorted(report[name], key=itemgetter("start_offset"))]
+        for name in ("own", "previous")
+    )
+    for found in omissions(own, previous, peers):
         if found.score >= min_score:
-            reporting_peers = peers[number][counts[peers[number], topic] >= LEAST_SENTENCES]
-            best_peer = reporting_peers[typicality[reporting_peers, topic].argmax()]
-            evidence = {"evidence_id": reports[best_peer]["doc_id"], "evidence_offset": int(offsets[best_peer, topic])}
-            earlier = int(before[number, topic]) if number in previous else None
-            own = {"sentences": int(counts[number, topic]), "previous_sentences": earlier, "known_at": known_at}
-            yield reports[number] | found._asdict() | evidence | own
-
-
-def _field(profiles: pa.ChunkedArray, name: str) -> Any:
-    return profiles.combine_chunks().flatten().field(name).to_numpy()
-
-
-def _topic_matrix(profiles: pa.ChunkedArray, name: str, width: int) -> Floats:
-    """The field `name` as a matrix with a row per report and a column per topic, and 0 for an absent topic."""
-    cells = np.zeros((len(profiles), width))
-    cells[profiles.combine_chunks().value_parent_indices(), _field(profiles, "topic")] = _field(profiles, name)
-    return cells
+            best = topics[found.topic]["best"]
+            evidence = {"evidence_id": best["report_id"], "evidence_offset": best["example_offset"]}
+            yield coverage | found._asdict() | evidence | {"doc_id": report["doc_id"]}

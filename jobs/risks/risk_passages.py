@@ -6,6 +6,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.encoding import matrix
+from finlake.jobs.common.years import year_of
 from finlake.jobs.job import Context, Use
 from finlake.schemas.columns import REJECT_REASON
 from finlake.udfs.edgar.forms import FAMILIES
@@ -15,12 +16,18 @@ ENCODER = "sentence_vectors"
 PASSAGE = ["doc_id", "passage_no"]
 _SENTENCES_PER_PASSAGE = 5
 TOPIC_ENCODER = Use(ENCODER, when="risks.method=kmeans")
+MAX_AGE_DAYS = 455
+"""A report is compared with none that is older than this. In 15 months, a firm files its next."""
 
 
 def reports(documents: DataFrame) -> DataFrame:
     """Annual reports, and texts of no stated form. A 10-Q or an amendment lists only the risks that changed."""
     is_annual = F.coalesce(F.upper("form").rlike(f"^(?:{FAMILIES['annual']}|[24]0-?F)$"), F.lit(True))
     return documents.where(F.col("kind").isin("filing", "prospectus", "other") & is_annual)
+
+
+def dated_reports(documents: DataFrame) -> DataFrame:
+    return reports(documents).select("doc_id", year_of(), "available_at")
 
 
 def with_risk_section(sections: DataFrame) -> DataFrame:
@@ -32,10 +39,10 @@ def with_risk_section(sections: DataFrame) -> DataFrame:
 def report_sentences(documents: DataFrame, sections: DataFrame, sentences: DataFrame) -> DataFrame:
     """The sentences of reports, each with `passage_no`, `is_in_section`, and whether its report `has_section`."""
     marked = with_risk_section(sections).withColumn("has_section", F.lit(True))
-    annual = reports(documents).join(marked, "doc_id", "left").select("doc_id", "available_at", "has_section")
+    annual = dated_reports(documents).join(marked, "doc_id", "left")
     number = F.row_number().over(Window.partitionBy("doc_id").orderBy("start_offset"))
-    return sentences.join(annual.fillna(False), "doc_id", "inner").select(
-        *("doc_id", "start_offset", "end_offset", "text", "available_at", "has_section"),
+    return sentences.join(annual.fillna({"has_section": False}), "doc_id", "inner").select(
+        *("doc_id", "start_offset", "end_offset", "text", "year", "available_at", "has_section"),
         F.col("topic").eqNullSafe("risk_factors").alias("is_in_section"),
         number.alias("sentence_no"),
         F.floor((number - 1) / _SENTENCES_PER_PASSAGE).cast("int").alias("passage_no"),
@@ -71,10 +78,3 @@ def sentences_of(rows: pa.Table) -> Sentences:
     _, report = np.unique(rows["doc_id"].to_pylist(), return_inverse=True)
     vectors = matrix(rows["vector"]) if "vector" in rows.column_names else None
     return Sentences(rows["text"].to_pylist(), report, rows["sentence_no"].to_numpy(), vectors)
-
-
-def with_evidence(rows: DataFrame, risk_topics: DataFrame, sentences: DataFrame) -> DataFrame:
-    """Adds the `keywords` of each row's topic, and the sentence at its `evidence_id` and `evidence_offset`."""
-    texts = sentences.select("doc_id", "start_offset", "text").toDF("evidence_id", "evidence_offset", "evidence")
-    described = rows.join(F.broadcast(risk_topics.select("topic", "keywords")), "topic", "inner")
-    return described.join(texts, ["evidence_id", "evidence_offset"], "inner")

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import encoded_only, in_order, matrix, rejects_among
-from finlake.jobs.common.fitting import later
+from finlake.jobs.common.vintages import of_its_year, with_vintage
 from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.risks.risk_passages import ENCODER, report_sentences
 from finlake.schemas.columns import REJECT_REASON
@@ -20,23 +20,23 @@ from finlake.store.paths import AnyPath, local_copy
 
 @job(
     RISK_SENTENCES,
-    inputs=["documents", "sections", "sentences", "risk_classifier"],
+    inputs=["documents", "sections", "sentences", of_its_year("risk_classifier")],
     unit="document",
+    version=2,
     models=[ENCODER],
     on_request=OnRequest(),
 )
 def risk_sentences(
     documents: DataFrame, sections: DataFrame, sentences: DataFrame, risk_classifier: DataFrame, context: Context
 ) -> DataFrame:
-    every = report_sentences(documents, sections, sentences)
+    every = report_sentences(context.only_due(documents), sections, sentences)
     stated = every.where(F.col("has_section") & F.col("is_in_section")).select(
         *("doc_id", "start_offset", "end_offset", "sentence_no"),
         F.lit("section").alias("origin"),
         F.col("available_at").alias("known_at"),
     )
-    classifier = risk_classifier.select("fingerprint", F.col("known_at").alias("fitted_at"))
-    unmarked = every.where(~F.col("has_section")).crossJoin(F.broadcast(classifier))
-    unmarked = context.encode(ENCODER, unmarked.withColumn("known_at", later("available_at", "fitted_at")))
+    classifiers = risk_classifier.select("vintage", "cutoff", "known_at", "fingerprint")
+    unmarked = context.encode(ENCODER, with_vintage(every.where(~F.col("has_section")), classifiers))
     picked = per_group(
         ["doc_id"], partial(_picked, context.fitted_models), (*RISK_SENTENCES.columns, REJECT_REASON), unmarked
     )
@@ -53,4 +53,4 @@ def _picked(models: AnyPath, report: pa.Table) -> Iterator[Row]:
     risk_probabilities = probabilities(local_copy(models / report["fingerprint"][0].as_py()), passages).tolist()
     for row, probability in zip(report.drop_columns(["vector", "text"]).to_pylist(), risk_probabilities, strict=True):
         if probability > 0.5:
-            yield row | {"origin": "classifier", "probability": probability}
+            yield row | {"origin": "classifier", "probability": round(probability, 6)}

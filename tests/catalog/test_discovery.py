@@ -168,7 +168,7 @@ def test_features_begins_each_cheap_measure_and_a_column_what_it_needs(tmp_path)
     for column in ("model_tone", "qa_model_tone", "non_gaap_delta_model"):
         assert covered(store, f"features.{column}") - cheap == {"sentence_sentiment"}
     assert covered(store, "features.embedding_similarity") - cheap == {"firm_models", "firm_embeddings"}
-    risks = covered(store, "features.risk_topics", risks={"cutoff": "2020-01-01"}) - cheap
+    risks = covered(store, "features.risk_topics") - cheap
     assert risks == {"risk_classifier", "risk_sentences", "risk_topics", "risk_profiles"}
     assert "sentence_sentiment" in covered(store, "non_gaap_tests")
     store.create(CATALOG.table("document_tone"))
@@ -182,7 +182,6 @@ def test_features_begins_each_cheap_measure_and_a_column_what_it_needs(tmp_path)
     [
         ("features.tones", "did you mean tone"),
         ("fog", "did you mean features.fog"),
-        ("features.risk_topics", "needs the setting risks.cutoff"),
         ("features.past_volatility_3", "cannot be built: it needs prices: run"),
     ],
 )

@@ -140,9 +140,9 @@ def tables(text=""):
             *[("a20", 2020, "it has fewer than 3 peers" + text), ("a21", 2021, None), ("b21", 2021, None)],
         ),
         "risk_omissions": rows(
-            "topic keywords score previous_sentences",
-            (1, ["flood" + text, "storm"], 2.5, None),
-            (2, ["tariff"], 4.0, 7),
+            "topic keywords score previous_sentences cut_sentence",
+            (1, ["flood" + text, "storm"], 2.5, None, None),
+            (2, ["tariff"], 4.0, 7, "Tariffs may rise." + text),
             **{"doc_id": "a21", "peers": 4, "peer_share": 0.75, "peer_sentences": 6.0},
             **{"evidence_id": "b21", "evidence": "Floods may close our mill." + text},
         ),

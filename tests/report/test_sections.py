@@ -175,7 +175,8 @@ def test_a_report_with_two_omissions_counts_once_and_no_verdict_is_not_clean(who
     assert "Of 3 reports, 2 could be compared, and 1 fell short" in found.lead
     tariff, flood = found.cards
     assert "had 7 a year before" in tariff.about and "year before" not in flood.about
-    assert flood.quotes[0].source == "A peer: Tin Works"
+    assert [quote.source for quote in flood.quotes] == ["A peer: Tin Works"]
+    assert tariff.quotes[1].source == "Cut since the previous report"
     assert not risks.section(read(store, "2")).cards
 
 

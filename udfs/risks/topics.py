@@ -20,6 +20,7 @@ from finlake.udfs.risks.description import described, word_counts
 _FILE = "topics.npz"
 _MIN_SENTENCES_PER_TOPIC = 10
 _PASSAGE_SENTENCES = 5
+_DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,26 @@ class Topics:
         """Each sentence's topic, and its fit without neighbours. The topic is -1 if LDA knows no word near it."""
         context = _context(sentences.numbers, self.window)
         if sentences.vectors is not None:
-            own = _centred(sentences.vectors, sentences.reports)
-            labels = (units(context @ own) @ self.centres.T - (self.centres**2).sum(1) / 2).argmax(1)
-            return labels, np.einsum("ij,ij->i", own, units(self.centres)[labels])
+            own, centres = _centred(sentences.vectors, sentences.reports), self.centres.astype(np.float64)
+            labels = (units(context @ own) @ centres.T - (centres**2).sum(1) / 2).argmax(1)
+            return labels, np.einsum("ij,ij->i", own, units(centres)[labels], dtype=np.float64).round(_DIGITS)
         counts = word_counts(sentences.texts, self.words.tolist())[0]
-        votes = counts @ self.centres.T
+        votes = counts @ self.centres.T.astype(np.float64)
         labels = np.where((pooled := context @ votes).any(1), pooled.argmax(1), -1)
         # Adding 5 to the denominator keeps a sentence of a single word from being the most typical.
-        return labels, votes[np.arange(len(votes)), labels] / (votes.sum(1) + 5)
+        return labels, (votes[np.arange(len(votes)), labels] / (votes.sum(1) + 5)).round(_DIGITS)
+
+    def likeness(self, other: "Topics") -> Floats:
+        """The cosine of each of these topics with each of the other's. For LDA it is over the words that both know."""
+        if not len(self.words):
+            return units(self.centres) @ units(other.centres).T
+        _, own, others = np.intersect1d(self.words, other.words, return_indices=True)
+        return units(self.centres[:, own]) @ units(other.centres[:, others]).T
+
+    @property
+    def least_likeness(self) -> float:
+        """Above this, the topics of two years are taken to be the same."""
+        return 0.4 if len(self.words) else 0.8
 
 
 def fit_topics(sentences: Sentences, count: int, window: int, seed: int, folder: Path) -> list[dict[str, Any]]:
@@ -77,7 +90,7 @@ def fit_topics(sentences: Sentences, count: int, window: int, seed: int, folder:
     members = [np.flatnonzero(labels == label) for label in order]
     descriptions = described([[sentences.texts[n] for n in own.tolist()] for own in members])
     return [
-        about | {"topic": number, "sentences": len(own), "example": sentences.texts[own[fits[own].argmax()]]}
+        about | {"size_rank": number, "sentences": len(own), "example": sentences.texts[own[fits[own].argmax()]]}
         for number, (own, about) in enumerate(zip(members, descriptions, strict=True), 1)
     ]
 

@@ -26,7 +26,7 @@ def section(reader: Reader) -> Section:
         return found.lacking("No annual report is here to compare. `finlake run risk_omissions` takes in new ones.")
     omitting, clean, unjudged = (sum(row["reports"] for row in verdicts if row["verdict"] == v) for v in _COLOURS)
     found.lead = (
-        "Topics that most peers of the same sector and year report, and that a report omits or has cut down. Of "
+        "Topics that peers of the same sector report, and that a report omits or has cut down. Of "
         f"{counted(omitting + clean + unjudged, 'report')}, {omitting + clean:,} could be compared, and "
         f"{omitting:,} fell short on a topic. Read the report to confirm an omission. "
         "A report with no listed topic may still omit one."
@@ -38,13 +38,15 @@ def section(reader: Reader) -> Section:
         leads = _top_omissions(reader)
         found.cards = list(map(_card, leads))
         found.cards_caption = (
-            f"{first(len(leads), leads[0]['leads'], 'lead')}, by {'' if reader.firm is None else 'year and '}score, "
-            "which is roughly in standard deviations. Each sentence is a peer's, not the report's."
+            f"{first(len(leads), leads[0]['leads'], 'lead')}, by {'' if reader.firm is None else 'year and '}score. "
+            "Each sentence is a peer's or the previous report's, not this report's."
         )
     if unjudged:
         found.grids.append(_reasons(reader))
-    for row in reader.rows("SELECT method, cutoff, count(*) AS topics FROM risk_topics GROUP BY ALL ORDER BY ALL"):
-        fitted = f", fitted on documents up to {row['cutoff']}" if row["cutoff"] else ""
+    for row in reader.rows("""
+        SELECT method, cutoff, count(*) AS topics FROM risk_topics GROUP BY method, cutoff, vintage
+        ORDER BY vintage DESC NULLS LAST LIMIT 1"""):
+        fitted = f", fitted on documents up to {row['cutoff']}" if row["cutoff"] else " in the newest yearly model"
         found.models.append(f"{short(row['method'])} with {counted(row['topics'], 'topic')}{fitted}")
     return found
 
@@ -58,7 +60,7 @@ def _by_year(rows: list[Row]) -> Figure:
 
 def _topics(reader: Reader) -> Figure:
     topics = reader.rows(f"""
-        SELECT any_value(keywords) AS keywords, count(*) AS reports, count(*) OVER () AS topics
+        SELECT arg_max(keywords, coalesce(vintage, 0)) AS keywords, count(*) AS reports, count(*) OVER () AS topics
         FROM risk_omissions SEMI JOIN own USING (doc_id) GROUP BY topic
         ORDER BY reports DESC, topic LIMIT {_MAX_TOPICS}""")
     rows = [
@@ -85,8 +87,10 @@ def _card(lead: Row) -> Card:
         f"on it{before}. {lead['peer_share']:.0%} of {counted(lead['peers'], 'peer')} report it, and the peers' "
         f"median is {lead['peer_sentences']:g}. Score {lead['score']:.1f}."
     )
-    quote = Quote(f"A peer: {short(lead['peer'])}", short(lead["evidence"], 320))
-    return Card(short(", ".join(lead["keywords"][:5]), 100), about, [quote])
+    quotes = [Quote(f"A peer: {short(lead['peer'])}", short(lead["evidence"], 320))]
+    if lead["cut_sentence"]:
+        quotes.append(Quote("Cut since the previous report", short(lead["cut_sentence"], 320)))
+    return Card(short(", ".join(lead["keywords"][:5]), 100), about, quotes)
 
 
 def _reasons(reader: Reader) -> Grid:

@@ -5,7 +5,6 @@ import pytest
 from scipy.sparse import csc_array
 
 from finlake.udfs.risks.description import coherence
-from finlake.udfs.risks.omissions import omissions
 from finlake.udfs.risks.topics import Sentences, Topics, fit_topics, load_topics
 from tests.trades import RISKS, risk_factor
 
@@ -33,15 +32,7 @@ def test_coherence_on_a_worked_example():
     assert coherence(is_present) == pytest.approx((log(0.25 / (0.5 * 0.25)) / -log(0.25) - 1 - 1) / 3)
 
 
-def test_a_new_gap_outranks_an_old_one_and_a_minoritys_topic_is_no_gap():
-    counts = np.array([[0.0, 0], [0, 0], [9, 9], [9, 0], [9, 0], [9, 0]])
-    peers = {report: np.delete(np.arange(6), report) for report in range(6)}
-    new, old = omissions(counts, np.arange(6), peers, {0: np.array([9.0, 0]), 1: np.zeros(2)})
-    assert (new[:4], old[:4]) == ((0, 0, 0.8, 9), (1, 0, 0.8, 9))
-    assert new.score - old.score == pytest.approx(3 * 3)
-    assert list(omissions(counts, np.arange(6), {}, {})) == []
-
-
-def test_a_topic_that_only_half_of_the_peers_cover_is_no_gap():
-    counts = np.array([[0.0, 0], [9, 9], [9, 9], [9, 0], [0, 0]])
-    assert [each.topic for each in omissions(counts, np.arange(5), {0: np.arange(1, 5)}, {})] == [0]
+def test_lda_topics_are_compared_on_the_words_that_both_know():
+    now = Topics(np.array([[0.0, 1, 1], [1, 0, 0]]), np.array(["flood", "new", "tax"]), 0)
+    then = Topics(np.array([[1.0, 1, 0], [0, 0, 1]]), np.array(["flood", "old", "tax"]), 0)
+    assert now.likeness(then).tolist() == [[0, 1], [1, 0]]
