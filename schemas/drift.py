@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from finlake.schemas.columns import CUTOFF, DOC_ID, END, MODEL, MODEL_REVISION, START
+from finlake.schemas.columns import CUTOFF, DOC_ID, END, KNOWN_AT, MODEL, MODEL_REVISION, START, VINTAGE
 from finlake.schemas.table import TEXT_MAP, Column, Table, array_of, struct
 
 WORD = Column("word", "string", "The word or phrase, in lower case.", False)
@@ -11,7 +11,10 @@ DIMENSION = Column(
 )
 CLUSTER = Column("cluster", "integer", "The number of the word's cluster, from 1 for the largest.", False)
 SENTENCE_OFFSET = Column("sentence_offset", "integer", "The `start_offset` of its sentence.", False)
-_CUTOFF_AND_MODEL = (CUTOFF, MODEL, MODEL_REVISION)
+_KNOWN_AT = replace(
+    KNOWN_AT, description="When the last of all the studied documents was public. A later one changes it."
+)
+_CUTOFF_AND_MODEL = (CUTOFF, MODEL, MODEL_REVISION, _KNOWN_AT)
 
 _USES = Column("uses", "long", "The number of sampled uses of the word.", False)
 _DOCUMENTS = Column("documents", "long", "The number of documents that contain those uses.", False)
@@ -39,6 +42,7 @@ VOCABULARY = Table(
         WORD,
         Column("sentences", "long", "The number of sentences with the word. A company's repeats count once.", False),
         CUTOFF,
+        _KNOWN_AT,
     ),
 )
 
@@ -55,6 +59,7 @@ WORD_USES = Table(
         Column("text", "string", "The sentence.", False),
         Column("labels", TEXT_MAP, "The document's group in each dimension, such as its year and its industry.", False),
         CUTOFF,
+        _KNOWN_AT,
     ),
 )
 
@@ -148,7 +153,7 @@ WORD_DRIFT = Table(
 
 WORD_SENSES = Table(
     name="word_senses",
-    row="One use of a clustered word in a document from after the cut-off, with the cluster that is nearest.",
+    row="One use of a clustered word, with the nearest of its vintage's clusters. With a cut-off, only later uses.",
     key=("doc_id", "start_offset", "word"),
     columns=(
         DOC_ID,
@@ -156,8 +161,8 @@ WORD_SENSES = Table(
         END,
         WORD,
         SENTENCE_OFFSET,
-        CLUSTER,
+        replace(CLUSTER, description="Its `cluster` in `sense_clusters`, or with a cut-off in `word_clusters`."),
         Column("distance", "double", "Distance to the cluster's centre. A large one suggests a new sense.", False),
-        *_CUTOFF_AND_MODEL,
+        *(CUTOFF, MODEL, MODEL_REVISION, VINTAGE, KNOWN_AT),
     ),
 )

@@ -233,7 +233,7 @@ class WordDriftSettings(ModelSettings):
     model: str = _model("google-bert/bert-base-uncased")
     words: Names = Field(default=(), description="The words or phrases to study. Unset: frequent words.")
     most_words: int = Field(
-        default=50, ge=1, le=1000, description="Without `words`, how many each vintage picks for `drift_jsd`."
+        default=20, ge=1, le=1000, description="Without `words`, how many each vintage picks for `drift_jsd`."
     )
     plurals: bool = Field(default=True, description="A named word covers its regular plural.")
     dimensions: Names = Field(
@@ -257,6 +257,10 @@ class WordDriftSettings(ModelSettings):
     )
     permutations: int = Field(default=999, ge=19, le=100_000, description="Shuffles in each permutation test.")
     seed: int = _seed("The random seed for the sample, the clusters and the shuffles.")
+
+    @property
+    def has_vintages(self) -> bool:
+        return self.cutoff is None
 
     @field_validator("clusters")
     @classmethod
@@ -289,7 +293,7 @@ class FirmsSettings(Section):
     doc2vec_epochs: PositiveInt = Field(default=10, description="The number of training epochs for `doc2vec`.")
     tuned: TunedSettings = Field(default_factory=TunedSettings)
     corpus: Literal["business", "call", "other"] | None = Field(
-        default=None, description="The texts that give peers and industries. Unset: the first of these in the lake."
+        default=None, description="The texts that give peers and industries. Unset: the first that a year has."
     )
     peers: int = Field(
         default=20, ge=1, le=1000, description="How many nearest firms are kept for a document or a year."

@@ -2,7 +2,19 @@
 
 from dataclasses import replace
 
-from finlake.schemas.columns import CUTOFF, DOC_ID, END, FINGERPRINT, MODEL, MODEL_REVISION, PAGE, SOURCE, START
+from finlake.schemas.columns import (
+    CUTOFF,
+    DOC_ID,
+    END,
+    FINGERPRINT,
+    KNOWN_AT,
+    MODEL,
+    MODEL_REVISION,
+    PAGE,
+    SOURCE,
+    START,
+    VINTAGE,
+)
 from finlake.schemas.table import Column, Table
 
 _MINED_TERM = Column("term", "string", "The term in lower case and singular, with any acronym written out.", False)
@@ -52,7 +64,7 @@ TERM_MENTIONS = Table(
 
 TERM_METHODS = Table(
     name="term_methods",
-    row="One way to rank the classes of a term, and how it does in cross-validation on your labels.",
+    row="One way to rank the classes of a term, and how it does in cross-validation, in the newest vintage.",
     key=("method",),
     columns=(
         _METHOD,
@@ -66,12 +78,22 @@ TERM_METHODS = Table(
         MODEL_REVISION,
         FINGERPRINT,
         CUTOFF,
+        VINTAGE,
+        KNOWN_AT,
     ),
+)
+
+TERM_MODELS = replace(
+    TERM_METHODS,
+    name="term_models",
+    row="A row of `term_methods`, for one year that has prospectuses.",
+    key=("vintage", "method"),
+    time="vintage",
 )
 
 TERM_CLASSES = Table(
     name="term_classes",
-    row="One class of a term, at its rank by one method. Mined terms have the default method only.",
+    row="One class of a term, at its rank by one method of the newest vintage. Mined terms have only the default.",
     key=("term", "method", "rank"),
     columns=(
         Column("term", "string", "As in `term_labels` or `term_mentions`.", False),
@@ -81,6 +103,8 @@ TERM_CLASSES = Table(
         Column("label", "string", "The class.", False),
         Column("score", "double", "A term's scores sum to 1. Only the ensemble's are fitted as probabilities.", False),
         Column("is_labelled", "boolean", "Whether you labelled the term, so that the model was trained on it.", False),
+        VINTAGE,
+        KNOWN_AT,
     ),
 )
 
@@ -91,10 +115,19 @@ PROSPECTUS_INSTRUMENTS = Table(
     columns=(
         DOC_ID,
         _MINED_TERM,
-        Column("label", "string", "The term's top-ranked class in `term_classes`. NULL without term labels."),
+        Column("label", "string", "The term's top-ranked class by the document's vintage. NULL without term labels."),
         Column("score", "double", "That class's score."),
         Column("mentions", "integer", "How often the document mentions it.", False),
         replace(START, description="The `start_offset` of the first mention."),
         PAGE,
+        VINTAGE,
+        KNOWN_AT,
     ),
+)
+
+INSTRUMENT_CLASSES = Table(
+    name="instrument_classes",
+    row="The class of a row of `prospectus_instruments`, which needs a model.",
+    key=PROSPECTUS_INSTRUMENTS.key,
+    columns=PROSPECTUS_INSTRUMENTS.pick("doc_id", "term", "label", "score", "vintage", "known_at"),
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from finlake.schemas.columns import CUTOFF, DOC_ID, FINGERPRINT, ITEM, KNOWN_AT, SOURCE
+from finlake.schemas.columns import CUTOFF, DOC_ID, FINGERPRINT, ITEM, KNOWN_AT, SOURCE, VINTAGE, YEAR
 from finlake.schemas.table import Column, Table, array_of
 
 _LABEL = Column("label", "string", "The topic.", False)
@@ -19,9 +19,11 @@ TOPIC_LABELS = Table(
 
 TOPIC_MODEL = Table(
     name="topic_model",
-    row="One topic, and what its classifier has learnt.",
-    key=("label",),
+    row="One topic, and what its classifier for one year has learnt.",
+    key=("vintage", "label"),
+    time="vintage",
     columns=(
+        VINTAGE,
         _LABEL,
         _PARENT,
         _LEVEL,
@@ -49,6 +51,8 @@ TOPIC_TAGS = Table(
         Column("probability", "double", "Never above the parent topic's. Not calibrated on labelled texts.", False),
         Column("is_tagged", "boolean", "Whether the probability is over a half.", False),
         FINGERPRINT,
+        VINTAGE,
+        KNOWN_AT,
     ),
 )
 
@@ -61,5 +65,19 @@ TOPIC_CORRELATIONS = Table(
         replace(_LABEL, name="other_label", description="The other topic."),
         Column("correlation", "double", "Pearson's correlation of their tags. NULL if one tags every text or none."),
         Column("texts", "long", "The number of texts that have both tags.", False),
+        replace(KNOWN_AT, description="When the last year with tags closed. A later one changes the row."),
+    ),
+)
+
+TOPIC_YEARLY_PAIRS = Table(
+    name="topic_yearly_pairs",
+    row="The texts of one year that have two tags, which `topic_correlations` adds up. A tag also pairs with itself.",
+    key=("year", "label", "other_label"),
+    time="year",
+    columns=(
+        YEAR,
+        *TOPIC_CORRELATIONS.pick("label", "other_label", "texts"),
+        Column("all_texts", "long", "The number of the year's texts that got probabilities.", False),
+        replace(KNOWN_AT, description="When the year closed, or a later cut-off. Until then the row may change."),
     ),
 )

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from finlake.udfs.drift.groups import Floats
+import numpy as np
+
+from finlake.udfs.drift.groups import Floats, Ints
 
 
 def continued(likeness: Floats, earlier: Sequence[int], highest: int, least: float) -> list[int]:
@@ -17,3 +19,11 @@ def continued(likeness: Floats, earlier: Sequence[int], highest: int, least: flo
     kept = {int(row): earlier[column] for row, column in pairs if likeness[row, column] > least}
     unused = iter(range(highest + 1, highest + 1 + len(likeness)))
     return [kept[row] if row in kept else next(unused) for row in range(len(likeness))]
+
+
+def overlaps(labels: Ints, earlier: Ints, count: int) -> Floats:
+    """Jaccard's index between each cluster and each of `count` earlier ones. A new member was in the cluster -1."""
+    common, is_in_both = np.zeros((labels.max() + 1, count)), earlier >= 0
+    np.add.at(common, (labels[is_in_both], earlier[is_in_both]), 1)
+    found: Floats = common / (common.sum(0) + common.sum(1, keepdims=True) - common).clip(1)
+    return found

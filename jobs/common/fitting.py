@@ -50,7 +50,7 @@ def last_known(column: str = "known_at") -> Column:
     return F.when(F.count(column) == F.count("*"), F.max(column))
 
 
-def later(*columns: str) -> Column:
+def later(*columns: str | Column) -> Column:
     """The latest of the times in these columns, or NULL if any of them is NULL."""
     return F.when(F.size(F.array_compact(F.array(*columns))) == len(columns), F.greatest(*columns))
 

@@ -21,6 +21,10 @@ def closing_of(year: int | None) -> datetime | None:
     return None if year is None else of_year(year)[0]
 
 
+def closing_time(year: str) -> Column:
+    return F.expr(_CLOSING.format(f"({year} + 1)"))
+
+
 def year_of() -> Column:
     """For a row of `documents`: its `filing_year`, unless it became public after that year closed. NULL if undated."""
     is_in_time = f"filing_year = {_CALENDAR_YEAR} - 1 AND available_at <= {_CLOSING.format(_CALENDAR_YEAR)}"

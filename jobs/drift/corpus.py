@@ -1,11 +1,12 @@
 """The uses of words that the jobs of word drift study: finding them, and working on one word's sample of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
@@ -16,6 +17,7 @@ from finlake.jobs.job import OnRequest
 from finlake.schemas import table
 from finlake.schemas.drift import WORD_USES
 from finlake.schemas.settings import WordDriftSettings
+from finlake.udfs.drift.clusters import Clustering, keywords
 from finlake.udfs.drift.divergence import Divergence, divergence
 from finlake.udfs.drift.groups import Groups, dimensions_of, generator
 from finlake.udfs.text.words import WordFinder, content_words
@@ -28,8 +30,9 @@ CORPUS_SETTINGS = (
     "word_drift.cutoff",
     "word_drift.seed",
 )
-UNLESS_WORDS = OnRequest(unless=("word_drift.words",))
-"""Studying the whole vocabulary is costly, so these tables are built only on request or if words are named."""
+UNLESS_WORDS = OnRequest(unless=("word_drift.words",), or_for="sense_clusters")
+"""These tables read all history on every change. Words that are named for `drift_jsd` must not begin them."""
+_CENTRAL_SENTENCES = 3
 _USE_COLUMNS = WORD_USES.pick("word", "start_offset", "end_offset")
 _FOUND = table.Column("found", table.array_of(table.struct(_USE_COLUMNS, lenient=True)), "")
 TEST_SETTINGS = ("word_drift.min_group_uses", "word_drift.permutations", "word_drift.seed")
@@ -66,10 +69,13 @@ class Corpus:
         )
         return self.found_in(once, is_first_only=True).withColumn("draw", draw)
 
-    def found_in(self, sentences: DataFrame, is_first_only: bool = False) -> DataFrame:
-        """The uses of the named words in these sentences. If none is named, those of all words but stop words."""
-        words = tuple(sorted(set(self.settings.words)))
-        find = WordFinder(words, self.settings.plurals).find if words else content_words
+    def found_in(
+        self, sentences: DataFrame, is_first_only: bool = False, picked: Sequence[str] | None = None
+    ) -> DataFrame:
+        """The uses of the named words in these sentences, or else of those `picked`, or of all but stop words."""
+        words = tuple(sorted(set(self.settings.words or picked or ())))
+        find = WordFinder(words, self.settings.plurals and bool(self.settings.words)).find if words else content_words
+        sentences = sentences if picked is None or picked else sentences.limit(0)
         columns = (*WORD_USES.pick("doc_id", "sentence_offset"), _FOUND)
         found = flat_map(
             sentences.select("doc_id", "start_offset", "text"), partial(_uses_in_sentence, find, is_first_only), columns
@@ -90,7 +96,7 @@ def _uses_in_sentence(
 
 def shared_by(uses: pa.Table) -> Row:
     """The columns that are the same for all of one word's encoded uses."""
-    row: Row = uses.select(["word", "cutoff", "model", "model_revision"]).slice(0, 1).to_pylist()[0]
+    row: Row = uses.select(["word", "cutoff", "model", "model_revision", "known_at"]).slice(0, 1).to_pylist()[0]
     return row
 
 
@@ -114,3 +120,20 @@ def divergences(
     for name, groups in groups_by_dimension(uses, settings).items() if clusters.any() else ():
         found = divergence(groups, clusters, permutations, generator(settings.seed, word, name))
         yield {"word": word, "dimension": name}, groups, found
+
+
+def with_q_values(tests: DataFrame, within: str) -> DataFrame:
+    """Add Benjamini and Hochberg's `q_value`, computed among the rows that have a p-value and agree `within`."""
+    family = Window.partitionBy(within, F.col("p_value").isNull())
+    bounded = tests.withColumn("bound", F.col("p_value") / F.cume_dist().over(family.orderBy("p_value")))
+    return bounded.withColumn("q_value", F.min("bound").over(family.orderBy(F.desc("p_value")))).drop("bound")
+
+
+def described(uses: pa.Table, found: Clustering) -> Iterator[tuple[pa.Table, Row]]:
+    """For each of one word's clusters, its uses from the most central on, and the columns that describe it."""
+    central, places = np.argsort(found.distances, kind="stable"), uses.select(["doc_id", "start_offset", "text"])
+    members = [places.take(central[found.labels[central] == number]) for number in range(len(found.centres))]
+    texts = [each["text"].to_pylist() for each in members]
+    for own, sentences, words in zip(members, texts, keywords(texts, uses["word"][0].as_py()), strict=True):
+        about = {"uses": len(own), "share": len(own) / len(uses), "keywords": words}
+        yield own, about | {"central_sentences": list(dict.fromkeys(sentences))[:_CENTRAL_SENTENCES]}

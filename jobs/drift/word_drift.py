@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.drift.corpus import TEST_SETTINGS, UNLESS_WORDS, clustered_uses, divergences
+from finlake.jobs.drift.corpus import TEST_SETTINGS, UNLESS_WORDS, clustered_uses, divergences, with_q_values
 from finlake.jobs.job import Context, job
 from finlake.runtime.progress import log
 from finlake.schemas.drift import WORD_DRIFT
@@ -46,17 +46,10 @@ def word_drift(
         F.sum("documents").alias("documents"),
     )
     rank = F.row_number().over(Window.partitionBy("dimension").orderBy(F.desc("score"), "word"))
-    rows = with_q_values(word_screen).join(groups, key, "inner").join(jsds, key, "left")
+    rows = with_q_values(word_screen, "dimension").join(groups, key, "inner").join(jsds, key, "left")
     # Dividing by the spread is nearly the same as centring the vectors before taking cosines.
     scored = rows.withColumn("score", F.try_divide(F.col("apd") + _DEPARTURE_WEIGHT * F.col("departure"), "spread"))
     return scored.withColumn("rank", rank).select(*WORD_DRIFT.names)
-
-
-def with_q_values(tests: DataFrame) -> DataFrame:
-    """Add Benjamini and Hochberg's `q_value`, computed among the words of each dimension that have a p-value."""
-    family = Window.partitionBy("dimension", F.col("p_value").isNull())
-    bounded = tests.withColumn("bound", F.col("p_value") / F.cume_dist().over(family.orderBy("p_value")))
-    return bounded.withColumn("q_value", F.min("bound").over(family.orderBy(F.desc("p_value")))).drop("bound")
 
 
 def _jsds(settings: WordDriftSettings, uses: pa.Table) -> Iterator[Row]:

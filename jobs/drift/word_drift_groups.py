@@ -27,7 +27,9 @@ def word_drift_groups(
     settings, key = context.settings.word_drift, list(WORD_DRIFT_GROUPS.key)
     columns = WORD_DRIFT_GROUPS.pick(*key, "jsd", "cluster_shares")
     shares = per_group(["word"], partial(_shares, settings), columns, clustered_uses(word_uses, word_clusters))
-    groups = word_screen.select("word", "dimension", F.inline("by_group"), "cutoff", "model", "model_revision")
+    groups = word_screen.select(
+        "word", "dimension", F.inline("by_group"), "cutoff", "model", "model_revision", "known_at"
+    )
     rank = F.row_number().over(Window.partitionBy("dimension", "group_name").orderBy(F.desc("score"), "word"))
     rows = groups.join(shares, key, "left").join(_spreads(word_screen), ["word", "dimension"], "inner")
     scored = rows.withColumn("score", F.try_divide("departure", "spread"))

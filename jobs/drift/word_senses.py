@@ -1,4 +1,4 @@
-"""A row is one use of a word after the cut-off, assigned to a cluster that was fitted before it."""
+"""A row is one use of a word, assigned to the nearest of the clusters that were fitted before it."""
 
 from collections.abc import Iterator
 
@@ -6,44 +6,45 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.arrow import Row, per_group
-from finlake.jobs.common.encoding import encoded_only, encoded_uses, is_among, matrix, rejects_among, with_sentences
+from finlake.jobs.common.arrow import Row
+from finlake.jobs.common.encoding import encoded_only, is_among, matrix, rejects_among
+from finlake.jobs.common.vintages import of_its_year
 from finlake.jobs.drift.corpus import CORPUS_SETTINGS, Corpus
-from finlake.jobs.job import Context, OnRequest, job
-from finlake.runtime.progress import log
-from finlake.schemas.columns import REJECT_REASON
+from finlake.jobs.drift.senses import by_word, dated, words_in
+from finlake.jobs.job import Context, Input, OnRequest, job
 from finlake.schemas.drift import WORD_SENSES
 from finlake.udfs.drift.clusters import nearest
-
-_PARTS = 32
-"""A common word's uses in a batch of documents are assigned in this many parts, to bound the memory."""
 
 
 @job(
     WORD_SENSES,
-    inputs=["documents", "sentences", "word_clusters"],
+    inputs=[
+        *("documents", "sentences", Input("word_clusters", when="word_drift.cutoff")),
+        of_its_year("sense_clusters", when="word_drift.has_vintages"),
+    ],
     unit="document",
     settings=CORPUS_SETTINGS,
     models=["word_drift"],
-    on_request=OnRequest(unless=("word_drift.words", "word_drift.cutoff")),
+    on_request=OnRequest(unless=("word_drift.words", "word_drift.cutoff"), or_for="sense_clusters"),
 )
-def word_senses(documents: DataFrame, sentences: DataFrame, word_clusters: DataFrame, context: Context) -> DataFrame:
-    corpus = Corpus(context.settings.word_drift)
-    if not corpus.settings.cutoff:  # a skipped table would keep rows for clusters that are gone, so it is emptied
-        log.warning("word_senses is empty without word_drift.cutoff, as no document comes after the fit")
-    later = corpus.covered(documents).where(~corpus.is_known())
-    found = corpus.found_in(sentences.where(is_among(corpus.settings.items)).join(later, "doc_id", "left_semi"))
-    clustered = with_sentences(found.join(word_clusters, "word", "left_semi"), sentences)
-    uses = encoded_uses(context, "word_drift", clustered).withColumn("part", F.pmod(F.hash("doc_id"), F.lit(_PARTS)))
-    parts = F.explode(F.sequence(F.lit(0), F.lit(_PARTS - 1))).alias("part")
-    centres = word_clusters.select("word", parts, "cluster", "centre", "cutoff")
-    return per_group(["word", "part"], _assigned, (*WORD_SENSES.columns, REJECT_REASON), uses.drop("text"), centres)
+def word_senses(
+    documents: DataFrame, sentences: DataFrame, word_clusters: DataFrame, sense_clusters: DataFrame, context: Context
+) -> DataFrame:
+    corpus, clusters = Corpus(context.settings.word_drift), sense_clusters
+    own = dated(corpus, documents)
+    if corpus.settings.cutoff:
+        own, clusters = own.where(~corpus.is_known()), word_clusters.withColumn("vintage", F.year("cutoff") + 1)
+    texts = sentences.where(is_among(corpus.settings.items)).join(own, "doc_id", "left_semi")
+    uses = corpus.found_in(texts, picked=words_in(clusters)).join(own, "doc_id", "inner")
+    centres = clusters.select("word", "cluster", "centre", "vintage", "cutoff", "known_at")
+    return by_word(context, uses, sentences, centres, _assigned, WORD_SENSES.columns)
 
 
 def _assigned(uses: pa.Table, clusters: pa.Table) -> Iterator[Row]:
     yield from rejects_among(uses)
     if uses := encoded_only(uses):
         clusters = clusters.sort_by("cluster")
-        numbers, distances = nearest(matrix(uses["vector"]), matrix(clusters["centre"]))
+        places, distances = nearest(matrix(uses["vector"]), matrix(clusters["centre"]))
+        numbers = clusters["cluster"].take(places).to_pylist()
         for use, number, distance in zip(uses.drop_columns("vector").to_pylist(), numbers, distances, strict=True):
-            yield use | {"cluster": number + 1, "distance": distance, "cutoff": clusters["cutoff"][0].as_py()}
+            yield use | {"cluster": number, "distance": distance}

@@ -39,6 +39,7 @@ def word_uses(
     place = F.row_number().over(Window.partitionBy("word").orderBy(F.asc_nulls_last("turn"), "draw"))
     sample = _with_turns(pool, settings).withColumn("place", place).where(F.col("place") <= settings.uses)
     rows = with_sentences(sample, sentences).join(labels, "doc_id", "inner")
+    rows = rows.join(vocabulary.select("word", "known_at"), "word", "inner")
     return rows.withColumn("cutoff", F.lit(settings.cutoff).cast("date")).select(*WORD_USES.names)
 
 

@@ -13,11 +13,14 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.companies import agreed, firms_of
 from finlake.jobs.common.encoding import matrix
-from finlake.jobs.common.fitting import last_known, last_known_of
-from finlake.jobs.firms.firm_texts import firm_means
-from finlake.jobs.firms.variables import check_present, document_values, no_values
-from finlake.jobs.job import Context, Job, OnRequest, job, optional
-from finlake.runtime.progress import log
+from finlake.jobs.common.fitting import last_known_of
+from finlake.jobs.common.years import is_of
+from finlake.jobs.firms import embedding
+from finlake.jobs.firms.cross_sections import recent
+from finlake.jobs.firms.firm_texts import firm_means, firm_texts
+from finlake.jobs.firms.variables import document_values, warn_of_missing
+from finlake.jobs.job import Context, Input, Job, OnRequest, job, optional
+from finlake.schemas.firms import SAFE_SCORES
 from finlake.schemas.settings import SafeSettings
 from finlake.schemas.table import Table
 from finlake.udfs.safe.enrichment import Enrichment, enrichment
@@ -27,6 +30,7 @@ _VARIABLES_PER_TASK = 16
 _GRAPH_KEY = ["corpus", "method", "period"]
 _TASK_KEY = [*_GRAPH_KEY, "coverage", "batch"]
 _UNDATED = ""
+_ALL_YEARS = "safe.period=all"
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,23 @@ class Scored:
 
 def safe_job(table: Table, rows_of: Callable[[Scored], Iterable[Row]]) -> Job:
     """The job that scores each variable, and stores `rows_of` each result in this table."""
-    inputs = "documents", optional("companies"), optional("fundamentals"), "firm_embeddings"
-    declare = job(table, inputs=inputs, unit="table", settings=["safe", "firms.max_age_days"], on_request=OnRequest())
+    declare = job(
+        table,
+        inputs=[
+            "documents",
+            optional("companies"),
+            recent("fundamentals", "optional"),
+            "firm_documents",
+            "firm_embeddings",
+            Input("sections", when=_ALL_YEARS),
+            Input("firm_models", when=_ALL_YEARS),
+        ],
+        unit="year",
+        whole_if=_ALL_YEARS,
+        settings=["safe", "firms.max_age_days"],
+        models=embedding.ENCODERS,
+        on_request=OnRequest(),
+    )
     return declare(partial(_per_variable, table, rows_of))
 
 
@@ -51,31 +70,49 @@ def _per_variable(
     documents: DataFrame,
     companies: DataFrame,
     fundamentals: DataFrame,
+    firm_documents: DataFrame,
     firm_embeddings: DataFrame,
+    sections: DataFrame,
+    firm_models: DataFrame,
     context: Context,
 ) -> DataFrame:
     """A firm's node in the graph is the mean of its documents in the period."""
     safe, max_age_days = context.settings.safe, context.settings.firms.max_age_days
-    check_present(safe.variables, documents, fundamentals, "safe.variables")
-    firms = firms_of(documents, companies).join(firm_embeddings, "doc_id", "left_semi")
+    firms = firms_of(documents, companies).join(firm_documents, "doc_id", "left_semi")
+    if safe.period == "all":
+        firm_embeddings = _by_newest_models(firm_texts(documents, sections), firm_documents, firm_models, context)
+    else:
+        firms = firms.where(is_of(context.year))
     embedded = firm_embeddings.join(firms.withColumn("period", _period(safe.period)), "doc_id", "inner")
     by_document = document_values(documents, firms, fundamentals, safe.variables, max_age_days)
-    if by_document.isEmpty() and not firm_embeddings.isEmpty():
-        log.warning("%s is empty: %s", table.name, no_values("a variable", max_age_days))
+    if table is SAFE_SCORES and not embedded.isEmpty():
+        warn_of_missing(by_document, safe.variables, "safe.variables", context.year, max_age_days)
     in_order = F.sort_array(F.collect_list("value"))  # a sum of floats depends on their order
     mean = F.aggregate(in_order, F.lit(0.0), lambda total, each: total + each) / F.count("*")
     values = (
         by_document.join(embedded.select("doc_id", "firm", *_GRAPH_KEY), "doc_id", "inner")
         .groupBy(*_GRAPH_KEY, "variable", "origin", "firm")
-        .agg(F.coalesce(agreed(F.col("value")), mean).alias("value"), last_known().alias("known_at"))
+        .agg(F.coalesce(agreed(F.col("value")), mean).alias("value"))
     )
     # `coverage` hashes the set of firms that have a variable. Variables with the same set share a graph.
     coverage = F.sum(F.xxhash64("firm").cast("decimal(38)")).over(Window.partitionBy(*_GRAPH_KEY, "variable", "origin"))
     number = F.dense_rank().over(Window.partitionBy(*_GRAPH_KEY, "coverage").orderBy("variable", "origin")) - 1
     tasks = values.withColumn("coverage", coverage).withColumn("batch", F.floor(number / _VARIABLES_PER_TASK))
-    nodes = firm_means(embedded, "period").select(*_GRAPH_KEY, "firm", "cutoff", "known_at", "vector")
+    nodes = firm_means(embedded, "period").select(*_GRAPH_KEY, "firm", "vintage", "cutoff", "known_at", "vector")
     placed = tasks.select(*_TASK_KEY, "firm").distinct().join(nodes, [*_GRAPH_KEY, "firm"], "inner")
-    return per_group(_TASK_KEY, partial(_rows, rows_of, safe), table.columns, placed, tasks)
+    rows = per_group(_TASK_KEY, partial(_rows, rows_of, safe), table.columns, placed, tasks)
+    return rows.withColumn("year", F.lit(context.year).cast("int"))
+
+
+def _by_newest_models(
+    texts: DataFrame, firm_documents: DataFrame, firm_models: DataFrame, context: Context
+) -> DataFrame:
+    """One graph of all years needs the vectors of one vintage."""
+    newest = F.rank().over(Window.partitionBy("corpus", "method").orderBy(F.desc_nulls_last("vintage")))
+    models = firm_models.withColumn("place", newest).where("place = 1")
+    years = models.groupBy("corpus").agg(F.max("vintage").alias("year"))
+    described = firm_documents.drop("year").join(years, "corpus", "left")
+    return embedding.embedded(texts, described, models, context).where("reject_reason IS NULL")
 
 
 def _period(length: str) -> Column:
@@ -96,12 +133,12 @@ def _rows(
     values = values.sort_by([(name, "ascending") for name in ("variable", "origin", "firm")])
     if not len(nodes):
         return
-    graph, cutoff = graph_of(matrix(nodes["vector"]), safe.graph, safe.neighbours, safe.epsilon), nodes["cutoff"][0]
+    graph = graph_of(matrix(nodes["vector"]), safe.graph, safe.neighbours, safe.epsilon)
+    shared = {name: nodes[name][0].as_py() for name in ("vintage", "cutoff")} | {"known_at": last_known_of(nodes)}
     for first in range(0, len(values), len(nodes)):
         own = values.slice(first, len(nodes))
         [case] = own.slice(0, 1).to_pylist()
-        case |= {"embedding": case["method"], "period": case["period"] or None, "cutoff": cutoff.as_py()}
-        case |= {"known_at": last_known_of(nodes, own)}
+        case |= shared | {"embedding": case["method"], "period": case["period"] or None}
         yield from (case | row for row in rows_of(_scored(safe, graph, own)))
 
 

@@ -14,14 +14,13 @@ from finlake.schemas.firms import FIRM_PEERS
 from finlake.udfs.firms.nearest import nearest
 
 
-@job(FIRM_PEERS, inputs=["firm_vectors"], unit="table", settings=["firms.peers"], on_request=OnRequest())
+@job(FIRM_PEERS, inputs=["firm_vectors"], unit="year", settings=["firms.peers"], on_request=OnRequest())
 def firm_peers(firm_vectors: DataFrame, context: Context) -> DataFrame:
     peers = partial(_peers, context.settings.firms.peers)
     return per_group(["method", "year"], peers, FIRM_PEERS.columns, firm_vectors.drop("doc_ids"))
 
 
 def _peers(count: int, year: pa.Table) -> Iterator[Row]:
-    """Yield each firm's nearest firms. Ranks depend on all firms of the year, so `known_at` is the last filing's."""
     year = year.sort_by("firm")
     firms, known_at = year.drop_columns("vector").to_pylist(), last_known_of(year)
     as_peers = [{f"peer_{name}": firm[name] for name in ("firm", "cik", "ticker", "company")} for firm in firms]

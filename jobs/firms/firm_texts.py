@@ -3,15 +3,15 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.companies import firms_of
-from finlake.jobs.common.fitting import last_known
+from finlake.jobs.common.fitting import last_known, later
+from finlake.jobs.common.years import closing_time
 
 OPENING_WORDS = 350
 """About as many words as fit into the 512 tokens that the method `tuned` reads."""
 
 
-def firm_texts(documents: DataFrame, sections: DataFrame, companies: DataFrame) -> DataFrame:
-    """The documents that describe a firm: `text`, `corpus`, risk factors as `risks`, and all of `firms_of`."""
+def firm_texts(documents: DataFrame, sections: DataFrame) -> DataFrame:
+    """The documents that describe a firm, each with its `corpus`, its `text`, and its risk factors as `risks`."""
     found = sections.where(F.col("is_preferred") & (F.col("status") == "found"))
     filed = (
         found.where(F.col("topic").isin("business", "risk_factors"))
@@ -25,7 +25,7 @@ def firm_texts(documents: DataFrame, sections: DataFrame, companies: DataFrame) 
     texts = filed.join(calls, "doc_id", "left_anti").unionByName(
         wholes.select("doc_id", F.col("kind").alias("corpus"), "text"), allowMissingColumns=True
     )
-    return texts.where(F.col("text").rlike(r"\p{L}")).join(firms_of(documents, companies), "doc_id", "inner")
+    return texts.where(F.col("text").rlike(r"\p{L}"))
 
 
 def opening() -> Column:
@@ -38,13 +38,17 @@ def _joined(topic: str) -> Column:
 
 
 def firm_means(embedded: DataFrame, period: str) -> DataFrame:
-    """Average `firm_embeddings` into one unit vector per firm and period, with the firm's latest name and codes."""
+    """Average `firm_embeddings` into one unit vector per firm and period, with the firm's latest name and codes.
+
+    The rows need their `firm_documents` too. A mean is known once its year has closed.
+    """
+    embedded = embedded.withColumn("known_at", later("known_at", closing_time("year")))
     in_order = F.sort_array(F.collect_list(F.struct("doc_id", "vector")))  # a sum of floats depends on their order
     latest = (
-        F.max(F.when(F.col(name).isNotNull(), F.struct("day", "doc_id", name)))[name].alias(name)
+        F.max(F.when(F.col(name).isNotNull(), F.struct("available_at", "doc_id", name)))[name].alias(name)
         for name in ("cik", "ticker", "company", "sic")
     )
-    grouped = embedded.groupBy("corpus", "method", "cutoff", period, "firm").agg(
+    grouped = embedded.groupBy("corpus", "method", "vintage", "cutoff", period, "firm").agg(
         in_order.alias("parts"), last_known().alias("known_at"), *latest
     )
     vectors = F.col("parts.vector")

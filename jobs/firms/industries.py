@@ -33,7 +33,7 @@ class Industries:
 
 def industries_job(table: Table, measure: Measure) -> Job:
     """The job that stores in this table what `measure` makes of each year's industries."""
-    declare = job(table, inputs=["firm_vectors", "text_industries"], unit="table", on_request=OnRequest())
+    declare = job(table, inputs=["firm_vectors", "text_industries"], unit="year", on_request=OnRequest())
     return declare(partial(_per_year, table, measure))
 
 

@@ -11,12 +11,12 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.companies import firms_of
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known_of
-from finlake.jobs.firms.variables import check_present, document_values, no_values
+from finlake.jobs.firms.cross_sections import recent
+from finlake.jobs.firms.variables import document_values, warn_of_missing
 from finlake.jobs.job import Context, OnRequest, job, optional
 from finlake.schemas.firms import INDUSTRY_INFORMATIVENESS
 from finlake.schemas.settings import FirmsSettings
@@ -26,8 +26,8 @@ from finlake.udfs.firms.ratios import PAPER_RATIOS, spellings_in, terms_of, valu
 
 @job(
     INDUSTRY_INFORMATIVENESS,
-    inputs=["documents", optional("companies"), "fundamentals", "firm_vectors"],
-    unit="table",
+    inputs=["documents", optional("companies"), recent("fundamentals"), "firm_vectors"],
+    unit="year",
     settings=["firms.ratios", "firms.max_age_days", "firms.seed"],
     on_request=OnRequest(),
 )
@@ -36,24 +36,19 @@ def industry_informativeness(
 ) -> DataFrame:
     settings = context.settings.firms
     named = {term for ratio in settings.ratios for term in terms_of(ratio)}
-    check_present(named, documents, fundamentals, "firms.ratios")
     coded = firm_vectors.where(F.col("sic").isNotNull())
     members = coded.select("method", "year", "firm", F.explode("doc_ids").alias("doc_id"))
     firms = firms_of(documents, companies).join(members, "doc_id", "left_semi")
     values = document_values(documents, firms, fundamentals, named or spellings_in(PAPER_RATIOS), settings.max_age_days)
-    tested = partial(_tested, settings)
-    columns = INDUSTRY_INFORMATIVENESS.columns
-    rows = per_group(["method", "year"], tested, columns, coded, members.join(values, "doc_id", "inner"))
-    if not firm_vectors.isEmpty() and values.isEmpty():
-        wanted = ", ".join(sorted(named)) or "operating income, assets, sales or market value"
-        advice = no_values(f"both a SIC code and {wanted}", settings.max_age_days)
-        raise UsageError(f"{advice}. firms.ratios names the variables")
-    return rows
+    if not coded.isEmpty():
+        warn_of_missing(values, named, "firms.ratios", context.year, settings.max_age_days)
+    tested, columns = partial(_tested, settings), INDUSTRY_INFORMATIVENESS.columns
+    return per_group(["method", "year"], tested, columns, coded, members.join(values, "doc_id", "inner"))
 
 
 def _tested(settings: FirmsSettings, firms: pa.Table, values: pa.Table) -> Iterator[Row]:
     firms = firms.sort_by("firm")
-    known_at = last_known_of(firms, values)
+    known_at = last_known_of(firms)
     cells = values.sort_by([("doc_id", "ascending"), ("origin", "ascending")]).to_pylist()
     for ratio in dict.fromkeys(settings.ratios) or PAPER_RATIOS:
         by_firm = values_of(ratio, cells, with_spellings=not settings.ratios)

@@ -19,7 +19,7 @@ def daily_returns(prices: DataFrame) -> DataFrame:
 
 
 def monthly_returns(prices: DataFrame, months: int, cutoff: date | None) -> DataFrame:
-    """One row per security, with its identifiers, its `last_day`, and its `returns` in the last `months` months."""
+    """One row per security, with its identifiers and its `returns` in the last `months` months."""
     known = prices.where(F.col("date") <= cutoff) if cutoff else prices
     month = F.year("date") * 12 + F.month("date")
     recent = (
@@ -36,6 +36,5 @@ def monthly_returns(prices: DataFrame, months: int, cutoff: date | None) -> Data
     )
     return by_month.groupBy("security_id").agg(
         *(F.max_by(name, "date").alias(name) for name in identifiers),
-        F.max("date").alias("last_day"),
         F.sort_array(F.collect_list(F.struct("month", "value"))).alias("returns"),
     )

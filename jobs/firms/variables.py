@@ -1,84 +1,100 @@
-"""The numbers that describe a document's firm: users' fundamentals, and numeric attributes."""
+"""The numbers that describe a document's firm: users' fundamentals once they are published, and numeric attributes."""
 
 from collections.abc import Collection
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from finlake.errors import UsageError
 from finlake.jobs.common.companies import rows_of_firms, stated_attributes
-from finlake.jobs.common.fitting import later
+from finlake.jobs.common.days import day_number
+from finlake.runtime.progress import log
 
 _ANNUAL_SPANS = ("4.0", "FY", "A", "Y", "ANNUAL", "YEAR")
 """The ways in which a period is marked as a year: a length of four quarters, or a vendor's label."""
+_ATTRIBUTES = "attributes"
+
+
+def reported(firms: DataFrame, fundamentals: DataFrame, names: Collection[str]) -> DataFrame:
+    """For each document in `firms`, all of its firm's values of the named variables, whenever they were published.
+
+    Values of one `kind` have the same unit and length of period. Annual ones have twice the `weight`, and sort first.
+    """
+    quarters = F.round(F.datediff("period_end", "period_start") / 91).cast("string")
+    span = F.coalesce(quarters, F.regexp_replace(F.upper("period_type"), r"[\d\s]", ""))
+    is_year = F.coalesce(span.isin(*_ANNUAL_SPANS), F.lit(False))
+    kind = F.concat_ws(" ", F.when(is_year, "0").otherwise("1"), span, "unit", "taxonomy")
+    rows = rows_of_firms(firms, fundamentals.where(_is_named(names)))
+    described = kind.alias("kind"), (1 + is_year.cast("int")).alias("weight")
+    return rows.select(
+        "doc_id", "variable", *described, "period_end", F.col("available_at").alias("published_at"), "value"
+    ).distinct()
+
+
+def attribute_values(documents: DataFrame, names: Collection[str]) -> DataFrame:
+    """The same for the documents' own attributes. One that is no number, such as 1,5 or 12%, has the value NaN."""
+    cells = documents.select("doc_id", "available_at", F.explode(stated_attributes()).alias("variable", "written"))
+    value = F.coalesce(F.col("written").try_cast("double"), F.lit(float("nan")))
+    return cells.where(_is_named(names) & (F.isnan(value) | (F.abs(value) < float("inf")))).select(
+        *("doc_id", "variable", F.lit(_ATTRIBUTES).alias("kind"), F.lit(1).alias("weight")),
+        F.date_from_unix_date(day_number()).alias("period_end"),
+        F.col("available_at").alias("published_at"),
+        value.alias("value"),
+    )
+
+
+def latest_values(values: DataFrame, moments: DataFrame, max_age_days: int) -> DataFrame:
+    """For each row of `moments`, which has a `doc_id` and a `moment`: the latest value of each kind by then."""
+    today, ended = day_number("moment"), F.unix_date("period_end")
+    is_public = (F.col("published_at") <= F.col("moment")) & (ended <= today)
+    is_recent = F.least(ended, day_number("published_at")) >= today - max_age_days
+    usable = values.join(moments, "doc_id", "inner").where(is_public & is_recent)
+    latest = F.max(F.struct("period_end", "published_at", "value"))["value"]
+    return usable.groupBy(*moments.columns, "variable", "kind", "weight").agg(latest.alias("value"))
+
+
+def comparable(values: DataFrame, counted: str, *scope: str) -> DataFrame:
+    """Within each scope, keep a variable's values of the kind that most of the `counted` have.
+
+    A quarter's sales are not a year's. Annual periods count double, so they win where firms report both.
+    """
+    count = F.size(F.collect_set(counted).over(Window.partitionBy(*scope, "variable", "kind")))
+    usual = F.min(F.struct("votes", "kind")).over(Window.partitionBy(*scope, "variable"))["kind"]
+    voted = values.withColumn("votes", -count * F.col("weight")).withColumn("usual", usual)
+    return voted.where(F.col("kind") == F.col("usual"))
 
 
 def document_values(
     documents: DataFrame, firms: DataFrame, fundamentals: DataFrame, names: Collection[str], max_age_days: int
 ) -> DataFrame:
-    """The `value` of each named `variable` for each document in `firms`. If `names` is empty, of all variables."""
-    is_named = F.lower("variable").isin(*names) if names else F.lit(True)
-    reported = _reported(firms, _comparable(fundamentals.where(is_named)), max_age_days)
-    return reported.union(_attributes(documents.join(firms, "doc_id", "left_semi")).where(is_named))
+    """The `value` of each named `variable` for each document in `firms`, as published by the time of that document.
+
+    If `names` is empty, of all variables. A document dated only by year counts as of 1 January. An attribute is left
+    out unless all of its values are numbers, or the others would be dropped silently.
+    """
+    new_year = F.timestamp_seconds(F.unix_date(F.trunc("day", "year")).cast("long") * 86_400)
+    moment = F.when(F.col("filed_on").isNull(), new_year).otherwise(F.col("available_at")).alias("moment")
+    published = latest_values(
+        reported(firms, fundamentals, names), firms.select("doc_id", "firm", moment), max_age_days
+    )
+    stated = attribute_values(documents.join(firms, "doc_id", "left_semi"), names)
+    stated = stated.withColumn("has_text", F.bool_or(F.isnan("value")).over(Window.partitionBy("variable")))
+    parts = {"fundamentals": comparable(published, "firm"), _ATTRIBUTES: stated.where(~F.col("has_text"))}
+    first, second = (rows.select("doc_id", "variable", F.lit(n).alias("origin"), "value") for n, rows in parts.items())
+    return first.union(second)
 
 
-def check_present(names: Collection[str], documents: DataFrame, fundamentals: DataFrame, setting: str) -> None:
-    if not names or documents.isEmpty():
-        return
-    every = fundamentals.select("variable").union(_attributes(documents).select("variable"))
-    present = {row[0] for row in every.select(F.lower("variable")).distinct().collect()}
-    if absent := sorted(set(names) - present):
-        raise UsageError(
-            f"{setting} names {', '.join(absent)}, which is neither in fundamentals nor an attribute that holds only "
-            f"numbers. There {'are ' + ', '.join(sorted(present))[:300] if present else 'is no variable yet'}"
+def warn_of_missing(
+    values: DataFrame, names: Collection[str], setting: str, year: int | None, max_age_days: int
+) -> None:
+    """`values` are the `document_values` of a year that has texts."""
+    present = {row[0] for row in values.select(F.lower("variable")).distinct().collect()}
+    if absent := ", ".join(sorted(set(names) - present)) or ("" if present else "any variable"):
+        log.warning(
+            "no firm has a value of %s%s that was published in the firms.max_age_days (%s) before its text. %s names "
+            "the variables. If texts have CIKs and fundamentals tickers, or the reverse, `ingest companies` links them",
+            *(absent, f" for {year}" if year else "", max_age_days, setting),
         )
 
 
-def no_values(wanted: str, max_age_days: int) -> str:
-    return (
-        f"no firm has {wanted} within firms.max_age_days ({max_age_days}) of its text. If texts have CIKs and "
-        "fundamentals have tickers, or the reverse, `finlake ingest companies` links them"
-    )
-
-
-def _comparable(fundamentals: DataFrame) -> DataFrame:
-    """Keep one unit and one length of period for each variable, since a quarter's sales are not a year's.
-
-    The combination that most firms report is kept. Annual periods count double, so they win where firms report both.
-    """
-    quarters = F.round(F.datediff("period_end", "period_start") / 91).cast("string")
-    label = F.regexp_replace(F.upper("period_type"), r"[\d\s]", "")
-    kind = F.struct(F.coalesce(quarters, label).alias("span"), "unit", "taxonomy")
-    marked = fundamentals.withColumn("kind", kind)
-    is_year = F.coalesce(F.col("kind.span").isin(*_ANNUAL_SPANS), F.lit(False))
-    firms = F.count_distinct(F.struct("cik", "ticker", "gvkey")).alias("firms")
-    counted = marked.groupBy("variable", "kind").agg(firms)
-    best = F.max(F.struct(F.col("firms") * (1 + is_year.cast("int")), is_year, "kind"))
-    usual = counted.groupBy("variable").agg(best["kind"].alias("kind"))
-    return marked.join(usual, ["variable", "kind"], "left_semi")
-
-
-def _reported(firms: DataFrame, fundamentals: DataFrame, max_age_days: int) -> DataFrame:
-    """Each document's fundamentals for the last period that ended by its date, or else the next in the same year.
-
-    A document dated only by year counts as of 1 January, so that later figures are not taken for earlier ones.
-    """
-    firms = firms.withColumn("day", F.coalesce("filed_on", F.trunc("day", "year")))
-    age = F.datediff("day", "period_end")
-    is_near = age.between(0, max_age_days) | ((age < 0) & (F.year("day") == F.year("period_end")))
-    near = rows_of_firms(firms, fundamentals).where(is_near)
-    best = F.min(F.struct((age < 0).alias("is_ahead"), F.abs(age).alias("age"), "available_at", "value"))
-    nearest = near.groupBy("doc_id", "variable").agg(best.alias("best"))
-    dated = nearest.join(firms.select("doc_id", "available_at"), "doc_id", "inner")
-    known_at = later("available_at", "best.available_at").alias("known_at")
-    return dated.select("doc_id", "variable", F.lit("fundamentals").alias("origin"), "best.value", known_at)
-
-
-def _attributes(documents: DataFrame) -> DataFrame:
-    """The attributes whose values are all numbers. Otherwise values such as 1,5 or 12% would be dropped silently."""
-    cells = documents.select("doc_id", "available_at", F.explode(stated_attributes()).alias("variable", "written"))
-    numbers = cells.withColumn("value", F.col("written").try_cast("double"))
-    is_numeric = F.bool_and(F.col("value").isNotNull()).over(Window.partitionBy("variable"))
-    kept = numbers.withColumn("is_numeric", is_numeric).where(F.col("is_numeric") & (F.abs("value") < float("inf")))
-    origin = F.lit("attributes").alias("origin")
-    return kept.select("doc_id", "variable", origin, "value", F.col("available_at").alias("known_at"))
+def _is_named(names: Collection[str]) -> Column:
+    return F.lower("variable").isin(*names) if names else F.lit(True)

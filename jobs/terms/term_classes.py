@@ -1,76 +1,34 @@
-"""A row is one class of a term, at the rank that one method gives it, as in the FinSim tasks."""
+"""A row is one class of a term, at the rank that one method of the newest model gives it, as in the FinSim tasks."""
 
-from collections.abc import Iterator
-from functools import lru_cache, partial
-
-import numpy as np
-import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.arrow import Row, flat_map, per_group
-from finlake.jobs.common.encoding import matrix
-from finlake.jobs.common.fitting import model_rows
+from finlake.jobs.common.fitting import later, model_rows
 from finlake.jobs.job import Context, job, optional
-from finlake.jobs.terms.term_training import WEIGHTS, encoders
-from finlake.schemas.table import Column
+from finlake.jobs.terms.ranking import ranked
 from finlake.schemas.terms import TERM_CLASSES
-from finlake.store.paths import AnyPath, local_copy
-from finlake.udfs.terms.methods import Weights, member_scores, method_scores
-from finlake.udfs.terms.names import expanded
-from finlake.udfs.terms.views import Viewer
-
-_TERMS = (*TERM_CLASSES.pick("term", "is_labelled"), Column("is_users", "boolean", ""), Column("text", "string", ""))
-_TERMS_PER_GROUP = 2000
-"""About this many terms are scored in one call."""
 
 
 @job(
     TERM_CLASSES,
-    inputs=["term_labels", optional("term_mentions"), "term_methods"],
+    inputs=["term_labels", optional("instrument_classes"), "term_methods"],
     unit="table",
     settings=["terms.default"],
     models=["terms", "terms.bert"],
 )
 def term_classes(
-    term_labels: DataFrame, term_mentions: DataFrame, term_methods: DataFrame, context: Context
+    term_labels: DataFrame, instrument_classes: DataFrame, term_methods: DataFrame, context: Context
 ) -> DataFrame:
     if not (fitted := term_methods.first()):
         return model_rows(context, TERM_CLASSES, [])
-    folder = context.fitted_models / fitted["fingerprint"]
     users = term_labels.select("term", "label", F.lit(True).alias("is_users"))
-    terms = users.unionByName(term_mentions.select("term").distinct(), allowMissingColumns=True).groupBy("term")
-    rows = terms.agg((F.count("label") > 0).alias("is_labelled"), (F.count("is_users") > 0).alias("is_users"))
-    groups, rows = rows.count() // _TERMS_PER_GROUP + 1, flat_map(rows, partial(_with_text, folder), _TERMS)
-    roles = encoders(context.models["terms"], context.models["terms.bert"], folder)
-    for model in dict.fromkeys(roles.values()):
-        fault = F.raise_error(F.format_string("%s failed on the term %s: %s", F.lit(model.name), "term", "fault"))
-        vectors = {name: F.coalesce("vector", fault) for name in roles if roles[name] == model}
-        rows = context.apply_model(model, rows).withColumns(vectors).drop("vector", "fault")
-    grouped = rows.withColumn("group", F.pmod(F.xxhash64("term"), F.lit(groups)))
-    return per_group(
-        ["group"], partial(_classes, folder, context.settings.terms.default), TERM_CLASSES.columns, grouped
+    listed = users.unionByName(instrument_classes.select("term", "known_at"), allowMissingColumns=True)
+    terms = listed.groupBy("term").agg(
+        (F.count("label") > 0).alias("is_labelled"),
+        (F.count("is_users") > 0).alias("is_users"),
+        F.min("known_at").alias("mentioned_at"),
     )
-
-
-@lru_cache(maxsize=1)
-def _load(folder: AnyPath) -> tuple[Viewer, Weights]:
-    with np.load(local_copy(folder) / WEIGHTS) as saved:
-        return Viewer(local_copy(folder)), dict(saved)
-
-
-def _with_text(folder: AnyPath, row: Row) -> Iterator[Row]:
-    yield row | {"text": expanded(row["term"], _load(folder)[0].acronyms)}
-
-
-def _classes(folder: AnyPath, default: str, rows: pa.Table) -> Iterator[Row]:
-    from scipy.special import softmax
-
-    (viewer, weights), terms = _load(folder), rows.select(["term", "is_labelled", "is_users"]).to_pylist()
-    encoded = {name: matrix(rows[name]) for name in ("sentence", "tuned", "bert")}
-    members = member_scores(weights, viewer.views([each["term"] for each in terms], encoded))
-    for method, scores in method_scores(members, weights["blend"]).items():
-        for term, order, shares in zip(terms, np.argsort(-scores, kind="stable"), softmax(scores, 1), strict=True):
-            shared = term | {"method": method, "is_default": method == default}
-            for rank, number in enumerate(order if term["is_users"] or method == default else [], 1):
-                yield shared | {"rank": rank, "label": viewer.labels[number], "score": shares[number]}
+    rows = ranked(terms, fitted["fingerprint"], context).join(terms.drop("is_labelled"), "term", "inner")
+    rows = rows.crossJoin(F.broadcast(term_methods.select("vintage", "known_at").distinct()))
+    known_at = F.when(F.col("is_users"), F.col("known_at")).otherwise(later("known_at", "mentioned_at"))
+    return rows.withColumn("known_at", known_at).select(*TERM_CLASSES.names)

@@ -10,8 +10,9 @@ from pyspark.sql import functions as F
 
 from finlake.errors import FinlakeError
 from finlake.jobs.common.encoding import matrix
-from finlake.jobs.common.fitting import is_available_by, model_rows
-from finlake.jobs.job import Context, Input, job
+from finlake.jobs.common.fitting import Fitted, model_rows
+from finlake.jobs.common.vintages import fit_vintage, window
+from finlake.jobs.job import Context, job
 from finlake.jobs.topics.topic_texts import ENCODER, topic_texts, with_openings
 from finlake.models.model import Model
 from finlake.runtime.progress import log
@@ -19,6 +20,7 @@ from finlake.schemas.topics import TOPIC_MODEL
 from finlake.udfs.topics.tagger import Corpus, fit_topics
 from finlake.udfs.topics.tree import MOST_LABELS, Tree
 
+_WINDOW_YEARS = 3
 _MIN_TEXTS = 10
 _MAX_TEXTS = 20_000
 
@@ -44,8 +46,9 @@ class Trainer:
 
 @job(
     TOPIC_MODEL,
-    inputs=["topic_labels", "documents", Input("sections", when="topics.items")],
-    unit="table",
+    inputs=["topic_labels", window("documents", _WINDOW_YEARS), window("sections", _WINDOW_YEARS, when="topics.items")],
+    unit="vintage",
+    whole_if="topics.cutoff",
     settings=["topics"],
     models=[ENCODER],
 )
@@ -57,14 +60,18 @@ def topic_model(topic_labels: DataFrame, documents: DataFrame, sections: DataFra
     if len((tree := Tree.of(given)).keywords) < 2:
         log.warning("no topics: the tree needs two leaves or more")
         return model_rows(context, TOPIC_MODEL, [])
-    texts = topic_texts(documents.where(is_available_by(settings.cutoff)), sections, settings)
-    key = F.concat_ws(" ", "doc_id", "item").alias("key")
-    drawn = texts.select(key).orderBy(F.xxhash64("key", F.lit(settings.seed)), "key").limit(_MAX_TEXTS)
-    rows = with_openings(context, texts.select("*", key).join(drawn, "key", "left_semi"))
-    rows = rows.where(F.col("reject_reason").isNull()).withColumnRenamed("available_at", "known_at")
-    if not (fitted := context.fit(Trainer(tree, model, settings.seed), rows)):
-        log.warning("no topics: training needs %s texts that match topics.kinds or topics.items", _MIN_TEXTS)
-    shared: dict[str, Any] = {"seeding": settings.seeding, "cutoff": settings.cutoff}
+
+    def fit(texts: DataFrame) -> Fitted | None:
+        key = F.concat_ws(" ", "doc_id", "item").alias("key")
+        drawn = texts.select(key).orderBy(F.xxhash64("key", F.lit(settings.seed)), "key").limit(_MAX_TEXTS)
+        rows = with_openings(context, texts.select("*", key).join(drawn, "key", "left_semi"))
+        if not (fitted := context.fit(Trainer(tree, model, settings.seed), rows.where("reject_reason IS NULL"))):
+            log.warning("no topics: training needs %s texts that match topics.kinds or topics.items", _MIN_TEXTS)
+        return fitted
+
+    texts = topic_texts(documents, sections, settings)
+    if not (found := fit_vintage(texts, fit, context.year, settings.cutoff, _WINDOW_YEARS, _MIN_TEXTS)):
+        return model_rows(context, TOPIC_MODEL, [])
+    shared = found.row | {"seeding": settings.seeding}
     shared |= {"model": model.name, "model_revision": model.revision} if model else {}
-    labels = [each | shared for each in fitted.summary["labels"]] if fitted else []
-    return model_rows(context, TOPIC_MODEL, [(fitted, labels)])
+    return model_rows(context, TOPIC_MODEL, [(found.model, [each | shared for each in found.model.summary["labels"]])])

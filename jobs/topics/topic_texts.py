@@ -5,6 +5,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.companies import stated_attributes
 from finlake.jobs.common.encoding import is_among
+from finlake.jobs.common.years import year_of
 from finlake.jobs.job import Context, Use
 from finlake.schemas.columns import REJECT_REASON
 from finlake.schemas.settings import TopicsSettings
@@ -19,12 +20,14 @@ def topic_texts(documents: DataFrame, sections: DataFrame, settings: TopicsSetti
     stated, nothing = stated_attributes(), F.lit(None).cast("string")
     headline = F.coalesce(*(F.try_element_at(stated, F.lit(name)) for name in settings.headline), F.lit(""))
     metadata = (F.concat(F.lit(f"{name} "), F.try_element_at(stated, F.lit(name))) for name in settings.metadata)
-    described = documents.withColumns({"headline": headline, "metadata": F.array_compact(F.array(nothing, *metadata))})
+    described = documents.withColumns(
+        {"year": year_of(), "headline": headline, "metadata": F.array_compact(F.array(nothing, *metadata))}
+    )
     whole = described.where(F.col("kind").isin(*settings.kinds)).withColumn("item", nothing)
     parts = sections.where(is_among(settings.items) & F.col("is_preferred") & F.col("status").isin("found", "suspect"))
-    parts = parts.join(described.select("doc_id", "metadata", "available_at"), "doc_id", "inner")
+    parts = parts.join(described.select("doc_id", "metadata", "available_at", "year"), "doc_id", "inner")
     body = F.trim(F.regexp_replace(F.concat_ws(" ", "headline", F.substring("text", 1, _MAX_CHARACTERS)), r"\s+", " "))
-    columns = ("doc_id", "item", "headline", "metadata", "available_at", body.alias("body"))
+    columns = ("doc_id", "item", "headline", "metadata", "available_at", "year", body.alias("body"))
     return whole.select(*columns).union(parts.withColumn("headline", F.lit("")).select(*columns))
 
 

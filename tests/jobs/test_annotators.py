@@ -1,11 +1,11 @@
 import random
-from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from finlake.errors import FinlakeError
+from finlake.jobs.common.years import closing_of
 from finlake.jobs.text.boundaries import Trainer, learned_spans
 from finlake.models.encoder import Encoder
 from finlake.schemas.settings import TermMethod
@@ -34,7 +34,7 @@ def test_terms_are_ranked_by_every_method_and_found_in_prospectuses(spark, tiny_
         tiny_settings(tiny_model, terms={"model": tiny_model, "bert": {"model": tiny_model}}),
         term_labels=labels,
         glossary=[{"concept": "b", "relation": name, "value": "bond"} for name in ("name", "definition")],
-        documents=[{"doc_id": "p", "kind": "prospectus"}, {"doc_id": "n", "kind": "news"}],
+        documents=[{"doc_id": "p", "kind": "prospectus", **at(2020)}, {"doc_id": "n", "kind": "news", **at(2020)}],
         sentences=[{"doc_id": name, "start_offset": 10, "text": text} for name in "pn"],
     )
     [default] = chain.rows("term_methods", is_default=True)
@@ -48,6 +48,9 @@ def test_terms_are_ranked_by_every_method_and_found_in_prospectuses(spark, tiny_
         row["term"]: (row["doc_id"], row["label"], row["mentions"]) for row in chain.rows("prospectus_instruments")
     }
     assert found == {"grain swap": ("p", "Swap", 3), "bond": ("p", "Bond", 1), "ferry bond": ("p", "Bond", 1)}
+    assert {(row["vintage"], row["known_at"]) for row in chain.rows("prospectus_instruments")} == {
+        (2020, closing_of(2020))
+    }
     assert {path.suffix for path in tmp_path.rglob("*.*")} == {".json", ".npz", ".safetensors"}
 
 
@@ -66,12 +69,12 @@ def test_news_and_sections_get_topics_from_a_model_of_earlier_texts(spark, tiny_
     chain = Chain(
         spark,
         tmp_path,
-        tiny_settings(tiny_model, topics={"seeding": "words", "items": "1a", "cutoff": date(2020, 12, 31)}),
+        tiny_settings(tiny_model, topics={"seeding": "words", "items": "1a"}),
         documents=[*documents, {"doc_id": "f", "kind": "filing", "text": "", **at(2021)}],
         sections=[section],
         topic_labels=tree,
     )
-    assert {row["texts"] for row in chain.rows("topic_model")} == {60}
+    assert {(row["vintage"], row["texts"]) for row in chain.rows("topic_model")} == {(2020, 60), (2021, 60)}
     tagged = {(row["doc_id"], row["item"], row["label"]) for row in chain.rows("topic_tags", is_tagged=True, level=2)}
     assert tagged == {("f", "1A", "flood"), *((str(n), None, names[n % 4]) for n in range(81))}
     columns = [

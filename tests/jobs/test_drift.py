@@ -4,18 +4,20 @@ import random
 from collections import Counter
 from datetime import UTC, date, datetime
 
+import numpy as np
 import pytest
 from pyspark.sql import functions as F
 from scipy.stats import false_discovery_control
 
 from finlake.errors import UsageError
+from finlake.jobs.common.years import closing_of
+from finlake.jobs.drift.corpus import with_q_values
 from finlake.jobs.drift.dimensions import document_labels
-from finlake.jobs.drift.word_drift import with_q_values
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SENTENCES
 from finlake.settings.loading import load_settings
-from tests.jobs.chain import CATALOG, context_for
+from tests.jobs.chain import CATALOG, Chain, context_for
 from tests.lakes import frame
 
 
@@ -43,18 +45,20 @@ def by_topic(model, rows):
     return rows.withColumns({"vector": vector, "fault": fault})
 
 
+RESEARCH = ["vocabulary", "word_uses", "word_screen", "word_clusters", "word_drift_groups", "word_drift", "word_senses"]
+
+
 def build(tables, last, **options):
-    """Builds the tables of word drift up to `last`, and gives the rejects."""
-    settings, rejects = load_settings(None, {"word_drift": options}), []
-    for job in [job for job in CATALOG.jobs.values() if ".drift." in getattr(job.build, "__module__", "")]:
-        context = context_for(job, tables["documents"].sparkSession, settings, by_topic)
+    """Builds the research tables of word drift up to `last`, and gives the rejects."""
+    settings, rejects, spark = load_settings(None, {"word_drift": options}), [], tables["documents"].sparkSession
+    tables["sense_clusters"] = frame(spark, CATALOG.tables["sense_clusters"])
+    for job in map(CATALOG.jobs.get, RESEARCH[: RESEARCH.index(last) + 1]):
+        context = context_for(job, spark, settings, by_topic)
         rows = job(**{each.name: tables[each.name] for each in job.reads}, context=context).localCheckpoint()
         if "reject_reason" in rows.columns:
             rejects += [(row.doc_id, row.reject_reason) for row in rows.where("reject_reason IS NOT NULL").collect()]
             rows = rows.where("reject_reason IS NULL")
         tables[job.output.name] = rows.select(*job.output.names)
-        if job.output.name == last:
-            break
     return rejects
 
 
@@ -68,7 +72,7 @@ def test_from_sentences_to_drift_and_later_uses(spark, tiny_model):
     texts += [(2021, 98, ["Poison cloud."]), (2022, 99, ["No cloud, no rain, no cloud.", "A mill.", "Cloud data."])]
     tables = corpus(spark, texts)
     options = {"model": tiny_model, "min_count": 20, "share": 0.5, "cutoff": "2021-12-31", "clusters": 2}
-    [(doc_id, reason)] = build(tables, None, **options)
+    [(doc_id, reason)] = build(tables, "word_senses", **options)
     assert (doc_id, reason.endswith("offset 7: it broke")) == ("d12", True)
 
     assert {row.word: row.sentences for row in tables["vocabulary"].collect()} == {"cloud": 25, "mill": 24}
@@ -91,6 +95,32 @@ def test_from_sentences_to_drift_and_later_uses(spark, tiny_model):
     assert groups["2021"].jsd > groups["2020"].jsd
     later = sorted((row.doc_id, row.start_offset, row.cluster) for row in tables["word_senses"].collect())
     assert later == [("d13", 3, 1), ("d13", 22, 1), ("d13", 200, 2)]
+
+
+def test_a_new_sense_raises_drift_in_its_year_and_then_gets_a_number_of_its_own(
+    spark, tiny_model, tmp_path, monkeypatch
+):
+    def prose(n, year):
+        return [f"Our cloud {'had rain' if year >= 2021 else 'hosts data'} {tag(n, i)}." for i in range(4)]
+
+    monkeypatch.setattr("tests.jobs.chain.bag_of_words", by_topic)
+    years = [2019, 2020, 2021, 2022] * 8
+    options = {"model": tiny_model, "min_count": 20, "most_words": 1, "clusters": 2, "permutations": 99}
+    chain = Chain(spark, tmp_path, load_settings(None, {"word_drift": options}))
+    chain.tables = corpus(spark, [(year, n, prose(n, year)) for n, year in enumerate(years)])
+    drift = {year: [] for year in years}
+    for row in chain.rows("document_senses", word="cloud"):
+        drift[row["vintage"]].append(row["jsd_corrected"])
+    assert [round(np.mean(drift[year])) for year in (2020, 2021, 2022)] == [0, 1, 0] and min(drift[2021]) > 0.5
+    tests = {(row["year"], row["earlier_year"]): row["p_value"] <= 0.01 for row in chain.rows("word_drift_years")}
+    assert {key for key in tests if not tests[key]} == {(2020, 2019), (2022, 2021)} and len(tests) == 6
+    [old], [new] = (
+        [row for row in chain.rows("sense_clusters", vintage=2022) if word in row["keywords"]]
+        for word in ("data", "rain")
+    )
+    assert old["cluster"] in {row["cluster"] for row in chain.rows("sense_clusters", vintage=2021)} - {new["cluster"]}
+    assert {row["known_at"] for row in chain.rows("word_senses", vintage=2019)} == {closing_of(2019)}
+    assert {row["cluster"] for row in chain.rows("word_senses", vintage=2022)} == {new["cluster"]}
 
 
 def test_the_sample_is_balanced_shared_between_words_and_free_of_boilerplate(spark):
@@ -146,6 +176,6 @@ def test_labels(spark):
 def test_q_values_are_scipys(spark):
     tested = random.Random(0).choices([0.001, 0.01, 0.04, 0.3, 0.31, 1.0], k=20)
     rows = [("year", p) for p in [*tested, None]] + [("office", 0.02)]
-    found = with_q_values(spark.createDataFrame(rows, "dimension string, p_value double")).collect()
+    found = with_q_values(spark.createDataFrame(rows, "dimension string, p_value double"), "dimension").collect()
     expected = dict(zip(tested, false_discovery_control(tested), strict=True)) | {None: None, 0.02: 0.02}
     assert [row.q_value for row in found] == pytest.approx([expected[row.p_value] for row in found])

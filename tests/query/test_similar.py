@@ -1,12 +1,14 @@
 import json
+from datetime import UTC, date, datetime
 
 import pyarrow as pa
 import pytest
 
 from finlake.errors import FinlakeError, UsageError
 from finlake.query.similar import Firms
-from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
+from finlake.schemas.firms import CARRIED_EMBEDDINGS, FIRM_DOCUMENTS, FIRM_EMBEDDINGS, FIRM_VECTORS
 from finlake.schemas.market import COMPANIES
+from finlake.schemas.settings import FirmsSettings
 from finlake.store.commits import overwrite_small
 from finlake.store.tables import Store
 from finlake.udfs.firms.lsa import Lsa, LsaTrainer
@@ -75,6 +77,36 @@ def test_a_theme_finds_its_trade(tmp_path):
     assert {row[1] for row in firms.near_theme("Copper ore").rows} == {1, 4, 7}
     with pytest.raises(FinlakeError, match="none of the theme's words"):
         firms.near_theme("zebras")
+
+
+def test_a_date_gives_the_latest_texts_by_then_in_the_vintage_known_then(store):
+    def at(*day):
+        return datetime(*day, 12, tzinfo=UTC)
+
+    def firm(cik, *day):
+        return {"firm": str(cik), "cik": cik, "year": day[0], "available_at": at(*day), "corpus": "business"}
+
+    texts = {
+        "a20": firm(1, 2020, 3, 1),
+        "b20": firm(2, 2020, 4, 1),
+        "a21": firm(1, 2021, 3, 1),
+        "b21": firm(2, 2021, 4, 1),
+    }
+    vectors = {"a20": [0, 1], "b20": [0, 1], "a21": [1, 0], "b21": [0.6, 0.8]}
+    overwrite_small(store, FIRM_DOCUMENTS, [row | {"doc_id": name} for name, row in texts.items()])
+    known = {name: max(row["available_at"], at(2021, 1, 4)) for name, row in texts.items()}
+    embedded = [PLAIN | {"doc_id": name, "vector": vectors[name], "known_at": known[name]} for name in texts]
+    overwrite_small(store, FIRM_EMBEDDINGS, embedded)
+    carried = {"year": 2021, "source_id": "b20", "vector": [0.8, 0.6]}
+    overwrite_small(store, CARRIED_EMBEDDINGS, [PLAIN | texts["b20"] | carried])
+
+    def similarity(*day):
+        (firms := Firms(store, None, None, 5)).go_back_to(date(*day), FirmsSettings())
+        return firms.near_company("1").rows[0][-1]
+
+    assert [similarity(2021, *day) for day in ((2, 28), (3, 31), (4, 1))] == pytest.approx([1, 0.8, 0.6])
+    with pytest.raises(FinlakeError, match="no recent vector was known on 2020-12-31"):
+        similarity(2020, 12, 31)
 
 
 def test_the_command(store):

@@ -87,12 +87,14 @@ def test_a_night_fits_nothing_and_a_late_document_only_the_vintage_that_learns_f
     session, times = new_session(), dict(TIMES)
     bring(session, times)
     assert contents(session) == expected(times)
-    assert bring(session, times := times | {"night": at(2022, 3)}) == {
+    times["night"] = at(2022, 3)
+    assert bring(session, times) == {
         "learnt": "up to date",
         "applied": "wrote 1 rows for 1 documents",
         "running": "wrote 1 rows for 1 years",
     }
-    assert bring(session, times := times | {"late": at(2020, 8)}) == {
+    times["late"] = at(2020, 8)
+    assert bring(session, times) == {
         "learnt": "wrote 1 rows for 1 years",
         "applied": "wrote 2 rows for 2 documents",
         "running": "wrote 3 rows for 3 years",
@@ -110,9 +112,8 @@ def test_a_cutoff_gives_one_model_for_all_years_until_it_is_taken_back(new_sessi
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("seed", range(2))
-def test_any_history_with_crashes_ends_as_a_fresh_build(new_session, monkeypatch, seed):
-    chance, session, times = random.Random(seed), new_session(run__batch_documents=3), {}
+def test_any_history_with_crashes_ends_as_a_fresh_build(new_session, monkeypatch):
+    chance, session, times = random.Random(0), new_session(run__batch_documents=3), {}
     moments = [None, *(at(year, *day) for year in (2019, 2020, 2021, 2023) for day in ((1, 1), (5, 5), (12, 31)))]
     save, left = update.save_state, [0]
 

@@ -12,13 +12,13 @@ PAPER_RATIOS = (
     *("operating_income/assets", "operating_income/sales"),
     *("market_value/assets", "market_value/sales", "operating_income/market_value"),
 )
-_XBRL_SALES = ("revenues", "revenuefromcontractwithcustomerexcludingassessedtax", "salesrevenuenet")
+XBRL_SALES = ("revenues", "revenuefromcontractwithcustomerexcludingassessedtax", "salesrevenuenet")
 """The XBRL concepts for sales. Each firm uses one of them, and all are in dollars, so they can be merged."""
 _QUARTERLY_FLOWS = {"oiadpq", "saleq", "revtq"}
 _SPELLINGS = {
     "operating_income": ("operating_income", "oiadp", "oiadpq", "operatingincomeloss"),
     "assets": ("assets", "total_assets", "at", "atq"),
-    "sales": ("sales", "total_revenue", "revenue", *_XBRL_SALES, "sale", "revt", "saleq", "revtq"),
+    "sales": ("sales", "total_revenue", "revenue", *XBRL_SALES, "sale", "revt", "saleq", "revtq"),
     "market_value": ("market_value", "market_cap", "marketcap", "mkvalt", "mkvaltq"),
 }
 """The names that users, Compustat and XBRL give each variable, the preferred name first."""
@@ -45,7 +45,7 @@ def values_of(ratio: str, cells: Sequence[Mapping[str, Any]], with_spellings: bo
         by_name[cell["variable"].lower()][cell["firm"], cell["doc_id"]] = cell["value"]
     if not with_spellings:
         return _quotients(*(by_name[term] for term in terms_of(ratio)))
-    by_name[_XBRL_SALES[0]] = {place: value for name in _XBRL_SALES[::-1] for place, value in by_name[name].items()}
+    by_name[XBRL_SALES[0]] = {place: value for name in XBRL_SALES[::-1] for place, value in by_name[name].items()}
     spelled: Iterable[tuple[str, ...]] = product(*(_SPELLINGS[term] for term in terms_of(ratio)))
     if ratio == "operating_income/sales":
         spelled = (names for names in spelled if len(_QUARTERLY_FLOWS.intersection(names)) != 1)

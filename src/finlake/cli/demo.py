@@ -62,7 +62,14 @@ _IS_USER_DATA = {
 }
 _FUND = Details(company="HARBOURWICK PORTS FUND (FICTIONAL)", day=date(2024, 3, 1))
 _SKIPPED = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
-_SKIPPED |= {"term_mentions", "term_methods", "term_classes", "prospectus_instruments"}
+_SKIPPED |= {
+    "term_mentions",
+    "term_models",
+    "term_methods",
+    "term_classes",
+    "instrument_classes",
+    "prospectus_instruments",
+}
 _PRINTED = ("non_gaap_deltas", "non_gaap_tests", "call_tone", "list_items")
 
 _WHY_EMPTY = {"annotations": "needs the `spark-nlp` extra, and a pipeline of yours in spark_nlp.pipeline"}

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from finlake.cli import output
-from finlake.cli.options import warn_if_stale
+from finlake.cli.options import day, warn_if_stale
 from finlake.errors import FinlakeError, UsageError
 
 
@@ -21,6 +21,12 @@ def similar(
     year: Annotated[
         int | None, typer.Option(min=1900, max=2999, help="Default: the latest year with enough firms.")
     ] = None,
+    as_of: Annotated[
+        str | None,
+        typer.Option(
+            "--date", metavar="DATE", help="Use each firm's latest text as known by the end of this day, in UTC."
+        ),
+    ] = None,
     method: Annotated[
         str | None, typer.Option(metavar="NAME", help="One of firms.methods. Default: the first.")
     ] = None,
@@ -29,15 +35,23 @@ def similar(
 ) -> None:
     """List the firms that are most like a company or a theme."""
     from finlake.query.similar import Firms
-    from finlake.schemas.firms import FIRM_EMBEDDINGS, FIRM_VECTORS
+    from finlake.schemas.firms import CARRIED_EMBEDDINGS, FIRM_EMBEDDINGS, FIRM_VECTORS
+    from finlake.settings.memory import recall
     from finlake.store.state import load_state
 
     name = " ".join(company or []).strip()
     if bool(name) + (theme is not None) + bool(between) != 1:
         raise UsageError("name one of a company, a --theme, or two companies with --between")
-    store = context.obj.session().store
+    if year and as_of:
+        raise UsageError("give either --year or --date")
+    session, last_day = context.obj.session(), day(as_of, is_end=True)
+    store = session.store
     warn_if_stale(store, [FIRM_VECTORS])
     firms = Firms(store, method, year, limit)
+    if last_day:
+        warn_if_stale(store, [CARRIED_EMBEDDINGS])
+        recall(session)
+        firms.go_back_to(last_day, session.settings.firms)
     state = load_state(store, FIRM_VECTORS)
     if theme is not None and (not state or state.inputs[FIRM_EMBEDDINGS.name] != store.table_version(FIRM_EMBEDDINGS)):
         raise FinlakeError("the firms' vectors may be those of an older model: run finlake run firm_vectors")
