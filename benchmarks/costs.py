@@ -48,8 +48,8 @@ def cost_of(lake: Path, *arguments: object, samples_heap: bool = False) -> Count
 
 
 def update_cost(lake: Path, history: Path, *options: str, samples_heap: bool = False) -> Counter[str]:
-    """Of ingesting the filings and the prices in a folder, and then a bare `run`."""
-    commands = [("ingest", name, history / name) for name in ("filings", "prices")] + [(*options, "run")]
+    """Of ingesting the filings, prices and any fundamentals in a folder, and then a bare `run`."""
+    commands = [("ingest", each.name, each) for each in sorted(history.iterdir())] + [(*options, "run")]
     costs = [cost_of(lake, *each, samples_heap=samples_heap) for each in commands]
     total = sum(costs, Counter[str]())
     for name in _PEAKS:

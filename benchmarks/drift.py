@@ -17,6 +17,7 @@ from benchmarks.measure import report
 from benchmarks.panel import PANEL, panel_rows
 
 SHUFFLES, SWAPS, SWAPPED_USES = 10, 8, 20
+GIVEN, GIVEN_FROM = {"growth": "policy", "inflation": "economic"}, 2007
 BANKS = {"dimensions": "year,bank"}
 
 
@@ -111,6 +112,46 @@ def swap(rows: Rows, year: str, one: str, other: str) -> Rows:
     return [row | {"text": swapped(row["text"])} if row["date"].startswith(year) else row for row in rows]
 
 
+def as_of(folder: Path) -> bool:
+    """Drift against the years before: with two words given other words' uses from one year on, and with dates shuffled."""
+    lake, rows = Lake(folder / "as_of"), [row for row in statements() if "2003" < row["date"] < "2010"]
+    dates = random.Random(0).sample([row["date"] for row in rows], len(rows))
+    lake.ingest([row | {"date": date} for row, date in zip(rows, dates, strict=True)])
+    lake.forget("word_drift")
+    lake.command("--profile=demo", "run", "word_drift_years", min_count=20)
+    [null] = lake.rows("SELECT count(p_value) AS tests, avg((p_value <= 0.05)::int) AS share FROM word_drift_years")
+
+    def drift(texts: Rows) -> dict[int, float]:
+        lake.ingest(texts)
+        lake.command("--profile=demo", "run", "features.drift_jsd", words=",".join(GIVEN))
+        query = (
+            "SELECT year(filed_on) AS year, avg(drift_jsd) AS jsd, count(drift_jsd) / count(*) AS filled FROM features"
+        )
+        print(*(found := lake.rows(f"{query} GROUP BY 1 HAVING filled > 0 ORDER BY 1")), "", sep="\n")
+        return {row["year"]: row["jsd"] for row in found}
+
+    def given(text: str) -> str:
+        for word, other in GIVEN.items():
+            text = re.sub(rf"(?i)\b{other}\b", word, text)
+        return text
+
+    plain = drift(rows)
+    planted = drift([row | {"text": given(row["text"])} if row["date"] > str(GIVEN_FROM) else row for row in rows])
+    before = max(abs(planted[year] - plain[year]) for year in plain if year < GIVEN_FROM)
+    return all(
+        [
+            report(
+                f"with shuffled dates, of {null['tests']} the share under 0.05",
+                null["share"],
+                at_least=0.03,
+                at_most=0.07,
+            ),
+            report("the greatest change of drift_jsd before that year", before, at_most=1e-9),
+            report("its rise in that year", planted[GIVEN_FROM] - plain[GIVEN_FROM], at_least=0.05),
+        ]
+    )
+
+
 def panels(folder: Path) -> bool:
     """Clusters to read, and the tokens that a vocabulary of 500 words needs."""
     early = [row for row in panel_rows(PANEL.with_name("mda_long.jsonl.xz")) if int(row["filing_year"]) < 2021]
@@ -134,7 +175,7 @@ def panels(folder: Path) -> bool:
 
 
 def main() -> bool:
-    parts = {part.__name__: part for part in (graded, banks, controls, panels)}
+    parts = {part.__name__: part for part in (graded, banks, controls, as_of, panels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--lakes", type=Path, help="keep the lakes here, so that another run reuses their vectors")

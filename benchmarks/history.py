@@ -35,11 +35,12 @@ FILER:
 \tCOMPANY DATA:
 \t\tCOMPANY CONFORMED NAME: FIRM {cik}
 \t\tCENTRAL INDEX KEY: {cik:010}
+\t\tSTANDARD INDUSTRIAL CLASSIFICATION: A TRADE [{sic}]
 </SEC-HEADER>
 <DOCUMENT>
 <TYPE>10-K
 <TEXT>
-<html><body>
+<html><body>{business}
 <p><b>Item 1A. Risk Factors</b></p>{risks}
 <p><b>Item 7. Management's Discussion and Analysis</b></p>{discussion}
 <p>Adjusted EBITDA improved by {cik} thousand dollars in {period:%Y}.</p>
@@ -58,6 +59,8 @@ class History:
     firms: int
     sentences: int
     priced_firms: int
+    has_business: bool = False
+    """Whether a filing has an Item 1 too, and its firm publishes its sales on the same day."""
 
     def write(self, first: date, last: date) -> int:
         """Adds the filings and the prices of these days to the folder, and returns the number of filings."""
@@ -75,6 +78,13 @@ class History:
         paragraphs = [f"<p>{' '.join(drawn[start : start + 4])}</p>" for start in range(0, self.sentences, 4)]
         accession, half = f"{cik:010}-{day:%y}-000001", len(paragraphs) // 2
         parts = {"risks": "".join(paragraphs[:half]), "discussion": "".join(paragraphs[half:])}
+        parts |= {"business": "", "sic": str(2011 + cik % 4 * 1000)}
+        if self.has_business:
+            parts["business"] = f"<p><b>Item 1. Business</b></p>{parts['discussion']}"
+            (figures := self.folder / "fundamentals").mkdir(parents=True, exist_ok=True)
+            sales = f"{cik},{day - timedelta(60)},{day},{random.Random(accession).lognormvariate(5, 2)}"
+            with (figures / f"{day:%Y-%m}.csv").open("a") as file:
+                file.write("cik,period_end,filed,sales\n" * (not file.tell()) + f"{sales}\n")
         (path := self.folder / "filings" / str(day.year) / f"{accession}.txt").parent.mkdir(parents=True, exist_ok=True)
         path.write_text(SUBMISSION.format(accession=accession, cik=cik, day=day, period=day - timedelta(60), **parts))
         return path

@@ -15,6 +15,8 @@ Rows = list[dict[str, Any]]
 @dataclass(frozen=True)
 class Lake:
     path: Path
+    options: tuple[str, ...] = ()
+    """Given to every command."""
 
     def ingest(self, rows: Rows) -> None:
         """They replace the rows given before. The model's cache stays."""
@@ -25,7 +27,7 @@ class Lake:
 
     def command(self, *arguments: str, **drift: object) -> str:
         options = [f"--set=word_drift.{key}={value}" for key, value in drift.items()]
-        command = [FINLAKE, "--lake", str(self.path), *options, *arguments]
+        command = [FINLAKE, "--lake", str(self.path), *self.options, *options, *arguments]
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
     def forget(self, section: str) -> None:

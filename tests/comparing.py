@@ -13,15 +13,21 @@ def differences(one, other, tolerance=1e-4):
         order = ", ".join(f'"{column}"' for column in table.key)
         query = f"FROM {name} ORDER BY {order}"
         rows = [list(with_duckdb(store, query).rows) if store.exists(table) else None for store in (one, other)]
-        if None in rows or len(rows[0]) != len(rows[1]):
+        if None in rows:
             found |= {name: [each and len(each) for each in rows]} if rows[0] != rows[1] else {}
-            continue
-        for pair in zip(*rows, strict=True):
-            cells = zip(table.names, *pair, strict=True)
-            if unequal := {column: (a, b) for column, a, b in cells if not _is_close(a, b, tolerance)}:
-                found[name] = unequal
-                break
+        elif difference := first_difference(table, *rows, tolerance):
+            found[name] = difference
     return found
+
+
+def first_difference(table, one, other, tolerance=1e-4):
+    if len(one) != len(other):
+        return [len(one), len(other)]
+    for pair in zip(one, other, strict=True):
+        cells = zip(table.names, *pair, strict=True)
+        if unequal := {column: (a, b) for column, a, b in cells if not _is_close(a, b, tolerance)}:
+            return unequal
+    return None
 
 
 def _is_close(a, b, tolerance):

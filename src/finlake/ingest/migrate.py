@@ -86,7 +86,7 @@ def _keep_current(store: Store, table: Table, state: State | None) -> None:
 def _lay_out(session: Session, table: Table) -> None:
     """Write the table again in order of time, as format 3 has it. Rows by document get their `available_on`."""
     store = session.store
-    if not table.time_column or store.format_of(table) >= 3:
+    if not table.time_column or table.is_by_year or store.format_of(table) >= 3:  # a job writes those by year anew
         return
     if table.time:
         if store.data_files(table):

@@ -35,8 +35,9 @@ def test_neighbours_do_not_depend_on_which_others_are_asked_for():
     [(_, alone, own)] = nearest_first(timeline, vectors, np.array([299]))
     assert others.tolist() == alone.tolist() and cosines.tolist() == own.tolist() and len(others) == 199
     assert others[0] == 100 + (vectors[100:299] @ vectors[299]).argmax()
-    above = [vectors[a] @ vectors[b] > peer_threshold(vectors) for a, b in combinations(range(0, 300, 3), 2)]
-    assert np.mean(above) == pytest.approx(0.02, abs=0.005)
+    threshold = peer_threshold(vectors)
+    above = [vectors[a] @ vectors[b] > threshold for a, b in combinations(range(300), 2)]
+    assert np.mean(above) == pytest.approx(0.02, abs=0.0001)
 
 
 def test_fluidity_counts_the_firms_own_words_that_rivals_change():
