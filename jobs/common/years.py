@@ -21,9 +21,8 @@ def closing_of(year: int | None) -> datetime | None:
     return None if year is None else of_year(year)[0]
 
 
-def closing() -> Column:
-    """The same for each row's `year`."""
-    return F.expr(_CLOSING.format("(year + 1)"))
+def closing_time(year: str) -> Column:
+    return F.expr(_CLOSING.format(f"({year} + 1)"))
 
 
 def year_of() -> Column:

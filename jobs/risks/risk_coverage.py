@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.companies import firms_of
 from finlake.jobs.common.fitting import later
 from finlake.jobs.common.vintages import of_its_year, with_vintage
-from finlake.jobs.common.years import closing
+from finlake.jobs.common.years import closing_time
 from finlake.jobs.job import Context, Input, OnRequest, job, optional
 from finlake.jobs.risks.risk_passages import MAX_AGE_DAYS, reports, with_risk_section
 from finlake.jobs.risks.risk_profiles import every_profile
@@ -67,8 +67,10 @@ def _with_models(own: DataFrame, sections: DataFrame, classifiers: DataFrame, to
         .join(with_risk_section(sections).withColumn("has_section", F.lit(True)), "doc_id", "left")
         .fillna({"has_section": False})
     )
-    picked_at = F.when(F.col("has_section"), F.col("available_at")).otherwise(F.coalesce("picked_at", closing()))
-    rows = rows.withColumns({"topics_at": F.coalesce("topics_at", closing()), "picked_at": picked_at})
+    picked_at = F.when(F.col("has_section"), F.col("available_at")).otherwise(
+        F.coalesce("picked_at", closing_time("year"))
+    )
+    rows = rows.withColumns({"topics_at": F.coalesce("topics_at", closing_time("year")), "picked_at": picked_at})
     return rows.withColumn("known_at", later("available_at", "topics_at", "picked_at"))
 
 
