@@ -158,7 +158,7 @@ def test_a_lake_that_ends_earlier_has_the_same_rows_up_to_then(chain, tiny_model
 
 
 def test_a_topic_keeps_its_number_when_its_rank_changes(spark, tiny_model, tmp_path):
-    sizes = {2019: (30, 20, 10, 0), 2020: (10, 20, 0, 30), 2021: (1, 0, 0, 0)}
+    sizes = {2019: (22, 20, 18, 0), 2020: (18, 20, 0, 22), 2021: (1, 0, 0, 0)}
     documents, sentences = [], []
     for year, counts in sizes.items():
         documents.append({"doc_id": str(year), "kind": "filing", **at(year)})
