@@ -78,9 +78,10 @@ def _in_force(profiled: DataFrame) -> DataFrame:
     """Each report with the seconds `since` and `until` which it is its firm's latest, and is not too old."""
     since = F.unix_seconds("available_at")
     replaced = F.lead(since).over(Window.partitionBy("firm", *_SAME).orderBy("available_at", "doc_id"))
+    until = F.least(replaced, since + MAX_AGE_DAYS * 86_400 + 1)
+    names = F.col("doc_id").alias("other_id"), F.col("firm").alias("other_firm")
     return profiled.where(since.isNotNull()).select(
-        *(F.col("doc_id").alias("other_id"), F.col("firm").alias("other_firm"), "sector", *_SAME),
-        *(since.alias("since"), F.least(replaced, since + MAX_AGE_DAYS * 86_400 + 1).alias("until")),
+        *names, "sector", *_SAME, since.alias("since"), until.alias("until")
     )
 
 
