@@ -3,6 +3,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from finlake.errors import UsageError
@@ -11,6 +12,7 @@ from finlake.udfs.firms.doc2vec import Doc2Vec, Doc2VecTrainer
 from finlake.udfs.firms.industries import informativeness
 from finlake.udfs.firms.lsa import Lsa, LsaTrainer
 from finlake.udfs.firms.ratios import terms_of, values_of
+from finlake.udfs.firms.terms import FIRST_PAIR, coherence, stem_counts
 from tests.trades import description, trade_of
 
 TEXTS = [description(number) for number in range(12)]
@@ -41,6 +43,62 @@ def test_firms_and_themes_find_their_trade_whatever_the_order_of_the_rows(tmp_pa
     assert trade_of((vectors @ model.of_theme("Deposits, loans")).argmax()) == "Banks"
     assert model.of_theme("zebras") is None and model.of_firm("A", "zebras", None) is None
     assert trainer(ROWS.slice(0, 2), other) is None
+
+
+def rows_of(texts, firms=None):
+    names = list(map(str, range(len(texts))))
+    return pa.table({"doc_id": names, "firm": firms or names, "text": texts, "risks": [None] * len(texts)})
+
+
+def test_blend_tells_apart_trades_that_it_was_not_fitted_on(tmp_path):
+    LsaTrainer(True, 800)(rows_of(TEXTS[::3]), tmp_path)  # banks only
+    vectors = embedded(Lsa(tmp_path))
+    cosines, trades = vectors @ vectors.T, np.arange(12) % 3
+    assert cosines[1::3, 1::3].min() > cosines[1::3][:, trades != 1].max() + 0.1
+
+
+@pytest.mark.parametrize("dimensions", [2, 11, 12, 800])
+@pytest.mark.parametrize("firms", [None, ["A"] * 12, list("AB") * 6])
+def test_blend_gives_unit_vectors_of_the_length_asked_for(tmp_path, dimensions, firms):
+    assert LsaTrainer(True, dimensions)(rows_of(TEXTS, firms), tmp_path) == {"documents": 12, "dimensions": dimensions}
+    model = Lsa(tmp_path)
+    vectors = np.array([*embedded(model), model.of_theme("copper"), model.of_firm("new", "loans", "zebras")])
+    assert vectors.shape == (14, dimensions)
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+    assert model.of_firm("A", "", None) is None
+
+
+def test_the_sketch_of_a_fitted_text_is_empty(tmp_path):
+    LsaTrainer(True, 800)(ROWS, tmp_path)
+    np.testing.assert_allclose(embedded(Lsa(tmp_path))[:, 11:], 0, atol=1e-4)
+
+
+@pytest.mark.parametrize("texts", [[], ["copper ore"] * 3, ["copper", "loans", "pilots"], ["", "1", "the"]])
+def test_blend_is_not_fitted_on_texts_that_nothing_tells_apart(tmp_path, texts):
+    assert LsaTrainer(True, 800)(rows_of(texts), tmp_path) is None
+
+
+@pytest.mark.parametrize(
+    ("sections", "words", "pairs"),
+    [
+        (["mines in Chile"], [0.1, 1], []),
+        (["MINES IN CHILE"], [1, 1], []),
+        (["Copper and copper mines"], [(1 + np.log(2)) / 2, 1], [1]),
+        (["copper mines", "copper"], [1, 2], [1]),
+    ],
+)
+def test_names_count_little_sections_add_up_and_a_stop_word_parts_a_pair(sections, words, pairs):
+    counts = stem_counts(sections, 0.1)
+    assert sorted(counts.data[counts.indices < FIRST_PAIR]) == pytest.approx(words)
+    assert counts.data[counts.indices >= FIRST_PAIR].tolist() == pairs
+
+
+def test_a_term_is_coherent_if_similar_texts_share_it():
+    trades = np.arange(12) // 6
+    of_one_trade, scattered, everywhere = trades, np.arange(12) % 2, np.ones(12)
+    rows = csr_array(np.column_stack([of_one_trade, scattered, everywhere]))
+    cosines = (trades[:, None] == trades) - 9 * np.eye(12)
+    assert coherence(rows, cosines) == pytest.approx([1.02, 0.02, 0.02])
 
 
 def test_doc2vec_at_its_real_size_gives_the_same_vectors_twice(tmp_path):
