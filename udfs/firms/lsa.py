@@ -44,6 +44,8 @@ class Blend:
 
 
 BLEND = Blend()
+BLEND_FOR_CALLS = Blend(name_weight=1.0, pair_weight=0.5)
+"""In a call, names do tell the trade: each analyst follows one industry."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +56,16 @@ class LsaTrainer:
     dimensions: int
 
     def __call__(self, rows: pa.Table, folder: Path) -> dict[str, Any] | None:
-        """Each row has a `doc_id`, `firm`, `text` and `risks`."""
+        """Each row has a `doc_id`, `firm`, `text` and `risks`, which is None for a call and may be empty for a 10-K."""
         from scipy.sparse import vstack
 
         if len(rows := rows.sort_by("doc_id")) < 3:
             return None
+        blend = (BLEND_FOR_CALLS if rows["risks"].null_count == len(rows) else BLEND) if self.is_blend else None
+        name_weight = blend.name_weight if blend else None
         texts = zip(rows["text"].to_pylist(), rows["risks"].to_pylist(), strict=True)
-        counts = vstack([_counts(text, risks, self.is_blend) for text, risks in texts], "csr")
-        dimensions = fit(counts, rows["firm"].to_pylist(), self.dimensions, BLEND if self.is_blend else None, folder)
+        counts = vstack([_counts(text, risks, name_weight) for text, risks in texts], "csr")
+        dimensions = fit(counts, rows["firm"].to_pylist(), self.dimensions, blend, folder)
         return {"documents": len(rows), "dimensions": dimensions} if dimensions else None
 
 
@@ -90,6 +94,7 @@ def fit(counts: Any, firms: list[str], dimensions: int, blend: Blend | None, fol
     saved |= {"terms": terms, "weights": weights, "basis": axes / lengths, "is_blend": bool(blend)}
     if blend:
         saved |= {
+            "name_weight": blend.name_weight,
             "means": means,
             "firms": names,
             "centres": units(sums_by(of_row, units(axes * lengths))),
@@ -110,10 +115,11 @@ class Lsa:
         parts = tuple(self._saved[name] for name in ("data", "indices", "indptr"))
         self._postings = csr_array(parts, (len(self._saved["terms"]), len(self._saved["basis"])))
         self._is_blend = bool(self._saved["is_blend"])
+        self._name_weight = float(self._saved["name_weight"]) if self._is_blend else None
 
     def of_firm(self, firm: str, text: str, risks: str | None) -> Floats | None:
         """Returns the firm's vector, or None if the model knows none of the text's words."""
-        return self.of_counts(firm, _counts(text, risks, self._is_blend))
+        return self.of_counts(firm, _counts(text, risks, self._name_weight))
 
     def of_counts(self, firm: str, counts: Any) -> Floats | None:
         """As `of_firm`, for a text whose terms are already counted."""
@@ -129,7 +135,7 @@ class Lsa:
 
     def of_theme(self, text: str) -> Floats | None:
         """A theme is not centred, even for `blend`: the subtracted mean would outweigh its few words."""
-        counts = _counts(text.lower(), None, self._is_blend)
+        counts = _counts(text.lower(), None, self._name_weight)
         return self._vector(counts, is_centred=False, sketch_weight=_THEME_SKETCH_WEIGHT)
 
     def _vector(self, counts: Any, is_centred: bool, sketch_weight: float = 1) -> Floats | None:
@@ -152,8 +158,9 @@ class Lsa:
         return units(np.concatenate([projection, sketch_weight * rest]))
 
 
-def _counts(text: str, risks: str | None, is_blend: bool) -> Any:
-    return stem_counts([text, risks or ""], BLEND.name_weight) if is_blend else word_counts(text)
+def _counts(text: str, risks: str | None, name_weight: float | None) -> Any:
+    """Only `blend` has a `name_weight`."""
+    return word_counts(text) if name_weight is None else stem_counts([text, risks or ""], name_weight)
 
 
 def _products(rows: Any, precision: type = np.float64) -> Floats:

@@ -93,6 +93,16 @@ def test_names_count_little_sections_add_up_and_a_stop_word_parts_a_pair(section
     assert counts.data[counts.indices >= FIRST_PAIR].tolist() == pairs
 
 
+def test_a_shared_name_links_calls_more_than_filings(tmp_path):
+    texts = [f"{text} {'Okafor ' * 9 * (number < 2)}" for number, text in enumerate(TEXTS)]
+    cosines = {}
+    for risks in (None, ""):
+        LsaTrainer(True, 800)(ROWS.set_column(2, "text", [texts]).set_column(3, "risks", [[risks] * 12]), tmp_path)
+        model = Lsa(tmp_path)
+        cosines[risks] = model.of_firm("A", texts[0], risks) @ model.of_firm("B", texts[1], risks)
+    assert cosines[None] > cosines[""]
+
+
 def test_a_term_is_coherent_if_similar_texts_share_it():
     trades = np.arange(12) // 6
     of_one_trade, scattered, everywhere = trades, np.arange(12) % 2, np.ones(12)
