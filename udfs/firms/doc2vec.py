@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from finlake.udfs.drift.groups import Floats
-from finlake.udfs.firms.lsa import words_of
+from finlake.udfs.firms.terms import words_of
 from finlake.udfs.firms.nearest import units
 
 _RUN_WORDS = 10_000

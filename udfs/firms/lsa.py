@@ -24,7 +24,6 @@ from finlake.udfs.firms.terms import (
     weighted,
     word_counts,
 )
-from finlake.udfs.firms.terms import words_of as words_of
 
 _NEIGHBOURS = 10
 _PULL_DAMPING = 0.3

@@ -53,7 +53,8 @@ def similar(
         recall(session)
         firms.go_back_to(last_day, session.settings.firms)
     state = load_state(store, FIRM_VECTORS)
-    if theme is not None and (not state or state.inputs[FIRM_EMBEDDINGS.name] != store.table_version(FIRM_EMBEDDINGS)):
+    is_current = state and state.inputs[FIRM_EMBEDDINGS.name] == store.table_version(FIRM_EMBEDDINGS)
+    if theme is not None and (not is_current or store.difference(FIRM_VECTORS)):
         raise FinlakeError("the firms' vectors may be those of an older model: run finlake run firm_vectors")
     result = firms.between(*between) if between else firms.near_company(name) if name else firms.near_theme(theme or "")
     output.write(result.columns, result.rows, form)
