@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -9,12 +10,15 @@ import pandas as pd
 from benchmarks.lakes import FINANCE, Lake
 from benchmarks.measure import report
 from finlake.schemas.volatility import HORIZONS
-from finlake.udfs.volatility.intervals import clustered_interval
+from finlake.udfs.volatility.intervals import overlap_interval
 from finlake.udfs.volatility.sessions import new_york
 
 DAILY = FINANCE / "prices" / "sp500_daily_2015_2020.parquet"
 KPI_EDGAR = FINANCE / "numerals" / "kpi_edgar_attachment.csv.xz"
 OPTIONS = ("--profile=demo", "--set=non_gaap.scorers=lexicons")
+TEXT_GAIN = """
+    SELECT horizon, documents, difference, difference_low, difference_high FROM volatility_errors
+    WHERE kind = 'call' AND method = 'ridge' AND baseline = 'ridge_prices' ORDER BY horizon"""
 PRICE_ONLY = (0.701, 0.307, 0.212, 0.150)
 
 
@@ -71,24 +75,28 @@ def squared_errors(lake: Lake, split: str) -> pd.DataFrame:
     return pd.DataFrame({n: said[n].sub(truth[f"future_{n}"], level="doc_id") ** 2 for n in HORIZONS})
 
 
-def interval(errors: pd.DataFrame, method: str, baseline: str) -> str:
-    differences = (errors.loc[method] - errors.loc[baseline]).mean(axis=1).dropna()
-    weeks = differences.groupby(pd.to_datetime(differences.index.str[:8]).to_period("W"))
-    bounds = clustered_interval(weeks.sum().tolist(), weeks.count().tolist())
+def interval(errors: pd.DataFrame, method: str, baseline: str, horizons: Sequence[int] = HORIZONS) -> str:
+    """The mean difference, and its interval if the calls cover enough time for one."""
+    differences = (errors.loc[method] - errors.loc[baseline])[list(horizons)].mean(axis=1).dropna()
+    weeks = differences.groupby(pd.to_datetime(differences.index.str[:8]).to_period("W").start_time.date)
+    bounds = overlap_interval(list(weeks.groups), weeks.sum().tolist(), weeks.count().tolist(), max(horizons))
     return f"{differences.mean():+.3f}" + (" ({:+.3f} to {:+.3f})".format(*bounds) if bounds else "")
 
 
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lake", help="keep the lake here")
-    kept = parser.parse_args().lake
+    parser.add_argument("--linear", action="store_true", help="leave out attachment training and the transformers")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        lake = Lake(Path(kept or f"{folder}/lake"))
+        lake = Lake(Path(options.lake or f"{folder}/lake"))
         lake.ingest(calls() + textless_calls())
         lake.command("ingest", "prices", str(DAILY), prices(lake.path.with_suffix(".csv")))
-        lake.command("ingest", "labels", "numerals", str(KPI_EDGAR))
-        lake.command(*OPTIONS, "run", "numeral_attachments", "numeral_vectors", "volatility_errors")
-        print(lake.rows("FROM numeral_model"))
+        if not options.linear:
+            lake.command("ingest", "labels", "numerals", str(KPI_EDGAR))
+            lake.command(*OPTIONS, "run", "numeral_attachments", "numeral_vectors")
+            print(lake.rows("FROM numeral_model"))
+        lake.command(*OPTIONS, "run", "volatility_errors")
         for split in ("val", "test"):
             errors = squared_errors(lake, split)
             table = errors.groupby("method").mean().assign(mean=lambda rows: rows.mean(axis=1))
@@ -97,6 +105,8 @@ def main() -> bool:
                 name: [interval(errors, each, name) for each in table.index] for name in ("price_only", "ridge_prices")
             }
             print(split, table.round(3).assign(**against).to_string(), sep="\n")
+            print("ridge against ridge_prices", {n: interval(errors, "ridge", "ridge_prices", [n]) for n in HORIZONS})
+        print(pd.DataFrame(lake.rows(TEXT_GAIN)).round(3).to_string())
         matches = label_matches(lake)
     return all(
         [

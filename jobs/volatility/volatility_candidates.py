@@ -28,6 +28,7 @@ _MAX_TRAINING_DOCUMENTS = 20_000
         replace(past_years("numeral_attachments"), need="if_cheap"),
     ],
     unit="document",
+    version=2,
     settings=[
         "volatility.refit",
         "volatility.transformer_refit",

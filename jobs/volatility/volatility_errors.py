@@ -11,9 +11,10 @@ from finlake.jobs.common.days import month_of
 from finlake.jobs.common.sums import exact_sum
 from finlake.jobs.job import Context, OnRequest, job
 from finlake.schemas.volatility import HORIZONS, VOLATILITY_ERRORS, VOLATILITY_MONTHLY_ERRORS
-from finlake.udfs.volatility.intervals import clustered_interval
+from finlake.udfs.volatility.intervals import overlap_interval
 
 _BASELINES = ("price_only", "ridge_prices")
+_WEEKLY = ("week", "count", "error", "baseline_error")
 
 
 @job(
@@ -56,13 +57,13 @@ def volatility_monthly_errors(
     )
 
 
-@job(VOLATILITY_ERRORS, inputs=["volatility_monthly_errors"], unit="table", on_request=OnRequest())
+@job(VOLATILITY_ERRORS, inputs=["volatility_monthly_errors"], unit="table", version=2, on_request=OnRequest())
 def volatility_errors(volatility_monthly_errors: DataFrame, context: Context) -> DataFrame:
     weeks = (
         volatility_monthly_errors.groupBy(*VOLATILITY_ERRORS.key, "week")
         .agg(F.sum("documents").alias("count"), *_sums())
         .groupBy(*VOLATILITY_ERRORS.key)
-        .agg(F.array_sort(F.collect_list(F.struct("week", "count", "error", "baseline_error"))).alias("weeks"))
+        .agg(F.array_sort(F.collect_list(F.struct(*_WEEKLY))).alias("weeks"))
     )
     return flat_map(weeks, _compared, VOLATILITY_ERRORS.columns)
 
@@ -72,8 +73,9 @@ def _sums() -> list[Column]:
 
 
 def _compared(row: Row) -> Iterator[Row]:
-    counts, own, others = ([week[name] for week in row["weeks"]] for name in ("count", "error", "baseline_error"))
-    low, high = clustered_interval([a - b for a, b in zip(own, others, strict=True)], counts) or (None, None)
+    weeks, counts, own, others = ([week[name] for week in row["weeks"]] for name in _WEEKLY)
+    differences = [a - b for a, b in zip(own, others, strict=True)]
+    low, high = overlap_interval(weeks, differences, counts, row["horizon"] or max(HORIZONS)) or (None, None)
     mse, baseline_mse = sum(own) / sum(counts), sum(others) / sum(counts)
     yield row | {
         "documents": sum(counts),

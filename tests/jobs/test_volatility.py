@@ -21,17 +21,17 @@ def dated(day):
 
 
 def market(until):
-    """A call every trading day. The stock of a firm that says `good afternoon` moves three times as much."""
+    """A call every trading day. The stock of a firm that talks at length moves three times as much."""
     random, sources = np.random.default_rng(0), {name: [] for name in ("documents", "sentences", "prices", *UNBUILT)}
     moves = random.normal(0, 0.01, (40, len(DAYS)))
     for number, day in enumerate(DAYS[40:]):
-        firm, is_late = number % 40, random.random() < 0.5
-        moves[firm, 41 + number : 71 + number] *= 3 if is_late else 1
+        firm, is_long = number % 40, random.random() < 0.5
+        moves[firm, 41 + number : 71 + number] *= 3 if is_long else 1
         if day < until:
-            name, text = f"call{number}", f"Good {'afternoon' if is_late else 'morning'}, sales rose {number}%."
+            name, text = f"call{number}", f"Good morning, sales rose {number}%{', and so on' * 20 * is_long}."
             sources["documents"].append({"doc_id": name, "kind": "call", "ticker": f"T{firm}", **dated(day)})
             sources["sentences"].append({"doc_id": name, "start_offset": 0, "text": text})
-            vector = {"vector": [float(is_late), 0.5, 0.0], "model_revision": "a"}
+            vector = {"vector": [float(is_long), 0.5, 0.0], "model_revision": "a"}
             sources["numeral_vectors"].append({"doc_id": name, "start_offset": 25, **vector})
     for firm, closes in enumerate(np.cumprod(1 + moves, axis=1).tolist()):
         quotes = [{"date": day, "adj_close": close} for day, close in zip(DAYS, closes, strict=True) if day < until]

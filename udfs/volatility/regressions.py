@@ -11,6 +11,8 @@ from finlake.udfs.volatility.realised import Floats
 _PAST = tuple(f"past_volatility_{n}" for n in HORIZONS)
 _TONE = ("positive_share", "negative_share", "uncertainty_share", "model_tone", "non_gaap_share", "change_cosine")
 _COUNTS = ("numerals", "per_share_numerals", "points_numerals")
+_TIME_OF_DAY = ("reaction_ahead", "late_in_day")
+"""A greeting only stands in for a missing time. The baseline gets it too, so that it is no gain from text."""
 NEEDED = (
     *(*_PAST, "past_volatility_60", "typical_move", "event_return", "timing"),
     *(*_TONE, *_COUNTS, "words", "median_percent", "median_dollars", "late_in_day"),
@@ -26,8 +28,8 @@ _MIN_VALUES = 20
 def forecasts(trained: pa.Table, targets: Floats, wanted: pa.Table) -> dict[str, Floats]:
     """Returns each method's forecasts for the rows of `wanted`, with NaN where the method lacks its inputs."""
     known, new = _inputs(trained), _inputs(wanted)
-    prices = dict.fromkeys((*_PAST, "past_volatility_60", "typical_move", "reaction_ahead"), _STRONG) | {"move": 1}
-    texts = dict.fromkeys(known.keys() - prices.keys(), 1) | {"late_in_day": _STRONG}
+    prices = dict.fromkeys((*_PAST, "past_volatility_60", "typical_move", *_TIME_OF_DAY), _STRONG) | {"move": 1}
+    texts = dict.fromkeys(known.keys() - prices.keys(), 1)
     has_prices = np.isfinite([new[name] for name in _PAST]).any(axis=0)
     return {
         "price_only": np.where(has_prices, _linear(known, targets, new, dict.fromkeys(_PAST, 1), False), np.nan),

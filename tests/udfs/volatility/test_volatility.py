@@ -7,11 +7,9 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 from finlake.jobs.volatility.event_windows import PRICES_AFTER, PRICES_BEFORE
 from finlake.udfs import availability
-from finlake.udfs.volatility.intervals import clustered_interval
 from finlake.udfs.volatility.realised import label_reasons, past_features, returns_of
 from finlake.udfs.volatility.regressions import NEEDED, forecasts
 from finlake.udfs.volatility.sessions import new_york
@@ -128,11 +126,4 @@ def test_price_only_is_least_squares_on_the_inputs_that_a_document_has():
         assert found["price_only"][row - 200] == pytest.approx(slopes @ np.r_[1, x[row, :width]])
     assert np.isnan(found["price_only"][3]) and found["ridge"][3] == pytest.approx(-4 + late[203] / 2, abs=0.1)
     assert found["ridge"][:2] == pytest.approx(x[200:202].mean(1) + late[200:202] / 2, abs=0.1)
-
-
-def test_clusters_of_one_give_students_interval_and_copies_do_not_narrow_it():
-    differences = np.array([0.3, -0.1, 0.2, 0.5, 0.1, 0.4])
-    expected = tuple(stats.ttest_1samp(differences, 0).confidence_interval())
-    assert clustered_interval(differences, [1] * 6) == pytest.approx(expected)
-    assert clustered_interval(9 * differences, [9] * 6) == pytest.approx(expected)
-    assert clustered_interval(differences[:4], [1] * 4) is None
+    assert found["ridge_prices"][:2] == pytest.approx(found["ridge"][:2])  # a greeting is no gain from text
