@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from finlake.schemas.columns import DOC_ID, END, ITEM, KIND, MONTH, START
-from finlake.schemas.table import Column, Table
+from finlake.schemas.table import Column, Table, array_of, struct
 
 MEASURE = Column("measure", "string", "The measure's name in the list of measures, such as `ebitda`.", False)
 SCORER = Column(
@@ -56,10 +56,12 @@ NON_GAAP_TESTS = Table(
         YEAR,
         Column("documents", "long", "Documents with a delta, those without a mention included.", False),
         Column("documents_with_mentions", "long", "How many of those documents mention a measure.", False),
+        Column("companies", "long", "Their companies. A document without one counts as a company of its own.", False),
         Column("mean_delta", "double", "Mean of `delta`.", False),
         Column("sd_delta", "double", "Sample standard deviation of `delta`. NULL for one document."),
-        Column("t_value", "double", "The t statistic. NULL where the deltas do not vary."),
-        Column("p_value", "double", "Two-sided p-value."),
+        Column("t_value", "double", "The t statistic, clustered by company. NULL unless companies' means vary."),
+        Column("t_value_unclustered", "double", "The paper's t, which treats a company's documents as independent."),
+        Column("p_value", "double", "Two-sided p-value of `t_value`, with `companies - 1` degrees of freedom."),
         Column("p_value_lower", "double", "One-sided p-value, for the alternative that the mean is below 0."),
         MODEL,
     ),
@@ -80,6 +82,7 @@ NON_GAAP_MIX = Table(
 )
 
 _FILING_YEAR = replace(YEAR, description="The year of the filing or call. NULL if unknown.")
+_FIRM_TOTAL = struct([Column("firm", "string", ""), Column("documents", "long", ""), Column("total", "double", "")])
 
 NON_GAAP_MONTHLY_DELTAS = Table(
     name="non_gaap_monthly_deltas",
@@ -92,6 +95,7 @@ NON_GAAP_MONTHLY_DELTAS = Table(
         _FILING_YEAR,
         *NON_GAAP_TESTS.pick("documents", "documents_with_mentions", "mean_delta"),
         Column("squared_deviations", "double", "The sum of the deltas' squared differences from their mean.", False),
+        Column("firms", array_of(_FIRM_TOTAL), "Each `firm`, its `documents`, and the `total` of their deltas.", False),
         *NON_GAAP_TESTS.pick("model"),
     ),
 )

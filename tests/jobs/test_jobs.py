@@ -16,6 +16,7 @@ from finlake.jobs.tone.sentence_sentiment import sentence_sentiment
 from finlake.jobs.vectors.document_vectors import document_vectors
 from finlake.models.roles import classifier
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
+from finlake.schemas.market import COMPANIES
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS, NON_GAAP_MENTIONS
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.text import SECTIONS, SENTENCES
@@ -109,13 +110,25 @@ def test_an_undated_document_counts_once_and_only_overall(spark):
         {"doc_id": name, "scorer": "henry", "delta": delta, "non_gaap_sentences": int(delta != 0)}
         for name, delta in zip("abc", (-0.3, -0.1, 0.0), strict=True)
     ]
-    months = non_gaap_monthly_deltas(frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_DELTAS, *deltas), None)
+    inputs = frame(spark, DOCUMENTS, *DATED), frame(spark, NON_GAAP_DELTAS, *deltas), frame(spark, COMPANIES)
+    months = non_gaap_monthly_deltas(*inputs, None)
     tests = {row.year: row for row in non_gaap_tests(months, None).collect()}
     assert {year: (row.documents, row.documents_with_mentions) for year, row in tests.items()} == {
         2020: (2, 2),
         None: (3, 2),
     }
     assert (tests[2020].mean_delta, tests[2020].t_value) == pytest.approx((-0.2, -2))
+
+
+def test_a_company_is_one_cluster_across_years_and_identifiers(spark):
+    owners = [{"cik": 1}, {"ticker": "A"}, {}, {"cik": 2}, {"cik": 2}, {"cik": 2}]
+    documents = [{"doc_id": str(n), "kind": "filing", **at(2020 + n % 2), **each} for n, each in enumerate(owners)]
+    deltas = [{"doc_id": str(n), "scorer": "henry", "delta": each / 10} for n, each in enumerate([1, 2, 3, 2, 4, 6])]
+    inputs = frame(spark, DOCUMENTS, *documents), frame(spark, NON_GAAP_DELTAS, *deltas)
+    months = non_gaap_monthly_deltas(*inputs, frame(spark, COMPANIES, {"cik": 1, "ticker": "A"}), None)
+    tests = {row.year: row for row in non_gaap_tests(months, None).collect()}
+    assert {year: row.companies for year, row in tests.items()} == {None: 3, 2020: 3, 2021: 2}
+    assert tests[None].t_value == pytest.approx(3 / 0.75**0.5)
 
 
 def test_mix(spark):

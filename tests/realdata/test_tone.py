@@ -1,5 +1,6 @@
 import re
 
+import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
@@ -56,13 +57,18 @@ def test_the_panel(lake):
     # The same statistics by another route.
     again = sql(
         lake,
-        "SELECT avg(delta) AS mean, avg(delta) / stddev_samp(delta) * sqrt(count(delta)) AS t FROM non_gaap_deltas "
-        "JOIN documents USING (doc_id) WHERE kind = 'filing' GROUP BY scorer ORDER BY scorer",
+        "SELECT avg(delta) AS mean, avg(delta) / stddev_samp(delta) * sqrt(count(delta)) AS t, list(delta) AS deltas, "
+        "list(cik) AS ciks FROM non_gaap_deltas JOIN documents USING (doc_id) "
+        "WHERE kind = 'filing' AND delta IS NOT NULL GROUP BY scorer ORDER BY scorer",
     )
     assert len(tests) == 4
     for row, other in zip(tests, again, strict=True):
         print(row)
-        assert (row["mean_delta"], row["t_value"]) == pytest.approx((other["mean"], other["t"]))
+        assert (row["mean_delta"], row["t_value_unclustered"]) == pytest.approx((other["mean"], other["t"]))
+        residuals = (pd.Series(other["deltas"]) - other["mean"]).groupby(other["ciks"]).sum()
+        error = (FIRMS / (FIRMS - 1) * (residuals**2).sum()) ** 0.5 / row["documents"]
+        assert (row["companies"], row["t_value"]) == pytest.approx((FIRMS, other["mean"] / error))
+        assert abs(row["t_value"]) < 0.75 * abs(row["t_value_unclustered"])
         assert row["documents"] > 240
         assert 0.7 < row["documents_with_mentions"] / row["documents"] < 0.9
 

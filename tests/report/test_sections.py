@@ -88,9 +88,10 @@ def test_a_line_does_not_cross_a_year_without_documents(tmp_path):
     assert points(figure, "segment low") == [(1, None), (1, None), (2, None)]
 
 
-def test_the_interval_is_students(tmp_path):
-    documents = [document(str(n), n, "", 2020) for n in range(5)]
-    deltas = [{"doc_id": str(n), "scorer": "henry", "delta": n / 10} for n in range(5)]
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_the_interval_is_students_however_often_each_company_repeats_itself(tmp_path, repeats):
+    documents = [document(str(n), n % 5, "", 2020) for n in range(5 * repeats)]
+    deltas = [{"doc_id": str(n), "scorer": "henry", "delta": n % 5 / 10} for n in range(5 * repeats)]
     [figure] = non_gaap.section(read(lake(tmp_path, documents=documents, non_gaap_deltas=deltas))).figures
     margin = 2.7764 * math.sqrt(0.025 / 5)
     assert points(figure, "low high")[0] == pytest.approx((0.2 - margin, 0.2 + margin), abs=1e-4)

@@ -7,11 +7,12 @@ from finlake.report import charts
 from finlake.report.parts import Figure, Grid, Row, Section, number, short
 from finlake.report.reader import Reader
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS
+from finlake.udfs.tone.paired import Cluster, clustered_error
 
 TABLES = (NON_GAAP_DELTAS,)
 
 _MAX_SCORERS = 6
-_MIN_INTERVAL_DOCUMENTS = 5
+_MIN_INTERVAL_COMPANIES = 5
 _NAMES = {
     "model": "Sentiment model",
     "loughran_mcdonald": "Loughran-McDonald",
@@ -51,14 +52,19 @@ def section(reader: Reader) -> Section:
 
 def _means(reader: Reader, documents: str, year: str) -> list[Row]:
     rows = reader.rows(f"""
-        SELECT scorer, kind, {year} AS year, count(*) AS documents, count_if(non_gaap_sentences > 0) AS mentioning,
-            avg(delta) AS delta, stddev_samp(delta) AS deviation
-        FROM non_gaap_deltas JOIN (FROM {documents}) USING (doc_id) WHERE isfinite(delta) GROUP BY 1, 2, 3 ORDER BY ALL
+        WITH firms AS (
+            SELECT scorer, kind, {year} AS year, firm, count(*) AS documents, sum(delta) AS total,
+                count_if(non_gaap_sentences > 0) AS mentioning
+            FROM non_gaap_deltas JOIN (FROM {documents}) USING (doc_id) WHERE isfinite(delta)
+            GROUP BY 1, 2, 3, 4, firm_key(cik, ticker, company))
+        SELECT scorer, kind, year, sum(documents) AS documents, sum(mentioning) AS mentioning,
+            sum(total) / sum(documents) AS delta, list((documents, total)) AS clusters
+        FROM firms GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
     """)
     for row in rows:
         row["low"] = row["high"] = None
-        if (count := row["documents"]) >= _MIN_INTERVAL_DOCUMENTS:
-            margin = float(stdtrit(count - 1, 0.975)) * row["deviation"] / count**0.5
+        if len(clusters := [Cluster(*each) for each in row.pop("clusters")]) >= _MIN_INTERVAL_COMPANIES:
+            margin = float(stdtrit(len(clusters) - 1, 0.975)) * clustered_error(clusters)
             row["low"], row["high"] = row["delta"] - margin, row["delta"] + margin
     return rows
 
@@ -73,7 +79,7 @@ def _over_time(scorer: str, rows: list[Row], is_lake: bool) -> Figure:
     own, delta = base.transform_filter("datum.whose == 'own'"), alt.Y("delta:Q", title="Mean delta, in units of tone")
     if is_lake:
         behind = own.mark_rule(strokeWidth=5, opacity=0.25).encode(alt.Y("low:Q"), alt.Y2("high:Q"))
-        caption = f"Bars are 95% intervals. Years with under {_MIN_INTERVAL_DOCUMENTS} documents are pale."
+        caption = f"Bars are 95% intervals. Years with under {_MIN_INTERVAL_COMPANIES} companies are pale."
     else:
         lake = base.transform_filter("datum.whose == 'lake'").encode(delta)
         behind = lake.mark_line(strokeDash=[3, 3], strokeWidth=1.2) + lake.mark_point(size=30, strokeWidth=1)
@@ -96,8 +102,8 @@ def _overall(rows: list[Row]) -> Grid:
         for row in rows
     ]
     caption = (
-        "Undated documents are included. The 95% interval treats documents as independent; a company's reports are "
-        "not, so it is too narrow."
+        "Undated documents are included. The 95% interval is clustered by company, and needs "
+        f"{_MIN_INTERVAL_COMPANIES} companies."
     )
     columns = ("Scorer", "Kind", "#Documents", "#With a measure", "#Mean delta", "#Low", "#High")
     return Grid("All years together", caption, columns, cells)

@@ -11,7 +11,7 @@ from finlake.errors import BadInput
 from finlake.udfs.tone.deltas import LexiconScores, Sentence, model_tones
 from finlake.udfs.tone.lexicon import lexicon_of, stems_of
 from finlake.udfs.tone.measures import Measures, read_phrases
-from finlake.udfs.tone.paired import moments_of, paired_test
+from finlake.udfs.tone.paired import Cluster, moments_of, paired_test
 
 LEXICON = lexicon_of([("positive", "improving"), ("positive", "firm"), ("negative", "firm"), ("negative", "losses")])
 BUILT_IN = (files("finlake.conf") / "non_gaap_measures.toml").read_text()
@@ -49,14 +49,29 @@ def test_nothing_left_is_null_and_not_zero():
 def test_the_t_test_agrees_with_scipy():
     before, after = [0.1, 0.3, 0.2, 0.5], [0.0, 0.3, 0.25, 0.2]
     deltas = [b - a for a, b in zip(before, after, strict=True)]
-    result = paired_test([moments_of(deltas[:2]), moments_of(deltas[2:])])
+    result = paired_test([moments_of(deltas[:2]), moments_of(deltas[2:])], [Cluster(1, each) for each in deltas])
+    assert result.t_value_unclustered == pytest.approx(result.t_value)
     assert (result.t_value, result.p_value) == pytest.approx(tuple(stats.ttest_rel(after, before)))
     assert result.p_value_lower == pytest.approx(stats.ttest_rel(after, before, alternative="less").pvalue)
 
 
 @pytest.mark.parametrize("deltas", [[0.1], [0.1, 0.1, 0.1]])
 def test_deltas_that_do_not_vary_have_no_t_value(deltas):
-    assert paired_test([moments_of([each]) for each in deltas]).t_value is None
+    assert paired_test([moments_of([each]) for each in deltas], [Cluster(1, each) for each in deltas]).t_value is None
+
+
+def test_the_t_test_is_clustered_by_company():
+    """The mean is 3, and the companies' residuals sum to -3, 0 and 3. So the variance is 3/2 * 18 / 6**2."""
+    result = paired_test([moments_of([1, 2, 3, 2, 4, 6])], [Cluster(2, 1 + 2), Cluster(1, 3), Cluster(3, 2 + 4 + 6)])
+    assert (result.companies, result.t_value) == pytest.approx((3, 3 / 0.75**0.5))
+    assert result.p_value == pytest.approx(1 - (12 / 14) ** 0.5)  # Student's t with two degrees of freedom
+    assert result.t_value_unclustered == pytest.approx(3 / (16 / 5 / 6) ** 0.5)
+
+
+@pytest.mark.parametrize("clusters", [[Cluster(3, 0.6)], [Cluster(2, 0.1 + 0.3), Cluster(1, 0.2)]])
+def test_companies_whose_means_do_not_vary_have_only_the_unclustered_t(clusters):
+    result = paired_test([moments_of([0.1, 0.3, 0.2])], clusters)
+    assert (result.t_value, result.p_value, result.t_value_unclustered) == (None, None, pytest.approx(12**0.5))
 
 
 def mentions(sentence, *extra):
