@@ -7,7 +7,11 @@ from finlake.schemas.table import TEXT_MAP, Column, Table, array_of, struct
 
 WORD = Column("word", "string", "The word or phrase, in lower case.", False)
 DIMENSION = Column(
-    "dimension", "string", "`year`, `company`, `industry`, `office`, `exchange`, `kind`, or an attribute.", False
+    "dimension",
+    "string",
+    "`year`, `company`, `industry`, `office`, `exchange`, `kind`, or an attribute. `office` groups the SIC codes of "
+    "all years as the SEC's offices did in 2025.",
+    False,
 )
 CLUSTER = Column("cluster", "integer", "The number of the word's cluster, from 1 for the largest.", False)
 SENTENCE_OFFSET = Column("sentence_offset", "integer", "The `start_offset` of its sentence.", False)

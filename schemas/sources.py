@@ -32,7 +32,7 @@ DOCUMENTS = Table(
         Column("ticker", "string", "Ticker, where the document or your table gives one."),
         Column("company", "string", "Company name as filed."),
         Column("sic", "string", "Four-digit SIC code as filed."),
-        Column("office", "string", "The SEC office in the header, or else the one that has the SIC code in 2025."),
+        Column("office", "string", "The SEC office that the header states, as headers do from 2024 on."),
         Column("filers", array_of(_FILER), "Every filer's `cik`, `company` and `sic`, as filed."),
         Column("form", "string", "Form type, such as `10-K`, `10-K405` or `10-Q/A`."),
         Column("file_number", "string", "The SEC's file number of the first filer."),

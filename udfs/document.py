@@ -2,11 +2,12 @@
 
 import hashlib
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Any, NamedTuple, Self
 
 from finlake.errors import BadInput
+from finlake.udfs.edgar.offices import FIRST_STATED, office_in_2025
 
 MAX_CHARACTERS = 50_000_000
 """The limit for one document's text. A long 10-K has about two million characters."""
@@ -136,7 +137,13 @@ class Document:
             raise BadInput(f"the text has more than {MAX_CHARACTERS:,} characters; split it")
 
     def row(self) -> dict[str, Any]:
-        return vars(self) | (self.layout.columns() if self.layout else {}) | {"digest": digest(repr(self), self.text)}
+        return vars(self) | (self.layout.columns() if self.layout else {}) | {"digest": self._digest()}
+
+    def _digest(self) -> str:
+        """Format 1 derived a missing office. Where the migration clears that, the stored digest must stay right."""
+        could_state = not self.parser.startswith("texts") and self.filed_on and self.filed_on >= FIRST_STATED
+        hashed = self if self.office or could_state else replace(self, office=office_in_2025(self.sic))
+        return digest(repr(hashed), self.text)
 
 
 @dataclass(frozen=True)

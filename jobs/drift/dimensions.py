@@ -1,11 +1,11 @@
 """Assigns each document to a group in each dimension: its year, its company, its industry and so on."""
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.companies import agreed, company_key, listings, stated_attributes
-from finlake.udfs.edgar.offices import RANGES
+from finlake.jobs.common.offices import office_in_2025
 
 
 def document_labels(documents: DataFrame, companies: DataFrame, dimensions: tuple[str, ...]) -> DataFrame:
@@ -14,7 +14,7 @@ def document_labels(documents: DataFrame, companies: DataFrame, dimensions: tupl
         "year": F.col("filing_year").cast("string"),
         "company": company_key(),
         "industry": F.coalesce("sic", "listed_sic"),
-        "office": F.coalesce("office", _office_of(F.col("listed_sic").cast("int"))),
+        "office": office_in_2025(F.coalesce("sic", "listed_sic")),
         "exchange": F.col("exchange"),
         "kind": F.col("kind"),
     }
@@ -29,10 +29,6 @@ def document_labels(documents: DataFrame, companies: DataFrame, dimensions: tupl
     if dimensions:
         _check_present(dimensions, labelled)
     return labelled
-
-
-def _office_of(sic: Column) -> Column:
-    return F.coalesce(*(F.when(sic >= first, office) for first, office in reversed(RANGES)))
 
 
 def _check_present(dimensions: tuple[str, ...], labelled: DataFrame) -> None:

@@ -5,22 +5,27 @@ import os
 import shutil
 import signal
 import subprocess
+from datetime import date
 
 import duckdb
 import pytest
 from deltalake import DeltaTable
 
 from finlake.catalog.discovery import discovered
+from finlake.ingest.format_1 import first_versions, has_derived_office
 from finlake.query.sql import with_duckdb
 from finlake.schemas.copies import FILES, copies_of
+from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import FORMAT_VERSION
 from finlake.settings.memory import remembered
 from finlake.store.snapshots import open_snapshot
 from finlake.store.tables import Store
 from tests.kills import remains
-from tests.lakes import FINLAKE, command, commits, finlake, query
+from tests.lakes import FINLAKE, command, commits, finlake, frame, query
 from tests.system.servers import wait_until
+from tests.udfs.edgar.test_filing import read
 from tests.upgrade.inputs import COMMIT, MODEL, publish_model
+from tests.upgrade.inputs import FILES as INPUTS
 
 DERIVED = ("sections", "sentences", "sentence_sentiment", "non_gaap_mentions", "non_gaap_deltas")
 
@@ -33,8 +38,8 @@ def first_rows(unpacked):
     for name, pin in pins.items():
         for when, version in (("now", None), ("paper", pin["version"])):
             if files := DeltaTable(lake / name, version).file_uris():
-                # A document that was there twice gets a new stamp.
-                rows = duckdb.read_parquet(files).select("COLUMNS(lambda name: name != 'source_stamp')")
+                # A document that was there twice gets a new stamp, and a derived office is cleared.
+                rows = duckdb.read_parquet(files).select("COLUMNS(lambda name: name NOT IN ('source_stamp', 'office'))")
                 found[when, name] = ", ".join(f'"{each}"' for each in rows.columns), as_set(rows.fetchall())
     assert {name for _, name in found} >= {
         *DERIVED,
@@ -53,8 +58,8 @@ def assert_whole(store, first_rows, unless=()):
     for (when, name), (columns, rows) in first_rows.items():
         if when == "paper" or name not in unless:
             source = open_snapshot(store, when) if when == "paper" else store
-            read = with_duckdb(source, f"SELECT {columns} FROM {name}").rows
-            assert as_set(read) == rows, (store.root, when, name)
+            found = with_duckdb(source, f"SELECT {columns} FROM {name}").rows
+            assert as_set(found) == rows, (store.root, when, name)
 
 
 def test_readers_need_no_migration(old_lake, first_rows, unpacked, tmp_path):
@@ -71,6 +76,33 @@ def test_readers_need_no_migration(old_lake, first_rows, unpacked, tmp_path):
         "non_gaap.scorers": ["model", "fictional"],
     }
     assert commits(old_lake) == before
+
+
+def test_a_derived_office_is_cleared_and_the_row_equals_a_fresh_one(old_lake):
+    filing = "SELECT office, digest FROM documents WHERE sic IS NOT NULL"
+    [(office, digest)] = query(old_lake, filing)
+    command(old_lake.store.root, "migrate")
+    fresh = read(INPUTS["filings/annual.txt"]).row()
+    assert office == "Manufacturing" and query(old_lake, filing) == [(None, digest)] == [
+        (fresh["office"], fresh["digest"])
+    ]
+    assert {row["office"] for row in old_lake.store.read_small(copies_of(DOCUMENTS))} == {None}
+
+
+def test_a_file_is_read_again_only_if_its_office_may_have_been_stated(spark):
+    cases = {
+        "old": ("filings 1", 2010, "Manufacturing"),
+        "text": ("texts 1", 2024, "Manufacturing"),
+        "unclear": ("filings 1", 2024, "Manufacturing"),
+        "stated": ("filings 1", 2023, "Technology"),
+    }
+    rows = (
+        {"source": name, "parser": parser, "filed_on": date(year, 3, 1), "office": office}
+        for name, (parser, year, office) in cases.items()
+    )
+    documents = frame(spark, DOCUMENTS, *(row | {"sic": "3211", "source_stamp": "9:1.5:filings1#1"} for row in rows))
+    assert {row.source for row in documents.where(has_derived_office()).collect()} == {"old", "text"}
+    assert {row.source for row in first_versions(documents).collect()} == {"old", "text", "stated"}
 
 
 @pytest.mark.system
@@ -98,7 +130,7 @@ def test_the_installed_command_upgrades_it_through_a_kill(old_lake, first_rows, 
     command(lake, "maintain")
     command(lake, "export", "documents", "prices", "--to", tmp_path / "changes", "--since", unpacked / "export")
     outputs = json.loads((tmp_path / "changes" / "_manifest.json").read_text())["outputs"]
-    assert outputs["documents"]["changes"] == {"insert": 1, "update": 0, "delete": 0}
+    assert outputs["documents"]["changes"] == {"insert": 1, "update": 1, "delete": 0}  # for its office
     assert outputs["prices"]["changes"] == {"insert": 0, "update": 1, "delete": 0}
 
     # Its rows now follow the rule for copies.

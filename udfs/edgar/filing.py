@@ -14,7 +14,7 @@ from finlake.udfs.edgar.body import read_body, refuse_non_text
 from finlake.udfs.edgar.cover import read_cover
 from finlake.udfs.edgar.envelope import Envelope, Header, accession_in
 from finlake.udfs.edgar.forms import family_of
-from finlake.udfs.edgar.offices import office_of
+from finlake.udfs.edgar.offices import stated_office
 from finlake.udfs.edgar.releases import announces_results, is_transcript
 from finlake.udfs.tabular.rows import SUFFIXES
 
@@ -59,7 +59,7 @@ def from_header(header: Header) -> dict[str, Any]:
     first = header.filers[0] if header.filers else Filer(None, None, None)
     available_at, basis = availability.of_filing(header.filed_on, header.accepted_at)
     return first._asdict() | {
-        "office": office_of(first.sic, header.office),
+        "office": stated_office(header.office),
         "filers": list(header.filers) if any(first) else None,
         "file_number": header.file_number,
         "period": header.period,

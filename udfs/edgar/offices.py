@@ -1,6 +1,7 @@
 """The office of the SEC's Division of Corporation Finance that reviews a filer."""
 
 from bisect import bisect_right
+from datetime import date
 
 _ENERGY, _FINANCE, _LIFE = "Energy & Transportation", "Finance", "Life Sciences"
 _INDUSTRIAL, _MANUFACTURING = "Industrial Applications and Services", "Manufacturing"
@@ -19,12 +20,16 @@ _FIRST_CODES = {
     _TRADE: (5000, 7200, 7377, 8100, 8741, 8900),
 }
 RANGES = sorted((code, office) for office, codes in _FIRST_CODES.items() for code in codes)
-"""Pairs of a SIC code and the office that reviews all codes from that one up to the next pair's."""
+"""Pairs of a SIC code and the office that in 2025 reviews all codes from that one up to the next pair's."""
+FIRST_STATED = date(2024, 1, 1)
+"""EDGAR's headers state the office from about this day on."""
 
 
-def office_of(sic: str | None, stated: str | None = None) -> str | None:
-    """Headers state the office from 2024 on. For older filings this is the office that has their SIC code in 2025."""
-    if stated:
-        return stated.lstrip("0123456789 ").removeprefix("Office of ") or None
+def stated_office(written: str | None) -> str | None:
+    """The office in a header, which writes `06 Technology` or `Office of Technology`."""
+    return (written or "").lstrip("0123456789 ").removeprefix("Office of ") or None
+
+
+def office_in_2025(sic: str | None) -> str | None:
     position = bisect_right(RANGES, int(sic), key=lambda entry: entry[0]) if sic else 0
     return RANGES[position - 1][1] if position else None

@@ -12,7 +12,6 @@ from finlake.schemas.sources import KINDS
 from finlake.udfs import availability
 from finlake.udfs.document import Document, Rejected, digest
 from finlake.udfs.edgar.forms import family_of, item_number
-from finlake.udfs.edgar.offices import office_of
 from finlake.udfs.tabular.cells import is_gap, known, plain, read_cik, read_sic, read_ticker, whole_number
 from finlake.udfs.tabular.dates import AmbiguousDate, DateOrder, date_order, read_date
 from finlake.udfs.tabular.rows import Row, read_rows
@@ -149,7 +148,6 @@ def _document(doc_id: str, entries: list[_Entry]) -> Document:
         parser=f"texts {VERSION}",
         kind=facts.pop("kind", "filing" if sections or "form" in facts else "other"),
         form=_as_on_edgar(facts.pop("form", None)),
-        office=office_of(facts.get("sic")),
         available_at=available_at,
         available_basis=basis,
         attributes=_attributes(ordered) or None,

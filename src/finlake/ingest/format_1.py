@@ -1,4 +1,4 @@
-"""Working out the hidden tables of `schemas.copies` for a lake of format 1, which did not have them."""
+"""What a lake of format 1 lacks: the hidden tables of `schemas.copies`, and a mark on the offices that it derived."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,12 +10,14 @@ from pyspark.sql import functions as F
 
 from finlake.ingest.settling import without_text
 from finlake.jobs.common.arrow import Row, flat_map, spark_schema
+from finlake.jobs.common.offices import office_in_2025
 from finlake.schemas.columns import SOURCE
 from finlake.schemas.copies import FILES, MODIFIED, copies_of
 from finlake.schemas.market import COMPANIES
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.udfs import files
+from finlake.udfs.edgar.offices import FIRST_STATED
 
 _PARTS = ("stored_bytes", "change_tag", "command", "reader_version", "reader_options", "document_count")
 _PATTERN = r"^([^:]*):(.*):([a-z]+)([\d.]+)-?([^:]*)#(\d+)$"
@@ -40,10 +42,27 @@ def first_copies(table: Table, rows: DataFrame, written_at: datetime) -> DataFra
 
 
 def first_versions(documents: DataFrame) -> DataFrame:
-    """Rows of `FILES` for the files whose documents are all in the table, so that these are not read again."""
-    counted = _with_parts(documents.groupBy("source", "source_stamp").count())
+    """Rows of `FILES` for the files whose documents are all in the table, so that these are not read again.
+
+    A file is read again if only its header can say whether its office was stated or derived.
+    """
+    certain = documents.where(~(_has_office_of_sic() & _could_state_office()))
+    counted = _with_parts(certain.groupBy("source", "source_stamp").count())
     whole = counted.where(F.col("document_count") == F.col("count").cast("string"))
     return whole.withColumn("read_no", F.lit(0)).to(spark_schema(FILES.columns))
+
+
+def has_derived_office() -> Column:
+    """Format 1 gave a document that stated no office the one that has its SIC code in 2025."""
+    return _has_office_of_sic() & ~_could_state_office()
+
+
+def _has_office_of_sic() -> Column:
+    return F.coalesce(F.col("office") == office_in_2025(F.col("sic")), F.lit(False))
+
+
+def _could_state_office() -> Column:
+    return F.coalesce(~F.col("parser").startswith("texts") & (F.col("filed_on") >= FIRST_STATED), F.lit(False))
 
 
 def _with_parts(documents: DataFrame) -> DataFrame:

@@ -14,7 +14,7 @@ from finlake.catalog.catalog import Catalog, built_in_tables
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.ingest.changes import commit, decide
-from finlake.ingest.format_1 import first_copies, first_versions
+from finlake.ingest.format_1 import first_copies, first_versions, has_derived_office
 from finlake.ingest.settling import key_of
 from finlake.jobs.common.days import row_date
 from finlake.runtime.progress import log, task
@@ -67,6 +67,9 @@ def migrate(session: Session) -> list[Table]:
                 commits.reshape(store, session.spark, table)
             if table in catalog.ingested and store.format_of(table) < 2:
                 _add_copies(session, table)
+            if table is DOCUMENTS:
+                for each in (table, copies_of(table)):
+                    commits.clear(store, session.spark, each, "office", has_derived_office())
             _lay_out(session, table)
             store.mark_current(table)
             advance(1)

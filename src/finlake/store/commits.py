@@ -76,6 +76,15 @@ def replace(
     _exchange(store, table, files, kept.unionByName(rows.select(*table.stored_names)), _note(change))
 
 
+def clear(store: Store, spark: SparkSession, table: Table, column: str, condition: Column) -> None:
+    """Set a column to NULL in the rows that meet the condition."""
+    from delta.tables import DeltaTable
+
+    if not store.read(spark, table).where(condition).isEmpty():
+        with _by_spark(store, table, spark, "") as path:
+            DeltaTable.forPath(spark, path).update(condition, {column: "NULL"})
+
+
 def compact(store: Store, spark: SparkSession, table: Table, files: Sequence[DataFile]) -> None:
     """Write these files again, joined and in order of time. No row changes, and so the table version stays."""
     note = SAME_ROWS + store.table_versions(table)[0].partition("@")[2]

@@ -191,7 +191,7 @@ def test_every_filer_and_the_office():
     second = "FILER:\n\tCOMPANY CONFORMED NAME: MARROW POWER\n\tCENTRAL INDEX KEY: 0000000008\n</SEC-HEADER>"
     filing = read(HEADER.replace("</SEC-HEADER>", second) + document("We make glass."))
     assert filing.filers == [(9999999901, "MARROW GLASS CO", "3211"), (8, "MARROW POWER", None)]
-    assert filing.office == "Manufacturing"
+    assert filing.office is None
     stated = HEADER.replace("</SEC-HEADER>", "\tORGANIZATION NAME: 06 Technology\n")
     assert read(stated + document("We make glass.")).office == "Technology"
 
