@@ -36,7 +36,15 @@ EVENTS = Table(
         Column("last_close", "date", "The last session that had closed by then."),
         Column("security_id", "string", "The security in `prices` that belongs to the document's company."),
         Column("priced_ticker", "string", "That security's ticker at the time."),
-        Column("reason", "string", "Why it has no security: `no_date`, `no_company` or `no_prices`."),
+        Column("priced_cik", "long", "The CIK that prices filed under a ticker state then. Another's are not used."),
+        Column("prices_from", "date", "Before this day, `companies` gives the ticker to another firm. Usually NULL."),
+        Column("prices_to", "date", "The same after this day. Only the prices between the two are used."),
+        Column(
+            "reason",
+            "string",
+            "Why it has no security: `no_date`, `no_company`, `no_prices`, or `ticker_disputed` if its ticker may "
+            "have been another firm's then.",
+        ),
     ),
 )
 
@@ -134,9 +142,14 @@ VOLATILITY_ERRORS = Table(
         Column("mse", "double", "The method's mean squared error.", False),
         Column("baseline_mse", "double", "The baseline's mean squared error.", False),
         Column("difference", "double", "`mse - baseline_mse`.", False),
-        Column("difference_low", "double", "Lower end of its 95% interval, clustered by week. NULL under five weeks."),
+        Column(
+            "difference_low",
+            "double",
+            "Lower end of its 95% interval, which allows for labels that overlap. NULL if the documents cover fewer "
+            "than four independent stretches of a label's length.",
+        ),
         Column("difference_high", "double", "The interval's upper end."),
-        Column("is_better", "boolean", "Whether the whole interval is below 0."),
+        Column("is_better", "boolean", "Whether the whole interval is below 0. NULL without an interval."),
     ),
 )
 

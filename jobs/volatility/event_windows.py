@@ -25,11 +25,16 @@ Measure = Callable[[Sessions, Returns, pa.Table], Iterable[Row] | pa.Table]
 
 
 def by_security(events: DataFrame, prices: DataFrame, measure: Measure, columns: Sequence[Column]) -> DataFrame:
-    """Call `measure` once per security, with its returns and all of its events, and return the rows."""
-    linked = events.where(F.col("security_id").isNotNull()).select("security_id", "doc_id", "event_day", "last_close")
-    quotes = prices.select("security_id", "date", "close", "adj_close", "daily_return")
-    quotes = quotes.join(linked, "security_id", "left_semi")
-    return per_group(["security_id"], partial(_measured, measure, new_york()), columns, linked, quotes)
+    """Call `measure` once per security and holder of its ticker, with the returns and the events, and give the rows."""
+    holding = ["security_id", "priced_cik", "prices_from", "prices_to"]
+    linked = events.where(F.col("security_id").isNotNull()).select(*holding, "doc_id", "event_day", "last_close")
+    is_held = F.col("date").between(F.coalesce("prices_from", "date"), F.coalesce("prices_to", "date"))
+    quotes = (
+        prices.join(linked.select(*holding).distinct(), "security_id", "inner")
+        .where(is_held & F.coalesce(F.col("cik") == F.col("priced_cik"), F.lit(True)))
+        .select(*holding, "date", "close", "adj_close", "daily_return")
+    )
+    return per_group(holding, partial(_measured, measure, new_york()), columns, linked, quotes)
 
 
 def table_of(columns: Row) -> pa.Table:

@@ -17,7 +17,14 @@ from finlake.udfs.volatility.sessions import Sessions
 _DAYS = max(HORIZONS)
 
 
-@job(VOLATILITY_PATHS, inputs=["events", PRICES_AFTER], unit="document", packages=[CALENDAR], on_request=OnRequest())
+@job(
+    VOLATILITY_PATHS,
+    inputs=["events", PRICES_AFTER],
+    unit="document",
+    version=2,
+    packages=[CALENDAR],
+    on_request=OnRequest(),
+)
 def volatility_paths(events: DataFrame, prices: DataFrame, context: Context) -> DataFrame:
     return by_security(events, prices, _paths, VOLATILITY_PATHS.columns)
 

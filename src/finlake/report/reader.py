@@ -9,7 +9,7 @@ from finlake.report.parts import Row, short
 from finlake.schemas.table import Table
 from finlake.store.tables import Store, Summary
 
-# This must assign the same firms as `jobs.companies.firms_of` does, since `safe_nodes` is keyed by them.
+# This must assign the same firms as `jobs.common.companies.firms_of` does, since `safe_nodes` is keyed by them.
 _DOCS = """
     CREATE TEMP MACRO firm_key(cik, ticker, company) AS
         coalesce(cik::VARCHAR, ticker, upper(replace(company, 'ß', 'SS')));  -- Java's upper case
@@ -21,13 +21,17 @@ _DOCS = """
             translate(ticker, '-/ ', '...') AS spelled, coalesce(filed_on, make_date(filing_year, 12, 31)) AS day
         FROM documents
     ), links AS (
-        SELECT doc_id, day, c.* FROM dated d JOIN companies c ON d.cik = c.cik
+        SELECT doc_id, day, true AS has_cik, c.* FROM dated d JOIN companies c ON d.cik = c.cik
         UNION ALL
-        SELECT doc_id, day, c.* FROM dated d JOIN companies c ON spelled = translate(c.ticker, '-/ ', '...')
+        SELECT doc_id, day, d.cik IS NOT NULL, c.*
+        FROM dated d JOIN companies c ON spelled = translate(c.ticker, '-/ ', '...')
         WHERE d.cik IS NULL OR c.cik IS NULL
-    ), listed AS (
-        SELECT doc_id, min(cik) AS cik, min(ticker) AS ticker, min(company) AS company FROM links
+    ), strongest AS (  -- as in `jobs.common.tickers.holders`
+        SELECT *, if(valid_to IS NULL, coalesce(valid_from, '-infinity'), 'infinity') AS strength FROM links
         WHERE (valid_from IS NULL OR valid_from <= day) AND (valid_to IS NULL OR day <= valid_to)
+        QUALIFY has_cik OR cik IS NULL OR strength = max(strength) FILTER (cik IS NOT NULL) OVER (PARTITION BY doc_id)
+    ), listed AS (
+        SELECT doc_id, min(cik) AS cik, min(ticker) AS ticker, min(company) AS company FROM strongest
         GROUP BY doc_id HAVING min(cik) IS NOT DISTINCT FROM max(cik)
     ), filled AS (
         SELECT d.* REPLACE (
