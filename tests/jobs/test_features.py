@@ -1,7 +1,8 @@
 """No column of `features` looks ahead. Every job behind it runs here, so that every column has values to compare."""
 
 import random
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
+from string import ascii_lowercase
 
 import pytest
 
@@ -12,8 +13,8 @@ from tests.jobs.chain import CATALOG, Chain
 from tests.jobs.test_jobs import tiny_settings
 from tests.trades import RISKS, description, risk_factor
 
-CUTOFF, SPLIT = date(2019, 12, 31), date(2021, 6, 1)
-DAYS = [day for day in new_york().days.tolist() if date(2020, 1, 1) <= day < date(2022, 12, 1)]
+FIRMS, SPLIT = range(21), date(2021, 6, 1)
+DAYS = [day for day in new_york().days.tolist() if date(2020, 1, 1) <= day < date(2021, 12, 1)]
 LISTED = dict(zip(CATEGORIES, ("good", "bad", "perhaps", "court", "must", "might", "bound"), strict=True))
 
 
@@ -24,21 +25,25 @@ def talk(chance):
 
 
 def sources(until):
-    """Six firms file a report and hold a call each year, on days of their own."""
-    made = {"documents": [], "sections": [], "sentences": [], "prices": [], "risk_classifier": []}
-    for firm, year, kind in ((f, y, k) for f in range(6) for y in range(2019, 2023) for k in ("filing", "call")):
-        name, day, chance = f"{kind}-{firm}-{year}", date(year, 2 + firm, 10), random.Random(f"{firm} {year} {kind}")
+    """Each firm files a report and holds a call in two years, and publishes its sales some days later."""
+    made = {"documents": [], "sections": [], "sentences": [], "prices": [], "fundamentals": [], "risk_classifier": []}
+    for firm, year, kind in ((f, y, k) for f in FIRMS for y in (2020, 2021) for k in ("filing", "call")):
+        name, day, chance = f"{kind}-{firm}-{year}", date(year, 1 + firm // 3, 10 + firm % 3), random.Random(f"{firm} {year} {kind}")
         risks = [each for risk in chance.sample(sorted(RISKS), 2) for each in risk_factor(risk, name)]
         parts = {("prepared", "prepared"): talk(chance), ("qa", "qa"): talk(chance)}
         if kind == "filing":
-            parts = {("1", "business"): [description(firm + 3 * year)], ("1A", "risk_factors"): risks}
+            products = " ".join(f"ware{letter}" for letter in chance.sample(ascii_lowercase, 3))
+            parts = {("1", "business"): [f"{description(firm + 3 * year)} {products}"], ("1A", "risk_factors"): risks}
             parts[("7", "mdna")] = talk(chance)
         if day >= until:
             continue
-        times = {"filed_on": day, "filing_year": year, "available_at": datetime(year, day.month, 10, 23, tzinfo=UTC)}
+        times = {"filed_on": day, "filing_year": year, "available_at": datetime(year, day.month, day.day, 23, tzinfo=UTC)}
         facts = {"kind": kind, "form": "10-K" if kind == "filing" else None, "cik": firm, "ticker": f"T{firm}"}
         facts |= {"company": f"Firm {firm}", "sic": "1000", "available_basis": "timestamp", "text": description(firm)}
         made["documents"].append({"doc_id": name, **times, **facts})
+        sales = {"variable": "sales", "value": chance.uniform(1, 9), "period_end": day - timedelta(days=9)}
+        published = {"cik": firm, "available_at": times["available_at"] + timedelta(days=5)}
+        made["fundamentals"] += [sales | published] * (kind == "filing")
         for number, ((item, topic), texts) in enumerate(parts.items()):
             place = {"doc_id": name, "item": item, "topic": topic}
             span = {"start_offset": 10_000 * number, "end_offset": 10_000 * number + 5000, "text": " ".join(texts)}
@@ -47,7 +52,7 @@ def sources(until):
                 place | {"start_offset": 10_000 * number + 200 * n, "end_offset": 0, "text": text}
                 for n, text in enumerate(texts)
             ]
-    for firm in range(6):
+    for firm in FIRMS[1:]:
         chance, security = random.Random(firm), {"security_id": f"T{firm}", "ticker": f"T{firm}"}
         made["prices"] += [security | {"date": day, "adj_close": chance.uniform(9, 11)} for day in DAYS if day < until]
     words = [{"category": category, "word": word} for category, word in LISTED.items()]
@@ -56,8 +61,8 @@ def sources(until):
 
 @pytest.fixture(scope="module")
 def earlier_and_later(spark, tiny_model, tmp_path_factory):
-    options = {"non_gaap.scorers": "", "risks": {"cutoff": CUTOFF, "topics": 4, "window": 0}}
-    settings = tiny_settings(tiny_model, **options, firms={"cutoff": CUTOFF, "methods": "lsa", "dimensions": 4})
+    options = {"non_gaap.scorers": "", "risks": {"topics": 4, "window": 0}, "word_drift.words": "hackers"}
+    settings = tiny_settings(tiny_model, **options, firms={"methods": "lsa", "dimensions": 4})
     chains = (Chain(spark, tmp_path_factory.mktemp("lake"), settings, **sources(until)) for until in (SPLIT, date.max))
     return [{row["doc_id"]: row for row in chain.rows("features")} for chain in chains]
 
@@ -69,5 +74,5 @@ def test_every_column_has_values_to_compare(earlier_and_later):
 
 def test_later_documents_and_prices_change_no_earlier_row(earlier_and_later):
     earlier, later = earlier_and_later
-    assert (len(earlier), len(later)) == (32, 48)
+    assert (len(earlier), len(later)) == (72, 84)
     assert {name: later[name] for name in earlier} == earlier
