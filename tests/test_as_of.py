@@ -59,3 +59,53 @@ def test_it_equals_the_manuals_sql(spark):
     found = join_as_of(panel, spark.createDataFrame(rows), max_age=100).select("cik", "date", "doc_id").collect()
     assert sorted(map(str, map(tuple, found))) == sorted(map(str, expected))
     assert 50 < sum(row.doc_id is not None for row in found) < 250
+
+
+def joined(spark, schema, documents, days, **options):
+    """For one company, whose documents and panel are dated in days after `OPEN`."""
+    rows = [(name, 7, OPEN + timedelta(days=day), *values) for name, day, *values in documents]
+    features = spark.createDataFrame(rows, f"doc_id string, cik long, available_at timestamp, {schema}")
+    panel = pd.DataFrame({"cik": 7, "at": [OPEN + timedelta(days=day) for day in days]})
+    return join_as_of(panel, features, when="at", **options).orderBy("at").drop("cik", "at", "available_at")
+
+
+def test_each_column_has_its_latest_value_within_the_age_limit(spark):
+    schema = "form string, tone double, mdna_tone double, safe map<string, double>, `top.ics` array<int>"
+    documents = [
+        ("annual", 0, "10-K", 0.1, 0.2, {"size": 1.5}, [3]),
+        ("amended", 10, "10-K/A", 0.3, None, None, None),
+        ("news", 20, None, None, None, None, []),
+    ]
+    rows = joined(spark, schema, documents, [-1, 9, 10, 100, 101, 111, 121], max_age=100)
+    assert [tuple(row) for row in rows.collect()] == [
+        (None,) * 6,
+        ("annual", "10-K", 0.1, 0.2, {"size": 1.5}, [3]),
+        ("amended", "10-K/A", 0.3, 0.2, {"size": 1.5}, [3]),
+        ("news", None, 0.3, 0.2, {"size": 1.5}, []),
+        ("news", None, 0.3, None, None, []),
+        ("news", None, None, None, None, []),
+        (None,) * 6,
+    ]
+    assert joined(spark, schema, documents, [9999], max_age=None).first().mdna_tone == 0.2
+
+
+def test_a_reason_goes_with_the_value_that_it_explains(spark):
+    schema = "past_volatility_3 double, is_adjusted boolean, price_reason string, own_reason string"
+    documents = [
+        ("a", 0, None, True, "short_history", "old"),
+        ("b", 10, -4.0, False, None, None),
+        ("c", 20, None, True, "gap", "new"),
+    ]
+    assert [tuple(row) for row in joined(spark, schema, documents, [0, 10, 20, 41], max_age=30).collect()] == [
+        ("a", None, True, "short_history", "old"),
+        ("b", -4.0, False, None, None),
+        ("c", -4.0, False, None, "new"),
+        ("c", None, True, "gap", "new"),
+    ]
+
+
+def test_the_panel_and_the_features_are_each_sorted_once_for_all_columns(features):
+    wide = features.withColumns({f"x{n}": features.tone + n for n in range(100)})
+    rows = join_as_of(pd.DataFrame({"cik": [7], "date": [date(2024, 7, 2)]}), wide)
+    plan = rows._jdf.queryExecution().executedPlan().toString()
+    assert [plan.count(f"- {step} ") for step in ("Sort", "Exchange", "Window")] == [2, 2, 2]

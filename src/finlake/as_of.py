@@ -1,6 +1,9 @@
 """Joining a panel of companies and dates to the features that were public on each date."""
 
+import re
 from datetime import time, timedelta
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import pandas as pd
@@ -9,9 +12,23 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
+from finlake.schemas.features import FEATURES
+from finlake.schemas.volatility import EVENTS
 
 _IDENTIFIERS = ("cik", "ticker", "security_id")
 _ISO_DATE = r"^(\d{4})-?(\d\d)-?(\d\d)$"
+_DESCRIBING = {*FEATURES.names, *EVENTS.names, "parent_id", "period", "filing_year", "fiscal_year", "fiscal_quarter"}
+"""Columns that say which document a row is about. They are the latest document's, even where they are NULL."""
+_FROM_PRICES = r"past_volatility_\d+|past_return_\d+|typical_move|event_return"
+_EXPLAINED = {
+    "is_adjusted": _FROM_PRICES,
+    "price_reason": _FROM_PRICES,
+    "drift_reason": "drift_jsd",
+    "peer_reason": "peer_similarity|peer_tone|fluidity",
+    "risk_reason": r"(\w+_)?risk_topics|risk_concentration",
+    "safe_reason": "safe_enrichment",
+}
+"""For a column that remarks on others, a pattern of their names."""
 
 
 def join_as_of(
@@ -23,9 +40,13 @@ def join_as_of(
     when: str = "date",
     time_of_day: time = time(9, 30),
 ) -> DataFrame:
-    """Return each row of the panel once, with its company's latest row of `features` that was available by then.
+    """Return each row of the panel once, with its company's latest value of each column of `features` by then.
 
-    `max_age`, in days or as a timedelta, is how old that row of `features` may be. An older one gives NULLs.
+    So an 8-K does not hide what only the 10-K before it has. `doc_id`, `form`, `available_at` and the like are those
+    of the latest document. A column such as `price_reason` comes from the same document as the newest value that it
+    explains, or from the latest document if there is no such value.
+
+    `max_age`, in days or as a timedelta, is how old a value's document may be. An older one gives NULL.
     `on` is the column to join on, by default the first of `cik`, `ticker` and `security_id` that the panel has.
     `when` is the panel's column of dates or of timestamps. A date means `time_of_day` in New York (the market open).
     A column of `features` that has the same name as one of the panel's gets the prefix `document_`.
@@ -44,21 +65,62 @@ def join_as_of(
     rows = panel if isinstance(panel, DataFrame) else _from_pandas(panel, names[when.lower()], features)
     company, moment = _company(_column(names[on]), on), _moment(rows, names[when.lower()], time_of_day)
     panel_side = rows.select(company.alias("company"), moment.alias("moment"), F.struct("*").alias("row"))
-    document = F.struct("available_at", "doc_id").alias("document")
-    feature_side = features.select(
-        _company(F.col(on), on).alias("company"), F.col("available_at").alias("moment"), document
-    )
-    # Sorting both sides together avoids joining each date with all of its company's documents.
-    by_time = Window.partitionBy("company").orderBy("moment", F.asc_nulls_last("document"))
-    latest = F.last("document", ignorenulls=True).over(by_time.rowsBetween(Window.unboundedPreceding, 0))
-    merged = panel_side.unionByName(feature_side.dropna(), allowMissingColumns=True).withColumn("latest", latest)
-    age_micros = F.unix_micros("moment") - F.unix_micros("latest.available_at")
-    is_fresh = F.lit(True) if age is None else age_micros <= age // timedelta(microseconds=1)
-    matched = merged.where(F.col("row").isNotNull()).select("row", F.when(is_fresh, F.col("latest.doc_id")).alias("id"))
     kept = [name for name in features.columns if name != on]
-    renamed = F.struct(*(_column(name).alias(f"document_{name}" if name.lower() in names else name) for name in kept))
-    found = features.select(F.col("doc_id").alias("id"), renamed.alias("found"))
-    return matched.join(found, "id", "left").select("row.*", "found.*")
+    # Sorting both sides together avoids joining each date with all of its company's documents.
+    merged = panel_side.unionByName(_states(features, on, kept), allowMissingColumns=True)
+    matched = merged.select("row", "moment", _last(F.col("state")).alias("state")).where(F.col("row").isNotNull())
+    values = (
+        _value(name, F.col(f"state.c{number}"), age).alias(f"document_{name}" if name.lower() in names else name)
+        for number, name in enumerate(kept)
+    )
+    return matched.select("row.*", *values)
+
+
+def _states(features: DataFrame, on: str, names: list[str]) -> DataFrame:
+    """After each document, its company's `state`: for each column, the latest `value` and its `moment`.
+
+    This is done before the panel joins in, so that a row of the panel needs one search, not one for each column.
+    """
+
+    def latest(name: str) -> Column:
+        own = F.struct(F.col("document")[name].alias("value"), "moment")
+        if name in _DESCRIBING:
+            return own
+        if not _is_remark(name):
+            return _last(F.when(own["value"].isNotNull(), own))
+        explained = (each for each in names if re.fullmatch(_EXPLAINED.get(name, ""), each))
+        has_value = reduce(or_, (F.col("document")[each].isNotNull() for each in explained), F.lit(False))
+        return F.struct(_last(F.when(has_value, own)).alias("with_value"), own.alias("latest"))
+
+    rows = features.select(
+        _company(F.col(on), on).alias("company"),
+        F.col("available_at").alias("moment"),
+        "doc_id",
+        F.struct(*map(_column, names)).alias("document"),
+    )
+    state = F.struct(*(latest(name).alias(f"c{number}") for number, name in enumerate(names)))
+    return rows.dropna(subset=["company", "moment"]).select("company", "moment", "doc_id", state.alias("state"))
+
+
+def _last(column: Column) -> Column:
+    """The company's last value that is not NULL. A document comes before a row of the panel of the same moment."""
+    by_time = Window.partitionBy("company").orderBy("moment", F.asc_nulls_last("doc_id"))
+    return F.last(column, ignorenulls=True).over(by_time.rowsBetween(Window.unboundedPreceding, 0))
+
+
+def _value(name: str, state: Column, age: timedelta | None) -> Column:
+    def is_fresh(found: Column) -> Column:
+        micros = F.unix_micros("moment") - F.unix_micros(found["moment"])
+        return micros.isNotNull() if age is None else micros <= age // timedelta(microseconds=1)
+
+    if not _is_remark(name):
+        return F.when(is_fresh(state), state["value"])
+    first, second = state["with_value"], state["latest"]
+    return F.when(is_fresh(first), first["value"]).when(is_fresh(second), second["value"])
+
+
+def _is_remark(name: str) -> bool:
+    return name in _EXPLAINED or name.endswith("_reason")
 
 
 def _column(name: str) -> Column:
