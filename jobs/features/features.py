@@ -17,7 +17,8 @@ from finlake.runtime.progress import log
 from finlake.schemas.features import FEATURES
 from finlake.schemas.table import Table
 
-_VERSION = 1
+_VERSION = 2
+_NAMES = ("cik", "ticker", "company")
 
 
 def features_job(declared: Iterable[FeatureColumns]) -> Job:
@@ -57,11 +58,14 @@ def _features(groups: Sequence[FeatureColumns], /, context: Context, **tables: D
 
 
 def _described(documents: DataFrame, companies: DataFrame, events: DataFrame) -> DataFrame:
-    firms = firms_of(documents, companies).select("doc_id", "cik", F.col("ticker").alias("listed_ticker"), "company")
+    """A list of companies adds nothing to a document whose ticker may have been another firm's."""
+    listed = firms_of(documents, companies).select("doc_id", F.struct(*_NAMES).alias("listed"))
+    trusted = F.when(~F.col("reason").eqNullSafe("ticker_disputed"), F.col("listed"))
+    rows = documents.select("doc_id", "kind", "form", "filed_on", "available_at", "available_basis", *_NAMES)
     return (
-        documents.select("doc_id", "kind", "form", "filed_on", "available_at", "available_basis", "ticker")
-        .join(firms, "doc_id", "left")
+        rows.join(listed, "doc_id", "left")
         .join(events, "doc_id", "left")
-        .withColumn("ticker", F.coalesce("ticker", "priced_ticker", "listed_ticker"))
+        .withColumn("ticker", F.coalesce("ticker", "priced_ticker"))
+        .withColumns({name: F.coalesce(name, trusted[name]) for name in _NAMES})
         .select(*FEATURES.names)
     )

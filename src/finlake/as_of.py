@@ -23,9 +23,11 @@ _FROM_PRICES = r"past_volatility_\d+|past_return_\d+|typical_move|event_return"
 _EXPLAINED = {
     "is_adjusted": _FROM_PRICES,
     "price_reason": _FROM_PRICES,
-    "drift_reason": "drift_jsd",
-    "peer_reason": "peer_similarity|peer_tone|fluidity",
-    "risk_reason": r"(\w+_)?risk_topics|risk_concentration",
+    "drift_reason": "drift_jsd(_corrected)?",
+    "fluidity_reason": "fluidity",
+    "peer_reason": "peer_(count|similarity|tone|concentration)",
+    "risk_change_reason": "(new|dropped)_risk_topics",
+    "risk_reason": "(omitted_)?risk_topics|risk_concentration",
     "safe_reason": "safe_enrichment",
 }
 """For a column that remarks on others, a pattern of their names."""
