@@ -113,7 +113,7 @@ def swap(rows: Rows, year: str, one: str, other: str) -> Rows:
 
 
 def as_of(folder: Path) -> bool:
-    """Drift against the years before: with two words given other words' uses from one year on, and with dates shuffled."""
+    """Drift against earlier years: with two words given other words' uses from one year on, and with shuffled dates."""
     lake, rows = Lake(folder / "as_of"), [row for row in statements() if "2003" < row["date"] < "2010"]
     dates = random.Random(0).sample([row["date"] for row in rows], len(rows))
     lake.ingest([row | {"date": date} for row, date in zip(rows, dates, strict=True)])

@@ -1,4 +1,4 @@
-"""The same night on 3 years of history and on 12, with every measure on. It must fit nothing and change no known row."""
+"""The same night on 3 years of history and on 12, with every measure on. It may fit nothing and change no known row."""
 
 import argparse
 import shutil

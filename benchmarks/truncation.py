@@ -36,7 +36,8 @@ LEAK = """
 from pyspark.sql import Window, functions as F
 from finlake import Column, Table, job
 
-RANKS = Table("length_ranks", "A text's rank by length.", ("doc_id",), (Column("doc_id", "string"), Column("rank", "long")))
+COLUMNS = Column("doc_id", "string"), Column("rank", "long")
+RANKS = Table("length_ranks", "A text's rank by length.", ("doc_id",), COLUMNS)
 
 @job(RANKS, inputs=["documents"], unit="table")
 def length_ranks(documents, context):

@@ -90,6 +90,7 @@ RISK_LABEL_QUEUE = Table(
         Column("risk_votes", "double", "The share of the classifier's dropout runs that vote the sentence a risk."),
         _TEXT,
         Column("label", "boolean", "Empty, for you to fill in on an exported copy."),
+        replace(KNOWN_AT, description="When the last report was public. A later one changes the queue."),
     ),
 )
 

@@ -40,11 +40,6 @@ def is_available_by(cutoff: date | None, column: str = "available_at") -> Column
     return F.unix_seconds(column) < ((cutoff - date(1970, 1, 1)).days + 1) * 86_400 if cutoff else F.lit(True)
 
 
-def is_after_cutoff() -> Column:
-    """Whether a row's `available_at` comes after the day in its `cutoff`. NULL without a cut-off."""
-    return F.unix_seconds("available_at") >= (F.unix_date("cutoff").cast("long") + 1) * 86_400
-
-
 def last_known(column: str = "known_at") -> Column:
     """An aggregate: the latest time in `column`, or NULL if any row of the group has none."""
     return F.when(F.count(column) == F.count("*"), F.max(column))

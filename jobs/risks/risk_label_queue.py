@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import in_order, matrix
-from finlake.jobs.common.fitting import is_available_by
+from finlake.jobs.common.fitting import is_available_by, last_known
 from finlake.jobs.job import Context, OnRequest, job, optional
 from finlake.jobs.risks.risk_passages import ENCODER, PASSAGE, drawn, report_sentences, with_vectors, wording
 from finlake.schemas.risks import RISK_LABEL_QUEUE
@@ -44,11 +44,13 @@ def risk_label_queue(
     every = report_sentences(documents.where(is_available_by(settings.cutoff)), sections, sentences)
     labelled = every.select(*PASSAGE, wording()).join(risk_labels.select(wording()), "wording", "left_semi")
     unlabelled = every.join(labelled, PASSAGE, "left_anti")
+    times = every.select(F.col("available_at").alias("known_at")).union(risk_classifier.select("known_at"))
+    last = F.broadcast(times.agg(last_known().alias("known_at")))
     if risk_classifier.isEmpty():  # a lake without risk sections has no classifier until it has labels
         some = every.join(drawn(unlabelled, _QUEUE_PASSAGES, settings.seed, "has_section"), PASSAGE, "left_semi")
         unknown = {name: F.lit(None).cast("double") for name in ("uncertainty", "risk_votes")}
         filled = unknown | {"rank": F.dense_rank().over(Window.orderBy(*PASSAGE)), "label": F.lit(None).cast("boolean")}
-        return some.withColumns(filled).select(*RISK_LABEL_QUEUE.names)
+        return some.withColumns(filled).crossJoin(last).select(*RISK_LABEL_QUEUE.names)
     pool = drawn(unlabelled, _CANDIDATE_PASSAGES, settings.seed, "has_section")
     newest = risk_classifier.orderBy(F.desc_nulls_last("vintage")).limit(1).select("fingerprint")
     rows = every.join(pool, PASSAGE, "left_semi").crossJoin(F.broadcast(newest))
@@ -57,7 +59,8 @@ def risk_label_queue(
         PASSAGE, partial(_voted, context.fitted_models, settings.seed), columns, with_vectors(context, rows)
     )
     rank = F.dense_rank().over(Window.orderBy(F.desc("uncertainty"), "margin", *PASSAGE))  # few rows to sort
-    return voted.withColumn("rank", rank).where(F.col("rank") <= _QUEUE_PASSAGES).select(*RISK_LABEL_QUEUE.names)
+    queue = voted.withColumn("rank", rank).where(F.col("rank") <= _QUEUE_PASSAGES).drop("known_at")
+    return queue.crossJoin(last).select(*RISK_LABEL_QUEUE.names)
 
 
 def _voted(models: AnyPath, seed: int, passage: pa.Table) -> Iterator[Row]:

@@ -167,14 +167,27 @@ def test_features_begins_each_cheap_measure_and_a_column_what_it_needs(tmp_path)
     assert covered(store, "features.tone") == covered(store, "features.doc_id") == cheap
     for column in ("model_tone", "qa_model_tone", "non_gaap_delta_model"):
         assert covered(store, f"features.{column}") - cheap == {"sentence_sentiment"}
-    assert covered(store, "features.embedding_similarity") - cheap == {"firm_models", "firm_embeddings"}
+    embeddings = {"firm_documents", "firm_corpora", "firm_models", "firm_embeddings"}
+    assert covered(store, "features.embedding_similarity") - cheap == {*embeddings, "carried_embeddings"}
+    assert covered(store, "features.fluidity") - cheap == {"firm_documents", "firm_fluidity"}
     risks = covered(store, "features.risk_topics") - cheap
     assert risks == {"risk_classifier", "risk_sentences", "risk_topics", "risk_profiles"}
     assert "sentence_sentiment" in covered(store, "non_gaap_tests")
     store.create(CATALOG.table("document_tone"))
     assert covered(store, "features") == cheap
     store.create(CATALOG.table("firm_embeddings"))
-    assert covered(store, "features") - cheap == {"firm_models", "firm_embeddings"}
+    assert covered(store, "features") - cheap == embeddings
+
+
+def test_named_words_begin_the_tables_of_all_history_unless_they_serve_drift_jsd(tmp_path):
+    def is_begun(store):
+        (wanted := Wanted(store, load_settings(None, {"word_drift.words": "cloud"}), CATALOG)).add_all()
+        return "word_uses" in wanted.names
+
+    store = Store(str(tmp_path))
+    assert is_begun(store)
+    store.create(CATALOG.table("sense_clusters"))
+    assert not is_begun(store)
 
 
 @pytest.mark.parametrize(
@@ -195,7 +208,7 @@ def test_an_optional_input_that_cannot_be_built_leaves_the_recipe_as_it_is(tmp_p
     (store := Store(str(tmp_path))).create(DOCUMENTS)
     planner = Planner(store, load_settings(), CATALOG)
     planned = {step.job.output.name: step for step in planner.plan(["prospectus_instruments"])}
-    assert planned["term_classes"].action == "skip"
+    assert planned["instrument_classes"].action == "skip"
     assert planned["prospectus_instruments"].recipe == planner.step_for(CATALOG.table("prospectus_instruments")).recipe
 
 

@@ -1,7 +1,7 @@
 """No column of `features` looks ahead. Every job behind it runs here, so that every column has values to compare."""
 
 import random
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from string import ascii_lowercase
 
 import pytest
@@ -28,7 +28,11 @@ def sources(until):
     """Each firm files a report and holds a call in two years, and publishes its sales some days later."""
     made = {"documents": [], "sections": [], "sentences": [], "prices": [], "fundamentals": [], "risk_classifier": []}
     for firm, year, kind in ((f, y, k) for f in FIRMS for y in (2020, 2021) for k in ("filing", "call")):
-        name, day, chance = f"{kind}-{firm}-{year}", date(year, 1 + firm // 3, 10 + firm % 3), random.Random(f"{firm} {year} {kind}")
+        name, day, chance = (
+            f"{kind}-{firm}-{year}",
+            date(year, 1 + firm // 3, 10 + firm % 3),
+            random.Random(f"{firm} {year} {kind}"),
+        )
         risks = [each for risk in chance.sample(sorted(RISKS), 2) for each in risk_factor(risk, name)]
         parts = {("prepared", "prepared"): talk(chance), ("qa", "qa"): talk(chance)}
         if kind == "filing":
@@ -37,7 +41,11 @@ def sources(until):
             parts[("7", "mdna")] = talk(chance)
         if day >= until:
             continue
-        times = {"filed_on": day, "filing_year": year, "available_at": datetime(year, day.month, day.day, 23, tzinfo=UTC)}
+        times = {
+            "filed_on": day,
+            "filing_year": year,
+            "available_at": datetime.combine(day, time(23), UTC),
+        }
         facts = {"kind": kind, "form": "10-K" if kind == "filing" else None, "cik": firm, "ticker": f"T{firm}"}
         facts |= {"company": f"Firm {firm}", "sic": "1000", "available_basis": "timestamp", "text": description(firm)}
         made["documents"].append({"doc_id": name, **times, **facts})

@@ -12,7 +12,9 @@ from tests.jobs.test_jobs import tiny_settings
 DAYS = [day for day in new_york().days.tolist() if date(2021, 10, 1) <= day < date(2022, 10, 1)]
 SPLIT = date(2022, 7, 12)
 UNBUILT = ("document_tone", "non_gaap_deltas", "section_changes", "firm_embeddings", "numeral_attachments")
-UNBUILT += ("numeral_vectors", "risk_topics", "risk_profiles", "risk_coverage", "risk_changes")
+UNBUILT += ("numeral_vectors", "risk_topics", "risk_profiles", "risk_coverage", "risk_changes", "risk_omissions")
+UNBUILT += ("carried_embeddings", "peer_measures", "firm_fluidity", "document_enrichment", "firm_documents")
+UNBUILT += ("sense_clusters", "document_senses")
 
 
 def dated(day):
@@ -134,13 +136,15 @@ def test_prices_are_joined_through_the_links_of_the_day(spark, tiny_model, tmp_p
     ]
 
 
-def test_measures_are_gathered_and_fitted_ones_wait_for_their_cutoff(spark, tiny_model, tmp_path):
+def test_measures_are_gathered_and_fitted_ones_only_if_known_in_time(spark, tiny_model, tmp_path):
     cutoff, years = date(2021, 3, 1), (2020, 2021, 2022)
     documents = [
         {"doc_id": str(year), "kind": "filing", "cik": 1, "available_basis": "timestamp", **at(year)} for year in years
     ]
     documents[1]["available_at"] += timedelta(hours=11)
-    embedding = {"corpus": "business", "method": "blend", "fingerprint": "f", "cutoff": cutoff}
+    fitted_at = at(2021, 3, 2)["available_at"]
+    known = [{"doc_id": row["doc_id"], "known_at": max(fitted_at, row["available_at"])} for row in documents]
+    embedding = {"corpus": "business", "method": "blend", "vintage": 2022, "cutoff": cutoff}
     sources = {name: [] for name in (*UNBUILT, "sentences", "price_features")} | {
         "document_tone": [
             {"doc_id": "2020", "words": 200, "negative": 4, "tone": -0.02},
@@ -153,17 +157,15 @@ def test_measures_are_gathered_and_fitted_ones_wait_for_their_cutoff(spark, tiny
             {"doc_id": "2020", "item": "7", "topic": "mdna", "words": 300, "cosine": 0.5},
             {"doc_id": "2020", "item": "1", "topic": "business", "words": 100, "cosine": 0.9},
         ],
-        "risk_topics": [{"topic": 1, "cutoff": cutoff}],
-        "risk_profiles": [{"doc_id": str(year), "topic": n, "share": 0.5} for year in years for n in (1, 2)],
-        "risk_coverage": [{"doc_id": "2022", "previous_id": "2021"}],
+        "risk_profiles": [row | {"topic": n, "share": 0.5} for row in known for n in (1, 2)],
+        "risk_coverage": [known[2] | {"previous_id": "2021", "origin": "section"}],
         "risk_changes": [{"doc_id": "2022", "topic": 1, "change": "new"}],
+        "firm_documents": [row | {"firm": "1"} for row in documents],
         "firm_embeddings": [
-            {"doc_id": str(year), "vector": [1.0, 0.0] if year % 2 else [0.5, 0.75**0.5], **embedding} for year in years
+            row | embedding | {"vector": [1.0, 0.0] if n % 2 else [0.5, 0.75**0.5]} for n, row in enumerate(known)
         ],
     }
-    chain = Chain(
-        spark, tmp_path, tiny_settings(tiny_model, **{"risks.cutoff": cutoff}), documents=documents, **sources
-    )
+    chain = Chain(spark, tmp_path, tiny_settings(tiny_model), documents=documents, **sources)
     rows = chain.rows("features")
     first, second, third = sorted(rows, key=lambda row: row["doc_id"])
     expected = {"tone": -0.02, "mdna_tone": -0.08, "negative_share": 0.02, "non_gaap_share": 0.25}

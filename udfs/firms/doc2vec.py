@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 
 from finlake.udfs.drift.groups import Floats
-from finlake.udfs.firms.terms import words_of
 from finlake.udfs.firms.nearest import units
+from finlake.udfs.firms.terms import words_of
 
 _RUN_WORDS = 10_000
 _MAX_VOCABULARY = 50_000

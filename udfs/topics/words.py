@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from finlake.udfs.drift.groups import Floats
-from finlake.udfs.firms.terms import words_of
 from finlake.udfs.firms.nearest import units
+from finlake.udfs.firms.terms import words_of
 from finlake.udfs.tone.lexicon import STEMMER, STOP_WORDS
 
 _MAX_STEMS, _DIMENSIONS = 20_000, 100
