@@ -124,6 +124,7 @@ def bring(lake: Lake, full: Lake | None = None, moment: datetime | None = None) 
 def measure(folder: Path) -> bool:
     (module := folder / "leak.py").write_text(LEAK)
     settings = {"modules": str(module), "volatility.min_documents": 20, "safe.neighbours": 5, "firms.max_age_days": 500}
+    settings |= {"word_drift.words": "customer,product,market,regulation", "word_drift.uses": 200}
     options = profile_in(folder, "sentence-transformers/all-MiniLM-L6-v2", **settings)
     full, truncated = (Lake(folder / name, tuple(options)) for name in ("full", "truncated"))
     catalog, verdicts = discovered(jobs_in([str(module)])[0]), []

@@ -31,7 +31,7 @@ VINTAGE = Column(
     "vintage", "integer", "The year for which the model was fitted, or the year after a cut-off. NULL if undated."
 )
 HIGHEST_NUMBER = Column(
-    "highest_number", "integer", "The highest number used up to this year. New ones follow it.", False
+    "highest_number", "integer", "The highest number used so far. After a year without rows, numbers start anew.", False
 )
 KNOWN_AT = Column(
     "known_at",

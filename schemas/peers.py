@@ -4,7 +4,7 @@ from finlake.schemas.columns import DOC_ID, KNOWN_AT, VINTAGE
 from finlake.schemas.firms import FIRM_PEERS, VARIABLE
 from finlake.schemas.table import Column, Table
 
-_UNPLACED = "`no_date`, `no_text` without a business section or call, `warm_up` if no model was known by then"
+_UNPLACED = "`no_date`, `no_text` without a business section or call, `warm_up` if no model known by then gave a vector"
 
 DOCUMENT_PEERS = Table(
     name="document_peers",

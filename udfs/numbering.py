@@ -11,7 +11,7 @@ def continued(likeness: Floats, earlier: Sequence[int], highest: int, least: flo
     """Number this year's clusters, which are the rows of `likeness`. Its columns are those numbered `earlier`.
 
     Clusters are paired one to one, so that the likeness above `least` is greatest. A cluster without a partner gets a
-    number above the `highest` that has been used, so no number ever changes its meaning.
+    number above the `highest` that has been used, so no number changes its meaning in a run of years.
     """
     from scipy.optimize import linear_sum_assignment
 

@@ -69,5 +69,10 @@ def model_rows(context: Context, table: Table, models: Iterable[tuple[Fitted | N
     rows = [
         fitted.summary | row | {"fingerprint": fitted.fingerprint} for fitted, own in models if fitted for row in own
     ]
+    return rows_of(context, table, rows)
+
+
+def rows_of(context: Context, table: Table, rows: Iterable[Row] = ()) -> DataFrame:
+    """A few rows of the table. Columns that a row lacks are NULL."""
     cells = [[row.get(name) for name in table.names] for row in rows]
     return context.spark.createDataFrame(cells, spark_schema(table.columns))

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import encoded_uses, in_order, is_among, matrix, with_sentences
-from finlake.jobs.common.fitting import model_rows
+from finlake.jobs.common.fitting import rows_of
 from finlake.jobs.common.vintages import fit_vintage, window
 from finlake.jobs.drift.corpus import CORPUS_SETTINGS, Corpus, described
 from finlake.jobs.drift.senses import dated, sampled_uses
@@ -38,7 +38,7 @@ _SETTINGS = ("most_words", "min_count", "uses", "min_group_uses", "clustering", 
     on_request=OnRequest(),
 )
 def sense_clusters(documents: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
-    settings, nothing = context.settings.word_drift, model_rows(context, SENSE_CLUSTERS, [])
+    settings, nothing = context.settings.word_drift, rows_of(context, SENSE_CLUSTERS)
     texts, encode = dated(Corpus(settings), documents), partial(_encoded_sample, sentences, context)
     if not (found := fit_vintage(texts, encode, context.year, settings.cutoff, _WINDOW_YEARS)):
         return nothing

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, per_group
@@ -53,12 +53,17 @@ def document_enrichment(
     rows = shared.cross_sections(firm_documents, firm_embeddings, carried_embeddings, context)
     values = reported(firms_of(documents, companies), fundamentals, safe.variables)
     values = values.unionByName(attribute_values(documents, safe.variables))
-    parts = fundamentals.select("variable").distinct().count() if not safe.variables else len(safe.variables)
-    parts = 1 + parts // _VARIABLES_PER_TASK
     values = values.join(rows.select("doc_id", "year", "corpus"), "doc_id", "inner")
+    is_common = F.count("*").over(Window.partitionBy("year", "corpus", "variable")) >= LEAST_NODES
+    values = values.withColumn("is_common", is_common).where("is_common")  # most concepts of XBRL are a few firms' own
+    parts = 1 + (len(safe.variables) or _count_of_common(fundamentals)) // _VARIABLES_PER_TASK
     values = values.withColumn("part", F.pmod(F.hash("variable"), F.lit(parts)))
     rows = rows.withColumn("part", F.explode(F.sequence(F.lit(0), F.lit(parts - 1))))
     return per_group(_TASK_KEY, partial(_enriched, safe, max_age_days), DOCUMENT_ENRICHMENT.columns, rows, values)
+
+
+def _count_of_common(fundamentals: DataFrame) -> int:
+    return fundamentals.groupBy("variable").count().where(F.col("count") >= LEAST_NODES).count()
 
 
 def _enriched(safe: SafeSettings, max_age_days: int, rows: pa.Table, values: pa.Table) -> Iterator[Row]:

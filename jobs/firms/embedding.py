@@ -28,7 +28,8 @@ def embedded(texts: DataFrame, described: DataFrame, firm_models: DataFrame, con
     """Rows of `firm_embeddings` or rejects, for those of the `firm_texts` that have a row of `firm_documents`."""
     facts = described.select("doc_id", "firm", "year", "available_at")
     texts = texts.join(facts, "doc_id", "inner").withColumn("start_offset", F.lit(0))
-    fitted, cores = firm_models.select(*_FITTED), texts.sparkSession.sparkContext.defaultParallelism
+    fitted = firm_models.select(*_FITTED).where(F.col("fingerprint").isNotNull())
+    cores = texts.sparkSession.sparkContext.defaultParallelism
     by_model = with_vintage(texts.repartition(2 * cores, "doc_id"), fitted, "corpus")
     classic = by_model.where(F.col("method").isin(*CLASSIC_METHODS)).select("doc_id", *_FITTED, "firm", "text", "risks")
     classic = classic.sortWithinPartitions("fingerprint")  # so that each model is loaded once

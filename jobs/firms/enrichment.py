@@ -109,7 +109,7 @@ def _by_newest_models(
 ) -> DataFrame:
     """One graph of all years needs the vectors of one vintage."""
     newest = F.rank().over(Window.partitionBy("corpus", "method").orderBy(F.desc_nulls_last("vintage")))
-    models = firm_models.withColumn("place", newest).where("place = 1")
+    models = firm_models.where("fingerprint IS NOT NULL").withColumn("place", newest).where("place = 1")
     years = models.groupBy("corpus").agg(F.max("vintage").alias("year"))
     described = firm_documents.drop("year").join(years, "corpus", "left")
     return embedding.embedded(texts, described, models, context).where("reject_reason IS NULL")

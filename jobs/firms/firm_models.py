@@ -12,9 +12,11 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
+from finlake.jobs.common.arrow import Row
 from finlake.jobs.common.companies import firms_of, rows_of_firms
-from finlake.jobs.common.fitting import Fitted, Trainer, is_available_by, model_rows
+from finlake.jobs.common.fitting import Fitted, Trainer, is_available_by, model_rows, rows_of
 from finlake.jobs.common.vintages import fit_vintage, window
+from finlake.jobs.common.years import closing_of
 from finlake.jobs.firms.firm_texts import firm_texts, opening
 from finlake.jobs.firms.returns import monthly_returns
 from finlake.jobs.job import Context, OnRequest, Use, job, optional
@@ -89,7 +91,7 @@ def firm_models(
             return context.fit(trainers[method], _with_targets(sample, documents, companies, prices, settings))
         return context.fit(trainers[method], sample.select("doc_id", "firm", "text", "risks"))
 
-    models = []
+    models, unfitted = [], list[Row]()
     for corpus, method in product(corpora, trainers):
         own, fit_one = firm_documents.where(F.col("corpus") == corpus), partial(fit, method)
         if found := fit_vintage(own, fit_one, context.year, settings.cutoff, _WINDOW_YEARS, _LEAST_TEXTS):
@@ -98,7 +100,10 @@ def firm_models(
             needs = _TUNING_NEEDS if method == "tuned" else "three texts that share words"
             which = " by firms.cutoff" if settings.cutoff else f" for {context.year or 'the undated'}"
             log.warning("%s texts get no %s vectors, as fitting%s needs %s", corpus, method, which, needs)
-    return model_rows(context, FIRM_MODELS, models)
+            # Without a row that is yet to be known, the year's further texts would not bring another try.
+            facts = {"vintage": context.year, "known_at": closing_of(context.year), "corpus": corpus, "method": method}
+            unfitted += [facts] * bool(context.year)
+    return model_rows(context, FIRM_MODELS, models).union(rows_of(context, FIRM_MODELS, unfitted))
 
 
 def _sample(known: DataFrame, seed: int) -> DataFrame:

@@ -9,13 +9,14 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import matrix
-from finlake.jobs.common.fitting import last_known_of, later, model_rows
+from finlake.jobs.common.fitting import last_known_of, later, rows_of
 from finlake.jobs.job import Context, OnRequest, job
 from finlake.schemas.firms import TEXT_INDUSTRIES
 from finlake.schemas.settings import FirmsSettings
@@ -44,7 +45,7 @@ def text_industries(firm_vectors: DataFrame, context: Context) -> DataFrame:
     marked = firm_vectors.withColumn("is_fitted", F.coalesce(has_ended, F.lit(False)))
     if settings.cutoff and marked.where("is_fitted").isEmpty() and not marked.isEmpty():
         raise UsageError(f"no year with texts had ended by firms.cutoff, {settings.cutoff}; set a later date")
-    previous = context.previous or model_rows(context, TEXT_INDUSTRIES, [])
+    previous = context.previous or rows_of(context, TEXT_INDUSTRIES)
     columns = (*TEXT_INDUSTRIES.columns, _FITTED_AT)
     rows = per_group(["method"], partial(_industries, settings), columns, marked, previous)
     return rows.withColumn("known_at", later("known_at", "fitted_at")).drop("fitted_at")
@@ -54,6 +55,8 @@ def _industries(settings: FirmsSettings, firms: pa.Table, previous: pa.Table) ->
     firms = firms.sort_by([("firm", "ascending"), ("year", "ascending")])
     if not len(fitted := firms.filter(firms["is_fitted"])):
         return
+    is_alike = pc.field("corpus") == pc.min(fitted["corpus"])  # a year of calls cannot join the industries of 10-Ks
+    firms, fitted = firms.filter(is_alike), fitted.filter(is_alike)
     count = settings.industries or math.ceil(math.sqrt(len(fitted["firm"].unique())))
     labels, distances = assigned(matrix(firms["vector"]), centres_of(matrix(fitted["vector"]), count, settings.seed))
     highest = max(previous["highest_number"].to_pylist(), default=0)

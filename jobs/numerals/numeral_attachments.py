@@ -3,7 +3,7 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.fitting import model_rows
+from finlake.jobs.common.fitting import rows_of
 from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.numerals.masked_numerals import OWN_VECTOR, masked_quantities
 from finlake.models.roles import tuned_encoder
@@ -23,7 +23,7 @@ def numeral_attachments(
     numerals: DataFrame, sentences: DataFrame, numeral_model: DataFrame, context: Context
 ) -> DataFrame:
     if not (fitted := numeral_model.first()):
-        return model_rows(context, NUMERAL_ATTACHMENTS, [])
+        return rows_of(context, NUMERAL_ATTACHMENTS)
     fingerprint = fitted["fingerprint"]
     model = tuned_encoder(context.models["numerals"], context.fitted_models / fingerprint)
     rows = context.encode(model, masked_quantities(numerals, sentences, context.settings.numerals.items))

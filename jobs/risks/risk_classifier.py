@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.companies import agreed
 from finlake.jobs.common.encoding import matrix
-from finlake.jobs.common.fitting import Fitted, model_rows
+from finlake.jobs.common.fitting import Fitted, model_rows, rows_of
 from finlake.jobs.common.vintages import fit_vintage, window
 from finlake.jobs.job import Context, OnRequest, job, optional
 from finlake.jobs.risks.risk_passages import (
@@ -82,7 +82,7 @@ def risk_classifier(
     every = report_sentences(documents, sections, sentences)
     fit = partial(_fitted, context, every, labels.dropna(), unwritten.dropna())
     if not (vintage := fit_vintage(dated_reports(documents), fit, context.year, cutoff)):
-        return model_rows(context, RISK_CLASSIFIER, [])
+        return rows_of(context, RISK_CLASSIFIER)
     row = vintage.row | {"model": model.name, "model_revision": model.revision}
     return model_rows(context, RISK_CLASSIFIER, [(vintage.model, [row])])
 

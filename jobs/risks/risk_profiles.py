@@ -12,9 +12,9 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.arrow import Row, per_group, spark_schema
+from finlake.jobs.common.arrow import Row, per_group
 from finlake.jobs.common.encoding import in_order, rejects_among
-from finlake.jobs.common.fitting import later
+from finlake.jobs.common.fitting import later, rows_of
 from finlake.jobs.common.vintages import of_its_year, with_vintage
 from finlake.jobs.common.years import is_of
 from finlake.jobs.job import Context, Input, OnRequest, job
@@ -53,7 +53,7 @@ def risk_past_profiles(
 ) -> DataFrame:
     """It has no rows with a cut-off, under which all reports have the same topics anyway."""
     if context.year is None:
-        return context.spark.createDataFrame([], spark_schema(RISK_PAST_PROFILES.columns))
+        return rows_of(context, RISK_PAST_PROFILES)
     new_year = F.unix_date(F.make_date(F.lit(context.year), F.lit(1), F.lit(1))).cast("long")
     is_recent = F.unix_seconds("available_at") >= (new_year - MAX_AGE_DAYS) * 86_400
     earlier = dated_reports(documents).where((F.col("year") < context.year) & is_recent)

@@ -13,7 +13,7 @@ from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row
 from finlake.jobs.common.companies import company_key
 from finlake.jobs.common.encoding import in_order
-from finlake.jobs.common.fitting import Fitted, model_rows, spread_over_firms
+from finlake.jobs.common.fitting import Fitted, model_rows, rows_of, spread_over_firms
 from finlake.jobs.common.vintages import fit_vintage, window
 from finlake.jobs.common.years import year_of
 from finlake.jobs.job import Context, OnRequest, job
@@ -56,7 +56,7 @@ def risk_topics(documents: DataFrame, sentences: DataFrame, risk_sentences: Data
     cutoff, firm = context.settings.risks.cutoff, F.coalesce(company_key(), "doc_id").alias("firm")
     texts = reports(documents).select("doc_id", firm, year_of(), "available_at")
     if not (vintage := fit_vintage(texts, partial(_fitted, context, sentences, risk_sentences), context.year, cutoff)):
-        return model_rows(context, RISK_TOPICS, [])
+        return rows_of(context, RISK_TOPICS)
     shared = vintage.row | {"method": "kmeans" if ENCODER in context.models else "lda"}
     return model_rows(
         context, RISK_TOPICS, [(vintage.model, [row | shared for row in _numbered(context, vintage.model)])]

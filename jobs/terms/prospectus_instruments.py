@@ -5,7 +5,7 @@ from functools import reduce
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.fitting import model_rows
+from finlake.jobs.common.fitting import rows_of
 from finlake.jobs.common.vintages import of_its_year, with_vintage
 from finlake.jobs.common.years import year_of
 from finlake.jobs.job import Context, job, optional
@@ -26,7 +26,7 @@ def instrument_classes(
     mentioned = term_mentions.select("doc_id", "term").distinct()
     dated = mentioned.join(documents.select("doc_id", "available_at", year_of()), "doc_id", "inner")
     rows = with_vintage(dated, term_models.where("is_default").select("fingerprint", "vintage", "cutoff", "known_at"))
-    parts = [model_rows(context, INSTRUMENT_CLASSES, [])]
+    parts = [rows_of(context, INSTRUMENT_CLASSES)]
     for [fingerprint] in rows.select("fingerprint").distinct().collect():
         own = rows.where(F.col("fingerprint") == fingerprint)
         terms = own.select("term").distinct().withColumns({"is_labelled": F.lit(False), "is_users": F.lit(False)})

@@ -3,7 +3,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from finlake.jobs.common.fitting import later, model_rows
+from finlake.jobs.common.fitting import later, rows_of
 from finlake.jobs.job import Context, job, optional
 from finlake.jobs.terms.ranking import ranked
 from finlake.schemas.terms import TERM_CLASSES
@@ -20,7 +20,7 @@ def term_classes(
     term_labels: DataFrame, instrument_classes: DataFrame, term_methods: DataFrame, context: Context
 ) -> DataFrame:
     if not (fitted := term_methods.first()):
-        return model_rows(context, TERM_CLASSES, [])
+        return rows_of(context, TERM_CLASSES)
     users = term_labels.select("term", "label", F.lit(True).alias("is_users"))
     listed = users.unionByName(instrument_classes.select("term", "known_at"), allowMissingColumns=True)
     terms = listed.groupBy("term").agg(

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from finlake.errors import FinlakeError
 from finlake.jobs.common.encoding import matrix
-from finlake.jobs.common.fitting import Fitted, model_rows
+from finlake.jobs.common.fitting import Fitted, model_rows, rows_of
 from finlake.jobs.common.vintages import fit_vintage, window
 from finlake.jobs.job import Context, job
 from finlake.jobs.topics.topic_texts import ENCODER, topic_texts, with_openings
@@ -59,7 +59,7 @@ def topic_model(topic_labels: DataFrame, documents: DataFrame, sections: DataFra
         raise FinlakeError(f"topic_labels may have {MOST_LABELS} labels at most")
     if len((tree := Tree.of(given)).keywords) < 2:
         log.warning("no topics: the tree needs two leaves or more")
-        return model_rows(context, TOPIC_MODEL, [])
+        return rows_of(context, TOPIC_MODEL)
 
     def fit(texts: DataFrame) -> Fitted | None:
         key = F.concat_ws(" ", "doc_id", "item").alias("key")
@@ -71,7 +71,7 @@ def topic_model(topic_labels: DataFrame, documents: DataFrame, sections: DataFra
 
     texts = topic_texts(documents, sections, settings)
     if not (found := fit_vintage(texts, fit, context.year, settings.cutoff, _WINDOW_YEARS, _MIN_TEXTS)):
-        return model_rows(context, TOPIC_MODEL, [])
+        return rows_of(context, TOPIC_MODEL)
     shared = found.row | {"seeding": settings.seeding}
     shared |= {"model": model.name, "model_revision": model.revision} if model else {}
     return model_rows(context, TOPIC_MODEL, [(found.model, [each | shared for each in found.model.summary["labels"]])])

@@ -28,11 +28,8 @@ def sources(until):
     """Each firm files a report and holds a call in two years, and publishes its sales some days later."""
     made = {"documents": [], "sections": [], "sentences": [], "prices": [], "fundamentals": [], "risk_classifier": []}
     for firm, year, kind in ((f, y, k) for f in FIRMS for y in (2020, 2021) for k in ("filing", "call")):
-        name, day, chance = (
-            f"{kind}-{firm}-{year}",
-            date(year, 1 + firm // 3, 10 + firm % 3),
-            random.Random(f"{firm} {year} {kind}"),
-        )
+        name, day = f"{kind}-{firm}-{year}", date(year, 1 + firm // 3, 10 + firm % 3)
+        chance = random.Random(name)
         risks = [each for risk in chance.sample(sorted(RISKS), 2) for each in risk_factor(risk, name)]
         parts = {("prepared", "prepared"): talk(chance), ("qa", "qa"): talk(chance)}
         if kind == "filing":

@@ -61,6 +61,13 @@ def test_the_first_year_is_a_warm_up_and_the_second_learns_from_it_alone(chain):
     ] * 2
 
 
+def test_a_corpus_that_is_too_small_to_fit_is_not_known_before_its_year_closes(spark, tmp_path):
+    calls = [{"doc_id": "only", "kind": "call", "text": description(0), **at(2021)}]
+    small = Chain(spark, tmp_path, load_settings(None, OPTIONS), documents=calls, sections=[])
+    assert [(row["fingerprint"], row["known_at"]) for row in small.rows("firm_models")] == [(None, closing_of(2021))]
+    assert small.rows("firm_embeddings") == []
+
+
 def test_a_years_peers_are_of_one_trade_and_known_once_it_has_closed(chain):
     peers = chain.rows("firm_peers", is_default=True)
     assert len(peers) == 2 * 30 * 9

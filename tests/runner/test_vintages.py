@@ -134,6 +134,13 @@ def test_any_history_with_crashes_ends_as_a_fresh_build(new_session, monkeypatch
         assert contents(session) == expected(times)
 
 
+def test_a_backfill_fits_each_vintage_once_and_leaves_tables_by_year_to_the_end(new_session):
+    times = {f"{year}-{month}": at(year, month) for year in (2019, 2020) for month in (2, 4, 6)}
+    results = bring(session := new_session(run__batch_documents=2), times)
+    assert (results["learnt"], results["running"]) == ("wrote 2 rows for 2 years",) * 2
+    assert contents(session) == expected(times)
+
+
 def test_a_year_closes_when_a_text_dated_by_that_year_alone_is_public(spark):
     second = timedelta(seconds=1)
     rows = [(year, closing_of(year) + late * second, year + late) for year in range(1980, 2060) for late in (0, 1)]

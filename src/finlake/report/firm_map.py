@@ -40,7 +40,7 @@ def section(reader: Reader, variable: str | None) -> Section:
     if not case:
         return found.lacking(_why_none(reader, named))
     key = {name: case[name] for name in _CASE}
-    placed = _with_coordinates(reader, key, _nodes(reader, key, f"ORDER BY is_own DESC, md5(firm) LIMIT {_FIRMS}"))
+    placed = _with_coordinates(reader, case, _nodes(reader, key, f"ORDER BY is_own DESC, md5(firm) LIMIT {_FIRMS}"))
     name, period = short(case["variable"]), {None: "undated texts", "all": "all years"}.get(case["period"])
     found.title = f"Firm map: {name}"
     found.lead = (
@@ -127,8 +127,11 @@ def _nodes(reader: Reader, key: Row, chosen: str) -> list[Row]:
     return reader.rows(query, firm=reader.firm, **key)
 
 
-def _with_coordinates(reader: Reader, key: Row, nodes: list[Row]) -> list[Row]:
-    """Add t-SNE coordinates. Vectors are summed from documents, as `firm_vectors` has only years and one corpus."""
+def _with_coordinates(reader: Reader, case: Row, nodes: list[Row]) -> list[Row]:
+    """Add t-SNE coordinates. Vectors are summed from documents, as `firm_vectors` has only years and one corpus.
+
+    A graph of all years is in the newest vintage, and so shows only the firms that have a text of that year.
+    """
     from sklearn.manifold import TSNE
 
     query = f"""
@@ -137,10 +140,11 @@ def _with_coordinates(reader: Reader, key: Row, nodes: list[Row]) -> list[Row]:
                 SELECT firm, unnest(vector) AS value, generate_subscripts(vector, 1) AS axis
                 FROM firm_embeddings JOIN docs USING (doc_id)
                 WHERE corpus = $corpus AND method = $embedding AND firm IN (SELECT unnest($firms)) AND {_IN_PERIOD}
+                    AND vintage IS NOT DISTINCT FROM $vintage
             ) GROUP BY firm, axis
         ) GROUP BY firm"""
     by_quarter = bool(reader.rows("FROM safe_scores WHERE period LIKE '%Q%' LIMIT 1"))
-    graph = {name: key[name] for name in _GRAPH}
+    graph = {name: case[name] for name in (*_GRAPH, "vintage")}
     found = reader.rows(query, firms=[node["firm"] for node in nodes], by_quarter=by_quarter, **graph)
     vectors = {row["firm"]: row["vector"] for row in found}
     nodes = sorted((node for node in nodes if node["firm"] in vectors), key=lambda node: node["firm"])
