@@ -42,8 +42,8 @@ check-long: setup
 # A missed target fails this, but only after the others have run.
 benchmarks: setup
 	status=0; for name in scoring "parity --hub" lake_rate startup items parsing scale pdfs splitting calls drift \
-		peers safe omissions attachment volatility events terms topics boundaries limits search per_document \
-		new_year fixed_cost nights growth cluster; do \
+		peers peer_methods cross_sections safe omissions attachment volatility intervals events terms topics \
+		boundaries limits search per_document new_year fixed_cost nights fitted_nights truncation growth cluster; do \
 		$(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 docs: setup

@@ -47,7 +47,7 @@ def test_each_derived_table_has_one_job_that_follows_its_inputs(tiny_model):
         conditions = [job.requires, *(getattr(each, "when", "") for each in (*job.reads, *job.models, *job.packages))]
         assert all(holds(each, settings) in (True, False) for each in conditions)  # a mistyped one raises
     names = CATALOG.table("features").names
-    assert len(names) == len(set(names)) and names[12] == "past_volatility_3" and names[-1] == "embedding_similarity"
+    assert len(names) == len(set(names)) and names[12] == "past_volatility_3" and names[-1] == "safe_reason"
 
 
 def test_a_new_built_in_measure_is_one_schema_and_one_job(tmp_path):

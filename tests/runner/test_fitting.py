@@ -1,13 +1,10 @@
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
 
 from finlake.runner.fitting import Fitting
 from tests.runner.toys import totals
-
-EARLY, LATE = (datetime(year, 1, 1, tzinfo=UTC) for year in (2020, 2021))
 
 
 @dataclass(frozen=True)
@@ -23,15 +20,14 @@ def test_a_model_is_fitted_once_for_its_rows_and_settings_and_a_failure_leaves_n
     session, calls = new_session(), []
     session.pool = SimpleNamespace(call=lambda function, *arguments: calls.append(function(*arguments)))
 
-    def fit(trainer, *rows):
-        frame = session.spark.createDataFrame(rows, "n long, known_at timestamp")
-        return Fitting(session, totals).fit(trainer, frame)
+    def fit(trainer, *numbers):
+        return Fitting(session, totals).fit(trainer, session.spark.createDataFrame([(n,) for n in numbers], "n long"))
 
-    first = fit(Adder(0), (1, EARLY), (2, LATE))
-    assert (first.summary, first.known_at) == ({"total": 3}, LATE)
-    assert fit(Adder(0), (2, LATE), (1, EARLY)) == first and len(calls) == 1
-    assert fit(Adder(5), (1, EARLY), (2, LATE)).summary == {"total": 8}
-    assert fit(Adder(0), (1, EARLY), (2, None)).known_at is None
+    first = fit(Adder(0), 1, 2)
+    assert first.summary == {"total": 3}
+    assert fit(Adder(0), 2, 1) == first and len(calls) == 1
+    assert fit(Adder(5), 1, 2).summary == {"total": 8}
+    assert fit(Adder(0), 1, 3).summary == {"total": 4}
     with pytest.raises(TypeError):
-        fit(Adder(0), (None, EARLY))
+        fit(Adder(0), None, 1)
     assert len(list(session.store.models.iterdir())) == 3
