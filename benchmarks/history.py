@@ -111,7 +111,7 @@ def real_returns() -> list[list[float]]:
             FROM '{FINANCE / "prices" / "sp500_daily_2018_2024.parquet"}'
         ) WHERE ratio > 0 GROUP BY ticker HAVING count(*) > 1500 ORDER BY ticker
     """
-    return [ratios for (ratios,) in duckdb.sql(query).fetchall()]
+    return [ratios for (ratios,) in duckdb.connect().sql(query).fetchall()]
 
 
 @cache
