@@ -18,7 +18,7 @@ from finlake.jobs.common.years import is_of
 from finlake.jobs.firms import embedding
 from finlake.jobs.firms.cross_sections import recent
 from finlake.jobs.firms.firm_texts import firm_means, firm_texts
-from finlake.jobs.firms.variables import document_values, warn_of_missing
+from finlake.jobs.firms.variables import document_values, tell_of_missing
 from finlake.jobs.job import Context, Input, Job, OnRequest, job, optional
 from finlake.schemas.firms import SAFE_SCORES
 from finlake.schemas.settings import SafeSettings
@@ -86,7 +86,7 @@ def _per_variable(
     embedded = firm_embeddings.join(firms.withColumn("period", _period(safe.period)), "doc_id", "inner")
     by_document = document_values(documents, firms, fundamentals, safe.variables, max_age_days)
     if table is SAFE_SCORES and not embedded.isEmpty():
-        warn_of_missing(by_document, safe.variables, "safe.variables", context.year, max_age_days)
+        tell_of_missing(by_document, fundamentals, safe.variables, "safe.variables", context.year)
     in_order = F.sort_array(F.collect_list("value"))  # a sum of floats depends on their order
     mean = F.aggregate(in_order, F.lit(0.0), lambda total, each: total + each) / F.count("*")
     values = (

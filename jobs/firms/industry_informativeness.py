@@ -16,7 +16,7 @@ from finlake.jobs.common.companies import firms_of
 from finlake.jobs.common.encoding import matrix
 from finlake.jobs.common.fitting import last_known_of
 from finlake.jobs.firms.cross_sections import recent
-from finlake.jobs.firms.variables import document_values, warn_of_missing
+from finlake.jobs.firms.variables import document_values, tell_of_missing
 from finlake.jobs.job import Context, OnRequest, job, optional
 from finlake.schemas.firms import INDUSTRY_INFORMATIVENESS
 from finlake.schemas.settings import FirmsSettings
@@ -41,7 +41,7 @@ def industry_informativeness(
     firms = firms_of(documents, companies).join(members, "doc_id", "left_semi")
     values = document_values(documents, firms, fundamentals, named or spellings_in(PAPER_RATIOS), settings.max_age_days)
     if not coded.isEmpty():
-        warn_of_missing(values, named, "firms.ratios", context.year, settings.max_age_days)
+        tell_of_missing(values, fundamentals, named, "firms.ratios", context.year)
     tested, columns = partial(_tested, settings), INDUSTRY_INFORMATIVENESS.columns
     return per_group(["method", "year"], tested, columns, coded, members.join(values, "doc_id", "inner"))
 

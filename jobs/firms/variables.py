@@ -83,16 +83,20 @@ def document_values(
     return first.union(second)
 
 
-def warn_of_missing(
-    values: DataFrame, names: Collection[str], setting: str, year: int | None, max_age_days: int
+def tell_of_missing(
+    values: DataFrame, fundamentals: DataFrame, names: Collection[str], setting: str, year: int | None
 ) -> None:
-    """`values` are the `document_values` of a year that has texts."""
-    present = {row[0] for row in values.select(F.lower("variable")).distinct().collect()}
-    if absent := ", ".join(sorted(set(names) - present)) or ("" if present else "any variable"):
-        log.warning(
-            "no firm has a value of %s%s that was published in the firms.max_age_days (%s) before its text. %s names "
-            "the variables. If texts have CIKs and fundamentals tickers, or the reverse, `ingest companies` links them",
-            *(absent, f" for {year}" if year else "", max_age_days, setting),
+    """`values` are the `document_values` of a year that has texts. Early years often have no fundamentals at all."""
+    found, which = values.select(F.lower("variable")).distinct().collect(), f" for {year}" if year else ""
+    if absent := set(names) - {name for (name,) in found}:
+        present = sorted(name for (name,) in fundamentals.select(F.lower("variable")).distinct().collect())
+        if present and (unknown := ", ".join(sorted(absent.difference(present)))):
+            log.warning("%s names %s; the fundamentals%s have %s", setting, unknown, which, ", ".join(present)[:300])
+    if not found:
+        log.info(
+            "no firm%s has a value that was published within firms.max_age_days before its text. If texts have CIKs "
+            "and fundamentals have tickers, or the reverse, `finlake ingest companies` links them",
+            which,
         )
 
 
