@@ -88,7 +88,8 @@ def test_the_full_demo_fills_every_table(installed, spark, tmp_path):
         store = Store(str(tmp_path / "demo-lake"))
         tables = store.catalog().tables
         sizes = {name: {store.summary(table).rows} for name, table in tables.items() if store.exists(table)}
-        assert [name for name in tables if not any(sizes.get(name, []))] == ["annotations"]  # which needs Spark NLP
+        # One needs Spark NLP, and the other has no rows under a cut-off.
+        assert {name for name in tables if not any(sizes.get(name, []))} == {"annotations", "risk_past_profiles"}
         assert {name: row_counts(store.root / name, "delta") for name in sizes} == sizes
         for title, query in manual_queries().items():  # the wheel is installed without the `lexicons` extra
             assert list(with_duckdb(store, query.replace("'loughran_mcdonald'", "'fictional'")).rows), title

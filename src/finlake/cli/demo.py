@@ -72,7 +72,10 @@ _SKIPPED |= {
 }
 _PRINTED = ("non_gaap_deltas", "non_gaap_tests", "call_tone", "list_items")
 
-_WHY_EMPTY = {"annotations": "needs the `spark-nlp` extra, and a pipeline of yours in spark_nlp.pipeline"}
+_WHY_EMPTY = {
+    "annotations": "needs the `spark-nlp` extra, and a pipeline of yours in spark_nlp.pipeline",
+    "risk_past_profiles": "has rows only without risks.cutoff",
+}
 _NEXT = (
     "status",
     "similar Gullhaven",
