@@ -18,6 +18,7 @@ from benchmarks.panel import PANEL, panel_rows
 
 SHUFFLES, SWAPS, SWAPPED_USES = 10, 8, 20
 GIVEN, GIVEN_FROM = {"growth": "policy", "inflation": "economic"}, 2007
+SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 BANKS = {"dimensions": "year,bank"}
 
 
@@ -118,8 +119,10 @@ def as_of(folder: Path) -> bool:
     dates = random.Random(0).sample([row["date"] for row in rows], len(rows))
     lake.ingest([row | {"date": date} for row, date in zip(rows, dates, strict=True)])
     lake.forget("word_drift")
-    lake.command("--profile=demo", "run", "word_drift_years", min_count=20)
+    lake.command("--profile=demo", "run", "word_drift_years", min_count=20, model=SMALL_MODEL)
     [null] = lake.rows("SELECT count(p_value) AS tests, avg((p_value <= 0.05)::int) AS share FROM word_drift_years")
+
+    print(null, flush=True)
 
     def drift(texts: Rows) -> dict[int, float]:
         lake.ingest(texts)
