@@ -52,4 +52,5 @@ def test_the_second_time_writes_nothing(tiny_model, tmp_path, monkeypatch):
     second = [finlake(*words).stdout for words in readme_commands()]  # the lake remembers the settings
     assert stored(tmp_path / "lake") == before
     for words, *printed in zip(readme_commands(), first, second, strict=True):
-        assert words[0] not in ("sql", "search", "similar") or printed[0] == printed[1] != ""
+        lines = [sorted(each.splitlines()) for each in printed]  # the README's query names no order
+        assert words[0] not in ("sql", "search", "similar") or lines[0] == lines[1] != []
