@@ -73,9 +73,9 @@ def peak_gigabytes() -> float:
 def paper_table(lake: Lake, methods: str) -> None:
     lake.command("ingest", "texts", str(FINANCE / "volatility" / "call_texts_2017_2018.parquet"))
     lake.command("ingest", "fundamentals", str(FINANCE / "prices" / "fundamentals_2012_2016.csv.xz"))
-    options = {"firms.methods": methods, "firms.max_age_days": 1100, "safe.period": "all"}
+    options = {"firms.methods": methods, "firms.max_age_days": 1100, "safe.period": "all", "firms.cutoff": "2018-12-31"}
     options["safe.variables"] = PAPER_VARIABLES
-    for further in ({}, {"safe.rank": True}, {"safe.graph": "radius"}):
+    for further in ({"safe.rank": False}, {}, {"safe.graph": "radius", "safe.rank": False}):
         settings = (f"--set={key}={value}" for key, value in (options | further).items())
         lake.forget("safe")
         lake.command("--profile=demo", *settings, "run", "safe_scores")
