@@ -30,6 +30,7 @@ Build = Callable[..., "DataFrame"]
 ApplyModel = Callable[["Model", "DataFrame"], "DataFrame"]
 """Adds the model's `vector` to rows that have a `text`, or else the `fault` that the model had with that text."""
 Unit = Literal["document", "company", "month", "year", "vintage", "table"]
+Need = Literal["required", "optional", "if_cheap"]
 YEARLY = ("year", "vintage")
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -40,7 +41,7 @@ class Input:
     """A table that a job reads, and how it reads it. One that the lake lacks arrives without rows."""
 
     name: str
-    need: Literal["required", "optional", "if_cheap"] = "required"
+    need: Need = "required"
     """A job is skipped if a `required` input cannot be had. An `optional` one is built if it can be. One that is
     `if_cheap` is built only if the lake has it already, or if it applies no model and is not `on_request`."""
     when: str = ""

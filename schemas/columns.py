@@ -1,5 +1,7 @@
 """Columns that several tables share."""
 
+from dataclasses import replace
+
 from finlake.schemas.table import Column
 
 DOC_ID = Column("doc_id", "string", "The document: an accession number, your `id`, or a derived name.", False)
@@ -38,3 +40,4 @@ KNOWN_AT = Column(
     "timestamp",
     "From when the row may be used: it rests only on what was public by then, training data included. NULL if undated.",
 )
+CLOSED_AT = replace(KNOWN_AT, description="When the year closed, or a later cut-off. Until then the row may change.")

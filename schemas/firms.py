@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from finlake.schemas.columns import (
     CIK,
+    CLOSED_AT,
     CUTOFF,
     DOC_ID,
     FINGERPRINT,
@@ -31,7 +32,6 @@ VARIABLE = Column("variable", "string", "A variable of `fundamentals`, or a nume
 _FIRMS = Column("firms", "integer", "The number of firms that the row covers.", False)
 _SIC = Column("sic", "string", "Four-digit SIC code as filed, or else from `companies`.")
 _AVAILABLE_AT = Column("available_at", "timestamp", "When the document was public.")
-_CLOSED_AT = replace(KNOWN_AT, description="When the year closed, or a later cut-off. Until then the row may change.")
 _SAFE_KEY_COLUMNS = (
     replace(YEAR, description="The year of the period. NULL if that is `all`, or for undated texts."),
     CORPUS,
@@ -130,7 +130,7 @@ FIRM_VECTORS = Table(
         Column("doc_ids", array_of("string"), "The documents whose vectors were averaged.", False),
         VINTAGE,
         CUTOFF,
-        _CLOSED_AT,
+        CLOSED_AT,
         VECTOR,
     ),
 )
@@ -157,7 +157,7 @@ FIRM_PEERS = Table(
         Column("similarity", "double", "The cosine similarity of the two firms' vectors.", False),
         VINTAGE,
         CUTOFF,
-        _CLOSED_AT,
+        CLOSED_AT,
     ),
 )
 
@@ -177,7 +177,7 @@ TEXT_INDUSTRIES = Table(
         Column("distance", "double", "The distance from the firm's vector to the industry's centre.", False),
         VINTAGE,
         CUTOFF,
-        _CLOSED_AT,
+        CLOSED_AT,
     ),
 )
 
@@ -193,7 +193,7 @@ INDUSTRY_DISTANCES = Table(
         INDUSTRY,
         replace(INDUSTRY, name="other_industry"),
         Column("distance", "double", "The Euclidean distance between the two industries' mean vectors.", False),
-        _CLOSED_AT,
+        CLOSED_AT,
     ),
 )
 
@@ -209,7 +209,7 @@ INDUSTRY_DISPERSION = Table(
         INDUSTRY,
         _FIRMS,
         Column("dispersion", "double", "The firms' mean squared distance from their mean vector. NULL for one firm."),
-        _CLOSED_AT,
+        CLOSED_AT,
     ),
 )
 
@@ -228,7 +228,7 @@ INDUSTRY_INFORMATIVENESS = Table(
         Column("across_std", "double", "The standard deviation of the industries' means: the paper's measure.", False),
         Column("shuffled_std", "double", "The mean of `across_std` when values are shuffled among firms.", False),
         Column("adjusted_r2", "double", "The share of the variance that industries explain, beyond chance."),
-        _CLOSED_AT,
+        CLOSED_AT,
     ),
 )
 
@@ -250,7 +250,7 @@ SAFE_SCORES = Table(
         Column("reason", "string", "Why there is no score, as for a degenerate graph."),
         VINTAGE,
         CUTOFF,
-        _CLOSED_AT,
+        CLOSED_AT,
     ),
 )
 
@@ -269,7 +269,7 @@ SAFE_NODES = Table(
         Column("score", "double", "`-log10(2 * min(p_high, p_low))`, and at least 0.", False),
         VINTAGE,
         CUTOFF,
-        _CLOSED_AT,
+        CLOSED_AT,
     ),
 )
 

@@ -2,7 +2,17 @@
 
 from dataclasses import replace
 
-from finlake.schemas.columns import CUTOFF, DOC_ID, HIGHEST_NUMBER, KNOWN_AT, MODEL, MODEL_REVISION, VINTAGE, YEAR
+from finlake.schemas.columns import (
+    CLOSED_AT,
+    CUTOFF,
+    DOC_ID,
+    HIGHEST_NUMBER,
+    KNOWN_AT,
+    MODEL,
+    MODEL_REVISION,
+    VINTAGE,
+    YEAR,
+)
 from finlake.schemas.drift import CLUSTER, WORD, WORD_CLUSTERS, WORD_DRIFT
 from finlake.schemas.table import Column, Table, array_of, struct
 
@@ -64,7 +74,7 @@ WORD_DRIFT_YEARS = Table(
         _USES,
         replace(_USES, name="earlier_uses", description="The same for the earlier year."),
         VINTAGE,
-        replace(KNOWN_AT, description="When the year closed, or a later cut-off. Until then the row may change."),
+        CLOSED_AT,
     ),
 )
 

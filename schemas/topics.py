@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from finlake.schemas.columns import CUTOFF, DOC_ID, FINGERPRINT, ITEM, KNOWN_AT, SOURCE, VINTAGE, YEAR
+from finlake.schemas.columns import CLOSED_AT, CUTOFF, DOC_ID, FINGERPRINT, ITEM, KNOWN_AT, SOURCE, VINTAGE, YEAR
 from finlake.schemas.table import Column, Table, array_of
 
 _LABEL = Column("label", "string", "The topic.", False)
@@ -78,6 +78,6 @@ TOPIC_YEARLY_PAIRS = Table(
         YEAR,
         *TOPIC_CORRELATIONS.pick("label", "other_label", "texts"),
         Column("all_texts", "long", "The number of the year's texts that got probabilities.", False),
-        replace(KNOWN_AT, description="When the year closed, or a later cut-off. Until then the row may change."),
+        CLOSED_AT,
     ),
 )

@@ -10,8 +10,8 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row
 from finlake.jobs.common.fitting import is_available_by, later
-from finlake.jobs.common.years import closing_of, is_of, timestamp
-from finlake.jobs.job import Input
+from finlake.jobs.common.years import YEAR_DAYS, closing_of, is_of, timestamp
+from finlake.jobs.job import Input, Need
 
 _Model = TypeVar("_Model")
 
@@ -33,14 +33,14 @@ class Vintage(Generic[_Model]):
         return facts | {"known_at": timestamp(self.known_at)}
 
 
-def window(name: str, years: int = 1, need: str = "required", when: str = "") -> Input:
+def window(name: str, years: int = 1, need: Need = "required", when: str = "") -> Input:
     """An input of a `vintage` job, which learns from so many years before its own."""
-    return Input(name, need, when, back=366 * years)  # type: ignore[arg-type]
+    return Input(name, need, when, back=366 * years)
 
 
-def of_its_year(name: str, need: str = "required", when: str = "") -> Input:
+def of_its_year(name: str, need: Need = "required", when: str = "") -> Input:
     """A table by year, as an input of a job that gives each document the rows of that document's year."""
-    return Input(name, need, when, back=369)  # type: ignore[arg-type]
+    return Input(name, need, when, back=YEAR_DAYS)
 
 
 def fit_vintage(
@@ -58,8 +58,8 @@ def fit_vintage(
     With a cut-off there is one model for all years.
     """
     if cutoff:
-        model, end = fit(texts.where(is_available_by(cutoff))), datetime.combine(cutoff, time.max, UTC)
-        known_at = end.replace(microsecond=0) + timedelta(seconds=1)
+        model = fit(texts.where(is_available_by(cutoff)))
+        known_at = datetime.combine(cutoff + timedelta(days=1), time(), UTC)
         return None if model is None else Vintage(model, cutoff.year + 1, cutoff, known_at)
     is_own = is_of(year)
     is_past = F.lit(False) if year is None else F.col("year").between(year - years, year - 1)

@@ -11,6 +11,8 @@ from pyspark.sql import functions as F
 
 from finlake.udfs.availability import of_year
 
+YEAR_DAYS = 369
+"""From 1 January to the first market open of the next year, when the last of a year's documents become public."""
 _CLOSING = """timestamp_seconds(52200L + 86400L * unix_date(make_date({0}, 1,
     CASE WHEN {0} = 2007 THEN 3 ELSE array(2, 2, 2, 2, 4, 3, 3)[weekday(make_date({0}, 1, 1))] END)))"""
 """14:30 UTC on a year's first trading day. In 2007 the exchange stayed shut for a day of mourning."""

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from finlake.jobs.common.vintages import is_known_in_time, of_its_year
 from finlake.jobs.common.years import closing_of
-from finlake.jobs.job import Context, Input
+from finlake.jobs.job import Context, Input, Need
 from finlake.udfs.drift.groups import Ints
 from finlake.udfs.firms.cross_section import Timeline
 
@@ -20,9 +20,9 @@ _FACTS = ("year", "firm", "cik", "ticker", "company", "available_at")
 _EMBEDDING = ("corpus", "vintage", "known_at", "vector")
 
 
-def recent(name: str, need: str = "required", further: int = 0) -> Input:
+def recent(name: str, need: Need = "required", further: int = 0) -> Input:
     """An input that is read back as far as `firms.max_age_days`."""
-    return Input(name, need, back=further, back_days="firms.max_age_days")  # type: ignore[arg-type]
+    return Input(name, need, back=further, back_days="firms.max_age_days")
 
 
 def with_is_due(rows: DataFrame, context: Context) -> DataFrame:

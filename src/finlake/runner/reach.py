@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from finlake.jobs.common.years import YEAR_DAYS
 from finlake.jobs.job import YEARLY, Input, Job
 from finlake.runner.choices import setting
 from finlake.schemas.days import UNDATED, Days, widened
@@ -15,8 +16,6 @@ from finlake.schemas.table import Table
 
 _EVER = 1 << 22
 """More days than the calendar has."""
-_YEAR_DAYS = 369
-"""From 1 January to the first market open of the next year, when the last of a year's documents become public."""
 
 
 class Reach(NamedTuple):
@@ -52,7 +51,7 @@ def reaches_of(job: Job, inputs: Iterable[Input], tables: Mapping[str, Table], s
         table, is_by_document = tables[each.name], tables[each.name].is_by_document
         reach = (_EVER, _EVER) if is_unbounded and is_by_document else (_back(each, settings), each.ahead)
         if job.unit in YEARLY and table.time_column:
-            reach = reach[0], 1 if table.is_by_year else _YEAR_DAYS
+            reach = reach[0], 1 if table.is_by_year else YEAR_DAYS
         for name in (each.name, *[DOCUMENTS.name] * is_by_document) if any(reach) else ():
             known = found.get(name, Reach(0, 0))
             found[name] = Reach(max(known.back, reach[0]), max(known.ahead, reach[1]), is_by_company and is_by_document)
