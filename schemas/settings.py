@@ -214,6 +214,9 @@ class NonGaapSettings(Section):
         description="The scorers to use. Unset: the model and every available lexicon. `lexicons` stands for "
         "every lexicon. Without `model`, no model is needed.",
     )
+    measures: Literal["regulation_g", "paper"] = Field(
+        default="regulation_g", description="What counts as non-GAAP: the SEC's meaning, or the paper's list of phrases."
+    )
     measures_file: str = Field(default="", description="A TOML file that extends the list of measures.")
 
     @property
@@ -223,7 +226,14 @@ class NonGaapSettings(Section):
 
 class ToneSettings(Section):
     lexicon: Annotated[str, StringConstraints(to_lower=True)] = Field(
-        default=LOUGHRAN_MCDONALD, description="The word list of `document_tone` and `section_changes`."
+        default=LOUGHRAN_MCDONALD, description="The word list of tone, of its changes, and of keyword measures."
+    )
+    lexicon_as_of: Literal["latest", "document"] | Annotated[int, Field(ge=1900, le=2200)] = Field(
+        default="latest",
+        description="For a word list with years: its latest words, those of each document's day, or those of a year.",
+    )
+    counting: Literal["finlake", "loughran_mcdonald"] = Field(
+        default="finlake", description="`loughran_mcdonald` counts words as those authors' own parser does."
     )
     with_model: bool | None = Field(
         default=None, description="Give the sentiment model's tone too. Unset: if `non_gaap.scorers` has the model."
