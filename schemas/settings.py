@@ -215,7 +215,8 @@ class NonGaapSettings(Section):
         "every lexicon. Without `model`, no model is needed.",
     )
     measures: Literal["regulation_g", "paper"] = Field(
-        default="regulation_g", description="What counts as non-GAAP: the SEC's meaning, or the paper's list of phrases."
+        default="regulation_g",
+        description="What counts as non-GAAP: the SEC's meaning, or the paper's list of phrases.",
     )
     measures_file: str = Field(default="", description="A TOML file that extends the list of measures.")
 

@@ -6,12 +6,11 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.companies import identifier_keys
 from finlake.jobs.common.days import month_of
 from finlake.jobs.common.tickers import is_valid, ticker_key
+from finlake.udfs.volatility.realised import LONGEST_BREAK_DAYS
 
 _MONTHS = 24
 DAYS_BACK = 750
 """Those months, counted from that of the last close, even if the exchange was shut for two weeks."""
-_LONGEST_BREAK_DAYS = 45
-"""A ticker without a price for longer may have come back as another firm's. Monthly prices are closer than this."""
 
 
 def ticker_signs(documents: DataFrame, months: DataFrame, companies: DataFrame) -> DataFrame:
@@ -65,5 +64,5 @@ def _breaks(months: DataFrame) -> DataFrame:
         F.min("priced_from").alias("priced_from"), F.max("priced_to").alias("priced_to")
     )
     rows = spans.withColumn("before", F.lag("priced_to").over(Window.partitionBy("key").orderBy("month")))
-    resumed = rows.where(F.datediff("priced_from", "before") > _LONGEST_BREAK_DAYS)
+    resumed = rows.where(F.datediff("priced_from", "before") > LONGEST_BREAK_DAYS)
     return resumed.select("key", F.trunc("before", "month").alias("month"), "priced_from")

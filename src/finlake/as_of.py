@@ -1,6 +1,5 @@
 """Joining a panel of companies and dates to the features that were public on each date."""
 
-import re
 from datetime import time, timedelta
 from functools import reduce
 from operator import or_
@@ -13,25 +12,13 @@ from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.tickers import dotted
-from finlake.schemas.features import FEATURES
+from finlake.schemas.features import FEATURES, explained_by, is_remark
 from finlake.schemas.volatility import EVENTS
 
 _IDENTIFIERS = ("cik", "ticker", "security_id")
 _ISO_DATE = r"^(\d{4})-?(\d\d)-?(\d\d)$"
 _DESCRIBING = {*FEATURES.names, *EVENTS.names, "parent_id", "period", "filing_year", "fiscal_year", "fiscal_quarter"}
 """Columns that say which document a row is about. They are the latest document's, even where they are NULL."""
-_FROM_PRICES = r"past_volatility_\d+|past_return_\d+|typical_move|event_return"
-_EXPLAINED = {
-    "is_adjusted": _FROM_PRICES,
-    "price_reason": _FROM_PRICES,
-    "drift_reason": "drift_jsd(_corrected)?",
-    "fluidity_reason": "fluidity",
-    "peer_reason": "peer_(count|similarity|tone|concentration)",
-    "risk_change_reason": "(new|dropped)_risk_topics",
-    "risk_reason": "(omitted_)?risk_topics|risk_concentration",
-    "safe_reason": "safe_enrichment",
-}
-"""For a column that remarks on others, a pattern of their names."""
 
 
 def join_as_of(
@@ -89,9 +76,9 @@ def _states(features: DataFrame, on: str, names: list[str]) -> DataFrame:
         own = F.struct(F.col("document")[name].alias("value"), "moment")
         if name in _DESCRIBING:
             return own
-        if not _is_remark(name):
+        if not is_remark(name):
             return _last(F.when(own["value"].isNotNull(), own))
-        explained = (each for each in names if re.fullmatch(_EXPLAINED.get(name, ""), each))
+        explained = explained_by(name, names)
         has_value = reduce(or_, (F.col("document")[each].isNotNull() for each in explained), F.lit(False))
         return F.struct(_last(F.when(has_value, own)).alias("with_value"), own.alias("latest"))
 
@@ -116,14 +103,10 @@ def _value(name: str, state: Column, age: timedelta | None) -> Column:
         micros = F.unix_micros("moment") - F.unix_micros(found["moment"])
         return micros.isNotNull() if age is None else micros <= age // timedelta(microseconds=1)
 
-    if not _is_remark(name):
+    if not is_remark(name):
         return F.when(is_fresh(state), state["value"])
     first, second = state["with_value"], state["latest"]
     return F.when(is_fresh(first), first["value"]).when(is_fresh(second), second["value"])
-
-
-def _is_remark(name: str) -> bool:
-    return name in _EXPLAINED or name.endswith("_reason")
 
 
 def _column(name: str) -> Column:

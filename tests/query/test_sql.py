@@ -1,6 +1,11 @@
+import pytest
+
 from finlake.catalog.discovery import discovered
+from finlake.errors import UsageError
 from finlake.query.sql import with_duckdb
+from finlake.query.statements import check_for_spark
 from finlake.store.tables import Store
+from tests.lakes import command
 
 
 def test_duckdb_opens_every_table(tmp_path):
@@ -8,3 +13,33 @@ def test_duckdb_opens_every_table(tmp_path):
     for table in discovered().tables.values():
         store.create(table)
     assert sorted(name for [name] in with_duckdb(store, "SHOW TABLES").rows) == sorted(discovered().tables)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "create view v as select 1",
+        "/* kept? */ CREATE TABLE t AS SELECT 1; SELECT * FROM t",
+        "CREATE TEMP VIEW v AS SELECT 1; -- no more",
+        "DROP VIEW features; SELECT 1",
+        "WITH a AS (SELECT 1) INSERT INTO features FROM a",
+        "SET threads = 1",
+    ],
+)
+def test_a_statement_that_would_not_be_kept_is_refused(tmp_path, query):
+    with pytest.raises(UsageError, match="would not be kept"):
+        command(tmp_path, "sql", query)
+    if "; " not in query:
+        with pytest.raises(UsageError, match="would not be kept"):
+            check_for_spark(query)
+
+
+def test_what_serves_the_query_or_lands_in_a_file_is_allowed(tmp_path):
+    for query in (
+        "SET VARIABLE n = 42; CREATE TEMP VIEW v AS SELECT getvariable('n') AS n; FROM v;",
+        "PIVOT (SELECT 'create' AS k, 42 AS n) ON k USING sum(n)",
+        f"COPY (SELECT 42) TO '{tmp_path}/a.csv'; FROM '{tmp_path}/a.csv'",
+        f"ATTACH '{tmp_path}/own.db'; CREATE TABLE own.t AS SELECT 42; FROM own.t",
+    ):
+        assert "42" in command(tmp_path, "sql", query)
+    check_for_spark("WITH a AS (SELECT 'insert into x' AS created) SELECT * FROM a")

@@ -14,7 +14,9 @@ Floats = NDArray[np.float64]
 LARGEST_PLAIN_MOVE = 1.15
 """A price that changes by more than this factor between two downloads may have been rescaled, as by a 5-for-4 split."""
 LONGEST_GAP_DAYS = 10
-"""Two prices that lie further apart give no return."""
+"""Two prices that lie further apart give no daily return."""
+LONGEST_BREAK_DAYS = 45
+"""A ticker without a price for longer may have come back as another firm's. Monthly prices are closer than this."""
 
 _NO_VARIANCE = 1e-12
 """A smaller standard deviation is only the rounding error of equal returns."""
@@ -66,14 +68,20 @@ def returns_of(prices: pa.Table, sessions: Sessions) -> Returns:
     in_file = np.full(size, np.nan)
     in_file[numbers[is_session]] = _since_last_session(prices, is_session, sessions.days[numbers - 1])[is_session]
     in_file[~np.roll(has_row, 1)] = np.nan
+    of_closes, is_across = returns_of_closes(in_file, plain, adjusted)
+    values = first_known(vendors, of_closes)
+    is_raw = np.isfinite(values) & np.isnan(vendors) & (is_across | np.isnan(adjusted))
+    return Returns(values, is_raw, has_row)
+
+
+def returns_of_closes(in_file: Floats, plain: Floats, adjusted: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """The return from each close to the next, and whether it is taken across two files."""
     plain_move, adjusted_move = (_if_plain(closes / np.roll(closes, 1) - 1) for closes in (plain, adjusted))
-    across = _first_known(plain_move, adjusted_move)  # plain closes first, as each dividend rescales the others
+    across = first_known(plain_move, adjusted_move)  # plain closes first, as each dividend rescales the others
     # If the prices that are shown lack a jump that their file had, a newer file has corrected it.
     is_corrected = np.isnan(_if_plain(in_file)) & np.isfinite(np.where(np.isnan(adjusted), plain_move, adjusted_move))
     is_across = np.isnan(in_file) | is_corrected
-    values = _first_known(vendors, np.where(is_across, across, in_file))
-    is_raw = np.isfinite(values) & np.isnan(vendors) & (is_across | np.isnan(adjusted))
-    return Returns(values, is_raw, has_row)
+    return np.where(is_across, across, in_file), is_across
 
 
 def _since_last_session(
@@ -91,8 +99,8 @@ def _if_plain(returns: Floats) -> Floats:
     return np.where((1 + returns < LARGEST_PLAIN_MOVE) & (1 + returns > 1 / LARGEST_PLAIN_MOVE), returns, np.nan)
 
 
-def _first_known(first: Floats, second: Floats) -> Floats:
-    return np.where(np.isnan(first), second, first)
+def first_known(first: Floats, *others: Floats) -> Floats:
+    return np.where(np.isnan(first), first_known(*others), first) if others else first
 
 
 def past_features(

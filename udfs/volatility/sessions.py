@@ -52,9 +52,10 @@ class Sessions:
 
 
 @cache
-def new_york() -> Sessions:
+def new_york(first_year: int = FIRST_YEAR - 2, last_year: int = LAST_YEAR + 1) -> Sessions:
+    """All years take a second to work out, so a query asks only for those that it needs."""
     import exchange_calendars
 
-    calendar = exchange_calendars.get_calendar("XNYS", f"{FIRST_YEAR - 2}", f"{LAST_YEAR + 2}")
+    calendar = exchange_calendars.get_calendar("XNYS", f"{first_year}", f"{last_year + 1}")
     opens, closes = (each // 10**9 for each in (calendar.opens_nanos, calendar.closes_nanos))
     return Sessions(calendar.sessions.to_numpy().astype("datetime64[D]"), opens, closes)

@@ -6,16 +6,19 @@ from typing import Annotated
 
 import typer
 
-from finlake.cli import download, export, ingest, output, report, search, similar, upkeep
-from finlake.cli.options import REJECTED_INPUTS, Engine, Form, Options, Snapshot, warn_if_stale
+from finlake.cli import backtest, download, export, ingest, output, report, search, similar, upkeep
+from finlake.cli.options import REJECTED_INPUTS, Engine, Form, Options, Snapshot
 from finlake.cli.settings import settings
 from finlake.cli.status import status
 from finlake.errors import UsageError
+from finlake.query.staleness import warn_if_stale
 from finlake.runtime.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(ingest.app, name="ingest")
 app.command()(download.download)
+app.command()(backtest.panel)
+app.command()(backtest.evaluate)
 app.command()(search.search)
 app.command()(similar.similar)
 app.command()(status)
@@ -135,9 +138,10 @@ def sql(
 ) -> None:
     """Query the lake's tables."""
     from finlake.query.sql import tables_named, with_duckdb, with_spark
+    from finlake.query.statements import check_for_duckdb
 
-    if not query.strip():
-        raise UsageError("the query is empty")
+    if engine == "duckdb":
+        check_for_duckdb(query)
     with context.obj.session(snapshot) as session:
         warn_if_stale(session.store, tables_named(session.store, query))
         if engine == "spark":

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from finlake.cli.options import REJECTED_INPUTS, Since, Until, commas, day
+from finlake.cli.options import REJECTED_INPUTS, Since, Until
 from finlake.errors import UsageError
+from finlake.query.arguments import commas, day
 
 _SYNONYMS = {"10-k": "annual", "10-q": "quarterly", "8k": "8-k"}
 

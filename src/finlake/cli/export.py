@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 import typer
 
 from finlake.cli import output
-from finlake.cli.options import Engine, Snapshot, commas
+from finlake.cli.options import Engine, Snapshot
 from finlake.engines.session import Session
 from finlake.errors import UsageError
+from finlake.query.arguments import commas
 from finlake.runtime.progress import log
 from finlake.store.paths import spark_folder
 

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from finlake.cli.options import Order, Paths, Prune, day, end_with_rejects, print_counts
+from finlake.cli.options import Order, Paths, Prune, end_with_rejects, print_counts
 from finlake.errors import UsageError
+from finlake.query.arguments import day
 from finlake.runtime.progress import log
 from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES

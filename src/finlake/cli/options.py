@@ -4,22 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
 from typing import Annotated, Literal
 
 import typer
 
 from finlake.cli.output import Format
 from finlake.engines.session import Session
-from finlake.errors import BadInput, UsageError
+from finlake.errors import UsageError
 from finlake.runtime.progress import log, log_to_stderr
 from finlake.schemas.settings import Settings
-from finlake.schemas.table import Table
 from finlake.settings.loading import Layers, given_layers, layered
-from finlake.store.pinned import PinnedStore
 from finlake.store.snapshots import open_snapshot
-from finlake.store.state import staleness
-from finlake.store.tables import Store
 
 REJECTED_INPUTS = 3
 """The exit status of a command that finished but rejected some of its inputs."""
@@ -81,22 +76,6 @@ class Options:
         return session
 
 
-def commas(values: list[str] | None) -> list[str]:
-    return [part.strip() for value in values or [] for part in value.split(",") if part.strip()]
-
-
-def day(written: str | None, is_end: bool = False) -> date | None:
-    """Parse a date. A bare year means its first day, or with `is_end` its last day."""
-    from finlake.udfs.tabular.dates import read_date
-
-    if written and re.fullmatch("(19|20)[0-9]{2}", written):
-        return date(int(written), 12, 31) if is_end else date(int(written), 1, 1)
-    try:
-        return read_date(written, None)[0] if written else None
-    except BadInput:
-        raise UsageError(f"{written!r} is not a clear date; write it as YYYY-MM-DD, or give a year") from None
-
-
 def print_counts(counts: Counter[str], things: str, summary: Iterable[str] = ()) -> None:
     """Print what an ingest understood, and then what it did. `things` is `Rows` or `Documents`."""
     for line in summary:
@@ -126,12 +105,3 @@ def end_with_rejects(counts: Counter[str], things: str) -> None:
     if counts["rejected"]:
         log.warning('every reason is in: finlake sql "SELECT * FROM rejects" --format csv')
         raise typer.Exit(REJECTED_INPUTS)
-
-
-def warn_if_stale(store: Store, tables: Iterable[Table]) -> None:
-    for table in tables:
-        if store.exists(table) and (reason := staleness(store, table)):
-            advice = f"; `finlake run {table.name}` brings it up to date"
-            log.warning(
-                "%s %s%s", table.name, reason, f" in {store.label}" if isinstance(store, PinnedStore) else advice
-            )

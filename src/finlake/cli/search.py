@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from finlake.cli import output
-from finlake.cli.options import Since, Snapshot, Until, commas, day, warn_if_stale
+from finlake.cli.options import Since, Snapshot, Until
 from finlake.errors import UsageError
+from finlake.query.arguments import commas, day
+from finlake.query.staleness import warn_if_stale
 from finlake.runtime.progress import log, printable
 
 

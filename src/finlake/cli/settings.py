@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from finlake.cli import output
-from finlake.cli.options import Form, commas
+from finlake.cli.options import Form
 from finlake.errors import SECRET_NAME, redacted
+from finlake.query.arguments import commas
 from finlake.runtime.progress import log
 from finlake.schemas.settings import setting_fields
 

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from finlake.cli import output
-from finlake.cli.options import day, warn_if_stale
 from finlake.errors import FinlakeError, UsageError
+from finlake.query.arguments import day
+from finlake.query.staleness import warn_if_stale
 
 
 def similar(

@@ -11,11 +11,13 @@ import duckdb
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
+from finlake.query.statements import check_for_duckdb, check_for_spark
 from finlake.schemas.table import AVAILABLE_ON, DataType, Table
 from finlake.store.pinned import PinnedStore
 from finlake.store.tables import Store
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
 
 _DUCKDB_TYPES = {"long": "BIGINT", "timestamp": "TIMESTAMPTZ"}
@@ -36,13 +38,26 @@ def with_duckdb(store: Store, query: str) -> Result:
     return run_duckdb(store, duckdb_views(store, query), query)
 
 
+def as_arrow(store: Store, query: str) -> "pa.Table":
+    check_for_duckdb(query)
+    with duckdb_views(store, query) as connection:
+        try:
+            return fetch_arrow(connection, query)
+        except duckdb.Error as error:
+            raise query_failure(store, query, str(error)) from error
+
+
+def fetch_arrow(connection: duckdb.DuckDBPyConnection, query: str, **values: object) -> "pa.Table":
+    return connection.execute(query, values).to_arrow_table()
+
+
 def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb.DuckDBPyConnection:
     """Open DuckDB with a view of each table that the query names. Tables in `also` get one even if never built."""
     connection = open_duckdb(store)
     for table in {each.name: each for each in (*_tables_to_open(store, query), *also)}.values():
         files = store.files(table) if store.exists(table) else []
         rows = rows_in(table, files, with_day=_shows_day(store, table, query))
-        connection.execute(f"CREATE VIEW {_quoted(table.name)} AS {rows}")
+        connection.execute(f"CREATE VIEW {quoted(table.name)} AS {rows}")
     return connection
 
 
@@ -59,9 +74,9 @@ def rows_in(table: Table, files: Sequence[str], with_day: bool = False) -> str:
     paths = ", ".join("'" + path.replace("'", "''") + "'" for path in files)
     # The files may be older than some of the declared columns, or hold narrower types.
     columns = table.stored_columns if with_day else table.columns
-    nothing = f"SELECT {', '.join(f'NULL AS {_quoted(each.name)}' for each in columns)} WHERE false"
+    nothing = f"SELECT {', '.join(f'NULL AS {quoted(each.name)}' for each in columns)} WHERE false"
     stored = f"FROM read_parquet([{paths}], hive_partitioning = false, union_by_name = true) UNION ALL BY NAME "
-    typed = (f"{_quoted(each.name)}::{_duckdb_type(each.type)} AS {_quoted(each.name)}" for each in columns)
+    typed = (f"{quoted(each.name)}::{_duckdb_type(each.type)} AS {quoted(each.name)}" for each in columns)
     return f"SELECT {', '.join(typed)} FROM ({stored + nothing if paths else nothing})"
 
 
@@ -88,6 +103,7 @@ def with_spark(session: Session, query: str) -> Result:
 def spark_query(spark: "SparkSession", store: Store, query: str) -> "DataFrame":
     from pyspark.errors import PySparkException
 
+    check_for_spark(query)
     for table in _tables_to_open(store, query):
         # On plain Parquet, DELETE gives an internal error.
         rows = store.read(spark, table, with_day=_shows_day(store, table, query), through_log=True)
@@ -120,8 +136,8 @@ def query_failure(store: Store, query: str, message: str) -> FinlakeError:
     return FinlakeError(message)
 
 
-def _quoted(name: str) -> str:
-    return f'"{name}"'
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def _duckdb_type(kind: DataType) -> str:
@@ -131,9 +147,7 @@ def _duckdb_type(kind: DataType) -> str:
         return _duckdb_type(kind["elementType"]) + "[]"
     if kind["type"] == "map":
         return f"MAP({_duckdb_type(kind['keyType'])}, {_duckdb_type(kind['valueType'])})"
-    return (
-        f"STRUCT({', '.join(_quoted(field['name']) + ' ' + _duckdb_type(field['type']) for field in kind['fields'])})"
-    )
+    return f"STRUCT({', '.join(quoted(field['name']) + ' ' + _duckdb_type(field['type']) for field in kind['fields'])})"
 
 
 def _plain(value: Any) -> Any:

@@ -1,23 +1,15 @@
-"""Assembling the sections into one HTML page, and writing it."""
+"""The page of `finlake report`: its heading and its sections."""
 
-import base64
-import hashlib
 import os
 import re
-from datetime import UTC, datetime
-from importlib.metadata import version
-from importlib.resources import files
 
-import jinja2
-from markupsafe import Markup
-
-from finlake.errors import FinlakeError, UsageError
-from finlake.report import charts, coverage, drift, firm_map, non_gaap, risks, volatility
+from finlake.errors import UsageError
+from finlake.report import coverage, drift, firm_map, non_gaap, risks, volatility
 from finlake.report.parts import MISSING, Row, number, short
 from finlake.report.reader import Reader
+from finlake.report.rendering import rendered, saved
 from finlake.runtime.progress import log, printable
 from finlake.schemas.volatility import HORIZONS
-from finlake.store.paths import place, write_whole
 from finlake.store.pinned import PinnedStore
 from finlake.store.state import staleness
 from finlake.store.tables import Store
@@ -52,8 +44,10 @@ def write_report(
     ]
     snapshot = short(store.label, 120) if isinstance(store, PinnedStore) else None
     heading = _heading(reader, store.root.name or str(store.root))
-    page = _rendered(sections=sections, summaries=reader.summaries, stale=stale, snapshot=snapshot, **heading)
-    return _saved(page, os.fspath(path), _file_name(company))
+    page = rendered(
+        has_hindsight=True, sections=sections, summaries=reader.summaries, stale=stale, snapshot=snapshot, **heading
+    )
+    return saved(page, os.fspath(path), _file_name(company))
 
 
 def _heading(reader: Reader, lake: str) -> Row:
@@ -74,37 +68,8 @@ def _heading(reader: Reader, lake: str) -> Row:
     return {"title": short(own["name"], 120), "about": list(filter(None, about)), "facts": facts}
 
 
-def _rendered(**values: object) -> str:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["svg"] = lambda figure: Markup(charts.svg(figure))
-    template, style = ((files(__package__) / name).read_text("utf-8") for name in ("page.html", "page.css"))
-    return environment.from_string(template).render(
-        style=Markup(style),
-        style_hash=Markup(base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()),
-        version=version("finlake"),
-        now=datetime.now(UTC),
-        **values,
-    )
-
-
 def _file_name(company: str | None) -> str:
     if company is None:
         return "finlake-report.html"
     safe = "-".join(re.findall(r"[^\W_]+", printable(company).lower()))[:50].strip("-")
     return f"finlake-report-{safe or 'company'}.html"
-
-
-def _saved(page: str, path: str, name: str) -> str:
-    """Write the page and return its path. A path that does not exist and has no suffix is treated as a folder."""
-    target = place(path, "report")
-    try:
-        if path.endswith("/") or target.is_dir() or not (target.suffix or target.exists()):
-            target /= name
-        if target.exists() and not target.is_file():  # a device or pipe would be replaced, not written to
-            raise UsageError(f"{target} is not an ordinary file; give a file or folder for the report")
-        write_whole(target, page.encode("utf-8", "replace"))
-    except OSError as error:
-        raise FinlakeError(f"the report could not be written to {target}: {error.strerror or error}") from error
-    return str(target)
