@@ -17,7 +17,8 @@ from tests.backtest.lakes import lake_of
 
 FIRMS, YEARS, COLUMNS, DOCUMENTS_A_YEAR, REPEATS = 5000, range(2005, 2025), [f"m{n}" for n in range(20)], 4, 3
 _BY_HAND = f"""
-import duckdb, sys
+import duckdb
+duckdb.sql('SET enable_progress_bar = false')
 query = '''
     WITH documents AS (FROM '{{lake}}/features/*.parquet'),
     grid AS (FROM '{{lake}}/closes.parquet', (SELECT DISTINCT cik FROM documents))
@@ -63,9 +64,7 @@ def main() -> int:
             "Python": [*python, opened + _TIMED.format(f"lake.panel({COLUMNS}, until={until})")],
             "Python by hand": [
                 *python,
-                by_hand
-                + "import pandas; duckdb.sql('SET enable_progress_bar = false'); "
-                + _TIMED.format("duckdb.sql(query).to_arrow_table()"),
+                by_hand + "import pandas; " + _TIMED.format("duckdb.sql(query).to_arrow_table()"),
             ],
         }
         seconds, memory = dict.fromkeys(commands, float("inf")), dict.fromkeys(commands, 0.0)

@@ -123,7 +123,7 @@ class Panel:
         return f"c{self.request.columns.index(name)}" if name in self.request.columns else name
 
     def batches(self) -> Iterator[tuple[Ints, Ints]]:
-        """The rows of some whole dates at a time, as the number of each row's date and of its firm's latest document."""
+        """The rows of some whole dates at a time: the number of each row's date, and of its firm's latest document."""
         firms = int(np.count_nonzero(np.diff(self.firms))) + 1
         step = max(_BATCH_CELLS // (firms * (len(self.request.columns) + 8)), 1)
         for first in range(0, len(self.days), step):

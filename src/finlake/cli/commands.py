@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import astuple, replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -74,8 +75,16 @@ def demo(
     everything: Annotated[
         bool, typer.Option("--all", help="Fill every table from a larger sample, and write the report. Takes minutes.")
     ] = False,
+    files: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Only write the tutorial's calls and prices to this folder.")
+    ] = None,
 ) -> None:
     """Build a lake from the bundled fictional sample and show results."""
+    if files:
+        from finlake.sample.tutorial import write_tutorial
+
+        print(write_tutorial(files))
+        return
     from finlake.cli.demo import run_demo, run_full_demo
 
     if everything:

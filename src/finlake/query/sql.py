@@ -48,7 +48,10 @@ def as_arrow(store: Store, query: str) -> "pa.Table":
 
 
 def fetch_arrow(connection: duckdb.DuckDBPyConnection, query: str, **values: object) -> "pa.Table":
-    return connection.execute(query, values).to_arrow_table()
+    import pyarrow as pa
+
+    rows = connection.sql(query, params=values or None)
+    return pa.table({}) if rows is None else rows.to_arrow_table()
 
 
 def duckdb_views(store: Store, query: str, also: Iterable[Table] = ()) -> duckdb.DuckDBPyConnection:
