@@ -139,8 +139,22 @@ LEXICONS = Table(
     key=("lexicon", "category", "word"),
     filled_by="finlake ingest lexicon NAME FILE",
     columns=(
-        Column("lexicon", "string", "The list's name, which is its `scorer` in `non_gaap_deltas`.", False),
-        Column("category", "string", "`positive`, `negative` or another, such as `uncertainty`.", False),
+        Column(
+            "lexicon",
+            "string",
+            "The list's name, which is its `scorer` in `non_gaap_deltas`. `NAME:unlisted` holds the words that were "
+            "removed from it, and its master dictionary.",
+            False,
+        ),
+        Column(
+            "category",
+            "string",
+            "`positive`, `negative` or another, such as `uncertainty`. Under `NAME:unlisted`, it is "
+            "`formerly_positive` and the like, or `master_dictionary`.",
+            False,
+        ),
         Column("word", "string", "The word in lower case, not stemmed.", False),
+        Column("added", "integer", "The year in which the word joined the category. NULL if the list does not say."),
+        Column("removed", "integer", "The year in which it was removed. NULL for a word that is still listed."),
     ),
 )

@@ -6,7 +6,7 @@ from finlake.schemas.columns import DOC_ID, ITEM, START, TOPIC
 from finlake.schemas.table import Column, Table, array_of, struct
 
 _SCORER_COLUMNS = (
-    Column("lexicon", "string", "The word list. If none is available, this and the word-list measures are NULL."),
+    Column("lexicon", "string", "The word list. If the document has none, this and the word-list measures are NULL."),
     Column("model", "string", "The sentiment model's hub name or folder. NULL if none scored these sentences."),
 )
 _SENTENCE_LIST = array_of(
@@ -22,9 +22,13 @@ DOCUMENT_TONE = Table(
         replace(ITEM, description="The section, as in `sections`. NULL on the row for the whole document."),
         TOPIC,
         Column("sentences", "long", "The number of sentences of prose.", False),
-        Column("words", "long", "The number of words in those sentences, not counting figures.", False),
+        Column("words", "long", "The words in those sentences, as `tone.counting` counts them. No figures.", False),
         Column("positive", "long", "Positive words that are not negated."),
-        Column("negated_positive", "long", "Positive words with a negation among the three words before."),
+        Column(
+            "negated_positive",
+            "long",
+            "Positive words with a negation among the three words before. 0 with `tone.counting=loughran_mcdonald`.",
+        ),
         Column("negative", "long", "Negative words."),
         Column("uncertainty", "long", "Words of uncertainty. Like each count, NULL if the list lacks the category."),
         Column("litigious", "long", "Litigious words."),

@@ -9,18 +9,26 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Context, job, optional
-from finlake.jobs.tone.scorers import SENTIMENT, Scorers, gathered_for_deltas, marked_sentences, tones_of
-from finlake.jobs.tone.word_lists import PACKAGE
+from finlake.jobs.common.word_lists import DATES_INPUT, LEXICONS_INPUT, WORD_LIST_PACKAGES, with_available_at
+from finlake.jobs.job import Context, job
+from finlake.jobs.tone.scorers import (
+    SCORER_SETTINGS,
+    SENTIMENT,
+    Scorers,
+    gathered_for_deltas,
+    marked_sentences,
+    tones_of,
+)
 from finlake.schemas.calls import CALL_TONE
 
 
 @job(
     CALL_TONE,
-    inputs=["call_turns", "sentences", "non_gaap_mentions", SENTIMENT, optional("lexicons")],
+    inputs=["call_turns", "sentences", "non_gaap_mentions", SENTIMENT, LEXICONS_INPUT, DATES_INPUT],
     unit="document",
-    settings=["non_gaap.scorers"],
-    packages=[PACKAGE],
+    version=2,
+    settings=SCORER_SETTINGS,
+    packages=WORD_LIST_PACKAGES,
 )
 def call_tone(
     call_turns: DataFrame,
@@ -28,6 +36,7 @@ def call_tone(
     non_gaap_mentions: DataFrame,
     sentence_sentiment: DataFrame,
     lexicons: DataFrame,
+    documents: DataFrame,
     context: Context,
 ) -> DataFrame:
     turns = call_turns.select("doc_id", "turn_no", "part", F.coalesce("role", F.lit("unknown")).alias("role"))
@@ -35,7 +44,9 @@ def call_tone(
     # A batch is mostly filings, whose scores need not be shuffled.
     scores = sentence_sentiment.join(F.broadcast(call_turns.select("doc_id")), "doc_id", "left_semi")
     calls = gathered_for_deltas(spoken, non_gaap_mentions, scores, turns=turns).where(F.size("turns") > 0)
-    return flat_map(calls, partial(_tones, tones_of(lexicons, context)), CALL_TONE.columns)
+    return flat_map(
+        with_available_at(calls, documents), partial(_tones, tones_of(lexicons, context)), CALL_TONE.columns
+    )
 
 
 def _tones(scorers: Scorers, call: Row) -> Iterator[Row]:
@@ -46,5 +57,5 @@ def _tones(scorers: Scorers, call: Row) -> Iterator[Row]:
     for number, sentence in enumerate(call["sentences"]):
         for group in groups_of_turn.get(sentence["turn_no"], ()):
             groups[group].append(number)
-    for (part, role), row in scorers(marked_sentences(call), groups):
+    for (part, role), row in scorers(marked_sentences(call), groups, call["available_at"]):
         yield row | {"doc_id": call["doc_id"], "part": part, "role": role}

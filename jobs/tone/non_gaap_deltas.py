@@ -9,19 +9,27 @@ from functools import partial
 from pyspark.sql import DataFrame
 
 from finlake.jobs.common.arrow import Row, flat_map
-from finlake.jobs.job import Context, job, optional
+from finlake.jobs.common.word_lists import LEXICONS_INPUT, WORD_LIST_PACKAGES, with_available_at
+from finlake.jobs.job import Context, job
 from finlake.jobs.tone.non_gaap import covered_sentences
-from finlake.jobs.tone.scorers import SENTIMENT, Scorers, gathered_for_deltas, marked_sentences, tones_of
-from finlake.jobs.tone.word_lists import PACKAGE
+from finlake.jobs.tone.scorers import (
+    SCORER_SETTINGS,
+    SENTIMENT,
+    Scorers,
+    gathered_for_deltas,
+    marked_sentences,
+    tones_of,
+)
 from finlake.schemas.non_gaap import NON_GAAP_DELTAS
 
 
 @job(
     NON_GAAP_DELTAS,
-    inputs=["documents", "sections", "sentences", "non_gaap_mentions", SENTIMENT, optional("lexicons")],
+    inputs=["documents", "sections", "sentences", "non_gaap_mentions", SENTIMENT, LEXICONS_INPUT],
     unit="document",
-    settings=["non_gaap.scorers"],
-    packages=[PACKAGE],
+    version=2,
+    settings=SCORER_SETTINGS,
+    packages=WORD_LIST_PACKAGES,
 )
 def non_gaap_deltas(
     documents: DataFrame,
@@ -33,11 +41,11 @@ def non_gaap_deltas(
     context: Context,
 ) -> DataFrame:
     covered = covered_sentences(documents, sections, sentences).select("doc_id", "start_offset", "text")
-    by_document = gathered_for_deltas(covered, non_gaap_mentions, sentence_sentiment)
+    by_document = with_available_at(gathered_for_deltas(covered, non_gaap_mentions, sentence_sentiment), documents)
     return flat_map(by_document, partial(_deltas, tones_of(lexicons, context)), NON_GAAP_DELTAS.columns)
 
 
 def _deltas(scorers: Scorers, document: Row) -> Iterator[Row]:
     if sentences := marked_sentences(document):
-        for doc_id, row in scorers(sentences, {document["doc_id"]: range(len(sentences))}):
+        for doc_id, row in scorers(sentences, {document["doc_id"]: range(len(sentences))}, document["available_at"]):
             yield row | {"doc_id": doc_id}

@@ -1,6 +1,7 @@
 """The scorers of tone, and what the jobs that apply them share."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -9,18 +10,23 @@ from pyspark.sql import functions as F
 
 from finlake.errors import UsageError
 from finlake.jobs.common.arrow import Row, gathered
+from finlake.jobs.common.word_lists import editions_of, word_lists
 from finlake.jobs.job import Context, optional
-from finlake.jobs.tone.word_lists import word_lists
 from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL, LexiconScores, Sentence, model_tones
+from finlake.udfs.tone.editions import AsOf, Editions, Entry
 from finlake.udfs.tone.lexicon import Lexicon, lexicon_of
 
 SENTIMENT = optional("sentence_sentiment", when="non_gaap.uses_model")
 TONE_SENTIMENT = optional("sentence_sentiment", when="tone_uses_model")
+SCORER_SETTINGS = ("non_gaap.scorers", "tone.lexicon_as_of")
 
 Groups = Mapping[Any, Sequence[int]]
 """The numbers of the sentences in each group, such as a part of a call."""
-Scorers = Callable[[Sequence[Sentence], Groups], Iterator[tuple[Any, Row]]]
-"""Gives a row for each group and scorer, with the group's tone with and without its non-GAAP sentences."""
+Scorers = Callable[[Sequence[Sentence], Groups, datetime | None], Iterator[tuple[Any, Row]]]
+"""Gives a row for each group and scorer, with the group's tone with and without its non-GAAP sentences.
+
+The last argument is the document's `available_at`.
+"""
 
 _NO_SCORE = {"model_tone": None, "model": None}
 
@@ -61,13 +67,18 @@ def marked_sentences(document: Row) -> list[Sentence]:
 
 def tones_of(lexicons: DataFrame, context: Context) -> Scorers:
     scorers = context.settings.non_gaap.scorers or (MODEL, EVERY_LEXICON)
-    return partial(_tones, _chosen_lexicons(lexicons, scorers), SENTIMENT.name in context.present)
+    chosen = _chosen_lexicons(lexicons, scorers, context.settings.tone.lexicon_as_of)
+    return partial(_tones, chosen, SENTIMENT.name in context.present)
 
 
 def _tones(
-    lexicons: dict[str, Lexicon], with_model: bool, sentences: Sequence[Sentence], groups: Groups
+    lexicons: dict[str, Editions[Lexicon | None]],
+    with_model: bool,
+    sentences: Sequence[Sentence],
+    groups: Groups,
+    available_at: datetime | None,
 ) -> Iterator[tuple[Any, Row]]:
-    by_lexicon = LexiconScores(sentences, lexicons)
+    by_lexicon = LexiconScores(sentences, {name: editions.at(available_at) for name, editions in lexicons.items()})
     for name, group in groups.items():
         own = [sentences[number] for number in group]
         counts = {"sentences": len(own), "non_gaap_sentences": sum(each.is_non_gaap for each in own)}
@@ -78,7 +89,7 @@ def _tones(
             yield name, vars(tones) | counts | {"delta": tones.delta, "model": model}
 
 
-def _chosen_lexicons(table: DataFrame, scorers: tuple[str, ...]) -> dict[str, Lexicon]:
+def _chosen_lexicons(table: DataFrame, scorers: tuple[str, ...], as_of: AsOf) -> dict[str, Editions[Lexicon | None]]:
     lists = word_lists(table)
     available = sorted(lists)
     names = {name for name in scorers if name not in (MODEL, EVERY_LEXICON)}
@@ -88,4 +99,8 @@ def _chosen_lexicons(table: DataFrame, scorers: tuple[str, ...]) -> dict[str, Le
             f"non_gaap.scorers asks for {', '.join(scorers)}, but the available lexicons are: "
             f"{', '.join(available) or 'none'}. Load one with `finlake ingest lexicon NAME FILE`"
         )
-    return {name: lexicon_of(lists[name]()) for name in sorted(names)}
+    return {name: editions_of(name, lists[name](), as_of, _stemmed) for name in sorted(names)}
+
+
+def _stemmed(entries: set[Entry], year: int) -> Lexicon | None:
+    return lexicon_of(entries) if entries else None

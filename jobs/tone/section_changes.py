@@ -16,14 +16,22 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, flat_map, gathered
 from finlake.jobs.common.companies import company_key
 from finlake.jobs.common.parsers import parser_of
-from finlake.jobs.job import Context, Input, job, optional
+from finlake.jobs.common.word_lists import (
+    LEXICONS_INPUT,
+    WORD_LIST_PACKAGES,
+    WORD_LIST_SETTINGS,
+    ChosenWordList,
+    chosen_word_list,
+    with_available_at,
+)
+from finlake.jobs.job import Context, Input, job
 from finlake.jobs.tone.scorers import TONE_SENTIMENT, add_scores, model_of, model_scores
-from finlake.jobs.tone.word_lists import PACKAGE, chosen_categories
 from finlake.schemas.tone import SECTION_CHANGES
 from finlake.udfs.changes.pairing import COMPARABLE, DAYS_BACK, Filing, Pair, Part, pairs
 from finlake.udfs.changes.similarity import Sentences, similarity
 from finlake.udfs.tone.categories import Categories, added_up, words_of_sentences
 from finlake.udfs.tone.deltas import mean_tone
+from finlake.udfs.tone.editions import TONES
 
 
 @job(
@@ -31,11 +39,12 @@ from finlake.udfs.tone.deltas import mean_tone
     inputs=[
         *(Input(name, back=DAYS_BACK) for name in ("documents", "sections", "sentences")),
         replace(TONE_SENTIMENT, back=DAYS_BACK),
-        optional("lexicons"),
+        LEXICONS_INPUT,
     ],
     unit="company",
-    settings=["tone.lexicon"],
-    packages=[PACKAGE],
+    version=2,
+    settings=WORD_LIST_SETTINGS,
+    packages=WORD_LIST_PACKAGES,
 )
 def section_changes(
     documents: DataFrame,
@@ -47,8 +56,8 @@ def section_changes(
 ) -> DataFrame:
     paired = flat_map(_filings_by_company(documents, sections), _pairs, SECTION_CHANGES.pick(*Pair.__annotations__))
     both = _with_sentences(context.only_due(paired), sentences, sentence_sentiment)
-    compare = partial(_changes, *chosen_categories(lexicons, context.settings.tone.lexicon))
-    return flat_map(both, compare, SECTION_CHANGES.columns)
+    compare = partial(_changes, chosen_word_list(lexicons, context))
+    return flat_map(with_available_at(both, documents), compare, SECTION_CHANGES.columns)
 
 
 def _filings_by_company(documents: DataFrame, sections: DataFrame) -> DataFrame:
@@ -101,7 +110,9 @@ def _with_sentences(paired: DataFrame, sentences: DataFrame, sentence_sentiment:
     )
 
 
-def _changes(lexicon: str | None, categories: Categories, document: Row) -> Iterator[Row]:
+def _changes(word_list: ChosenWordList, document: Row) -> Iterator[Row]:
+    categories = word_list.at(document["available_at"])  # for the earlier text too, so that only the text differs
+    lexicon = word_list.name if categories else None
     texts = _Texts(document["sentences"], document["scores"], categories)
     for pair in document["pairs"]:
         row = pair | {"doc_id": document["doc_id"]}
@@ -123,7 +134,7 @@ class _Texts:
             self._ranges[section] = range(start, start := start + len(list(own)))
         texts = [row["text"] for row in self._rows]
         self._sentences, self._words, self._categories = Sentences(texts), words_of_sentences(texts), categories
-        self._counts = categories.count(self._words, ["positive", "negative"]) | {"words": self._words.lengths}
+        self._counts = categories.count_sentences(texts, TONES, self._words)
 
     def compared(self, section: tuple[str, str], previous: tuple[str, str]) -> Row | None:
         """Each section is a `doc_id` and an `item`. Returns None if either has no words."""

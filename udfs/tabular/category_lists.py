@@ -11,13 +11,15 @@ from finlake.udfs.tabular.rows import workbook_cells
 from finlake.udfs.tabular.word_cells import (
     CATEGORY_HEADINGS,
     WORD_HEADINGS,
-    Entry,
     WordList,
     category_named,
+    dated,
     folded,
+    is_year,
     read_word,
     refuse_too_many,
 )
+from finlake.udfs.tone.editions import Listing
 from finlake.udfs.understood import Understood
 
 _Grid = Sequence[Sequence[object]]
@@ -27,7 +29,6 @@ _Cells = dict[int, object]
 _FILLER = re.compile(r"loughran|mcdonald|sentiment|words?|lists?|terms|^lm|\d", re.I)
 """What a name may hold beside the category, as in `LM_Negative_Words_2018`."""
 _TITLE_ROWS = 20
-_EARLIEST_YEAR = 1900
 
 
 def read_category_sheets(data: bytes) -> WordList | None:
@@ -36,7 +37,7 @@ def read_category_sheets(data: bytes) -> WordList | None:
     lists = {name: words for name, grid in grids.items() if (words := _list_of(name, grid, f"sheet {name}, row"))}
     sheets: dict[str, list[str]] = {}
     for name, words in lists.items():
-        sheets.setdefault(words[0][0], []).append(f"sheet {name}")
+        sheets.setdefault(words[0].category, []).append(f"sheet {name}")
     understood = Understood("a sheet for each category", {each: " and ".join(names) for each, names in sheets.items()})
     unread = [f"sheet {name}" for name in grids if name not in lists]
     return WordList({entry for words in lists.values() for entry in words}, understood, unread) if lists else None
@@ -51,7 +52,9 @@ def read_category_file(data: bytes, name: str) -> WordList | None:
     except csv.Error as error:
         raise BadInput(f"this is no list with a word a line ({error})") from error
     return (
-        WordList(set(entries), Understood("a file for each category", {entries[0][0]: name}), []) if entries else None
+        WordList(set(entries), Understood("a file for each category", {entries[0].category: name}), [])
+        if entries
+        else None
     )
 
 
@@ -59,7 +62,7 @@ def _category_of(name: str) -> str | None:
     return category_named(_FILLER.sub("", name))
 
 
-def _list_of(name: str, grid: _Grid, place: str) -> list[Entry]:
+def _list_of(name: str, grid: _Grid, place: str) -> list[Listing]:
     """Empty if the name is no category, or if the rows are a table that states its own categories."""
     if not (category := _category_of(name)):
         return []
@@ -68,13 +71,15 @@ def _list_of(name: str, grid: _Grid, place: str) -> list[Entry]:
     if any(map(_is_header_of_table, rows[:_TITLE_ROWS])):
         return []
     start, column = _start_of_words(rows, category)
-    entries = []
-    for number, cells in enumerate(rows[start:], start + 1):
+    found = []
+    for place_number, cells in enumerate(rows[start:], start + 1):
         try:
-            entries += [(category, word) for word in _words(cells, column)]
+            found += _words(cells, column)
         except BadInput as error:
-            raise BadInput(f"{place} {number}: {error}") from error
-    return entries
+            raise BadInput(f"{place} {place_number}: {error}") from error
+    # The numbers may be counts, of which a few only look like the year in which a word was added.
+    has_years = all(is_year(number) for _, number in found if number)
+    return [dated(category, word, number if has_years or number < 0 else 0) for word, number in found]
 
 
 def _filled(cells: Sequence[object]) -> _Cells:
@@ -107,11 +112,10 @@ def _start_of_words(rows: list[_Cells], category: str) -> tuple[int, int | None]
     return start, None
 
 
-def _words(cells: _Cells, column: int | None) -> Iterator[str]:
-    """A number may stand beside a word. Minus a year means that the word was removed from the list."""
+def _words(cells: _Cells, column: int | None) -> Iterator[tuple[str, float]]:
+    """The row's word, if it has one, and the lowest number beside it, or else 0."""
     numbers = {each: min(found) for each, cell in cells.items() if (found := readings(folded(cell)))}
     texts = [cell for each, cell in cells.items() if each not in numbers and column in (None, each)]
     if len(texts) > 1:
         raise BadInput("it has text in several columns; write `word` above the column of words")
-    if min(numbers.values(), default=0) > -_EARLIEST_YEAR:
-        yield from filter(None, map(read_word, texts))
+    yield from ((word, min(numbers.values(), default=0)) for word in map(read_word, texts) if word)

@@ -10,10 +10,8 @@ from finlake.errors import BadInput
 from finlake.schemas.tone import CATEGORIES
 from finlake.udfs.tabular.cells import plain
 from finlake.udfs.tabular.numbers import readings
+from finlake.udfs.tone.editions import Entry, Listing, entries_in
 from finlake.udfs.understood import Understood
-
-Entry = tuple[str, str]
-"""A category and a word."""
 
 WORD_HEADINGS = ("word", "words", "term", "entry", "token", "x")
 CATEGORY_HEADINGS = ("category", "sentiment", "polarity", "label", "tone", "class", "score", "value", "y")
@@ -29,15 +27,21 @@ _ANSWERS = {
     **dict.fromkeys(("false", "n", "no", "na", "n/a", "nan", "null", "-"), "0"),
 }
 _MAX_ROWS = 1_000_000
+_YEARS = range(1900, 2201)
 _JOINED_CELLS = re.compile(r"[^\W\d]{2}(?: ?[;|\t] ?|,)-?\w")
 """Two letters come first, since some lists hold emoticons such as `0;)`."""
 
 
 class WordList(NamedTuple):
-    entries: set[Entry]
+    listings: set[Listing]
     understood: Understood
     unread: list[str]
     """The file's other columns or sheets."""
+
+    @property
+    def entries(self) -> set[Entry]:
+        """The words that are in the list today."""
+        return entries_in(self.listings)
 
 
 def refuse_too_many(rows: Sized) -> None:
@@ -73,10 +77,28 @@ def categories_in(text: str) -> tuple[str, ...]:
     return tuple(filter(None, found)) if found and all(found) else (" ".join(text.split()).rstrip(".") or text,)
 
 
-def is_set(flag: str, heading: str) -> bool:
-    """Loughran and McDonald flag a word with the year it was added, or minus the year it was removed."""
+def flag_number(flag: str, heading: str) -> float:
+    """For a folded cell that says whether a word is in the category of its column. Above 0 means that it is."""
     if category_named(flag) == category_named(heading):  # the General Inquirer repeats the column's name
-        return True
+        return 1
     for number in filter(float.is_integer, readings(_ANSWERS.get(flag.rstrip("."), flag))):
-        return number > 0
+        return number
     raise BadInput(f"`{heading}` is {flag[:40]!r}; mark a word with 1 or a year, and others with 0")
+
+
+def is_year(number: float) -> bool:
+    """With either sign."""
+    return _YEARS.start <= abs(number) < _YEARS.stop and number == int(number)
+
+
+def dated(category: str, word: str, number: float) -> Listing:
+    """Loughran and McDonald mark a word with the year it was added, or minus the year it was removed."""
+    if not is_year(number):
+        return Listing(category, word)
+    return Listing(category, word, added=int(number)) if number > 0 else Listing(category, word, removed=-int(number))
+
+
+@lru_cache(maxsize=4096)
+def year_of_source(source: str) -> int | None:
+    """The master dictionary's `Source` is `10K_2014` for a word that was added from the filings up to that year."""
+    return int(found[1]) if (found := re.search(r"10k_(\d{4})", source, re.I)) else None

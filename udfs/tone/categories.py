@@ -3,12 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from finlake.schemas.tone import CATEGORIES
 from finlake.udfs.text.tokens import Counts, Tokenizer, Tokens
+from finlake.udfs.tone.master_dictionary import known_words
 
 NEGATED = "negated_positive"
 
@@ -28,19 +29,49 @@ _SOUNDED_APART = re.compile(r"[^cgstx]io|[^ct]ia|[ct]iat|[^qg]u[ao]|[aeiouy]ing|
 
 
 class Categories:
-    """Whole words, not stems: the lists name each inflection that belongs."""
+    """Whole words, not stems: the lists name each inflection that belongs.
 
-    def __init__(self, entries: Iterable[tuple[str, str]]) -> None:
+    With the words of a master `dictionary`, it counts as Loughran and McDonald's parser does: a word that is neither in
+    the dictionary nor in a category is not counted at all, and negation is ignored.
+    """
+
+    def __init__(self, entries: Iterable[tuple[str, str]], dictionary: set[str] | None = None) -> None:
         self._words: dict[str, set[str]] = defaultdict(set)
         for category, word in entries:
             if (name := re.sub(r"[ -]", "_", category)) in CATEGORIES:
                 self._words[name].add(word)
         self._listed = {*self._words, *([NEGATED] if "positive" in self._words else [])}
+        self._dictionary = None if dictionary is None else dictionary.union(*self._words.values())
+
+    def __bool__(self) -> bool:
+        """Whether any category has words."""
+        return bool(self._words)
+
+    @cached_property
+    def positive(self) -> frozenset[str]:
+        return frozenset(self._words.get("positive", ()))
+
+    @cached_property
+    def negative(self) -> frozenset[str]:
+        return frozenset(self._words.get("negative", ()))
+
+    def count_sentences(
+        self, sentences: Sequence[str], names: Iterable[str] = CATEGORIES, words: Tokens | None = None
+    ) -> dict[str, Counts]:
+        """For each sentence, its number of `words`, and how many are in each of the named categories.
+
+        A caller that has `words_of_sentences(sentences)` already may pass them, to save splitting them again.
+        """
+        if self._dictionary is not None:
+            words = known_words(sentences, self._dictionary)
+        elif words is None:
+            words = words_of_sentences(sentences)
+        return self.count(words, names) | {"words": words.lengths}
 
     def count(self, words: Tokens, names: Iterable[str] = CATEGORIES) -> dict[str, Counts]:
         """For each of the named categories, how many words of each sentence are in it."""
         found = {name: words.each(self._words[name].__contains__) for name in names if name in self._words}
-        if "positive" in found:
+        if "positive" in found and self._dictionary is None:
             found[NEGATED] = found["positive"] * _follows_negation(words)
             found["positive"] -= found[NEGATED]
         return {name: words.totals(each) for name, each in found.items()}

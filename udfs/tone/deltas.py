@@ -31,23 +31,26 @@ class Tones:
 
 
 class LexiconScores:
-    """Counts the words of a document's sentences once, and then gives the tone of any group of them."""
+    """Counts the words of a document's sentences once, and then gives the tone of any group of them.
 
-    def __init__(self, sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon]) -> None:
+    A lexicon is None if it did not exist on the document's day, and then its tones are None.
+    """
+
+    def __init__(self, sentences: Sequence[Sentence], lexicons: Mapping[str, Lexicon | None]) -> None:
         stems = stems_of_sentences([sentence.text for sentence in sentences] if lexicons else [])
-        self._sentences, self._lengths = sentences, stems.lengths
-        self._balances = {name: lexicon.balances(stems) for name, lexicon in lexicons.items()}
+        self._sentences, self._lengths, self._names = sentences, stems.lengths, list(lexicons)
+        self._balances = {name: lexicon.balances(stems) for name, lexicon in lexicons.items() if lexicon}
 
     def tones(self, group: Sequence[int]) -> Iterator[Tones]:
         """Each lexicon's tone for the sentences with these numbers."""
         plain = [number for number in group if not self._sentences[number].is_non_gaap]
-        for name in self._balances:
+        for name in self._names:
             yield Tones(name, self._tone(name, list(group)), self._tone(name, plain))
 
     def _tone(self, name: str, group: list[int]) -> float | None:
         """(positive - negative) / N, or None where no word is left to count."""
         stems = int(self._lengths[group].sum())
-        return int(self._balances[name][group].sum()) / stems if stems else None
+        return int(self._balances[name][group].sum()) / stems if stems and name in self._balances else None
 
 
 def model_tones(sentences: Sequence[Sentence]) -> Tones:

@@ -12,9 +12,10 @@ from finlake.store.commits import overwrite_small
 from finlake.store.lexicon_notes import Origin, note_origin
 from finlake.store.tables import Store
 from finlake.udfs import files
-from finlake.udfs.tabular.word_cells import Entry, WordList
+from finlake.udfs.tabular.word_cells import WordList
 from finlake.udfs.tabular.word_lists import VERSION, check_tones, open_word_list
 from finlake.udfs.tone.deltas import EVERY_LEXICON, MODEL
+from finlake.udfs.tone.editions import Entry
 from finlake.udfs.understood import shortened
 
 _RESERVED = (MODEL, EVERY_LEXICON)
@@ -80,4 +81,4 @@ def _set_words(store: Store, name: str, entries: set[Entry]) -> None:
     stored = {(row["lexicon"], row["category"], row["word"]) for row in store.read_small(LEXICONS)}
     wanted = {row for row in stored if row[0] != name} | {(name, *entry) for entry in entries}
     if wanted != stored:
-        overwrite_small(store, LEXICONS, [dict(zip(LEXICONS.names, row, strict=True)) for row in sorted(wanted)])
+        overwrite_small(store, LEXICONS, [dict(zip(LEXICONS.names, row, strict=False)) for row in sorted(wanted)])
