@@ -13,7 +13,7 @@ from finlake.errors import FinlakeError
 from finlake.models.batch import Batch
 from finlake.models.bert import bert_pass
 from finlake.models.loading import load_network, load_tokenizer
-from finlake.models.model import Model
+from finlake.models.model import Model, MultiLabelModel
 from finlake.models.packing import Packed, Spans, pack
 from finlake.models.plain import plain_pass
 from finlake.models.tokens import Ints
@@ -122,6 +122,8 @@ class Encoder:
 
     def _rows(self, batch: Batch) -> Tensor:
         rows = self._forward(batch).float()
+        if isinstance(self._model, MultiLabelModel):
+            return rows.sigmoid()
         return rows.softmax(dim=1) if self._model.pooling == "classes" else rows
 
     @torch.inference_mode()

@@ -28,6 +28,13 @@ class Model:
     overlap: int | None = None
     """Tokens that a window shares with the next. With None, a long text is cut into windows of equal length."""
     labels: tuple[str, ...] = ()
-    """What each output of a classifier means, in the model's order. Each is one of `CLASSES`."""
+    """What each output of a classifier means, in the model's order. For sentiment, each is one of `CLASSES`."""
     is_normalized: bool = False
     """Vectors are scaled to length 1."""
+
+
+@dataclass(frozen=True)
+class MultiLabelModel(Model):
+    """A classifier of whose labels any number may hold, so that each has a probability of its own."""
+
+    STORED_NAME = "MultiLabelModel"

@@ -1,10 +1,10 @@
 """The uses of a model, each as the `Model` that a name and its own files come to."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from finlake.errors import UsageError
-from finlake.models.model import CLASSES, Model, Pooling
+from finlake.models.model import CLASSES, Model, MultiLabelModel, Pooling
 from finlake.models.source import Source, locate
 from finlake.store.paths import AnyPath
 
@@ -28,6 +28,23 @@ def classifier(name: str, revision: str = "main", precision: str = "float32", la
     if (kind := config.get("problem_type")) in ("multi_label_classification", "regression"):
         raise UsageError(f"the model {name} is for {kind.replace('_', ' ')}; sentiment needs one class a sentence")
     return replace(_model(source, precision, "classes"), labels=_labels(name, config, labels))
+
+
+def labeller(name: str, revision: str, precision: str, setting: str) -> Model:
+    """Any classifier of sentences, with its own labels. Its probabilities are those of transformers' pipeline."""
+    source = locate(name, revision, _advice(setting))
+    config = source.read("config.json")
+    labels, kinds = _stated_labels(config), config.get("architectures") or []
+    if kinds and not any(each.endswith("ForSequenceClassification") for each in kinds):
+        raise UsageError(
+            f"the model {name} is a {kinds[0]}, which does not classify sentences. Set {setting} to a model for text "
+            "classification, such as ProsusAI/finbert"
+        )
+    if config.get("problem_type") == "regression":
+        raise UsageError(f"the model {name} is for regression; {setting} needs one that gives probabilities of labels")
+    model = replace(_model(source, precision, "classes"), labels=labels)
+    is_multi_label = config.get("problem_type") == "multi_label_classification" or len(labels) == 1
+    return MultiLabelModel(**asdict(model)) if is_multi_label else model
 
 
 def sentence_encoder(
@@ -103,11 +120,14 @@ def _model(source: Source, precision: str, pooling: Pooling) -> Model:
     return Model(source.name, source.revision, precision, pooling, int(min(positions, stated, _LONGEST_WINDOW)))
 
 
+def _stated_labels(config: dict[str, Any]) -> tuple[str, ...]:
+    by_index = config.get("id2label") or {str(n): f"LABEL_{n}" for n in range(config.get("num_labels", 2))}
+    return tuple(str(by_index[key]).lower() for key in sorted(by_index, key=int))
+
+
 def _labels(name: str, config: dict[str, Any], given: tuple[str, ...]) -> tuple[str, ...]:
     """ProsusAI's FinBERT has positive, negative, neutral; Yang's has Neutral, Positive, Negative."""
-    by_index = config.get("id2label") or {str(n): f"LABEL_{n}" for n in range(config.get("num_labels", 2))}
-    stated = tuple(str(by_index[key]).lower() for key in sorted(by_index, key=int))
-    stated = tuple(_SHORT_NAMES.get(label, label) for label in stated)
+    stated = tuple(_SHORT_NAMES.get(label, label) for label in _stated_labels(config))
     is_named = {"positive", "negative"} <= set(stated) <= set(CLASSES)
     if not given and not is_named:
         raise UsageError(

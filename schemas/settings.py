@@ -3,6 +3,8 @@
 Those under `spark`, `ray`, `run` and `edgar` change only where and how fast work runs. The lake remembers the others.
 """
 
+import re
+from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -26,12 +28,19 @@ def _split_commas(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
+def _split_terms(value: object) -> object:
+    return _split_commas(value.replace("\n", ",")) if isinstance(value, str) else value
+
+
 Names = Annotated[tuple[Annotated[str, StringConstraints(to_lower=True)], ...], BeforeValidator(_split_commas)]
+Terms = Annotated[tuple[str, ...], BeforeValidator(_split_terms)]
 LOUGHRAN_MCDONALD = "loughran_mcdonald"
 PLACEMENT = ("lake", "verbose", "spark", "ray", "run", "edgar")
 """Settings that belong to a machine or a command, and may hold private values. A lake stores none of them."""
-PATH_SETTINGS = ("non_gaap.measures_file", "spark_nlp.pipeline")
-"""Settings that name a file or a folder. Tables depend on its contents, and not on its path."""
+PATH_SETTINGS = ("non_gaap.measures_file", "spark_nlp.pipeline", "keywords.risk_words_file", ".terms_file")
+"""How the keys of the settings that name a file or a folder end. Tables depend on its contents, and not on its path."""
+MEASURE_KINDS = ("terms", "terms_file", "model")
+"""A measure has one of these settings, which says what it measures."""
 LEAST_KEEP_DAYS = 7
 _ITEMS = Field(default=(), description="The Items or topics to cover, such as `1a,mdna`. Unset: all.")
 _CUTOFF = Field(
@@ -150,7 +159,7 @@ def _model(default: str) -> Any:
 
 
 class ModelSettings(Section):
-    role: ClassVar[Literal["classes", "sentences", "words", "sifi", "long", "numerals"]]
+    role: ClassVar[Literal["classes", "sentences", "words", "sifi", "long", "numerals", "labels"]]
     """What the model is used for. See `models/roles.py`."""
     model: str
     revision: str = Field(default="main", description="Branch, tag or commit. The lake keeps the commit.")
@@ -215,7 +224,8 @@ class NonGaapSettings(Section):
         "every lexicon. Without `model`, no model is needed.",
     )
     measures: Literal["regulation_g", "paper"] = Field(
-        default="regulation_g", description="What counts as non-GAAP: the SEC's meaning, or the paper's list of phrases."
+        default="regulation_g",
+        description="What counts as non-GAAP: the SEC's meaning, or the paper's list of phrases.",
     )
     measures_file: str = Field(default="", description="A TOML file that extends the list of measures.")
 
@@ -426,6 +436,33 @@ class VolatilitySettings(Section):
     seed: int = _seed("The random seed for samples and training.")
 
 
+class KeywordsSettings(Section):
+    risk_words: Terms = Field(
+        default=(), description="The synonyms of risk, with `*` for any ending. Unset: finlake's own list."
+    )
+    risk_words_file: str = Field(default="", description="A file of those words, in place of `risk_words`.")
+    window: int = Field(
+        default=10, ge=0, le=200, description="How many words on either side of a term decide its risk and sentiment."
+    )
+
+
+class MeasureSettings(ModelSettings):
+    role = "labels"
+    terms: Terms = Field(
+        default=(),
+        description="Words and phrases, with `*` for any ending. Gives `NAME_exposure`, `NAME_risk` and "
+        "`NAME_sentiment`: see [measures](measures.md).",
+    )
+    terms_file: str = Field(default="", description="A file with a term on each line, in place of `terms`.")
+    model: str = Field(
+        default="", description="A sentence classifier's hub name or folder. Gives `NAME_LABEL` for each of its labels."
+    )
+    items: Names = Field(default=(), description="The Items or topics to measure, such as `qa` or `mdna`. Unset: all.")
+    roles: Annotated[tuple[Literal["executive", "analyst", "operator"], ...], BeforeValidator(_split_commas)] = Field(
+        default=(), description="Measure only what these speakers say in calls, such as `executive`. Unset: all text."
+    )
+
+
 class Settings(Section):
     lake: str = Field(
         default="lake", min_length=1, description="The lake's folder or `s3://` URI. `--lake` sets it too."
@@ -434,6 +471,8 @@ class Settings(Section):
     modules: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = Field(
         default=(), description="Python files, or importable modules, with [your own measures and jobs](measures.md)."
     )
+    measures: dict[str, MeasureSettings] = Field(default={})
+    keywords: KeywordsSettings = Field(default_factory=KeywordsSettings)
     spark: SparkSettings = Field(default_factory=SparkSettings)
     ray: RaySettings = Field(default_factory=RaySettings)
     run: RunSettings = Field(default_factory=RunSettings)
@@ -468,12 +507,25 @@ class Settings(Section):
         return self.sentences.splitter == "spark_nlp" or bool(self.spark_nlp.pipeline)
 
 
-def setting_fields(section: type[Section] = Settings, prefix: str = "") -> dict[str, FieldInfo]:
-    """Every setting by its dotted key."""
+def setting_fields(measures: Iterable[str] = ()) -> dict[str, FieldInfo]:
+    """Every setting by its dotted key, with those of the measures that have these names."""
+    fields = _fields_of(Settings, "")
+    del fields["measures"]
+    for name in measures:
+        fields |= _fields_of(MeasureSettings, f"measures.{name}.")
+    return fields
+
+
+def measures_in(keys: Iterable[str]) -> list[str]:
+    """The names of the measures that these dotted keys belong to."""
+    return list(dict.fromkeys(found[1] for key in keys if (found := re.match(r"measures\.([^.]*)", key))))
+
+
+def _fields_of(section: type[Section], prefix: str) -> dict[str, FieldInfo]:
     fields: dict[str, FieldInfo] = {}
     for name, field in section.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
-            fields |= setting_fields(field.annotation, f"{prefix}{name}.")
+            fields |= _fields_of(field.annotation, f"{prefix}{name}.")
         else:
             fields[prefix + name] = field
     return fields

@@ -56,7 +56,7 @@ def settings_page() -> str:
         "| Key | Default | Meaning |",
         "| --- | --- | --- |",
     ]
-    for key, field in setting_fields().items():
+    for key, field in setting_fields(["NAME"]).items():
         value = ",".join(field.default) if isinstance(field.default, tuple) else field.default
         default = "" if value in (None, "", {}) else f"`{value}`"
         lines.append(f"| `{key}` | {default} | {field.description} |")

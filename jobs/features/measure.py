@@ -1,10 +1,8 @@
 """`@finlake.measure`: a column of `features` from a plain function of a text."""
 
-import difflib
 import inspect
 import math
 import numbers
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,17 +14,13 @@ from pyspark.sql import functions as F
 from finlake.errors import DOCUMENT_FAULTS, BadInput, FinlakeError, UsageError
 from finlake.jobs.common.arrow import Row, flat_map, gathered
 from finlake.jobs.common.encoding import is_among
+from finlake.jobs.common.sections import section_names
 from finlake.jobs.job import Job, job
-from finlake.runtime.progress import log
 from finlake.runtime.users_code import cause_of
 from finlake.schemas.columns import DOC_ID, REJECT_REASON
 from finlake.schemas.table import Column, Table
-from finlake.udfs.edgar.forms import items_of
-from finlake.udfs.sections import prospectus
 
 Function = Callable[[str], Any]
-_ITEMS = (*items_of("10-K"), *items_of("10-Q"), *items_of("20-F"))
-_TOPICS = {"prepared", "qa", *prospectus.TOPICS, *(item.topic for item in _ITEMS)}
 _COLUMN_TYPES: dict[type, str] = {float: "double", int: "long", bool: "boolean", str: "string"}
 
 
@@ -62,14 +56,9 @@ def measure(function: Function | None = None, /, *, version: int = 1, sections: 
     The function gets each document's text. With `sections`, which are Items or topics such as `1A` and `mdna`, it
     gets the text of only those, and a document gets NULL if it has none of them or if one is suspect.
     """
-    names = sections.split(",") if isinstance(sections, str) else sections
-    chosen = tuple(sorted({re.sub(r"^item\s+", "", str(each).strip().lower()) for each in names}))
     if function and not callable(function):
         raise UsageError('name the arguments of @finlake.measure, as in sections=["mdna"]')
-    for name in (each for each in chosen if each not in _TOPICS and not re.search("[0-9]", each)):
-        if close := difflib.get_close_matches(name, _TOPICS, n=1, cutoff=0.75):
-            raise UsageError(f"there is no section {name}; did you mean {close[0]}?")
-        log.warning("%s is no Item or topic, so only texts that you ingested with that name have it", name)
+    chosen = section_names(sections.split(",") if isinstance(sections, str) else sections)
     return Measure(function, version, chosen) if function else partial(Measure, version=version, sections=chosen)
 
 

@@ -10,8 +10,10 @@ from finlake.engines.session import Session
 from finlake.errors import UsageError
 from finlake.jobs.features.features import copied_columns, features_job
 from finlake.jobs.job import FeatureColumns, Job
+from finlake.jobs.measures.declared import Declared, measures_of
 from finlake.runtime.progress import log
 from finlake.schemas.features import FEATURES
+from finlake.schemas.measures import is_of_measure
 from finlake.schemas.table import Table
 from finlake.settings.memory import located_module, recall
 from finlake.store.state import load_state
@@ -35,7 +37,7 @@ def catalog_of(session: Session) -> Catalog:
     # While a module is missing, `features` keeps the columns that it has. Once a measure is taken out, its column goes.
     state = load_state(session.store, FEATURES) if missing else None
     kept = [table for name, table in stored.items() if missing and (not state or name in state.inputs)]
-    return discovered(users, stored, kept, missing)
+    return discovered(users, stored, kept, missing, measures_of(session.settings, stored))
 
 
 def discovered(
@@ -43,8 +45,9 @@ def discovered(
     stored: Mapping[str, Table] | None = None,
     kept: Sequence[Table] = (),
     missing: Sequence[str] = (),
+    measures: Sequence[Declared] = (),
 ) -> Catalog:
-    """The built-in jobs and `users`. The `kept` tables give their columns to `features` even if they have no job."""
+    """The built-in jobs, `users` and `measures`. The `kept` tables give columns to `features` even without a job."""
     declared = dict.fromkeys(each for each in declared_in("finlake.jobs") if isinstance(each, Job | FeatureColumns))
     jobs = [each for each in declared if isinstance(each, Job)]
     groups = [each for each in declared if isinstance(each, FeatureColumns)]
@@ -52,15 +55,22 @@ def discovered(
     owners = dict.fromkeys([*built_in_tables(), "edgar_index", "context"], "finlake")
     column_owners = dict.fromkeys(features_job(groups).output.names, "finlake")
     for each in users:
-        _claim(column_owners, each.output.features, each, "a column of features")
-        _claim(owners, [each.output.name], each, "a table")
+        _claim(column_owners, each.output.features, each.origin, "a column of features")
+        _claim(owners, [each.output.name], each.origin, "a table")
+    for measure in measures:
+        _claim(column_owners, (each.name for each in measure.features.columns), measure.key, "a column of features")
+        _claim(owners, (each.output.name for each in measure.jobs), measure.key, "a table")
+        jobs += measure.jobs
+        groups += [measure.features] if measure.features.columns else []
     orphans = (each for each in kept if each.name not in owners and column_owners.keys().isdisjoint(each.features))
     groups += [copied_columns(table) for table in (*(each.output for each in users), *orphans) if table.features]
     catalog = catalog_with([*jobs, *users, features_job(groups)], stored or built_in_tables())
     why = f"is in no module at hand; put back {', '.join(missing)}, or set `modules` to where it is now"
     why = why if missing else "is in no module any more; delete its folder in the lake if no snapshot needs it"
     columns = {each.name: group for group in groups for each in group.columns}
-    return Catalog(catalog.tables, catalog.jobs, columns, {n: why for n in catalog.tables if n not in owners}, missing)
+    unset = "belongs to no measure in the settings any more; delete its folder in the lake if no snapshot needs it"
+    left = {name: unset if is_of_measure(each) else why for name, each in catalog.tables.items() if name not in owners}
+    return Catalog(catalog.tables, catalog.jobs, columns, left, missing)
 
 
 def catalog_with(jobs: Iterable[Job], tables: Mapping[str, Table]) -> Catalog:
@@ -80,8 +90,8 @@ def catalog_with(jobs: Iterable[Job], tables: Mapping[str, Table]) -> Catalog:
     return Catalog(tables, {name: by_name[name] for name in order})
 
 
-def _claim(owners: dict[str, str], names: Iterable[str], job: Job, what: str) -> None:
+def _claim(owners: dict[str, str], names: Iterable[str], origin: str, what: str) -> None:
     for name in names:
         if name in owners:
-            raise UsageError(f"{job.origin} cannot be used: {name} is already {what}, from {owners[name]}. Rename it")
-        owners[name] = job.origin
+            raise UsageError(f"{origin} cannot be used: {name} is already {what}, from {owners[name]}. Rename it")
+        owners[name] = origin

@@ -31,7 +31,7 @@ def settings(
     layers = context.obj.layers() | {LAKE: applicable(recall(session), session.given)}
     values = _without_secrets(session.settings.model_dump(mode="json"))
     rows = []
-    for key, field in setting_fields().items():
+    for key, field in setting_fields(session.settings.measures).items():
         origins = (
             origin for origin, given in layers.items() if any(f"{each}.".startswith(f"{key}.") for each in given)
         )

@@ -28,8 +28,8 @@ class Choices:
 
 
 def choices_of(job: Job, settings: Settings) -> Choices:
-    values = {key: setting(settings, key) for name in job.settings for key in _keys_under(name)}
-    values |= {key: _contents(key, values[key]) for key in PATH_SETTINGS if values.get(key)}
+    values = {key: setting(settings, key) for name in job.settings for key in _keys_under(name, settings)}
+    values |= {key: _contents(key, value) for key, value in values.items() if value and key.endswith(PATH_SETTINGS)}
     models = {name: _model_of(settings, name) for name in in_use(job.models, settings)}
     described = {
         "settings": values,
@@ -55,7 +55,7 @@ def holds(condition: str, settings: Settings) -> bool:
 
 def _model_of(settings: Settings, section: str) -> Model:
     """The model that a section of the settings names, such as `sentiment` or `document_vectors.long`."""
-    sections = [key.removesuffix(".model") for key in setting_fields() if key.endswith(".model")]
+    sections = [key.removesuffix(".model") for key in setting_fields(settings.measures) if key.endswith(".model")]
     if section not in sections:
         raise UsageError(f"{section} is no section of the settings that names a model; those are {', '.join(sections)}")
     chosen = setting(settings, section)
@@ -63,6 +63,8 @@ def _model_of(settings: Settings, section: str) -> Model:
     match chosen.role:
         case "classes":
             return roles.classifier(*named, chosen.labels)
+        case "labels":
+            return roles.labeller(*named, f"{section}.model")
         case "long":
             return roles.long_encoder(*named, chosen.window, chosen.overlap)
         case "numerals":
@@ -74,12 +76,16 @@ def _model_of(settings: Settings, section: str) -> Model:
 
 
 def setting(settings: Settings, key: str) -> Any:
-    return reduce(getattr, key.split("."), settings)
+    return reduce(_part, key.split("."), settings)
 
 
-def _keys_under(name: str) -> list[str]:
+def _part(section: Any, name: str) -> Any:
+    return section[name] if isinstance(section, dict) else getattr(section, name)
+
+
+def _keys_under(name: str, settings: Settings) -> list[str]:
     """A section's model is left out: the recipe has its commit instead, whichever branch or tag led to that."""
-    keys = [key for key in setting_fields() if f"{key}.".startswith(f"{name}.")]
+    keys = [key for key in setting_fields(settings.measures) if f"{key}.".startswith(f"{name}.")]
     if not keys:
         raise UsageError(f"a job declares the unknown setting {name}; {hint_for(name)}")
     return [key for key in keys if key == name or key.rpartition(".")[2] not in ModelSettings.model_fields]
@@ -90,6 +96,8 @@ def _only(section: _Section, keys: set[str], prefix: str = "") -> _Section:
     for name, value in vars(section).items():
         if isinstance(value, Section):
             vars(kept)[name] = _only(value, keys, f"{prefix}{name}.")
+        elif prefix + name == "measures":
+            vars(kept)[name] = {each: _only(own, keys, f"measures.{each}.") for each, own in value.items()}
         elif prefix + name not in keys:
             del vars(kept)[name]
     return kept

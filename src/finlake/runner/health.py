@@ -73,7 +73,8 @@ def _catalog(session: Session) -> tuple[Catalog, list[str]]:
     stored = session.store.catalog()
     try:
         recall(session)
-        if not session.settings.modules and stored.tables.keys() == built_in_tables().keys():
+        has_own_jobs = session.settings.modules or session.settings.measures
+        if not has_own_jobs and stored.tables.keys() == built_in_tables().keys():
             return stored, []
         from finlake.catalog.discovery import catalog_of
 

@@ -9,10 +9,12 @@ from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.runner.planner import Planner, Step
 from finlake.runtime.progress import log
-from finlake.schemas.settings import Settings
+from finlake.schemas.settings import MeasureSettings, Settings, measures_in
 from finlake.settings.loading import flattened
 from finlake.settings.memory import Values, recall, stated
 from finlake.store.state import load_state
+
+_MOST_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ def announced_plan(session: Session, catalog: Catalog, names: Sequence[str]) -> 
     planner = Planner(session.store, session.settings, catalog)
     steps = planner.plan(names)
     values = stated(session.settings)
-    defaults = dict(flattened(Settings().model_dump(mode="json")))
+    unset = Settings(measures=dict.fromkeys(measures_in(before), MeasureSettings()))
+    defaults = dict(flattened(unset.model_dump(mode="json")))
     pins: Values = {}
     for section, model in (each for step in steps if step.choices for each in step.choices.models.items()):
         pins |= {f"{section}.model": model.name, f"{section}.revision": model.revision}
@@ -59,4 +62,7 @@ def _rebuilt(session: Session, planner: Planner, catalog: Catalog, steps: list[S
 
 
 def _shown(value: object) -> str:
-    return (",".join(value) if isinstance(value, list) else "" if value is None else str(value)) or "unset"
+    if isinstance(value, list):
+        left = len(value) - _MOST_SHOWN
+        value = ",".join(value[:_MOST_SHOWN]) + f" and {left:,} more" * (left > 0)
+    return "unset" if value in (None, "") else str(value)

@@ -7,6 +7,7 @@ from finlake.errors import FinlakeError, UsageError
 from finlake.jobs.job import Input, Job
 from finlake.runner.choices import holds, in_use
 from finlake.schemas.features import FEATURES
+from finlake.schemas.measures import table_of
 from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.store.tables import Store
@@ -35,6 +36,8 @@ class Wanted:
                 self.add(each, is_frugal=True)
             return [*needed, *self.add_named(table)]
         if name not in self._catalog.tables:
+            if name in self._settings.measures:
+                return self.add_named(table_of(name))
             if name in self._catalog.feature_columns:
                 raise UsageError(f"{name} is a column of features; did you mean features.{name}?")
             raise UsageError(f"no job builds {name}; {suggestion(name, list(self._catalog.jobs))}")
@@ -64,7 +67,9 @@ class Wanted:
         """Whether it can be brought up to date without beginning a costly table."""
         if not (job := self._catalog.jobs.get(name)) or self._exists(name):
             return True
-        if self._waits_for_request(job) or in_use(job.models, self._settings):
+        # To name a model in `measures` is to ask for it.
+        has_unasked_model = any(not each.startswith("measures.") for each in in_use(job.models, self._settings))
+        if self._waits_for_request(job) or has_unasked_model:
             return False
         return all(self._is_cheap(each.name) for each in self.inputs_of(name) if each.need == "required")
 

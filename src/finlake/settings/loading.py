@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
@@ -18,11 +19,12 @@ from pydantic_settings import (
 )
 
 from finlake.errors import SECRET_NAME, UsageError, keep_secret
-from finlake.schemas.settings import Settings, setting_fields
+from finlake.schemas.settings import Settings, measures_in, setting_fields
 
-PROFILES = ("local", "demo", "demo-all", "gpu", "cluster")
+PROFILES = ("local", "demo", "demo-all", "gpu", "cluster", "themes")
 _PREFIX = "FINLAKE_"
 _SPARK_CONF = "spark.conf."
+_MEASURE_NAME = re.compile("[a-z][a-z0-9_]{0,39}")
 
 Layers = dict[str, dict[str, Any]]
 """For each source of settings, in order of precedence, its values by their dotted keys."""
@@ -56,8 +58,14 @@ def given_layers(profile: str | None, overrides: Mapping[str, object] | None, de
 
 
 def layered(layers: Layers) -> Settings:
-    known = setting_fields()
+    known = setting_fields(measures_in(key for values in layers.values() for key in values))
     for origin, values in layers.items():
+        for name in (name for name in measures_in(values) if not _MEASURE_NAME.fullmatch(name)):
+            fitting = re.sub(r"^(?=\d)", "topic_", "_".join(re.findall("[a-z0-9]+", name.lower())))[:40]
+            raise UsageError(
+                f"{origin} has a measure named {name!r}, which cannot begin a column's name. Use up to 40 small "
+                f"letters, digits and _, with a letter first, as in measures.{fitting or 'tariffs'}"
+            )
         for key, value in values.items():
             if key.startswith(_SPARK_CONF):
                 keep_secret(str(value) if SECRET_NAME.search(key) else None)
@@ -71,7 +79,10 @@ def layered(layers: Layers) -> Settings:
 
 
 def hint_for(unknown_key: str) -> str:
-    close = difflib.get_close_matches(unknown_key, setting_fields(), n=1)
+    names = measures_in([re.sub(r"^measure\.", "measures.", unknown_key)])
+    if unknown_key.startswith("measures") and unknown_key.count(".") < 2:
+        return "a measure is set as measures.NAME.terms or measures.NAME.model"
+    close = difflib.get_close_matches(unknown_key, setting_fields(names), n=1)
     return f"did you mean {close[0]}?" if close else "`finlake settings` lists them all"
 
 

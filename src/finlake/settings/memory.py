@@ -8,7 +8,7 @@ from typing import Any
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
-from finlake.schemas.settings import PATH_SETTINGS, PLACEMENT, Settings, setting_fields
+from finlake.schemas.settings import MEASURE_KINDS, PATH_SETTINGS, PLACEMENT, Settings, measures_in, setting_fields
 from finlake.settings.format_1 import recovered_settings
 from finlake.settings.loading import flattened, hint_for, layered
 from finlake.store.paths import read_whole, write_whole
@@ -22,6 +22,8 @@ Values = dict[str, Any]
 _SETTINGS_FILE = "_settings.json"
 _MODEL_KEYS = ("model", "revision", "labels")
 """The settings that describe one model, and so are forgotten together when the model is replaced."""
+_ALTERNATIVES = {"measures": MEASURE_KINDS, "keywords": ("risk_words", "risk_words_file")}
+"""In each of these sections, the settings of which one takes the place of the others."""
 
 
 def remembered(store: Store) -> Values:
@@ -49,11 +51,13 @@ def recall(session: Session) -> Values:
 
 
 def applicable(known: Values, given: Settings) -> Values:
-    """Return the remembered settings, except those of any model that the given settings replace."""
-    fields, kept = setting_fields(), dict(known)
+    """Return the remembered settings, except those of any model or list of terms that the given settings replace."""
+    fields, kept = setting_fields(given.measures), dict(known)
     for key, value in stated(given).items():
         if key.endswith(".model") and value != known.get(key, fields[key].default):
             kept = _without(kept, _keys_of_model(key))
+        for other in _alternatives_to(key) if value else ():
+            kept = _without(kept, _keys_of_model(other) if other.endswith(".model") else [other])
     return kept
 
 
@@ -61,8 +65,8 @@ def stated(settings: Settings) -> Values:
     """Return the explicit settings for a lake to remember. Paths become absolute, as the next run may be elsewhere."""
     values = dict(flattened(settings.model_dump(mode="json", exclude_unset=True, exclude=set(PLACEMENT))))
     for key, value in values.items():
-        if value and (key in PATH_SETTINGS or key.endswith(".model")) and (path := Path(value).expanduser()).exists():
-            values[key] = str(path.resolve()) if key in PATH_SETTINGS or path.is_dir() else value
+        if value and key.endswith((*PATH_SETTINGS, ".model")) and (path := Path(value).expanduser()).exists():
+            values[key] = str(path.resolve()) if key.endswith(PATH_SETTINGS) or path.is_dir() else value
     if "modules" in values:
         values["modules"] = list(map(located_module, values["modules"]))
     return values
@@ -93,14 +97,26 @@ def forget(store: Store, names: Iterable[str]) -> list[str]:
         raise UsageError(f"there is no lake at {store.root}")
     with store.writing():
         kept = before = remembered(store)
+        fields = setting_fields(measures := measures_in(before))
         for name in names:
-            keys = [key for key in (*setting_fields(), *before) if key == name or key.startswith(f"{name}.")]
+            keys = [key for key in (*fields, *before) if key == name or key.startswith(f"{name}.")]
+            if not keys and name.partition(".")[0] == "measures":
+                raise UsageError(f"the lake remembers no {name}; its measures are: {', '.join(measures) or 'none'}")
             if not keys:
                 raise UsageError(f"there is no setting {name}; {hint_for(name)}")
-            kept = _without(kept, _keys_of_model(name) if name.endswith(".model") else keys)
+            kept = _without(kept, _keys_of_model(name) if name.endswith(".model") and name in keys else keys)
+        for section in (f"measures.{name}." for name in measures):  # with neither terms nor a model, it is gone
+            if not any(kept.get(section + each) for each in MEASURE_KINDS):
+                kept = _without(kept, [key for key in kept if key.startswith(section)])
         if kept != before:
             save_remembered(store, kept)
     return sorted(before.keys() - kept.keys())
+
+
+def _alternatives_to(key: str) -> list[str]:
+    section, _, name = key.rpartition(".")
+    group = _ALTERNATIVES.get(key.partition(".")[0], ())
+    return [f"{section}.{each}" for each in group if each != name and name in group]
 
 
 def _keys_of_model(model_key: str) -> list[str]:

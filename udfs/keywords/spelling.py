@@ -1,0 +1,129 @@
+"""One spelling for texts and terms, so that they match whatever their case, accents, hyphens and quotes.
+
+A text is read in two ways. Terms are matched on *tokens*, which a hyphen separates, so that `AI` is found in
+"AI-powered". *Words* are what Hassan and others count: runs of letters between spaces, with all else deleted. So
+"risk-free" is one word, and no word of risk. All of it works on bytes, as a Python step for each word would cost many
+times as much as the search itself.
+"""
+
+import re
+import string
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+Places = NDArray[np.int64]
+
+PAUSE = b","
+"""The token for any punctuation that a phrase does not run across."""
+_END = "\0"
+"""The token between two sentences."""
+_SPACE = b" "
+_LETTERS = string.ascii_lowercase.encode() + bytes(range(128, 256))
+_SIGNS = b"+#$%"
+"""Each is a token of its own, so that `Disney+` differs from `Disney`."""
+_REPLACED = {
+    PAUSE: b" , ",
+    b"&": b"-AND-",  # in capitals, it is a token but adds no letter to a word
+    **{bytes([sign]): b"-%c-" % sign for sign in _SIGNS},
+}
+_DASH = re.compile(b"--+")
+_IN_NEGATION = re.compile(b"'(?<=n')(?=t)")
+"""With its apostrophe, "won't" would hold the token `won`."""
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_AS_ASCII = {
+    **dict.fromkeys("‘’ʼ´′", "'"),
+    **dict.fromkeys("‐‑‒–−", "-"),
+    **dict.fromkeys("—―…•", ","),
+    **{"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"},  # Unicode gives these no base letter
+}
+
+
+def _table(default: bytes, *groups: tuple[bytes, bytes]) -> bytes:
+    """For `bytes.translate`. A group has some bytes, and either one replacement for all or one for each."""
+    table = bytearray(default * 256)
+    for given, written in groups:
+        for number, byte in enumerate(given):
+            table[byte] = written[number % len(written)]
+    return bytes(table)
+
+
+_KEPT = _LETTERS + string.digits.encode() + _SIGNS + _END.encode()
+_CAPITALS = (string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
+_FOLDING = _table(_SPACE, (_KEPT + b"&-'", _KEPT + b"&-'"), _CAPITALS, (b",;:()[]{}?!|", PAUSE), (b"._@", b"."))
+_TO_TOKENS = _table(_SPACE, (_KEPT + PAUSE, _KEPT + PAUSE), _CAPITALS)
+_NOT_IN_WORDS = bytes(set(range(256)) - set(_LETTERS + _SPACE))
+
+
+class Spelled:
+    """Some sentences that follow one another, as tokens and as words. Both begin and end with a space."""
+
+    def __init__(self, sentences: Sequence[str]) -> None:
+        folded = _folded(sentences)
+        given, tokens = np.frombuffer(folded, np.uint8), np.frombuffer(folded.translate(_TO_TOKENS), np.uint8)
+        is_space = tokens == ord(_SPACE)
+        is_repeat = np.append(False, is_space[1:] & is_space[:-1])
+        self.tokens = tokens[~is_repeat].tobytes()
+        """With one space between two tokens."""
+        self._repeats = (repeats := np.flatnonzero(is_repeat)) - np.arange(len(repeats))
+
+        is_in_words = (given >= ord("a")) | (given == ord(_SPACE))
+        self._deleted = np.flatnonzero(~is_in_words)
+        self.words = given[is_in_words].tobytes()
+        """With one space or more between two words."""
+        self._is_letter = np.frombuffer(self.words, np.uint8) != ord(_SPACE)
+        self.word_starts = np.flatnonzero(self._is_letter[1:] > self._is_letter[:-1])
+        """The place in `words` of the space before each word."""
+        self._ends = self._deleted[given[self._deleted] == ord(_END)]
+
+    def located(self, starts: Places, ends: Places) -> tuple[Places, Places, Places]:
+        """For spans of `tokens`: the sentence's number, the first word's, and that of the word after the last."""
+        starts, ends = (each + self._repeats.searchsorted(each, "right") for each in (starts, ends))
+        first, last = self._in_words(starts), self._in_words(ends)
+        before = self.word_starts.searchsorted(first) - self._is_letter[first]
+        return self._ends.searchsorted(starts), before, self.word_starts.searchsorted(last - 1)
+
+    def between(self, first: Places, after: Places) -> list[bytes]:
+        """The words from each `first` up to its `after`, as far as there are any, with a space at both ends."""
+        spaces = np.append(self.word_starts, len(self.words) - 1)
+        starts, ends = (spaces.take(each, mode="clip").tolist() for each in (first, after))
+        return [self.words[start : end + 1] for start, end in zip(starts, ends, strict=True)]
+
+    def _in_words(self, places: Places) -> Places:
+        return places - self._deleted.searchsorted(places)
+
+
+def tokens_of(text: str) -> list[bytes]:
+    return _folded([text]).translate(_TO_TOKENS).split()[:-1]
+
+
+def words_of(text: str) -> list[bytes]:
+    return _folded([text]).translate(None, _NOT_IN_WORDS).split()
+
+
+def _folded(sentences: Sequence[str]) -> bytes:
+    plain = [each if each.isascii() else _NOT_ASCII.sub(lambda found: _plain(found[0]), each) for each in sentences]
+    if _END in "".join(plain):
+        plain = [each.replace(_END, " ") for each in plain]
+    folded = (" " + f" {_END} ".join([*plain, ""])).encode().translate(_FOLDING)
+    folded = _DASH.sub(PAUSE, _IN_NEGATION.sub(b"", folded))
+    for given, written in _REPLACED.items():
+        folded = folded.replace(given, written)
+    return folded
+
+
+@lru_cache(maxsize=4096)
+def _plain(character: str) -> str:
+    """A letter without its accents, nothing for what is invisible, and a space for a symbol such as ™."""
+    kind = unicodedata.category(character)
+    if known := _AS_ASCII.get(character.lower()):
+        return known
+    if kind in ("Mn", "Cf") and character != "\u200b":  # a zero-width space does part words
+        return ""
+    if kind[0] not in "LM" and kind != "Nd" and character not in "₀₁₂₃₄₅₆₇₈₉":
+        return " "
+    parts = unicodedata.normalize("NFKD", character).casefold()
+    return "".join(_AS_ASCII.get(each, each) for each in parts if unicodedata.category(each) != "Mn")
