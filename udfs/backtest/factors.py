@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ MOST_BYTES = 20 << 20
 """A century of days with five factors has 2 MB."""
 
 _MISSING = (-99.99, -999)
-_MONTH = re.compile(r"(\d{4})[-/.M]?(0[1-9]|1[0-2])")
+_MONTH = re.compile(r"(\d{4})[-/.M]?(0[1-9]|1[0-2])(?:\.0)?")
 _DATE = re.compile(r"\d{6}|\d{4}M\d\d|.*\d[-/. ].*\d.*|\d{8}|\d\d?[A-Za-z]{3}\d+")
 _LARGEST_FRACTION = 0.25
 """No factor in percent stays below this for long."""
@@ -96,28 +95,31 @@ def _readings(data: bytes) -> Iterator[list[list[str]]]:
 def _first_table(lines: Sequence[list[str]]) -> tuple[list[str], list[Line]]:
     """The factors' names and the lines below them, up to the next text. That is where the yearly returns begin."""
     filled = [(number, cells) for number, line in enumerate(lines, 1) if (cells := _trimmed(line))]
-    first = next((n for n, (above, line) in enumerate(pairwise(filled), 1) if _is_row(line[1])), None)
-    if first is None or _is_row(header := filled[first - 1][1]):
+    first = next((n for n, (_, cells) in enumerate(filled) if _is_row(cells)), 0)
+    named = [(number, cells) for number, cells in filled[:first] if re.search("[A-Za-z]", cells[-1])]
+    if not named:
         return [], []
-    rows = []
+    (header_line, header), rows = named[-1], []
     for number, cells in filled[first:]:
         if cells[0][:1].isdigit() and not re.fullmatch(r"\d{4}", cells[0]):
             rows.append((number, cells))
         elif cells != header:
             break
-    width = max(len(cells) for _, cells in rows[:50])
-    return (header[1:] if len(header) >= width else header), rows
+    is_indented = _indent(lines[header_line - 1]) > _indent(lines[filled[first][0] - 1])
+    return (header if is_indented or len(header) < len(filled[first][1]) else header[1:]), rows
+
+
+def _indent(line: list[str]) -> int:
+    return next((n for n, each in enumerate(line) if each.strip()), len(line))
 
 
 def _trimmed(line: list[str]) -> list[str]:
-    cells = [each.strip() for each in line]
-    filled = [n for n, each in enumerate(cells) if each]
-    return cells[filled[0] : filled[-1] + 1] if filled else []
+    return [each.strip() for each in line[_indent(line) : len(line) - _indent(line[::-1])]]
 
 
 def _is_row(cells: list[str]) -> bool:
     is_date = len(cells[0]) < 30 and cells[0][0].isdigit() and _DATE.fullmatch(cells[0])
-    return bool(is_date) and len(cells) > 1 and bool(marks_of(cells[1]))
+    return bool(is_date) and any(each and (marks_of(each) or is_gap(each)) for each in cells[1:])
 
 
 def _number(line: Line, place: int, mark: Any) -> float:
@@ -139,7 +141,9 @@ def _dates(rows: list[Line]) -> Any:
             month = _MONTH.fullmatch(written)
             days.append(date(int(month[1]), int(month[2]), 1) if month else read_date(written, order)[0])
         except (BadInput, ValueError) as error:
-            raise BadInput(f"line {number}: {written[:30]!r} is no clear date; write 202401 or 20240131") from error
+            raise BadInput(
+                f"line {number}: {written[:30]!r} is no clear date; begin with 202401 or 20240131"
+            ) from error
     dates = np.array(days, "datetime64[D]")
     months = dates.astype("datetime64[M]")
     return months if len(np.unique(months)) == len(np.unique(dates)) else dates

@@ -45,6 +45,8 @@ def workbook(text):
         CLEAN.replace("202311", "11/30/2023").replace("202312", "12/29/2023").replace("202401", "1/31/2024").encode(),
         CLEAN.replace("202311", "2023-11").replace("202312", "2023-12").replace("202401", "2024-01").encode(),
         CLEAN.replace("\n202312", "\n,Mkt-RF,Mom   ,RF\n202312").encode(),
+        CLEAN.replace("RF\n202311", "RF\n,%,%,%\n202311").encode(),
+        CLEAN.replace(",    0.4", ",,").replace(",,0", ",").replace(",,1", ",").replace(",,2", ",").encode(),
         workbook(CLEAN),
     ],
 )
@@ -62,6 +64,7 @@ def test_a_saved_file_gives_the_same_months(data):
         ("202311,1.0\n202312,2.0\n", "no header"),
         (CLEAN.replace("202312", "202311"), "2023-11 twice"),
         (CLEAN.replace("202312", "202313"), "line 6"),
+        (CLEAN.replace("1.25", "#DIV/0!"), "line 5"),
         (CLEAN.replace("3.10", "x"), "line 7: 'x' is not a number"),
         (CLEAN.replace("3.10", "3,10"), "line 7 has more cells"),
         (",RF\n202311,0.4\n", "no factor"),
