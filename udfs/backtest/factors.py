@@ -24,7 +24,7 @@ MOST_BYTES = 20 << 20
 
 _MISSING = (-99.99, -999)
 _MONTH = re.compile(r"(\d{4})[-/.M]?(0[1-9]|1[0-2])(?:\.0)?")
-_DATE = re.compile(r"\d{6}|\d{4}M\d\d|.*\d[-/. ].*\d.*|\d{8}|\d\d?[A-Za-z]{3}\d+")
+_DATE = re.compile(r"\d{6}|\d{4}M\d\d|\d+[-/. ]\w[-\w/.:+ ]*|\d{8}|\d\d?[A-Za-z]{3}\d+")
 _LARGEST_FRACTION = 0.25
 """No factor in percent stays below this for long."""
 

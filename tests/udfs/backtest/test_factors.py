@@ -1,5 +1,6 @@
 import contextlib
 import io
+import re
 
 import numpy as np
 import openpyxl
@@ -47,6 +48,7 @@ def workbook(text):
         CLEAN.replace("\n202312", "\n,Mkt-RF,Mom   ,RF\n202312").encode(),
         CLEAN.replace("RF\n202311", "RF\n,%,%,%\n202311").encode(),
         CLEAN.replace(",    0.4", ",,").replace(",,0", ",").replace(",,1", ",").replace(",,2", ",").encode(),
+        re.sub(r"(?m)^(\d{4})(\d\d)", r"\1-\2-28", CLEAN).replace(",", ";").replace(".", ",").encode(),
         workbook(CLEAN),
     ],
 )
