@@ -8,17 +8,20 @@ from datetime import timedelta
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Self
 
+import duckdb
+
 from finlake.backtest.panel import Panel, features_of
 from finlake.backtest.request import Day, Names, horizons_of, request_of
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.query.metastore import register
-from finlake.query.sql import as_arrow, tables_named
+from finlake.query.sql import fetch_arrow, query_failure, tables_named
 from finlake.query.staleness import warn_if_stale
 from finlake.settings.loading import load_settings
 from finlake.settings.memory import recall
 from finlake.store.snapshots import open_snapshot
 from finlake.store.tables import Store
+from finlake.users_sql import connection_for
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -50,7 +53,11 @@ class Lake:
         """The result of a query in DuckDB's dialect, as an Arrow table. It needs no JVM."""
         store = self._store(snapshot)
         warn_if_stale(store, tables_named(store, query))
-        return as_arrow(store, query)
+        with connection_for(store, self._session.settings, query) as connection:
+            try:
+                return fetch_arrow(connection, query)
+            except duckdb.Error as error:
+                raise query_failure(store, query, str(error)) from error
 
     def panel(
         self,

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from finlake import open_lake
 from finlake.edgar import audit
 from finlake.edgar.client import Unavailable, connect
 from finlake.edgar.download import Request, download
@@ -96,12 +97,9 @@ def test_a_nightly_run_reads_daily_indexes_and_marks_removals(edgar, landing, tm
     assert fetch(edgar, landing, today=date(2020, 2, 4))["removed"] == 1
     assert edgar.paths("/data/") == [f"/Archives/edgar/data/7/{new}.txt"]
     assert landed(landing) == served(edgar)
-    removals = audit.with_index(
-        Store(str(tmp_path / "lake")),
-        Landing(landing),
-        "SELECT accession, removed_on FROM edgar_index WHERE removed_on NOTNULL",
-    )
-    assert list(removals.rows) == [(gone, date(2020, 2, 4))]
+    lake = open_lake(tmp_path / "lake", settings={"edgar.landing": landing})
+    removals = lake.sql("SELECT accession, removed_on FROM edgar_index WHERE removed_on NOTNULL")
+    assert removals.to_pylist() == [{"accession": gone, "removed_on": date(2020, 2, 4)}]
 
 
 def test_a_closed_quarter_is_read_again_after_a_week(edgar, landing):

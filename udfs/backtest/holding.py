@@ -1,6 +1,7 @@
 """What the holder of one security earned from one close to a later one, and how much its price swung."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -79,18 +80,21 @@ class Holding:
         firsts = self._firsts[self._bought(starts)[0]]
         return np.where(firsts > 0, self._numbers[firsts], -1)
 
-    def volatility(self, starts: Ints, length: int) -> Floats:
-        """The standard deviation of the daily returns in so many sessions after each start, or if negative up to it."""
+    def swings(self, starts: Ints, length: int) -> tuple[Floats, Floats]:
+        """Of the daily returns in so many sessions after each start, or if negative up to it: the standard deviation,
+        and the mean size, which one jump sways less."""
         bought, is_bought = self._bought(starts)
-        other = (self._numbers.searchsorted(starts + length, "right") - 1).clip(
-            self._firsts[bought], self._lasts[bought]
-        )
+        other = self._numbers.searchsorted(starts + length, "right") - 1
+        other = other.clip(self._firsts[bought], self._lasts[bought])
+        count, total, squares, sizes = np.sign(length) * (self._sums[:, other] - self._sums[:, bought])
+        count = np.where(is_bought & (count >= _LEAST_RETURNS), count, np.nan)
+        return np.sqrt((squares / count - (total / count) ** 2).clip(0)), sizes / count
+
+    @cached_property
+    def _sums(self) -> Floats:
         is_daily = np.isfinite(self._steps) & (self._gaps <= 1)
         steps = np.where(is_daily, self._steps, 0)
-        sums = np.cumsum([is_daily, steps, steps**2], axis=1)
-        count, total, squares = np.sign(length) * (sums[:, other] - sums[:, bought])
-        count = np.where(is_bought & (count >= _LEAST_RETURNS), count, np.nan)
-        return np.asarray(np.sqrt((squares / count - (total / count) ** 2).clip(0)))
+        return np.asarray(np.cumsum([is_daily, steps, steps**2, np.abs(steps)], axis=1))
 
     def _bought(self, starts: Ints) -> tuple[Ints, NDArray[np.bool_]]:
         """Only that very day's price will do: an older one would earn the reaction to news that is already out."""

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from finlake.backtest.outcomes import PAST_VOLATILITY_DAYS, VOLATILITY_DAYS
+from finlake.backtest.outcomes import VOLATILITY_DAYS
 from finlake.backtest.panel import Panel
 from finlake.backtest.request import Request
 from finlake.errors import BadInput, FinlakeError, UsageError
@@ -96,11 +96,11 @@ def _records(panel: Panel, horizons: Sequence[int], min_firms: int) -> dict[str,
     values = {name: _as_numbers(name, panel.column(name)) for name in panel.request.columns}
     records = {name: Record(len(panel.days), horizons, min_firms) for name in values}
     industries = _industries(panel)
+    assert panel.outcomes
     for dates, documents in panel.batches():
-        outcomes = panel.outcomes_of(dates, documents)
-        returns = np.column_stack([outcomes[f"forward_return_{each}"] for each in horizons])
-        windows = [VOLATILITY_DAYS, *(-each for each in PAST_VOLATILITY_DAYS)]
-        volatilities = np.column_stack([outcomes[f"volatility_{each}"] for each in windows])
+        holdings = panel.holdings(dates, documents)
+        returns = np.column_stack([each[holdings, dates] for each in panel.outcomes.returns.values()])
+        volatilities = np.column_stack([each[holdings, dates] for each in panel.outcomes.volatilities])
         groups = None if industries is None else industries[panel.givers("industry", dates, documents)]
         columns = {name: each[panel.givers(name, dates, documents)] for name, each in values.items()}
         for a, b in pairwise(np.flatnonzero(np.diff(dates, prepend=-1, append=-1))):

@@ -18,8 +18,8 @@ from finlake.udfs.drift.groups import Ints
 from finlake.udfs.volatility.sessions import Sessions
 
 VOLATILITY_DAYS = 21
-PAST_VOLATILITY_DAYS = (21, 63, 252)
-DAYS_BACK = 400
+_PAST_DAYS = (21, 63, 252)
+_DAYS_BACK = 400
 """Calendar days that hold the longest of those windows."""
 
 _PRICES_AT_ONCE = 2_000_000
@@ -37,8 +37,10 @@ _PRICES = """
 class Outcomes:
     """Each array has a row for each security and a column for each date. The last row is for those without one."""
 
-    values: dict[str, NDArray[Any]]
-    """`forward_return_1` and so on, and if asked for `volatility_21` and `volatility_-21` for the days before."""
+    returns: dict[int, NDArray[np.float64]]
+    """By horizon."""
+    volatilities: list[NDArray[np.float32]]
+    """If asked for: the one that followed, and then several measures of those before."""
     resumed: NDArray[np.int32]
     """The last session on which prices came back after a long break. They may be another firm's since."""
     delisted: int
@@ -55,10 +57,9 @@ def read_outcomes(
     with_volatility: bool,
 ) -> Outcomes:
     """`holdings` is in order of `security_id`. `ends` has the session at which each horizon ends, for each start."""
-    windows = [VOLATILITY_DAYS, *(-each for each in PAST_VOLATILITY_DAYS)] if with_volatility else []
     shape = len(holdings) + 1, len(starts)
     returns = {horizon: np.full(shape, np.nan) for horizon in ends}
-    volatilities = {length: np.full(shape, np.nan, np.float32) for length in windows}
+    volatilities = [np.full(shape, np.nan, np.float32) for _ in range(with_volatility * (1 + 2 * len(_PAST_DAYS)))]
     resumed, delisted, unadjusted = np.full(shape, -1, np.int32), 0, 0
 
     priced = _securities_by_session(connection, sessions)
@@ -69,23 +70,23 @@ def read_outcomes(
 
     month_ends = period_ends(sessions, "month")
     last = max(starts[-1] + 2 * VOLATILITY_DAYS, *(each[-1] + 2 * VOLATILITY_DAYS for each in ends.values()))
-    days = sessions.days[starts[0]] - DAYS_BACK, sessions.days[min(last, len(sessions.days) - 1)]
+    days = sessions.days[starts[0]] - _DAYS_BACK, sessions.days[min(last, len(sessions.days) - 1)]
     for row, prices in _prices(connection, holdings, *(each.item() for each in days)):
         holding = Holding(prices, sessions, month_ends)
         for horizon, later in ends.items():
             returns[horizon][row] = holding.returns(starts, later)
-        for length in windows:
-            volatilities[length][row] = holding.volatility(starts, length)
+        if with_volatility:
+            past = (each for length in _PAST_DAYS for each in holding.swings(starts, -length))
+            for stored, values in zip(volatilities, [holding.swings(starts, VOLATILITY_DAYS)[0], *past], strict=True):
+                stored[row] = values
         resumed[row] = holding.resumed(starts)
         delisted += bool((holding.is_delisted(starts, later := ends[min(ends)]) & has_come(later)).any())
         unadjusted += holding.is_unadjusted
     for horizon, later in ends.items():
         returns[horizon][:, ~has_come(later)] = np.nan
     if with_volatility:
-        volatilities[VOLATILITY_DAYS][:, ~has_come(starts + VOLATILITY_DAYS)] = np.nan
-    values: dict[str, NDArray[Any]] = {f"forward_return_{horizon}": each for horizon, each in returns.items()}
-    values |= {f"volatility_{length}": each for length, each in volatilities.items()}
-    return Outcomes(values, resumed, delisted, unadjusted)
+        volatilities[0][:, ~has_come(starts + VOLATILITY_DAYS)] = np.nan
+    return Outcomes(returns, volatilities, resumed, delisted, unadjusted)
 
 
 def _securities_by_session(connection: duckdb.DuckDBPyConnection, sessions: Sessions) -> Ints:

@@ -142,14 +142,13 @@ class Panel:
     def _fresh(self, givers: Ints, moments: Ints) -> Ints:
         return np.where(moments - self._times[givers] <= self._max_age, givers, -1)
 
-    def outcomes_of(self, dates: Ints, documents: Ints) -> dict[str, Any]:
-        if not self.outcomes:
-            return {}
+    def holdings(self, dates: Ints, documents: Ints) -> Ints:
+        """For each row, its security's row in `outcomes`, or -1."""
+        assert self.outcomes
         givers = self.givers("security_id", dates, documents)
         holdings = np.where(givers < 0, -1, self._holdings[givers])
         last_closes = self.sessions.closes.searchsorted(self._times[givers] // 10**6, "right") - 1
-        holdings = np.where(self.outcomes.resumed[holdings, dates] > last_closes, -1, holdings)
-        return {name: values[holdings, dates] for name, values in self.outcomes.values.items()}
+        return np.where(self.outcomes.resumed[holdings, dates] > last_closes, -1, holdings)
 
     def reader(self, ages: bool = False) -> pa.RecordBatchReader:
         names = [*IDENTIFIERS, *(name for name in self.request.columns if name not in IDENTIFIERS)]
@@ -171,7 +170,10 @@ class Panel:
             if ages and name in names[3:]:
                 days = (self._closes[dates] - self._times[givers]) / DAY
                 extra[f"{name}_age_days"] = pa.array(days, mask=~pc.is_valid(columns[name]).to_numpy(False))
-        extra |= {name: pa.array(each, from_pandas=True) for name, each in self.outcomes_of(dates, documents).items()}
+        if self.outcomes:
+            holdings = self.holdings(dates, documents)
+            for horizon, returns in self.outcomes.returns.items():
+                extra[f"forward_return_{horizon}"] = pa.array(returns[holdings, dates], from_pandas=True)
         if clashing := sorted({"date", *extra} & set(names)):
             raise UsageError(f"the panel has its own column {clashing[0]}; give the measure another name")
         return pa.record_batch(columns | extra)

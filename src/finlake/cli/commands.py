@@ -146,22 +146,15 @@ def sql(
     snapshot: Snapshot = None,
 ) -> None:
     """Query the lake's tables."""
-    from finlake.query.sql import tables_named, with_duckdb, with_spark
-    from finlake.query.statements import check_for_duckdb
+    from finlake.query.sql import run_duckdb, tables_named, with_spark
+    from finlake.users_sql import connection_for
 
-    if engine == "duckdb":
-        check_for_duckdb(query)
     with context.obj.session(snapshot) as session:
         warn_if_stale(session.store, tables_named(session.store, query))
         if engine == "spark":
             result = with_spark(session, query)
-        elif "edgar_index" in query.lower():
-            from finlake.edgar.audit import with_index
-            from finlake.edgar.landing import Landing
-
-            result = with_index(session.store, Landing(session.settings.edgar.landing), query)
         else:
-            result = with_duckdb(session.store, query)
+            result = run_duckdb(session.store, connection_for(session.store, session.settings, query), query)
         output.write(result.columns, result.rows, form)
 
 

@@ -1,5 +1,7 @@
 """Counting for each day how many filings in EDGAR's index were stored, rejected, skipped or are still to do."""
 
+import duckdb
+
 from finlake.edgar.landing import Landing
 from finlake.errors import UsageError
 from finlake.query.sql import Result, duckdb_views, run_duckdb
@@ -31,8 +33,8 @@ FROM statuses GROUP BY filed_on ORDER BY filed_on
 """
 
 
-def with_index(store: Store, landing: Landing, query: str) -> Result:
-    """Run a query that may also name `edgar_index`, the rows of EDGAR's index in the landing folder."""
+def views_with_index(store: Store, landing: Landing, query: str) -> duckdb.DuckDBPyConnection:
+    """For a query that may also name `edgar_index`, the rows of EDGAR's index in the landing folder."""
     paths = landing.storage.glob(landing.path("index/*.parquet"))
     if not paths:
         advice = "name the folder with --set edgar.landing=FOLDER"
@@ -43,9 +45,9 @@ def with_index(store: Store, landing: Landing, query: str) -> Result:
             connection.register_filesystem(landing.storage)
         paths = list(map(landing.storage.unstrip_protocol, paths))
     connection.read_parquet(paths, hive_partitioning=False).create_view("edgar_index")
-    return run_duckdb(store, connection, query)
+    return connection
 
 
 def days(store: Store, landing: Landing) -> Result:
     """`skipped` counts filings not asked for or removed before download, and the extra rows of joint filings."""
-    return with_index(store, landing, _DAYS)
+    return run_duckdb(store, views_with_index(store, landing, _DAYS), _DAYS)

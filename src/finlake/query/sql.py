@@ -11,7 +11,7 @@ import duckdb
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError
-from finlake.query.statements import check_for_duckdb, check_for_spark
+from finlake.query.statements import check_for_spark
 from finlake.schemas.table import AVAILABLE_ON, DataType, Table
 from finlake.store.pinned import PinnedStore
 from finlake.store.tables import Store
@@ -36,15 +36,6 @@ def tables_named(store: Store, query: str) -> list[Table]:
 
 def with_duckdb(store: Store, query: str) -> Result:
     return run_duckdb(store, duckdb_views(store, query), query)
-
-
-def as_arrow(store: Store, query: str) -> "pa.Table":
-    check_for_duckdb(query)
-    with duckdb_views(store, query) as connection:
-        try:
-            return fetch_arrow(connection, query)
-        except duckdb.Error as error:
-            raise query_failure(store, query, str(error)) from error
 
 
 def fetch_arrow(connection: duckdb.DuckDBPyConnection, query: str, **values: object) -> "pa.Table":

@@ -77,9 +77,10 @@ def test_the_days_own_return_is_in_past_volatility_alone():
     returns = np.random.default_rng(0).normal(0, 0.02, 80)
     holding = Holding(columns(SESSIONS.days[100:180], daily_return=returns), SESSIONS, MONTH_ENDS)
     starts = np.array([105, 140, 175])
-    assert holding.volatility(starts, 21) == pytest.approx(
+    assert holding.swings(starts, 21)[0] == pytest.approx(
         [returns[6:27].std(), returns[41:62].std(), np.nan], nan_ok=True
     )
-    assert holding.volatility(starts, -21) == pytest.approx(
+    assert holding.swings(starts, -21)[0] == pytest.approx(
         [np.nan, returns[20:41].std(), returns[55:76].std()], nan_ok=True
     )
+    assert holding.swings(starts, -21)[1][1] == pytest.approx(np.abs(returns[20:41]).mean())
