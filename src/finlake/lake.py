@@ -103,6 +103,7 @@ class Lake:
         tried: int = 0,
         min_firms: int = 10,
         lags: int | None = None,
+        by_period: bool = False,
         to: str | PathLike[str] | None = None,
         snapshot: str | None = None,
     ) -> pa.Table:
@@ -120,8 +121,9 @@ class Lake:
             until=until,
             max_age=max_age,
             industry=neutralise,
+            only_numbers=True,
         )
-        files = [factors] if isinstance(factors, str | PathLike) else factors
+        files = [factors] if isinstance(factors, str | PathLike) else factors or ()
         result = evaluate(
             store, request, horizons=horizons_of(horizons), factors=files, min_firms=min_firms, lags=lags, tried=tried
         )
@@ -129,7 +131,7 @@ class Lake:
             from finlake.report.evaluation import write_evaluation
 
             write_evaluation(store, result, to)
-        return result.table()
+        return result.by_period() if by_period else result.table()
 
     def _store(self, snapshot: str | None) -> Store:
         return self._session.store if snapshot is None else open_snapshot(self._session.store, snapshot)

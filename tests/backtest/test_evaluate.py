@@ -75,6 +75,8 @@ def test_the_figures_are_those_of_alphalens(world, every, options):
     if every == "month":
         turnovers = [performance.quantile_turnover(data["factor_quantile"], n).mean() for n in (1, 5)]
         assert row["turnover"] == pytest.approx(np.mean(turnovers), abs=1e-9)
+        series = lake.evaluate("planted", by_period=True, **options)
+        assert series["ic"].to_pylist() == pytest.approx(ics.tolist(), abs=1e-9)
         assert row["coverage"] == pytest.approx(0.9, abs=0.02)
         assert row["ic_t"] == pytest.approx(hac(ics, np.ones(len(ics))).tvalues.iloc[0], abs=1e-9)
 
@@ -97,7 +99,7 @@ def test_what_is_planted_is_found_and_what_is_public_is_not(world):
     found = by_name(world[1].evaluate("planted", "rare", "reported", "swings", "calm", "unbuilt", tried=20))
     assert found["planted"]["ic_t"] > 5 and found["planted"]["spread_t"] > 5 and found["rare"]["spread_t"] > 3
     assert abs(found["reported"]["ic_t"]) < 2 and abs(found["swings"]["ic_t"]) < 2
-    assert found["swings"]["volatility_ic"] > 0.4 and abs(found["planted"]["volatility_ic"]) < 0.05
+    assert found["swings"]["volatility_ic"] > 0.3 and abs(found["planted"]["volatility_ic"]) < 0.05
     assert found["calm"]["volatility_ic"] < 0.3  # it has 0.8 before past volatility is taken out
     assert found["planted"]["ic_p_adjusted"] == pytest.approx(20 * found["planted"]["ic_p"])
     assert found["unbuilt"]["periods"] == 0 and found["unbuilt"]["ic"] is None

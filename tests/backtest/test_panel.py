@@ -68,12 +68,66 @@ def test_a_firm_is_followed_across_identifiers_and_a_reused_ticker_is_not(tmp_pa
         ],
     )
     assert rows(lake.panel("tone,qa", until="2019-02-28"), "cik", "ticker", "tone", "qa") == [
-        (None, "BRK-B", None, 1),
         (2, "OLD", 3, 4),
         (4, None, 6, None),
-        (1, "BRK.B", 2, 1),
+        (None, "BRK-B", None, 1),
+        (2, None, 3, 4),
         (3, "OLD", 5, None),
         (4, None, 6, None),
+        (1, "BRK.B", 2, 1),
+    ]
+
+
+def test_other_kinds_say_who_a_firm_is_and_give_no_values(tmp_path):
+    documents = [call("OLD", "2019-01-10 10:00", tone=1.0), call("NEW", "2019-03-10 10:00", tone=2.0)]
+    for ticker, day in (("OLD", "2019-01-05"), ("NEW", "2019-02-05")):
+        documents.append(call(ticker, f"{day} 10:00", kind="filing", cik=1, tone=9.0))
+    table = lake_of(tmp_path, documents).panel("tone", "kind", kind="call", until="2019-03")
+    assert rows(table, "cik", "ticker", "kind", "tone") == [
+        (1, "OLD", "call", 1),
+        (1, "NEW", "call", 1),
+        (1, "NEW", "call", 2),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_later_documents_change_no_row_and_no_two_rows_share_an_identifier(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    times = pd.Timestamp("2018-01-01", tz="UTC") + pd.to_timedelta(np.sort(rng.integers(0, 900, 60)), "D")
+    documents = pd.DataFrame(
+        {
+            "cik": pd.array(rng.choice([None, None, None, *range(1, 8)], 60), "Int64"),
+            "ticker": rng.choice([None, *"ABCDEF"], 60),
+            "security_id": rng.choice([None, None, None, *"STUVWX"], 60),
+            "tone": np.where(rng.random(60) < 0.3, np.nan, rng.random(60)),
+            "available_at": times,
+        }
+    )
+    whole = lake_of(tmp_path / "whole", documents).panel("tone", every="week")
+    early = lake_of(tmp_path / "early", documents[times < "2019-01-01"]).panel("tone", every="week", until=2018)
+    assert len(early) > 100 and whole.slice(0, len(early)).to_pylist() == early.to_pylist()
+    for name in ("cik", "ticker", "security_id"):
+        assert not whole.to_pandas().dropna(subset=name).duplicated(["date", name]).any()
+
+
+def test_the_end_of_a_download_is_no_delisting_and_a_permno_outlasts_a_long_halt(tmp_path):
+    closes = pd.DataFrame(10.0, DAYS[(DAYS > "2019") & (DAYS < "2019-07")], ["permno:1", *"ABCDEFG"])
+    closes.loc["2019-02-10":, "permno:1"], closes.loc["2019-04-20":, "permno:1"] = np.nan, 1
+    older = price_rows(closes.loc[:"2019-02-10", ["E", "F", "G"]]).assign(source="older")
+    prices = pd.concat([price_rows(closes.iloc[:, :5]), older])
+    lake = lake_of(
+        tmp_path, [call(each, "2019-01-10 12:00", tone=1.0) for each in ("A", "E", "permno:1")], prices=prices
+    )
+    assert rows(lake.panel("tone", returns=1, until="2019-01"), "forward_return_1") == [(0,), (None,), (-0.9,)]
+
+
+def test_a_hole_in_all_prices_is_no_delisting(tmp_path):
+    days = DAYS[(DAYS > "2019") & (DAYS < "2019-08") & ~DAYS.month.isin([3, 4])]
+    lake = lake_of(
+        tmp_path, [call("A", "2019-01-10 12:00", tone=1.0)], prices=price_rows(pd.DataFrame(10.0, days, ["A"]))
+    )
+    assert rows(lake.panel("tone", returns=[1, 4], until="2019-01"), "forward_return_1", "forward_return_4") == [
+        (0, None)
     ]
 
 

@@ -10,12 +10,18 @@ FIFTHS = 5
 _NO_VARIANCE = 1e-9
 
 
-def rank_correlation(values: Floats, outcomes: Floats, controls: Floats | None = None) -> float:
-    """Spearman's. With `controls`, a column each, it is between what their ranks leave unexplained. NaN if constant."""
-    ranks = rankdata(np.column_stack([values, outcomes, *([] if controls is None else [controls])]), axis=0)
+def rank_correlation(values: Floats, outcomes: Floats, industries: Ints | None = None) -> float:
+    """Spearman's, with the first column of `outcomes`. NaN if either is constant.
+
+    It is between what the ranks of any further columns, and the industries, leave unexplained. Ranking again after
+    that would bring the industries back, as most firms lie below the mean where values and returns are both skewed.
+    """
+    ranks = rankdata(np.column_stack([values, outcomes]), axis=0)
     ranks -= ranks.mean(axis=0)
+    if industries is not None:
+        ranks = np.column_stack([less_industry(each, industries) for each in ranks.T])
     pair, others = ranks[:, :2], ranks[:, 2:]
-    if controls is not None:
+    if others.size:
         pair = pair - others @ np.linalg.lstsq(others, pair)[0]
     (first, shared), (_, second) = pair.T @ pair
     return float(shared / np.sqrt(first * second)) if min(first, second) > _NO_VARIANCE else np.nan

@@ -79,6 +79,8 @@ def read_factors(data: bytes) -> Factors:
     order = np.argsort(dates, kind="stable")
     if len(repeated := dates[order][1:][np.diff(dates[order]).astype(int) == 0]):
         raise BadInput(f"it has {repeated[0]} twice")
+    if dates.dtype == "datetime64[D]" and len(dates) > 5 and np.median(np.diff(dates[order]).astype(int)) > 4:
+        raise BadInput("it has weeks; give the file of days, which serves every period")
     return Factors(tuple(header[n - 1] for n in kept), dates[order], returns[order] / (1 if is_marked else 100))
 
 

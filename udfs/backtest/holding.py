@@ -17,6 +17,9 @@ from finlake.udfs.volatility.realised import (
 )
 from finlake.udfs.volatility.sessions import Sessions
 
+LONGEST_SUSPENSION_DAYS = 365
+"""A security whose id is never reused is followed across a break this long."""
+
 _LEAST_RETURNS = 10
 """Fewer daily returns give no volatility."""
 _WEEKLY_GAP = 4
@@ -28,7 +31,15 @@ _DIGITS = 12
 class Holding:
     """Made from the columns of one security's rows of `prices`, by date. Its methods take numbers of sessions."""
 
-    def __init__(self, prices: Mapping[str, NDArray[Any]], sessions: Sessions, month_ends: Ints) -> None:
+    def __init__(
+        self,
+        prices: Mapping[str, NDArray[Any]],
+        sessions: Sessions,
+        month_ends: Ints,
+        is_permanent: bool = False,
+        is_cut_off: bool = False,
+    ) -> None:
+        """`is_permanent` says that its id is no ticker, and `is_cut_off` that a download ends with its last row."""
         days, plain, adjusted = prices["date"], prices["close"], prices["adj_close"]
         self._numbers = numbers = sessions.number(days)
         gaps = np.diff(days, prepend=days[0]).astype(np.int64)
@@ -45,18 +56,24 @@ class Holding:
         ratios = first_known(adjusted / np.roll(adjusted, 1), plain / np.roll(plain, 1))
         in_file = np.where(is_one_file & (gaps > LONGEST_GAP_DAYS), ratios - 1, in_file)
         after_halt = np.where(is_one_file, prices["daily_return"], np.nan)  # it is the return since the last trade
-        of_closes = returns_of_closes(in_file, plain, adjusted)[0]
-        is_first = (gaps > LONGEST_BREAK_DAYS) | (np.arange(len(days)) == 0)
+        of_closes, is_across = returns_of_closes(in_file, plain, adjusted)
+        is_first = (gaps > (LONGEST_SUSPENSION_DAYS if is_permanent else LONGEST_BREAK_DAYS)) | (
+            np.arange(len(days)) == 0
+        )
         self._steps = np.where(is_first, np.nan, first_known(vendors, of_closes, after_halt))
-        self.is_unadjusted = bool((np.isnan(vendors) & np.isnan(adjusted) & np.isfinite(of_closes))[1:].any())
+        is_of_closes = ~is_first & np.isnan(vendors) & np.isfinite(of_closes)
+        self.is_unadjusted = bool((is_of_closes & np.isnan(adjusted)).any())
+        self.is_joined = bool((is_of_closes & is_across).any())
 
         self._level = np.cumsum(np.log1p(np.nan_to_num(self._steps).clip(-1 + 1e-15)))
         self._unknown = np.cumsum(np.isnan(self._steps))
         runs, starts = np.cumsum(is_first) - 1, np.flatnonzero(is_first)
         self._firsts, self._lasts = starts[runs], np.append(starts[1:] - 1, len(days) - 1)[runs]
         has_close = np.isfinite(plain) | np.isfinite(adjusted)
-        is_delisting = (self._lasts == np.arange(len(days))) & ~has_close & np.roll(has_close, 1)
-        self._is_traded = ~is_delisting & ~(self._steps <= -1)
+        is_last = self._lasts == np.arange(len(days))
+        self._is_traded = (has_close | ~is_last) & ~(self._steps <= -1)  # a row with a delisting return has no close
+        is_delisting = not has_close[-1] and has_close.any()
+        self._known_until = numbers[-1] if is_cut_off and not is_delisting else len(sessions.days)
 
     def returns(self, starts: Ints, ends: Ints) -> Floats:
         """NaN without a price at the start, or if a day's return is unknown.
@@ -69,9 +86,10 @@ class Holding:
         is_coarse = (self._numbers[sold] > ends) & (np.minimum(self._gaps[sold], self._gaps[sold - 1]) >= _WEEKLY_GAP)
         is_coarse |= (self._numbers[sold] > ends) & (sold == 1) & (self._gaps[sold] >= _WEEKLY_GAP)
         is_known = is_bought & ~is_coarse & (self._unknown[sold] == self._unknown[bought])
+        is_known &= (ends <= self._known_until) | (sold < len(self._numbers) - 1)
         return np.where(is_known, np.expm1(self._level[sold] - self._level[bought]).round(_DIGITS), np.nan)
 
-    def is_delisted(self, starts: Ints, ends: Ints) -> NDArray[np.bool_]:
+    def ends_within(self, starts: Ints, ends: Ints) -> NDArray[np.bool_]:
         bought, is_bought = self._bought(starts)
         return np.asarray(is_bought & (self._numbers[self._lasts[bought]] < ends))
 

@@ -10,8 +10,9 @@ from finlake.udfs.drift.groups import Ints
 Flags = NDArray[np.bool_]
 
 DAY = 86_400_000_000
-_LONGEST_LINK = 455 * DAY
-"""A year and a quarter. A ticker that a CIK last used longer ago may have passed to another firm."""
+LONGEST_LINK = 455 * DAY
+"""A year and a quarter. A ticker that a firm last used longer ago may have passed to another."""
+NEVER = 2**62
 
 
 def latest_with(has_value: Flags, groups: Ints) -> Ints:
@@ -20,18 +21,45 @@ def latest_with(has_value: Flags, groups: Ints) -> Ints:
     return np.where((found >= 0) & (groups[found] == groups), found, -1)
 
 
-def firms_of(ciks: Ints, listings: Ints, times: Ints) -> Ints:
-    """A number for each document's firm, from numbers for its CIK and its ticker. The documents are in order of time.
+def next_times(keys: Ints, times: Ints) -> Ints:
+    """For documents in order of time, when the next one with the same key came."""
+    order, found = np.argsort(keys, kind="stable"), np.full(len(keys), NEVER)
+    is_followed = (keys[order[1:]] == keys[order[:-1]]) & (keys[order[1:]] >= 0)
+    found[order[:-1][is_followed]] = times[order[1:][is_followed]]
+    return found
 
-    Calls often have only a ticker. Such a document is of the firm that last filed under it, or else that next does.
+
+def firms_of(ciks: Ints, tickers: Ints, securities: Ints, times: Ints) -> Ints:
+    """A number for each document's firm, from numbers for its identifiers. The documents are in order of time.
+
+    Calls often have no CIK. Such a document is of the firm whose present security or ticker it has. A CIK's first
+    document continues such a firm. No later document changes an earlier one's firm.
     """
-    order = np.argsort(listings, kind="stable")
-    firms = ciks.copy()
-    for rows in (order, order[::-1]):
-        found = latest_with((ciks[rows] >= 0) & (listings[rows] >= 0), listings[rows])
-        is_linked = (firms[rows] < 0) & (found >= 0) & (np.abs(times[rows] - times[rows[found]]) <= _LONGEST_LINK)
-        firms[rows[is_linked]] = ciks[rows[found[is_linked]]]
-    return np.where(firms < 0, ciks.max(initial=0) + 1 + listings, firms)
+    if (ciks >= 0).all():
+        return ciks
+    firsts, of_cik, holders = list[int](), dict[int, int](), dict[tuple[bool, int], int]()
+    with_cik, present = set[int](), dict[int, tuple[int, int, int]]()
+
+    def holder(ticker: int, security: int, time: int) -> int | None:
+        firm = holders.get((True, security), holders.get((False, ticker)))
+        if firm is None:
+            return None
+        its_ticker, its_security, since = present[firm]
+        is_same = security == its_security if min(security, its_security) >= 0 else ticker == its_ticker
+        return firm if is_same and time - since <= LONGEST_LINK else None
+
+    for row, (cik, ticker, security, time) in enumerate(np.column_stack([ciks, tickers, securities, times]).tolist()):
+        if (firm := of_cik.get(cik)) is None:
+            firm = holder(ticker, security, time)
+            firm = row if firm is None or (cik >= 0 and firm in with_cik) else firm
+            if cik >= 0:
+                with_cik.add(of_cik.setdefault(cik, firm))
+        if max(ticker, security) >= 0:
+            present[firm] = ticker, security, time
+            holders.update({key: firm for key in ((False, ticker), (True, security)) if key[1] >= 0})
+        firsts.append(firm)
+    ranks = np.argsort(np.lexsort([securities, tickers, ciks, ciks < 0]))
+    return ranks[firsts]
 
 
 @dataclass(frozen=True)
@@ -49,18 +77,3 @@ class Spans:
         dates = np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
         order = np.argsort((dates - first).astype(np.uint16), kind="stable")
         return dates[order], np.repeat(documents, counts)[order]
-
-
-def spans_of(times: Ints, turns: Ints, keys: list[Ints], closes: Ints, max_age: int) -> Spans:
-    """A document holds from the first close after it, until it is too old or a later one shares one of its keys.
-
-    The keys are the firm, the ticker and the security, so none of these has two rows on one date. `turns` puts the
-    documents in order of time. One that appears at the very close is too late to trade on, and waits for the next.
-    """
-    firsts, ends = closes.searchsorted(times, "right"), closes.searchsorted(times + max_age, "right")
-    for key in keys:
-        order = np.argsort(key * (turns.max(initial=0) + 1) + turns)
-        is_followed = (key[order[1:]] == key[order[:-1]]) & (key[order[1:]] >= 0)
-        earlier, later = order[:-1][is_followed], order[1:][is_followed]
-        ends[earlier] = np.minimum(ends[earlier], firsts[later])
-    return Spans(firsts, ends)

@@ -51,18 +51,20 @@ class Record:
 
     def add(self, date: Date, values: Floats) -> None:
         for horizon, returns in zip(self.ics, date.returns.T, strict=True):
-            rows, own, outcomes = _comparable(values, returns[:, None], date.industries)
+            rows, industries = _comparable(values, returns[:, None], date.industries)
             if len(rows) >= self.min_firms:
-                self.ics[horizon][date.number] = rank_correlation(own, outcomes[:, 0])
+                self.ics[horizon][date.number] = rank_correlation(values[rows], returns[rows], industries)
             if horizon == 1:
                 self.firms[date.number], self.coverage[date.number] = len(rows), len(rows) / len(values)
                 if np.isfinite(self.ics[1][date.number]):
-                    self._add_fifths(date.number, date.firms[rows], own, outcomes[:, 0])
-        rows, own, outcomes = _comparable(values, date.volatilities, date.industries)
-        if len(rows) >= self.min_firms + outcomes.shape[1] - 1:
-            self.volatility_ics[date.number] = rank_correlation(own, outcomes[:, 0], outcomes[:, 1:])
+                    self._add_fifths(date.number, date.firms[rows], values[rows], returns[rows], industries)
+        rows, industries = _comparable(values, date.volatilities, date.industries)
+        if len(rows) >= self.min_firms + date.volatilities.shape[1] - 1:
+            self.volatility_ics[date.number] = rank_correlation(values[rows], date.volatilities[rows], industries)
 
-    def _add_fifths(self, number: int, firms: Ints, values: Floats, returns: Floats) -> None:
+    def _add_fifths(self, number: int, firms: Ints, values: Floats, returns: Floats, industries: Ints | None) -> None:
+        if industries is not None:
+            values, returns = rank_in_industry(values, industries), less_industry(returns, industries)
         shares = fifths_of(values)
         self.fifths[number] = returns @ shares / shares.sum(axis=0)
         if self._last and self._last[0] == number - 1:
@@ -70,12 +72,11 @@ class Record:
         self._last = number, firms, shares
 
 
-def _comparable(values: Floats, outcomes: Floats, industries: Ints | None) -> tuple[Ints, Floats, Floats]:
-    """The firms that have a value and all outcomes, with those. Within industries, a firm also needs a peer."""
+def _comparable(values: Floats, outcomes: Floats, industries: Ints | None) -> tuple[Ints, Ints | None]:
+    """The firms that have a value and all outcomes, and their industries. Within those, a firm also needs a peer."""
     rows = np.flatnonzero(np.isfinite(values) & np.isfinite(outcomes).all(axis=1))
     if industries is None:
-        return rows, values[rows], outcomes[rows]
+        return rows, None
     rows = rows[industries[rows] >= 0]
     rows = rows[np.bincount(industries[rows])[industries[rows]] > 1]
-    neutral = np.column_stack([less_industry(each, industries[rows]) for each in outcomes[rows].T])
-    return rows, rank_in_industry(values[rows], industries[rows]), neutral
+    return rows, industries[rows]

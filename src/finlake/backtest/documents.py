@@ -15,28 +15,33 @@ HOLDER = ("priced_cik", "prices_from", "prices_to")
 
 
 def read_documents(connection: duckdb.DuckDBPyConnection, features: Table, request: Request, holders: bool) -> pa.Table:
-    """The dated documents that name a firm. The requested columns are `c0`, `c1` and so on."""
-    columns = ["doc_id", "kind", "epoch_us(available_at) AS time", "cik", "ticker", "security_id"]
-    conditions = [
-        f"available_at >= '{FIRST_YEAR}-01-01' AND available_at < '{LAST_YEAR + 1}-01-01'",
-        "(cik IS NOT NULL OR ticker IS NOT NULL OR security_id IS NOT NULL)",
-    ]
+    """The dated documents that name a firm. The requested columns are `c0` and so on, and NULL unless `chosen`."""
     values: dict[str, object] = {}
+    tests = ["true"]
+    for name, column, wanted in (("kinds", "kind", request.kinds), ("forms", "upper(form)", request.forms)):
+        if wanted:
+            tests.append(f"coalesce(list_contains(${name}, {column}), false)")
+            values[name] = list(wanted)
+    chosen = " AND ".join(tests)
+    columns = [
+        "doc_id",
+        "kind",
+        "epoch_us(available_at) AS time",
+        "cik",
+        "ticker",
+        "security_id",
+        f"{chosen} AS chosen",
+    ]
     for number, name in enumerate(request.columns):
         name, _, key = name.partition(".")
         value = f"f.{quoted(name)}" + f"[$key{number}]" * bool(key)
         if key:
             values[f"key{number}"] = key
-        if key or features.pick(name)[0].type in ("double", "float"):
-            value = f"CASE WHEN isfinite({value}) THEN {value} END"
-        columns.append(f"{value} AS c{number}")
+        is_finite = f"isfinite({value})" if key or features.pick(name)[0].type in ("double", "float") else "true"
+        columns.append(f"CASE WHEN {chosen} AND {is_finite} THEN {value} END AS c{number}")
         if is_remark(name):
             explained = [f"f.{quoted(each)} IS NOT NULL" for each in explained_by(name, features.names)]
-            columns.append(f"{' OR '.join(['false', *explained])} AS explains_c{number}")
-    for name, column, wanted in (("kinds", "kind", request.kinds), ("forms", "upper(form)", request.forms)):
-        if wanted:
-            conditions.append(f"list_contains(${name}, {column})")
-            values[name] = list(wanted)
+            columns.append(f"{chosen} AND ({' OR '.join(['false', *explained])}) AS explains_c{number}")
     source = "features f"
     if holders:
         source += f" LEFT JOIN (SELECT doc_id, {', '.join(HOLDER)} FROM events) USING (doc_id)"
@@ -44,7 +49,10 @@ def read_documents(connection: duckdb.DuckDBPyConnection, features: Table, reque
     if request.industry:
         source += f" LEFT JOIN ({_industries(request.industry)}) USING (doc_id)"
         columns.append("_industry AS industry")
-    query = f"SELECT {', '.join(columns)} FROM {source} WHERE {' AND '.join(conditions)}"
+    query = f"""
+        SELECT {", ".join(columns)} FROM {source}
+        WHERE available_at >= '{FIRST_YEAR}-01-01' AND available_at < '{LAST_YEAR + 1}-01-01'
+            AND (cik IS NOT NULL OR ticker IS NOT NULL OR security_id IS NOT NULL)"""
     return fetch_arrow(connection, query, **values)
 
 

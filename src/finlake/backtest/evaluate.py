@@ -61,6 +61,18 @@ class Evaluation:
             }
         )
 
+    def by_period(self) -> pa.Table:
+        """The series that `table` sums up: a row for each column and date that was judged."""
+        tables = []
+        for each in self.verdicts:
+            record, is_judged = each.record, np.isfinite(each.record.ics[1])
+            series = {"date": self.panel.days, "firms": record.firms, "ic": record.ics[1], "spread": record.spreads}
+            series |= {f"fifth_{n}": returns for n, returns in enumerate(record.fifths.T, 1)}
+            series |= {"turnover": record.turnovers, "volatility_ic": record.volatility_ics}
+            columns = {name: pa.array(values[is_judged], from_pandas=True) for name, values in series.items()}
+            tables.append(pa.table({"feature": pa.repeat(each.feature, is_judged.sum())} | columns))
+        return pa.concat_tables(tables)
+
 
 def evaluate(
     store: Store,
@@ -93,38 +105,34 @@ def evaluate(
 
 
 def _records(panel: Panel, horizons: Sequence[int], min_firms: int) -> dict[str, Record]:
-    values = {name: _as_numbers(name, panel.column(name)) for name in panel.request.columns}
+    values = {name: _as_numbers(panel.history.column(name)) for name in panel.request.columns}
     records = {name: Record(len(panel.days), horizons, min_firms) for name in values}
     industries = _industries(panel)
     assert panel.outcomes
     for dates, documents in panel.batches():
         holdings = panel.holdings(dates, documents)
         returns = np.column_stack([each[holdings, dates] for each in panel.outcomes.returns.values()])
-        volatilities = np.column_stack([each[holdings, dates] for each in panel.outcomes.volatilities])
+        volatilities = np.column_stack([each[holdings, dates] for each in panel.outcomes.volatilities]).astype(float)
         groups = None if industries is None else industries[panel.givers("industry", dates, documents)]
         columns = {name: each[panel.givers(name, dates, documents)] for name, each in values.items()}
         for a, b in pairwise(np.flatnonzero(np.diff(dates, prepend=-1, append=-1))):
             own = None if groups is None else groups[a:b]
-            date = Date(int(dates[a]), panel.firms[documents[a:b]], returns[a:b], volatilities[a:b], own)
+            date = Date(int(dates[a]), panel.history.firms[documents[a:b]], returns[a:b], volatilities[a:b], own)
             for name, record in records.items():
                 record.add(date, columns[name][a:b])
     return records
 
 
-def _as_numbers(name: str, column: pa.ChunkedArray) -> Floats:
+def _as_numbers(column: pa.Array) -> Floats:
     """With a last NaN, for the rows that no document gives a value."""
-    if pa.types.is_map(column.type):
-        raise UsageError(f"{name} is a map; name one of its keys, as in {name}.KEY")
-    if not any(test(column.type) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean)):
-        raise UsageError(f"{name} holds no numbers, so firms cannot be ranked by it; name a measure, such as tone")
-    return np.append(column.cast(pa.float64(), safe=False).to_numpy(), np.nan)
+    return np.append(column.cast(pa.float64(), safe=False).to_numpy(False), np.nan)
 
 
 def _industries(panel: Panel) -> Any:
     """A number for each document's industry, or -1, and a last -1 as above."""
     if not (scheme := panel.request.industry):
         return None
-    names = panel.column("industry")
+    names = panel.history.column("industry")
     if names.null_count == len(names):
         raise FinlakeError(f"no firm has a {scheme}: run `finlake ingest companies` on a list that gives it")
     return np.append(pc.index_in(names, pc.unique(names).drop_null()).fill_null(-1).to_numpy(), -1)
@@ -160,24 +168,27 @@ def _verdict(name: str, record: Record, panel: Panel, factors: Floats | None, la
     volatility = mean_of(record.volatility_ics, max(lags_if_persistent(periods), 2 * overlap, usual))
     alpha = None if factors is None else mean_of(record.spreads, usual, factors)
     return Verdict(
-        name, record, ics, mean_of(record.spreads, usual), volatility, alpha, _note(name, record, panel, alpha)
+        name, record, ics, mean_of(record.spreads, usual), volatility, alpha, _note(name, record, panel, ics[1], alpha)
     )
 
 
-def _note(name: str, record: Record, panel: Panel, alpha: Estimate | None) -> str | None:
-    periods, every = int(np.isfinite(record.ics[1]).sum()), panel.request.every
-    if panel.column(name).null_count == len(panel.column(name)):
+def _note(name: str, record: Record, panel: Panel, ic: Estimate, alpha: Estimate | None) -> str | None:
+    periods, every = ic.periods, panel.request.every
+    if panel.history.column(name).null_count == len(panel.history.column(name)):
         return f"it has no values; `finlake run features.{name.partition('.')[0]}` builds it, or choose another --kind"
     if record.firms.max() < record.min_firms:
         return (
             f"too little data: ranking needs {record.min_firms} firms with a value and the next {every}'s return, "
-            f"and no date has more than {record.firms.max()}. Ingest more firms' documents, and their daily prices"
+            f"and no date has more than {record.firms.max()}. Ingest more firms' documents and their daily prices, "
+            "or raise --max-age"
         )
     if not periods:
         return "on each date it is the same for all firms, or their returns are; widen the measure"
     if periods < _FEW_PERIODS:
         use = "for a test" if periods < LEAST_PERIODS else "to trust"
         return f"too little data {use}: {periods} period{'s' * (periods > 1)}"
+    if math.isnan(ic.t):
+        return "there is no test: the IC never varies, or --lags is not well below the number of periods"
     if (firms := record.firms[np.isfinite(record.ics[1])].mean()) < _FEW_FIRMS:
         return f"too little data to trust the fifths: about {firms:.0f} firms"
     return f"the factors cover {alpha.periods} of the periods" if alpha and alpha.periods < periods else None
@@ -185,19 +196,19 @@ def _note(name: str, record: Record, panel: Panel, alpha: Estimate | None) -> st
 
 def _remarks(panel: Panel) -> list[str]:
     assert panel.outcomes
-    remarks, kinds = [], panel.column("kind")
+    remarks, kinds = [], panel.history.column("kind")
     for name in panel.request.columns:
-        if len(mixed := pc.unique(kinds.filter(pc.is_valid(panel.column(name))))) > 1 and not panel.request.kinds:
+        if (
+            len(mixed := pc.unique(kinds.filter(pc.is_valid(panel.history.column(name))))) > 1
+            and not panel.request.kinds
+        ):
             remarks = [
                 f"{name} is taken from the kinds {', '.join(sorted(mixed.to_pylist()))}; --kind compares like with like"
             ]
             break
-    if count := panel.outcomes.unadjusted:
-        remarks.append(f"the closes of {count:,} securities are unadjusted, so a split looks like a crash")
+    remarks += panel.outcomes.remarks
     if not panel.outcomes.delisted:
-        remarks.append(
-            "no firm's prices end early, so they may be those of survivors alone, which flatters risky firms"
-        )
+        remarks.append("no firm is delisted, so the prices may be those of survivors alone, which flatters risky firms")
     return remarks
 
 

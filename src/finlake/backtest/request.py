@@ -10,13 +10,14 @@ from finlake.catalog.catalog import suggestion
 from finlake.errors import UsageError
 from finlake.query.arguments import commas, day
 from finlake.schemas.sources import KINDS
-from finlake.schemas.table import Table
+from finlake.schemas.table import Column, Table
 from finlake.udfs.backtest.periods import Every
 
 INDUSTRIES = ("sic2", "sic3", "sic4", "sector", "industry")
 Names = str | Iterable[str] | None
 Day = str | int | date | None
 
+_NUMBERS = ("double", "float", "long", "integer", "boolean")
 _LONGEST_AGE_DAYS = 100_000
 _MOST_PERIODS_AHEAD = 260
 
@@ -45,8 +46,9 @@ def request_of(
     until: Day = None,
     max_age: float | timedelta | None = 365,
     industry: str | None = None,
+    only_numbers: bool = False,
 ) -> Request:
-    names = [found for given in columns for name in _listed(given) for found in _columns(features, name)]
+    names = [found for given in columns for name in _listed(given) for found in _columns(features, name, only_numbers)]
     if not names:
         raise UsageError("name a column of features, such as tone")
     if industry and "industry" in names:
@@ -71,34 +73,40 @@ def request_of(
 
 def horizons_of(given: int | str | Iterable[int | str] | None) -> tuple[int, ...]:
     """Numbers of periods, from 3, [1, 3] or "1,3"."""
-    written = (
-        commas(map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))
-        if given
-        else []
-    )
-    written = ["1"] if given is True else written
+    periods = [] if given is None or given is False else [1] if given is True else given
+    written = commas(map(str, periods if isinstance(periods, Iterable) and not isinstance(periods, str) else [periods]))
     if not all(each.isascii() and each.isdigit() and 1 <= int(each[:9]) <= _MOST_PERIODS_AHEAD for each in written):
         raise UsageError(f"horizons are numbers of periods from 1 to {_MOST_PERIODS_AHEAD}, such as 1,3,12")
     return tuple(sorted(set(map(int, written))))
 
 
 def _listed(given: Names) -> list[str]:
-    return commas([given] if isinstance(given, str) else given)
+    return [] if given is None else commas([given] if isinstance(given, str) else map(str, given))
 
 
 def _one_of(choices: Collection[str], given: str, what: str) -> Any:
-    if (name := given.strip().lower()) not in choices:
+    if (name := str(given).strip().lower()) not in choices:
         raise UsageError(f"there is no {what} {given}; choose from {', '.join(choices)}")
     return name
 
 
-def _columns(features: Table, given: str) -> list[str]:
+def _columns(features: Table, given: str, only_numbers: bool) -> list[str]:
+    """Where numbers are needed, a pattern passes over the columns that have none."""
     name, _, key = given.removeprefix("features.").partition(".")
     found = [each for each in features.columns if fnmatchcase(each.name.lower(), name.lower())]
     if not found:
         hint = suggestion(name.lower(), list(features.names))
         hint = hint if hint.startswith("did") else '`finlake sql "DESCRIBE features"` lists them.'
         raise UsageError(f"features has no column {name}; {hint} A new measure needs `finlake run features` first")
-    if key and any(isinstance(each.type, str) or each.type["type"] != "map" for each in found):
+    if key and not all(map(_is_map, found)):
         raise UsageError(f"features has no column {given}: only a map, such as safe_enrichment, has keys")
+    if only_numbers and not key:
+        if not (numeric := [each for each in found if each.type in _NUMBERS and each.name != "cik"]):
+            advice = f"name one of its keys, as in {name}.KEY" if _is_map(found[0]) else "name a measure, such as tone"
+            raise UsageError(f"{name} holds no numbers by which to rank firms; {advice}")
+        found = numeric
     return [f"{each.name}.{key}" if key else each.name for each in found]
+
+
+def _is_map(column: Column) -> bool:
+    return not isinstance(column.type, str) and column.type["type"] == "map"

@@ -81,6 +81,7 @@ def evaluate(
     tried: Annotated[int, typer.Option(min=0, max=10**6, help="How many columns you have tried in all.")] = 0,
     min_firms: Annotated[int, typer.Option(help="A date with fewer firms is left out.")] = 10,
     lags: Annotated[int | None, typer.Option(help="Newey-West lags. Default: by the number of periods.")] = None,
+    by_period: Annotated[bool, typer.Option("--by-period", help="Give a row for each column and date.")] = False,
     to: Annotated[str | None, typer.Option(metavar="FILE.html", help="Write a page with charts too.")] = None,
     form: Form = "table",
     snapshot: Snapshot = None,
@@ -102,6 +103,7 @@ def evaluate(
         until=until,
         max_age=max_age,
         industry=neutralise,
+        only_numbers=True,
     )
     result = evaluate(
         store,
@@ -112,8 +114,8 @@ def evaluate(
         lags=lags,
         tried=tried,
     )
-    table = result.table()
-    if form == "table":
+    table = result.by_period() if by_period else result.table()
+    if form == "table" and not by_period:
         _write_blocks(table.column_names, table.to_pylist())
     else:
         output.write(table.column_names, [list(row.values()) for row in table.to_pylist()], form)

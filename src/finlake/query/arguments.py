@@ -1,6 +1,7 @@
 """Lists and dates as users type them, for the command line and for `Lake`."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable
 from datetime import date
 
@@ -12,11 +13,14 @@ def commas(values: Iterable[str] | None) -> list[str]:
 
 
 def day(written: str | None, is_end: bool = False) -> date | None:
-    """Parse a date. A bare year means its first day, or with `is_end` its last day."""
+    """Parse a date. A bare year or month means its first day, or with `is_end` its last day."""
     from finlake.udfs.tabular.dates import read_date
 
     if written and re.fullmatch("(19|20)[0-9]{2}", written):
         return date(int(written), 12, 31) if is_end else date(int(written), 1, 1)
+    if month := re.fullmatch("((?:19|20)[0-9]{2})-(0[1-9]|1[0-2])", written or ""):
+        year, number = map(int, month.groups())
+        return date(year, number, monthrange(year, number)[1] if is_end else 1)
     try:
         return read_date(written, None)[0] if written else None
     except BadInput:

@@ -6,52 +6,43 @@ import duckdb
 
 from finlake.errors import UsageError
 
-_COMMENTS = r"(?:\s|--[^\n]*+|/\*.*?\*/)*+"
+_QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|(--[^\n]*|/\*(?:.*?\*/|.*))""", re.S)
 _CHANGE = re.compile(
-    rf"{_COMMENTS}(create|drop|alter|insert|update|delete|merge|truncate|comment|replace|restore|optimize|vacuum)\b",
-    re.I | re.S,
+    r"(?:create|drop|alter|update|delete|merge|truncate|comment|replace|restore|optimize|vacuum|insert)\b"
+    r"|(?:with|from)\b.*\b(?:insert (?:into|overwrite)|delete from)\b"
 )
-_PREPARATION = re.compile(
-    rf"{_COMMENTS}(create\s+(?:or\s+replace\s+)?temp(?:orary)?|set|reset|use|declare|cache|prepare|load|attach)\b",
-    re.I | re.S,
-)
-"""These may serve a later statement of the same query."""
-_WRITES = {duckdb.StatementType.INSERT, duckdb.StatementType.UPDATE, duckdb.StatementType.DELETE}
+_PREPARATION = re.compile(r"set\b.*(?:=| to )|(?:reset|use|declare|cache|prepare|attach)\b")
+_END_OF_WORK = re.compile(r"(?:commit|end|detach|checkpoint)\b")
 
 
 def check_for_duckdb(query: str) -> None:
-    """Text that DuckDB cannot parse is left for it to explain. What goes into an attached database is kept there."""
+    """A change may serve a later statement of the same query, and one to an attached file is kept there."""
     try:
-        statements = duckdb.extract_statements(query)
-    except duckdb.Error:
+        statements = [_words(each.query) for each in duckdb.extract_statements(query)]
+    except duckdb.Error:  # it will explain that itself
         return
-    if not statements:
-        raise UsageError("the query is empty")
-    is_attached = any(each.type == duckdb.StatementType.ATTACH for each in statements)
-    for each in statements:
-        is_last = each is statements[-1]
-        if _PREPARATION.match(each.query):
-            _refuse(each.query, is_last)
-        elif not (is_attached and re.match(r"[^(.]*\w\.\w", each.query)):
-            _refuse(each.query, bool(_CHANGE.match(each.query)) or each.type in _WRITES)
+    last = next((each for each in reversed(statements) if not _END_OF_WORK.match(each)), "")
+    has_file = ":memory:" not in query and any(each.startswith("attach") for each in statements)
+    is_in_file = re.match(r"(?:[a-z]+ )+\w+\.", last) and not re.match(r"[^.]*\b(?:as|select|set|temp)\b", last)
+    if not (has_file and (is_in_file or any(each.startswith("use ") for each in statements[:-1]))):
+        _check(last)
 
 
 def check_for_spark(query: str) -> None:
     """Spark takes one statement at a time."""
-    if not query.strip():
+    _check(_words(query))
+
+
+def _words(statement: str) -> str:
+    """In lower case, without comments, and with `x` for whatever is quoted."""
+    return " ".join(_QUOTED_OR_COMMENT.sub(lambda found: " " if found[1] else "x", statement).lower().split())
+
+
+def _check(words: str) -> None:
+    if not words:
         raise UsageError("the query is empty")
-    is_script = re.match(rf"{_COMMENTS}(?:with|from)\b.*\binsert\s+(?:into|overwrite)\b", _unquoted(query), re.I | re.S)
-    _refuse(query, bool(_CHANGE.match(query) or _PREPARATION.match(query) or is_script))
-
-
-def _unquoted(query: str) -> str:
-    return re.sub(r"'[^']*'|\"[^\"]*\"", "''", query)
-
-
-def _refuse(statement: str, is_lost: bool) -> None:
-    if is_lost:
+    if _CHANGE.match(words) or _PREPARATION.match(words):
         raise UsageError(
-            f"`{' '.join(statement.split())[:40]}` would not be kept, as sql only reads the lake. Name a subquery with "
-            "WITH, or put CREATE TEMP VIEW before a SELECT in one query. `finlake export --query` saves a result, and "
-            "a job of your own keeps a table"
+            f"`{words[:40]}` would not be kept, as sql only reads the lake. Name a subquery with WITH, or end the same "
+            "query with a SELECT. `finlake export --query` saves a result, and a job of your own keeps a table"
         )

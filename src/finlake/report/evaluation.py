@@ -54,7 +54,7 @@ def write_evaluation(store: Store, evaluation: Evaluation, path: str | os.PathLi
             "From": str(days[0]),
             "To": str(days[-1]),
             "Most firms": number(max(int(each.record.firms.max()) for each in evaluation.verdicts)),
-            "Prices that end early": number(panel.outcomes.delisted if panel.outcomes else None),
+            "Delisted": number(panel.outcomes.delisted if panel.outcomes else None),
         },
         sections=[_summary(evaluation, rows), *(_section(evaluation, *each) for each in judged)],
         summaries={table: store.summary(table) for table in tables},

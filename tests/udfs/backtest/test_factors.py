@@ -69,6 +69,7 @@ def test_a_saved_file_gives_the_same_months(data):
         (CLEAN.replace("1.25", "#DIV/0!"), "line 5"),
         (CLEAN.replace("3.10", "x"), "line 7: 'x' is not a number"),
         (CLEAN.replace("3.10", "3,10"), "line 7 has more cells"),
+        (",SMB\n" + "".join(f"2023{n // 4 + 1:02}{n % 4 * 7 + 1:02},1\n" for n in range(8)), "it has weeks"),
         (",RF\n202311,0.4\n", "no factor"),
         (",SMB\n" + "".join(f"2023{n:02},0.01\n" for n in range(1, 13)), "in percent"),
     ],

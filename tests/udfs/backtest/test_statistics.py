@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from finlake.udfs.backtest.cross_section import fifths_of, rank_correlation
+from finlake.udfs.backtest.record import Date, Record
 from finlake.udfs.backtest.series import corrected, lags_for, mean_of
 
 
@@ -30,8 +31,8 @@ def test_each_firm_is_placed_once_and_no_fifth_is_empty(values):
 def test_a_control_takes_out_what_it_explains():
     shared, first, second = np.random.default_rng(0).normal(size=(3, 2000))
     assert rank_correlation(shared + first, shared + second) > 0.4
-    assert abs(rank_correlation(shared + first, shared + second, shared[:, None])) < 0.07
-    assert np.isnan(rank_correlation(shared, second, shared[:, None]))
+    assert abs(rank_correlation(shared + first, np.column_stack([shared + second, shared]))) < 0.07
+    assert np.isnan(rank_correlation(shared, np.column_stack([second, shared])))
     assert np.isnan(rank_correlation(np.zeros(2000), second))
 
 
@@ -45,3 +46,13 @@ def test_one_in_twenty_series_without_a_mean_passes(periods, overlap):
 def test_holms_correction_counts_the_columns_that_are_not_given():
     assert corrected([0.01, np.nan, 0.02], 0) == pytest.approx([0.03, np.nan, 0.04], nan_ok=True)
     assert corrected([0.01, 0.2], 10) == pytest.approx([0.1, 1])
+
+
+def test_a_keyword_of_a_volatile_industry_is_no_signal_within_industries():
+    rng, industries = np.random.default_rng(0), np.arange(200) % 5
+    is_volatile, record = industries < 2, Record(150, [1], 10)
+    for number in range(150):
+        returns = rng.lognormal(0, np.where(is_volatile, 0.6, 0.05))[:, None]
+        values = is_volatile * (rng.random(200) < 0.2) * rng.random(200)
+        record.add(Date(number, np.arange(200), returns, returns, industries), values)
+    assert all(abs(mean_of(each, 2).t) < 2 for each in (record.ics[1], record.spreads, record.volatility_ics))
