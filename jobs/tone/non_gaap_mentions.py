@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
 from pyspark.sql import DataFrame
@@ -14,20 +13,18 @@ from finlake.jobs.tone.non_gaap import covered_sentences
 from finlake.schemas.non_gaap import NON_GAAP_MENTIONS
 from finlake.udfs.document import digest
 from finlake.udfs.files import decode
-from finlake.udfs.tone.measures import Measures, Phrases, read_phrases
-
-_BUILT_IN = files("finlake.conf").joinpath("non_gaap_measures.toml").read_text("utf-8")
+from finlake.udfs.tone.measures import PAPER_LIST, REGULATION_G_LIST, Measures, chosen_measures
 
 
 @job(
     NON_GAAP_MENTIONS,
     inputs=["documents", "sections", "sentences"],
     unit="document",
-    version=f"1-{digest(_BUILT_IN)}",
-    settings=["non_gaap.measures_file"],
+    version=f"2-{digest(PAPER_LIST + REGULATION_G_LIST)}",
+    settings=["non_gaap.measures", "non_gaap.measures_file"],
 )
 def non_gaap_mentions(documents: DataFrame, sections: DataFrame, sentences: DataFrame, context: Context) -> DataFrame:
-    measures = Measures(_phrases(context.settings.non_gaap.measures_file))
+    measures = _measures(context.settings.non_gaap.measures, context.settings.non_gaap.measures_file)
     covered = covered_sentences(documents, sections, sentences).select(
         "doc_id", "item", "start_offset", "end_offset", "text"
     )
@@ -44,8 +41,8 @@ def _mentions_in(measures: Measures, sentence: Row) -> Iterator[Row]:
         }
 
 
-def _phrases(path: str) -> Phrases:
+def _measures(choice: str, path: str) -> Measures:
     try:
-        return read_phrases([_BUILT_IN, decode(Path(path).expanduser().read_bytes())] if path else [_BUILT_IN])
+        return chosen_measures(choice, decode(Path(path).expanduser().read_bytes()) if path else "")
     except (OSError, BadInput) as error:
         raise UsageError(f"non_gaap.measures_file {path}: {error}") from error

@@ -1,0 +1,1 @@
+"""Sentences that state an expectation, a plan or a forecast."""
