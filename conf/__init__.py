@@ -1,1 +1,1 @@
-"""The bundled profiles and the list of non-GAAP measures."""
+"""The bundled profiles and the lists of non-GAAP measures."""

@@ -1,4 +1,7 @@
-"""A row is one mention of a non-GAAP measure, with its sentence (Taylor and Keselj 2020, section 3)."""
+"""A row is one mention of a non-GAAP measure, with its sentence.
+
+The setting `non_gaap.measures` chooses Regulation G's meaning, or the list of Taylor and Keselj (2020, section 3).
+"""
 
 from collections.abc import Iterator
 from functools import partial

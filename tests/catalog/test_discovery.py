@@ -163,6 +163,7 @@ def test_features_begins_each_cheap_measure_and_a_column_what_it_needs(tmp_path)
     assert cheap == {
         *("sections", "sentences", "numerals", "document_cues", "events", "price_features", "features"),
         *("section_cuts", "document_tone", "section_changes", "non_gaap_mentions", "non_gaap_deltas"),
+        *("forward_looking_sentences", "document_outlook"),
     }
     assert covered(store, "features.tone") == covered(store, "features.doc_id") == cheap
     for column in ("model_tone", "qa_model_tone", "non_gaap_delta_model"):

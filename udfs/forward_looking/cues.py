@@ -47,5 +47,8 @@ def _first(texts: pa.StringArray, pattern: str) -> pa.StringArray:
 
 def _later_year(texts: pa.StringArray, years: pa.Int32Array) -> pa.StringArray:
     """The last year that the sentence names, if it is later than its document's."""
-    named = pc.struct_field(pc.extract_regex(texts, f"^.*{wording.YEAR}"), "year")
-    return pc.if_else(pc.greater(named.cast(pa.int32()), years), named, _NOTHING)
+    found = pc.extract_regex(texts, f"^.*{wording.YEAR}")
+    named, is_fiscal = pc.struct_field(found, "year"), pc.not_equal(pc.struct_field(found, "fiscal"), "")
+    # A fiscal year may have begun in the calendar year before the one that it is named after.
+    begins = pc.subtract(named.cast(pa.int32()), is_fiscal.cast(pa.int32()))
+    return pc.if_else(pc.greater(begins, years), named, _NOTHING)

@@ -14,7 +14,7 @@ from functools import cache
 
 _FOLDED = str.maketrans(
     string.ascii_uppercase + "’“”" + (_GAPS := "-‐‑–—\t\n\r\f\xa0\u2009\u202f"),
-    string.ascii_lowercase + "'\"\"" + " " * len(_GAPS),
+    string.ascii_lowercase + '\'""' + " " * len(_GAPS),
 )
 """Unlike `str.lower`, this keeps every character at its offset."""
 
@@ -49,7 +49,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _FUNCTION_WORD = (
-    "a|an|the|our|its|their|this|that|these|those|of|to|for|in|on|at|by|as|from|with|or|but|if|when|which|is|are|was|were"
+    "a|an|the|our|its|their|this|that|these|those|of|to|for|in|on|at|by|as|from|with|or|but|if|when|which|is|are|was"
+    "|were"
     "|be|has|have|had|we|it|will|would|up|down|than|based|accordingly|annually|quarterly|upward|downward"
 )
 _MODIFIERS = rf"(?:(?!(?:{_FUNCTION_WORD})\b)[\w&/'()]{{1,25}} ){{0,4}}?"
@@ -66,15 +67,21 @@ _PROFIT = r"earnings|income|profits?|profitability|net loss(?:es)?|operating los
 _REVENUE = "revenues?|sales|top line"
 _MARGIN = "margins?|nim"
 _EXPENSE = "expenses?|opex|sg&a|g&a|r&d|cogs|operating costs?|cost of (?:sales|goods|revenues?)"
-_RATIO = r"tax rates?|etr|(?:efficiency|combined|loss|expense|operating|benefit|payout) ratios?|ro[aei]|roa[ae]|return on"
+_RATIO = (
+    r"tax rates?|etr|(?:efficiency|combined|loss|expense|operating|benefit|payout) ratios?|ro[aei]|roa[ae]|return on"
+)
 _RESULT = f"{_PER_SHARE}|{_PROFIT}|{_REVENUE}|{_MARGIN}|{_EXPENSE}|{_RATIO}|cash flows?"
 _MEASURE = r"measures?|measurements?|metrics?"
-_AMOUNT = r"\d[\d.,]{0,9}\s*(?:%|percent|million|billion|basis points?|bps|points?)|\d\.\d\d|(?:single|double) digits?|teens"
+_AMOUNT = (
+    r"\d[\d.,]{0,9}\s*(?:%|percent|million|billion|basis points?|bps|points?)|\d\.\d\d|(?:single|double) digits?|teens"
+)
 _CHANGE = "gr[eo]w(?:s|n|th|ing)?|(?:in|de)creas(?:e[sd]?|ing)|declin(?:e[sd]?|ing)|rose|fell|up|down|flat|improved"
 _ITEM = (
-    r"items?|charges?|impacts?|effects?|gains?|loss(?:es)?|costs?|expenses?|benefits?|adjustments?|impairments?|fx|forex"
+    r"items?|charges?|impacts?|effects?|gains?|loss(?:es)?|costs?|expenses?|benefits?|adjustments?|impairments?|fx"
+    r"|forex"
     r"|currenc(?:y|ies)|exchange|acquisitions?|acquired|divest\w+|dispositions?|restructuring|amortization|depreciation"
-    r"|compensation|goodwill|intangibles?|one time\w*|non\s*recurring|special|unusual|settlements?|write\s*(?:offs?|downs?)"
+    r"|compensation|goodwill|intangibles?|one time\w*|non\s*recurring|special|unusual|settlements?"
+    r"|write\s*(?:offs?|downs?)"
     r"|catastrophes?|cats?|tac|(?:extra|additional|53rd|14th) week|tax reform|headwinds?|tailwinds?"
 )
 _GAAP = r"gaap|ifrs|generally accepted accounting principles|accounting principles generally accepted"
@@ -82,9 +89,11 @@ _SAME_STORE = r"same (?:store|restaurant)|comp(?:arable)? (?:\w+ )?(?:stores?|sa
 _NEAR = r"[^.;]{0,80}?\b"
 
 _ADJUSTED_OTHERWISE = (
-    r"(?:be|been|being|are|have|has|had|we|they|not|risk|credit|seasonally|inflation|split|option|mix|acuity|duration|day|workday"
+    r"(?:be|been|being|are|have|has|had|we|they|not|risk|credit|seasonally|inflation|split|option|mix|acuity|duration"
+    r"|day|workday"
     r"|retroactively|retrospectively|periodically|subsequently) adjusted"
-    rf"|adjusted {_MODIFIERS}(?:cost basis|tax basis|carrying|discount|libor|sofr|gross income|taxable|strike|exercise|admissions?|patient)"
+    rf"|adjusted {_MODIFIERS}(?:cost basis|tax basis|carrying|discount|libor|sofr|gross income|taxable|strike|exercise"
+    r"|admissions?|patient)"
 )
 _ADJUSTED_FIGURES = {
     "adjusted_eps": _PER_SHARE,
@@ -93,14 +102,20 @@ _ADJUSTED_FIGURES = {
     "adjusted_earnings": f"{_PROFIT}|loss(?:es)?",
     "adjusted_revenue": _REVENUE,
     "adjusted_expenses": f"{_EXPENSE}|costs?",
-    "adjusted_other": f"{_RATIO}|{_MEASURE}|cash(?: flows?)?|results?|basis|growth|returns?|debt|leverage|book value|equity"
+    "adjusted_other": f"{_RATIO}|{_MEASURE}|cash(?: flows?)?|results?|basis|growth|returns?|debt|leverage|book value"
+    "|equity"
     "|numbers?|figures?|amounts|items|information|performance|guidance|ratios?|oi|yield|spread|capital",
 }
-_LEAVING_OUT = r"excluding|exclusive of|(?:if|when|once) (?:you|we) exclude|(?:adjust|normaliz)(?:ing|ed) (?:for|to exclude)"
+_LEAVING_OUT = (
+    r"excluding|exclusive of|(?:if|when|once) (?:you|we) (?:exclude|adjust for)"
+    r"|(?:adjust|normaliz)(?:ing|ed) (?:for|to exclude)"
+)
 _NO_FIGURE_OF_RESULTS = (
     r"contractual obligations|(?:from|in) the (?:\w+ )?table|table (?:\w+ )?excludes|anti\s*dilutive|stock split"
-    r"|(?:for|reflect) the (?:\w+ ){0,3}split|tier 1|cet\s*1|risk weighted|historical (?:\w+ ){0,2}(?:experience|trends|rates)"
-    r"|(?:adjusted for|excluding) (?:\w+ ){0,4}non\s*cash (?:\w+ ){0,3}(?:and|as well as) (?:\w+ ){0,2}(?:changes|working)"
+    r"|(?:for|reflect) the (?:\w+ ){0,3}split|tier 1|cet\s*1|risk weighted"
+    r"|historical (?:\w+ ){0,2}(?:experience|trends|rates|returns)"
+    r"|(?:adjusted for|excluding) (?:\w+ ){0,4}non\s*cash (?:\w+ ){0,3}(?:and|as well as) (?:\w+ ){0,2}"
+    r"(?:changes|working)"
     r"|(?:operating activities|operating cash flows?) (?:\w+ ){0,2}(?:consist|include)\w*"
 )
 
@@ -109,7 +124,8 @@ RULES = (
         "net_debt",
         r"net\W+debt",
         "net debt",
-        other_senses=r"net debt (?:issu\w+|(?:re)?payments?|proceeds|borrowings?|extinguishment|discounts?|premiums?|retirements?)",
+        other_senses=r"net debt (?:issu\w+|(?:re)?payments?|proceeds|borrowings?|extinguishment|discounts?|premiums?"
+        r"|retirements?)",
     ),
     Rule("tangible_equity", r"tangible\W+equity", "tangible equity", other_senses="tangible equity units?"),
     *(
@@ -133,7 +149,8 @@ RULES = (
         "organic",
         "organic",
         "organic(?: growth|ally)?",
-        other_senses=r"organic (?:search|foods?|products?|produce|traffic|investments?|capex|capital)|natural (?:and|&) organic"
+        other_senses=r"organic (?:search|foods?|products?|produce|traffic|investments?|capex|capital)"
+        r"|natural (?:and|&) organic"
         r"|invest\w* (?:\w+ ){0,3}organic(?: growth|ally)?",
         needs=(_AMOUNT, f"{_CHANGE}|{_RESULT}"),
     ),
@@ -143,7 +160,8 @@ RULES = (
         "organic",
         "organic",
         "organic growth",
-        unless=r"acqui\w+|m&a|inorganic\w*|strateg\w+|opportunit\w+|invest\w*|initiatives?|projects?|capital|priorit\w+",
+        unless=r"acqui\w+|m&a|inorganic\w*|strateg\w+|opportunit\w+|invest\w*|initiatives?|projects?|capital"
+        r"|priorit\w+",
     ),
     Rule(
         "constant_currency",
@@ -169,7 +187,8 @@ RULES = (
         "underlying",
         "underlying",
         rf"underlying {_ACCOUNT}(?:{_RESULT}|basis|growth)",
-        other_senses=rf"(?:{_ITEM}|assumptions|estimates|factors) underlying|underlying (?:cash flows|expenses|loss)(?! ratio)",
+        other_senses=rf"(?:{_ITEM}|assumptions|estimates|factors) underlying"
+        r"|underlying (?:cash flows|expenses|loss)(?! ratio)",
         unless="fair value|hedg\\w+|collateral|deferred tax",
     ),
     Rule("normalized", "normali", rf"normali[sz]ed {_ACCOUNT}(?:{_RESULT}|basis|results|growth)"),
@@ -179,19 +198,29 @@ RULES = (
         rf"comparable {_ACCOUNT}(?:{_PER_SHARE}|{_PROFIT}|{_MARGIN}|tax rate)",
         other_senses="(?:most|directly|closely) comparable",
     ),
-    Rule("comparable", "comparable|like", "(?:comparable|like for like) basis", needs=(_AMOUNT, _RESULT), unless=_SAME_STORE),
+    Rule(
+        "comparable",
+        "comparable|like",
+        "(?:comparable|like for like) basis",
+        needs=(_AMOUNT, _RESULT),
+        unless=_SAME_STORE,
+    ),
     Rule(
         "operating_earnings",
         r"operating\W+(?:eps|earnings\W+per|ro|return|net\W+income)|ongoing\W+e",
-        r"operating (?:eps|earnings per (?:\w+ )?share|roe|return on (?:\w+ )?equity|net income)|ongoing (?:eps|earnings)",
+        r"operating (?:eps|earnings per (?:\w+ )?share|roe|return on (?:\w+ )?equity|net income)"
+        r"|ongoing (?:eps|earnings)",
     ),
     Rule(
         "pro_forma",
         r"pro\W*forma",
-        rf"pro\s*forma{_MARK} (?:and )?{_MODIFIERS}(?:{_PER_SHARE}|{_PROFIT}|{_MARGIN}|{_EXPENSE}|{_MEASURE}|loss|results"
+        rf"pro\s*forma{_MARK} (?:and )?{_MODIFIERS}"
+        rf"(?:{_PER_SHARE}|{_PROFIT}|{_MARGIN}|{_EXPENSE}|{_MEASURE}|loss|results"
         r"|(?:financial )?information|tax rate|basis|adjustments)",
-        unless=r"acqui(?:red|sitions?)(?! related)|merge[rd]s?|combined|combination|as (?:if|though)|giv(?:es?|ing) effect"
-        r"|covenants?|compliance|leverage|unaudited pro\s*forma|article 11|s?fas (?:no\. )?123\w*|(?:the|this) (?:deal|transaction)",
+        unless=r"acqui(?:red|sitions?)(?! related)|merge[rd]s?|combined|combination|as (?:if|though)"
+        r"|giv(?:es?|ing) effect"
+        r"|covenants?|compliance|leverage|unaudited pro\s*forma|article 11|s?fas (?:no\. )?123\w*"
+        r"|(?:the|this) (?:deal|transaction)",
     ),
     Rule(
         "tax_equivalent",
@@ -201,16 +230,19 @@ RULES = (
     ),
     Rule(
         "excluding_items",
-        r"exclu|adjust(?:ed|ing)|normaliz",
+        r"exclu|(?:adjust|normaliz)\w*\W+(?:for|to)",
         rf"(?:{_LEAVING_OUT}) {_NEAR}(?:{_ITEM})",
         other_senses=r"(?:is|are|be|been|then) adjusted for",
-        needs=(rf"{_RESULT}|results|performance|perform(?:ed|s)|growth|yield|spread|would have|per (?:\w+ )?share|(?:{_CHANGE}) {_NEAR}(?:{_AMOUNT})",),
+        needs=(
+            rf"{_RESULT}|results|performance|perform(?:ed|s)|growth|yield|spread|would have|per (?:\w+ )?share"
+            rf"|(?:{_CHANGE}) {_NEAR}(?:{_AMOUNT})",
+        ),
         unless=_NO_FIGURE_OF_RESULTS,
     ),
     # Whatever is left out, a stated result without it is no longer the GAAP figure.
     Rule(
         "excluding_items",
-        r"exclu|adjust(?:ed|ing)|normaliz",
+        r"exclu|(?:adjust|normaliz)\w*\W+(?:for|to)",
         _LEAVING_OUT,
         other_senses=r"(?:is|are|be|been|then) adjusted for",
         needs=(_RESULT, f"{_AMOUNT}|{_CHANGE}"),
@@ -227,15 +259,20 @@ RULES = (
         "excluding_items",
         "exclude",
         rf"exclude[sd]? {_NEAR}(?:{_ITEM})|excluded from {_NEAR}(?:{_MEASURE}|results)",
-        needs=(rf"{_PER_SHARE}|{_MARGIN}|{_MEASURE}|results|guidance|outlook|growth|(?:net|operating) (?:income|earnings|expenses)|tax rate",),
+        needs=(
+            rf"{_PER_SHARE}|{_MARGIN}|{_MEASURE}|results|guidance|outlook|growth"
+            r"|(?:net|operating) (?:income|earnings|expenses)|tax rate",
+        ),
         unless=f"{_NO_FIGURE_OF_RESULTS}|{_SAME_STORE}|segments?|chief operating decision",
     ),
     Rule(
         "excluding_items",
         r"\bex\W|absent|without|before|(?:back|strip)\w*\W+out|aside|apart",
         rf"ex (?:the |that |those |these )?(?:\w+ )?(?:{_ITEM}|fuel|energy)"
-        rf"|(?:absent|without|aside from|apart from|(?:back|strip)(?:ing|ping)? out) (?:the|this|these|that|those) {_MODIFIERS}(?:{_ITEM})"
-        rf"|before (?:special|unusual|one time|non\s*recurring|certain|significant|restructuring|exceptional) {_MODIFIERS}(?:{_ITEM})"
+        r"|(?:absent|without|aside from|apart from|(?:back|strip)(?:ing|ping)? out) "
+        rf"(?:the|this|these|that|those) {_MODIFIERS}(?:{_ITEM})"
+        r"|before (?:special|unusual|one time|non\s*recurring|certain|significant|restructuring"
+        rf"|exceptional) {_MODIFIERS}(?:{_ITEM})"
         r"|before charges",
         needs=(f"{_RESULT}|growth|would have|per share",),
         unless=_SAME_STORE,
@@ -243,14 +280,19 @@ RULES = (
     Rule(
         "non_gaap",
         r"gaap|ifrs|generally\W+accepted",
-        rf"(?:not|in addition to|substitutes?|alternatives?|replacement|superior|isolation|supplement\w*|other than) {_NEAR}(?:{_GAAP})"
+        r"(?:not|in addition to|substitutes?|alternatives?|replacement|superior|isolation|supplement\w*"
+        rf"|other than) {_NEAR}(?:{_GAAP})"
         rf"|comparable {_NEAR}(?:{_GAAP})|reconcil\w+ {_NEAR}(?:{_GAAP})|non ifrs",
-        needs=(rf"{_MEASURE}|substitutes?|isolation|alternative to|reconcil\w+|to supplement|methods other than|in addition to|non ifrs",),
+        needs=(
+            rf"{_MEASURE}|substitutes?|isolation|alternative to|reconcil\w+|to supplement|methods other than"
+            r"|in addition to|non ifrs",
+        ),
     ),
     Rule(
         "non_gaap",
         r"measure|metric|regulation\W+g\b",
-        rf"similar(?:ly)? (?:titled|named|captioned) {_MODIFIERS}(?:{_MEASURE})|most (?:directly |closely )?comparable {_MODIFIERS}(?:{_MEASURE})"
+        rf"similar(?:ly)? (?:titled|named|captioned) {_MODIFIERS}(?:{_MEASURE})"
+        rf"|most (?:directly |closely )?comparable {_MODIFIERS}(?:{_MEASURE})"
         rf"|reconcil\w+ (?:of|for) (?:these|those|such|this) {_MODIFIERS}(?:{_MEASURE})|regulation g"
         rf"|(?:this|these|such) {_MODIFIERS}(?:{_MEASURE}) {_NEAR}(?:useful|helpful|meaningful) {_NEAR}investors"
         rf"|supplemental {_MODIFIERS}(?:{_MEASURE})",
@@ -263,7 +305,8 @@ RULES = (
         rf"(?:this|these) (?:financial |performance )?(?:{_MEASURE})",
         needs=(
             r"use[sd]?|useful|helpful|meaningful|believes?|considered",
-            r"investors|comparability|comparisons?|(?:operating|financial|underlying) (?:performance|results)|in isolation",
+            r"investors|comparability|comparisons?|(?:operating|financial|underlying) (?:performance|results)"
+            r"|in isolation",
         ),
         unless=_SAME_STORE,
     ),
