@@ -5,7 +5,7 @@ from dataclasses import replace
 from finlake.schemas.columns import DOC_ID, END, ITEM, KIND, MONTH, START
 from finlake.schemas.table import Column, Table, array_of, struct
 
-MEASURE = Column("measure", "string", "The measure or its kind, such as `ebitda`, `organic` or `excluding_items`.", False)
+MEASURE = Column("measure", "string", "The measure or its kind, such as `ebitda` or `excluding_items`.", False)
 SCORER = Column(
     "scorer",
     "string",

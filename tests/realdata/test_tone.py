@@ -31,6 +31,7 @@ def reference_sentences():
 def lake(tmp_path_factory):
     folder = tmp_path_factory.mktemp("panel")
     lake = ["--lake", folder / "lake", "--profile", "demo", "--set", "non_gaap.scorers=lexicons"]
+    lake += ["--set", "non_gaap.measures=paper"]
     for name in ("henry", "qdap"):
         finlake(*lake, "ingest", "lexicon", name, FINANCE / "lexicons" / f"{name}.csv")
     references = [{"id": text, "text": text} for text in reference_sentences()]

@@ -24,7 +24,8 @@ _AIM = r"(?:goals?|targets?|objectives?|plans?|aim|intent|intention|expectations
 _PERIOD = r"(?:fiscal |calendar )?(?:years?|quarters?|months?|weeks|decades?)"
 _SPEAK = (
     "discuss|review|cover|walk|talk|speak|comment|summarize|recap|highlight|mention|refer|remind|conclude|wrap|answer"
-    "|touch|let you|say|tell you|point out|note|ask|(?:begin|start|close) (?:with|by|off)|go (?:over|through|next|ahead)"
+    "|touch|let you|say|tell you|point out|note|ask|(?:begin|start|close) (?:with|by|off)"
+    "|go (?:over|through|next|ahead)"
     "|(?:turn|hand|pass|open|go) (?:to|it|over|up|back|now|things|the (?:call|line|floor|conference))|take you through"
     rf"|take {_up_to(3)}questions?|(?:provide|give|share|offer|(?:go|get) into) {_up_to(4)}"
     "(?:details?|color|overview|updates?|comments|remarks|highlights|thoughts|summary|perspective|context)"
@@ -145,7 +146,8 @@ LATER_PERIOD = _any(
 """Like a later year, this counts only in a sentence that is not in the past tense."""
 
 YEAR = (
-    r"\b(?:in|by|for|through|into|until|during|beyond|of|our|early|mid|late)[ -](?P<fiscal>fiscal )?(?:calendar )?(?:year )?"
+    r"\b(?:in|by|for|through|into|until|during|beyond|of|our|early|mid|late)[ -](?P<fiscal>fiscal )?(?:calendar )?"
+    r"(?:year )?"
     r"(?P<year>(?:19|20)\d\d)\b"
 )
 

@@ -33,7 +33,7 @@ class Rule:
     """The sentence must not match this."""
 
     def spans(self, folded: str) -> Iterator[tuple[int, int]]:
-        if not all(_words(each).search(folded) for each in self.needs):
+        if not _words(self.wording).search(folded) or not all(_words(each).search(folded) for each in self.needs):
             return
         if self.unless and _words(self.unless).search(folded):
             return
@@ -165,14 +165,14 @@ RULES = (
     ),
     Rule(
         "constant_currency",
-        "local",
+        r"local\W+currenc",
         rf"local currency {_ACCOUNT}(?:{_RESULT}|growth|basis|results|terms)|(?:in|on a) local currenc(?:y|ies)",
         needs=(_CHANGE, f"{_AMOUNT}|local currency (?:growth|basis|results)"),
         unless="denominated|functional|hedg\\w+|hypothetical",
     ),
     Rule(
         "constant_currency",
-        "operational",
+        r"operational(?:ly|\W+(?:sales|revenue|growth|basis|e))",
         r"operational (?:sales|revenues?|growth|basis|eps|earnings)|(?<=%\s)operationally|operationally(?= by \d)",
         needs=(_AMOUNT,),
     ),
@@ -200,7 +200,7 @@ RULES = (
     ),
     Rule(
         "comparable",
-        "comparable|like",
+        r"(?:comparable|like)\W+basis",
         "(?:comparable|like for like) basis",
         needs=(_AMOUNT, _RESULT),
         unless=_SAME_STORE,
@@ -224,7 +224,7 @@ RULES = (
     ),
     Rule(
         "tax_equivalent",
-        r"tax(?:able)?\W+equivalent|fte",
+        r"tax(?:able)?\W+equivalent|\bfte\b",
         r"(?:fully )?tax(?:able)? equivalent|fte (?:basis|net interest|adjustments?)",
         needs=(r"tax(?:able)? equivalent|interest|margin|yields?|revenues?",),
     ),
@@ -267,7 +267,8 @@ RULES = (
     ),
     Rule(
         "excluding_items",
-        r"\bex\W|absent|without|before|(?:back|strip)\w*\W+out|aside|apart",
+        r"\bex\W|(?:absent|without|aside\W+from|apart\W+from|(?:back|strip)\w*\W+out)\W+th"
+        r"|before\W+(?:special|unusual|one|non|certain|significant|restructuring|exceptional|charges)",
         rf"ex (?:the |that |those |these )?(?:\w+ )?(?:{_ITEM}|fuel|energy)"
         r"|(?:absent|without|aside from|apart from|(?:back|strip)(?:ing|ping)? out) "
         rf"(?:the|this|these|that|those) {_MODIFIERS}(?:{_ITEM})"
@@ -290,7 +291,7 @@ RULES = (
     ),
     Rule(
         "non_gaap",
-        r"measure|metric|regulation\W+g\b",
+        r"measures?\b|measurement|metric|regulation\W+g\b",
         rf"similar(?:ly)? (?:titled|named|captioned) {_MODIFIERS}(?:{_MEASURE})"
         rf"|most (?:directly |closely )?comparable {_MODIFIERS}(?:{_MEASURE})"
         rf"|reconcil\w+ (?:of|for) (?:these|those|such|this) {_MODIFIERS}(?:{_MEASURE})|regulation g"
