@@ -22,6 +22,7 @@ _WE = r"(?:we|i|we'd|i'd|company|management|corporation|firm|bank)"
 _GUIDANCE = r"(?:guidance|outlook|forecasts?|guide|expectations?|projections?|targets?)"
 _AIM = r"(?:goals?|targets?|objectives?|plans?|aim|intent|intention|expectations?|hope|ambition)"
 _PERIOD = r"(?:fiscal |calendar )?(?:years?|quarters?|months?|weeks|decades?)"
+_FIGURE = rf"{_up_to(4)}\$?\d+"
 _SPEAK = (
     "discuss|review|cover|walk|talk|speak|comment|summarize|recap|highlight|mention|refer|remind|conclude|wrap|answer"
     "|touch|let you|say|tell you|point out|note|ask|(?:begin|start|close) (?:with|by|off)"
@@ -79,7 +80,8 @@ OTHER_SENSES = _any(
     r"will (?:generally|typically|usually|normally|often|sometimes|occasionally|periodically|depend|vary|fluctuate"
     r"|differ)",
     r"will (?:mature|expire|terminate|vest|bear interest|accrue|be (?:due|payable))",
-    rf"(?:if|when|whether|unless|in which) (?:the )?{_WE} {_ADVERBS}(?:expects?|anticipates?|intends?|plans?)|i hope",
+    rf"(?:if|when|whether|unless|in which) (?:the )?{_WE} (?:are |is )?{_ADVERBS}"
+    r"(?:expect(?:s|ing)?|anticipat(?:es?|ing)|intends?|plan(?:s|ning)?|forecasting|projecting)|i hope",
     r"reasonably likely|to (?:better )?position us|(?:of|for) the next year",
     r"(?:pension|benefit|compensation|health|retirement|stock|incentive) plans",
     r"going to (?:the|a|an|our|their|your|this|that|these|those|market|\d+)",
@@ -133,6 +135,8 @@ IMPLIED = _any(
     rf"(?:confident|optimistic) {_up_to(4)}(?:ability to|we can|future|outlook|prospects)",
     rf"(?:believe|think|confident) (?:that )?we can {_ADVERBS}"
     r"(?:continue|achieve|accomplish|deliver|grow|improve|drive|reach|generate|sustain|maintain)",
+    rf"(?:we|i) {_ADVERBS}(?:believe|think) {_up_to(12)}(?:would|could) {_ADVERBS}(?:be|grow|reach) {_FIGURE}",
+    rf"we {_ADVERBS}see {_up_to(10)}(?:to be|coming in|growing|being) {_up_to(10)}\$?\d+",
     r"(?:positioned|positions? us(?: well)?) (?:well )?(?:to|for)",
 )
 """The grammar points to the future."""
@@ -142,6 +146,9 @@ LATER_PERIOD = _any(
     r"(?:going|moving) forward|as we (?:go|move|look) (?:forward|ahead)|looking ahead|looking forward,? (?:we|i)"
     r"|later (?:this|in the) (?:year|quarter|month)",
     r"(?:rest|remainder|balance) of (?:the|this) (?:fiscal )?year|(?:years|quarters|months) (?:ahead|to come)",
+    # A speaker who lists guidance says "we expect" only once.
+    r"to (?:be|range|grow|increase|decline|decrease) (?:between|in (?:the|a) range|from|up|down|approximately) "
+    rf"{_FIGURE}|(?:expected|projected|anticipated) (?:of|at) {_FIGURE}",
 )
 """Like a later year, this counts only in a sentence that is not in the past tense."""
 

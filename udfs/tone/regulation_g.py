@@ -216,7 +216,7 @@ RULES = (
         r"pro\W*forma",
         rf"pro\s*forma{_MARK} (?:and )?{_MODIFIERS}"
         rf"(?:{_PER_SHARE}|{_PROFIT}|{_MARGIN}|{_EXPENSE}|{_MEASURE}|loss|results"
-        r"|(?:financial )?information|tax rate|basis|adjustments)",
+        r"|(?:financial )?information|tax rate|basis|adjustments|(?:organic )?growth)|\d\s?(?:%|percent) pro\s*forma",
         unless=r"acqui(?:red|sitions?)(?! related)|merge[rd]s?|combined|combination|as (?:if|though)"
         r"|giv(?:es?|ing) effect"
         r"|covenants?|compliance|leverage|unaudited pro\s*forma|article 11|s?fas (?:no\. )?123\w*"

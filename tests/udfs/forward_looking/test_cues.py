@@ -18,6 +18,8 @@ FORWARD = {
     "The mine will turn profitable.": "will",
     "Sales were lower than expected, but we expect a rebound.": "expect",
     "We expect an impairment of $5 million.": "expect",
+    "And tin sales to be between $4 million and $5 million.": "to be between $4",
+    "We think growth this year would be around 6%.": "we think growth this year would be around 6",
     "The new facility opens in 2026.": "2026",
 }
 NOT_FORWARD = [
@@ -28,6 +30,7 @@ NOT_FORWARD = [
     "They use “expect” and “will”.",
     "There can be no assurance that the mill will reopen.",
     "A strike may hurt sales.",
+    "We leave these out when we are forecasting demand.",
     # The past.
     "Sales were better than expected.",
     "The kiln was expected to start in June.",
