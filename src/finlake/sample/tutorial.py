@@ -1,7 +1,7 @@
 """The tutorial's files: three years of calls and prices of invented firms, generated with a fixed seed.
 
-Two things are planted. A firm whose call speaks of shortages does worse for the next two months. And a call's tone
-only reports that day's return, so it predicts nothing.
+Two things are planted. A firm whose call speaks of shortages does worse for the next two months. And the tone of the
+prepared remarks only reports that day's return, so it predicts nothing.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _NAMES = list(
 )
 _YEARS = range(2021, 2024)
 _DELISTED = "Dunfen", date(2023, 2, 15)
-_DAILY_DRAG, _DRAG_DAYS, _DAILY_SWING, _REACTION = 0.0005, 42, 0.014, 0.03
+_DAILY_DRAG, _DRAG_DAYS, _DAILY_SWING, _REACTION = 0.0004, 42, 0.01, 0.03
 
 _RESULTS = {
     True: [
@@ -68,7 +68,7 @@ def _files() -> Iterator[tuple[str, str]]:
     days = [day for day in new_york(_YEARS[0], _YEARS[-1]).days.tolist() if day.year in _YEARS]
     lines = ["date,ticker,adj_close"]
     for name in _NAMES:
-        rng, ticker = Random(name), f"ZZ{name[0]}{name[-4:-2]}".upper()
+        rng, ticker = Random(f"{name}1"), f"ZZ{name[0]}{name[-4:-2]}".upper()
         own = [day for day in days if name != _DELISTED[0] or day <= _DELISTED[1]]
         calls = {
             n: _Call(own[n], rng.random() < 0.5, rng.randrange(6)) for n in range(rng.randrange(12, 35), len(own), 63)
