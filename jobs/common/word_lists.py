@@ -20,7 +20,7 @@ from finlake.runtime.progress import log
 from finlake.schemas.settings import LOUGHRAN_MCDONALD
 from finlake.udfs.tabular.packaged_lists import PACKAGES, packaged_dictionary, packaged_lists, read_packaged_list
 from finlake.udfs.tone.categories import Categories
-from finlake.udfs.tone.editions import AsOf, Editions, Entry, Listing, first_year
+from finlake.udfs.tone.editions import AsOf, Editions, Entry, Listing, first_year, has_years
 from finlake.udfs.tone.master_dictionary import MasterDictionary
 from finlake.udfs.tone.stored_lists import MASTER_DICTIONARY, UNLISTED, listing_of, name_of
 
@@ -53,15 +53,18 @@ def chosen_word_list(lexicons: DataFrame, context: Context) -> ChosenWordList:
     if name not in lists and name != LOUGHRAN_MCDONALD:
         raise UsageError(f"tone.lexicon names {name}, which the lake does not have. {advice}")
     dictionary = _master_dictionary(lexicons, name) if tone.counting == LOUGHRAN_MCDONALD else None
-    if name not in lists:
+    listings = lists[name]() if name in lists else []
+    if not listings:
         log.info("tone by word list is NULL without %s. %s, or %s", name, advice, _INSTALL)
-    editions = editions_of(name, lists.get(name, list)(), tone.lexicon_as_of, partial(_categories, dictionary))
-    return ChosenWordList(name if name in lists else None, editions)
+    elif tone.lexicon_as_of != "latest" and not has_years(listings):
+        log.warning("%s has no years, so tone.lexicon_as_of does not change it", name)
+    editions = editions_of(name, listings, tone.lexicon_as_of, partial(_categories, dictionary))
+    return ChosenWordList(name if listings else None, editions)
 
 
 def with_available_at(rows: DataFrame, documents: DataFrame) -> DataFrame:
     """Add each document's `available_at`. From `DATES_INPUT`, it is NULL unless the word list depends on it."""
-    return rows.join(documents.select("doc_id", "available_at"), "doc_id", "left")
+    return rows.join(F.broadcast(documents.select("doc_id", "available_at")), "doc_id", "left")
 
 
 def word_lists(lexicons: DataFrame) -> dict[str, Callable[[], list[Listing]]]:

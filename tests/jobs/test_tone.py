@@ -39,7 +39,7 @@ def tables(spark):
 def test_tone_by_section_and_document(spark, tables):
     found = {
         row.item: row
-        for row in document_tone(*tables, context_for(document_tone, spark, MINE)).collect()
+        for row in document_tone(*tables, frame(spark, DOCUMENTS), context_for(document_tone, spark, MINE)).collect()
         if row.doc_id == "new"
     }
     shown = ("words", "positive", "negated_positive", "negative", "uncertainty", "tone", "model_tone", "model")
@@ -49,7 +49,7 @@ def test_tone_by_section_and_document(spark, tables):
         None: [11, 0, 1, 1, None, -2 / 11, None, None],
     }
     with pytest.raises(UsageError, match="ingest lexicon henry"):
-        document_tone(*tables, context_for(document_tone, spark, {"tone.lexicon": "henry"}))
+        document_tone(*tables, frame(spark, DOCUMENTS), context_for(document_tone, spark, {"tone.lexicon": "henry"}))
 
 
 def test_without_the_models_scores_only_word_lists_give_deltas(spark, tables):

@@ -37,6 +37,8 @@ class WordList(NamedTuple):
     understood: Understood
     unread: list[str]
     """The file's other columns or sheets."""
+    dictionary: frozenset[Listing] = frozenset()
+    """All the words of a full master dictionary, whether or not they are in a category."""
 
     @property
     def entries(self) -> set[Entry]:

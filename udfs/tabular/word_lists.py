@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -23,16 +24,21 @@ from finlake.udfs.tabular.word_cells import (
     is_year,
     read_word,
     refuse_too_many,
+    year_of_source,
 )
 from finlake.udfs.tone.editions import TONES, Entry, Listing
+from finlake.udfs.tone.stored_lists import MASTER_DICTIONARY
 from finlake.udfs.understood import Understood
 
-VERSION = 2
+VERSION = 3
 """Raise it when a change here gives other words, so that `status` asks for the stored lists again."""
 
 _MODAL = "modal"
 _MODALS = {1.0: "strong_modal", 3.0: "weak_modal"}
 """Master files up to 2018 have one column, `modal`, in which 2 is moderate."""
+_SOURCE = "source"
+_LEAST_DICTIONARY_WORDS = 80_000
+"""Every edition of the master dictionary has more. A part of it would leave ordinary words out of the count."""
 
 _Listings = Callable[[dict[str, object]], Iterator[Listing]]
 
@@ -95,7 +101,19 @@ def _read_table(rows: list[Row]) -> WordList:
             listings.update(read(row.values))
         except BadInput as error:
             raise BadInput(f"{row.place}: {error}") from error
-    return WordList(listings, understood, [each for each in headings if each not in understood.columns.values()])
+    dictionary = frozenset[Listing]()
+    if {"word", "litigious"} <= understood.columns.keys() and len(rows) >= _LEAST_DICTIONARY_WORDS:
+        dictionary = frozenset(_dictionary(rows, understood.columns["word"]))
+    if any(each.added for each in dictionary):
+        understood = replace(understood, columns=understood.columns | {"year of entry": _SOURCE})
+    unread = [each for each in headings if each not in understood.columns.values()]
+    return WordList(listings, understood, unread, dictionary)
+
+
+def _dictionary(rows: list[Row], heading: str) -> Iterator[Listing]:
+    for row in rows:
+        if word := folded(row.values.get(heading)):
+            yield Listing(MASTER_DICTIONARY, word, year_of_source(str(row.values.get(_SOURCE))))
 
 
 def _layout(rows: list[Row], headings: list[str]) -> tuple[Understood, _Listings]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from math import inf
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from finlake.udfs.availability import NEW_YORK
@@ -28,7 +29,11 @@ class Listing(NamedTuple):
 
 def entries_in(listings: Iterable[Listing], year: int = LATEST) -> set[Entry]:
     """The list as it stood at the end of that year."""
-    return {(category, word) for category, word, added, removed in listings if (added or 0) <= year < (removed or 1e9)}
+    return {(category, word) for category, word, added, removed in listings if (added or 0) <= year < (removed or inf)}
+
+
+def has_years(listings: Iterable[Listing]) -> bool:
+    return any(each.added or each.removed for each in listings)
 
 
 def first_year(listings: Iterable[Listing]) -> int:
@@ -44,8 +49,7 @@ class Editions(Generic[_T]):
 
     def __init__(self, listings: Iterable[Listing], as_of: AsOf, prepare: Callable[[set[Entry], int], _T]) -> None:
         self._listings, self._prepare = list(listings), prepare
-        has_years = any(each.added or each.removed for each in self._listings)
-        self._as_of: AsOf = as_of if has_years else "latest"
+        self._as_of: AsOf = as_of if has_years(self._listings) else "latest"
         self._first_year = first_year(self._listings)
         self._prepared: dict[int | None, _T] = {}
 

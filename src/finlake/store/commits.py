@@ -114,9 +114,7 @@ def reshape(store: Store, spark: SparkSession, table: Table) -> None:
     """Give the table its declared columns. A derived table whose rows conflict with them is emptied."""
     changed = store.difference(table)
     if not (changed.widened or changed.lost or changed.conflicting):  # then no file is rewritten
-        fields = deltalake.Schema.from_json(json.dumps(struct(changed.gained))).fields
-        with store.altering(table) as delta:
-            delta.alter.add_columns(fields)
+        _add_columns(store, table)
         return
     from pyspark.sql.types import StructType
 
@@ -132,11 +130,19 @@ def reshape(store: Store, spark: SparkSession, table: Table) -> None:
         compact(store, spark, table, files)
 
 
+def _add_columns(store: Store, table: Table) -> None:
+    """Those that are declared but not stored."""
+    if gained := store.difference(table).gained:
+        with store.altering(table) as delta:
+            delta.alter.add_columns(deltalake.Schema.from_json(json.dumps(struct(gained))).fields)
+
+
 def overwrite_small(store: Store, table: Table, rows: list[dict[str, Any]]) -> None:
     """For a table that does not grow with the corpus. It needs no JVM."""
     import pyarrow as pa
 
     store.create(table)
+    _add_columns(store, table)  # the lake may not have been migrated, as that needs a JVM
     with store.altering(table) as delta:
         deltalake.write_deltalake(
             delta, pa.Table.from_pylist(rows, pa.schema(delta.schema().to_arrow())), mode="overwrite"

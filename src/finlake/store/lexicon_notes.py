@@ -1,4 +1,4 @@
-"""Which version of the reader gave each stored word list. The table `lexicons` itself has only the words."""
+"""Which version of the reader gave each stored word list. The table `lexicons` itself has only the words and years."""
 
 import json
 from collections import defaultdict
@@ -9,6 +9,7 @@ from finlake.schemas.sources import LEXICONS
 from finlake.store.paths import AnyPath, read_whole, write_whole
 from finlake.store.tables import Store
 from finlake.udfs.document import digest
+from finlake.udfs.tone.stored_lists import listing_of, name_of
 
 
 class Origin(NamedTuple):
@@ -40,7 +41,7 @@ def _notes(store: Store) -> dict[str, Any]:
 def _digests(store: Store) -> dict[str, str]:
     entries = defaultdict(list)
     for row in store.read_small(LEXICONS):
-        entries[row["lexicon"]].append(f"{row['category']} {row['word']}")
+        entries[name_of(row)].append(" ".join(str(part) for part in listing_of(row) if part))
     return {name: digest(*sorted(entries[name])) for name in sorted(entries)}
 
 

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from finlake.errors import BadInput
 from finlake.schemas.tone import CATEGORIES
-from finlake.udfs.tabular.word_lists import open_word_list, packaged_lists, read_packaged_list, read_word_list
+from finlake.udfs.tabular import word_lists
+from finlake.udfs.tabular.word_lists import open_word_list, read_word_list
+from finlake.udfs.tone.editions import Listing
 
 
 @pytest.mark.parametrize(
@@ -51,21 +53,9 @@ def test_faults(source, reason):
         read_word_list(source.encode())
 
 
-def test_the_extra_carries_both_lists():
-    lists = {name: read_word_list(path.read_bytes()) for name, path in packaged_lists().items()}
-    assert set(lists) == {"loughran_mcdonald", "harvard_gi"}
-    assert all(("negative", "loss") in entries and len(entries) > 2000 for entries in lists.values())
-
-
 def test_the_modal_column_of_older_master_files():
     source = b"word,positive,modal\ngain,2009,0\nmust,0,1\nlikely,0,2\nmight,0,3.0\n"
     assert read_word_list(source) == [("positive", "gain"), ("strong_modal", "must"), ("weak_modal", "might")]
-
-
-@pytest.mark.parametrize("name", ["loughran_mcdonald", "harvard_gi"])
-def test_the_quick_way_to_read_a_packaged_list_loses_no_word(name):
-    file = packaged_lists()[name]
-    assert read_packaged_list(file) == read_word_list(file.read_bytes())
 
 
 def workbook(**sheets):
@@ -141,3 +131,45 @@ def test_any_case_and_separator_give_the_same_categories(category, joint, case, 
     written = joint.join(map(case, category.split("_")))
     for table in (f"word,category\ngain,positive\nx1,{written}", f"word,positive,{written}\ngain,1,0\nx1,0,1"):
         assert set(read_word_list(table.replace(",", separator).encode())) == {("positive", "gain"), (category, "x1")}
+
+
+DATED = {Listing("negative", "loss", 2009), Listing("negative", "slump", 2011), Listing("negative", "shut", None, 2020)}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        b"Word,Negative,Positive\nLOSS,2009,0\nSLUMP,2011,0\nSHUT,-2020,0\nTABLE,-1,0\n",
+        b"word;negative\nloss;2.009\nslump;2011,0\nshut;(2020)\n",
+        workbook(
+            Master=[["Word", "Negative", "Positive"], ["LOSS", 2009.0, 0], ["SLUMP", "2011", 0], ["SHUT", -2020, 0]]
+        ),
+        workbook(Negative=[["LOSS", 2009], ["SLUMP", 2011], ["SHUT", -2020]]),
+    ],
+    ids=["csv", "typed", "workbook", "sheet"],
+)
+def test_years_are_kept(source):
+    assert open_word_list(source).listings == DATED
+
+
+def test_a_count_beside_a_word_is_no_year():
+    found = open_word_list(b"LOSS,2011\nSLUMP,35\n", "negative")
+    assert found.listings == {Listing("negative", "loss"), Listing("negative", "slump")}
+
+
+@given(st.dictionaries(st.from_regex("zz[a-z]{1,6}", fullmatch=True), st.integers(1990, 2050), min_size=1), st.data())
+def test_any_years_with_either_sign(years, data):
+    removed = data.draw(st.sets(st.sampled_from(sorted(years))))
+    lines = [f"{word.upper()},0,{-year if word in removed else year}" for word, year in years.items()]
+    assert open_word_list("\n".join(["Word,Negative,Positive", *lines]).encode()).listings == {
+        Listing("positive", word, *((None, year) if word in removed else (year, None))) for word, year in years.items()
+    }
+
+
+def test_only_a_whole_master_file_gives_a_dictionary(monkeypatch):
+    source = b"Word,Positive,Litigious,Source\nGAIN,2009,0,12of12inf\nNULL,0,0,12of12inf\nWEBCAST,0,0,10K_2014\n"
+    assert not open_word_list(source).dictionary
+    monkeypatch.setattr(word_lists, "_LEAST_DICTIONARY_WORDS", 3)
+    found = {(each.word, each.added) for each in open_word_list(source).dictionary}
+    assert found == {("gain", None), ("null", None), ("webcast", 2014)}
+    assert not open_word_list(source.replace(b"Litigious", b"Negative")).dictionary

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from finlake.udfs.tabular.word_lists import packaged_lists, read_word_list
+from finlake.udfs.tabular.packaged_lists import packaged_lists, read_packaged_list
 from finlake.udfs.tone.categories import (
     CATEGORIES,
     NEGATED,
@@ -13,6 +13,7 @@ from finlake.udfs.tone.categories import (
     syllables,
     words_of_sentences,
 )
+from finlake.udfs.tone.editions import entries_in
 
 LIST = Categories([("positive", "good"), ("negative", "loss"), ("uncertainty", "may"), ("weak modal", "may")])
 
@@ -52,9 +53,29 @@ def test_a_category_that_the_list_lacks_is_not_zero():
 
 
 def test_the_packaged_list_has_every_category():
-    packaged = Categories(read_word_list(packaged_lists()["loughran_mcdonald"].read_bytes()))
+    packaged = Categories(entries_in(read_packaged_list(packaged_lists()["loughran_mcdonald"])))
     assert set(packaged.known({})) == {*CATEGORIES, NEGATED}
     assert totals(packaged.count, "must might would") == {"strong_modal": 1, "weak_modal": 1, "uncertainty": 1}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("It was not GOOD.", {"words": 4, "positive": 1}),
+        ("Zorblax was a loss-making 2020 q4_loss.", {"words": 2, "negative": 1}),
+        ("It may, in May, or MAY.", {"words": 3, "uncertainty": 1, "weak_modal": 1}),
+        ("The Mayor's loss", {"words": 2, "negative": 1}),
+    ],
+)
+def test_counting_as_loughran_and_mcdonalds_parser_does(sentence, expected):
+    entries = [("positive", "good"), ("negative", "loss"), ("uncertainty", "may"), ("weak_modal", "may")]
+    theirs = Categories(entries, {"it", "was", "not", "or", "a", "2020"})
+    assert +added_up(theirs.count_sentences(["", sentence, "Zorblax"]), range(3)) == expected
+
+
+def test_the_plain_sets_of_words():
+    assert (LIST.positive, LIST.negative) == ({"good"}, {"loss"})
+    assert LIST and not Categories([]) and not Categories([]).positive
 
 
 def test_readability():
