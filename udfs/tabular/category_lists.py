@@ -71,7 +71,7 @@ def _list_of(name: str, grid: _Grid, place: str) -> list[Listing]:
     if any(map(_is_header_of_table, rows[:_TITLE_ROWS])):
         return []
     start, column = _start_of_words(rows, category)
-    found = []
+    found: list[tuple[str, float]] = []
     for place_number, cells in enumerate(rows[start:], start + 1):
         try:
             found += _words(cells, column)
