@@ -63,6 +63,8 @@ _IS_USER_DATA = {
 _FUND = Details(company="HARBOURWICK PORTS FUND (FICTIONAL)", day=date(2024, 3, 1))
 _SKIPPED = {"numerals", "document_cues", "events", "price_features", "volatility_labels", "features"}
 _SKIPPED |= {
+    "forward_looking_sentences",
+    "document_outlook",
     "term_mentions",
     "term_models",
     "term_methods",
