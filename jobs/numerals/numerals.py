@@ -11,7 +11,7 @@ from finlake.udfs.numerals import extraction
 from finlake.udfs.numerals.attachment import entities
 
 
-@job(NUMERALS, inputs=["sentences"], unit="document")
+@job(NUMERALS, inputs=["sentences"], unit="document", version=2)
 def numerals(sentences: DataFrame, context: Context) -> DataFrame:
     texts = sentences.select("doc_id", "item", "start_offset", "text")
     return flat_map_matching(texts, extraction.PREFILTER, _numerals, NUMERALS.columns)

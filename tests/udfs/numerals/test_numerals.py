@@ -85,7 +85,10 @@ def test_any_amount_is_read_exactly(cents, scale, gap, grouping):
     assert (text[found.start : found.end], found.value) == (amount, float(f"{cents}e{scale[1] - 2}"))
 
 
-@given(st.lists(st.sampled_from([*"0159$€%().,-/ x\n٣İ", " to ", " million", " of ", "sales", " was ", "Q", "two"])))
+PIECES = [*"0159$€%().,-/ x\n٣İ#@", " to ", " million", " of ", "sales", " was ", "Q", "two", " and ", " with ", " net"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, " value", " The ", ", respectively", " $5 "])))
 def test_any_text_gives_spans_in_order(pieces):
     found = numerals(text := "".join(pieces))
     bounds = [at for each in found for at in (each.start, each.figure_start, each.figure_end, each.end)]
@@ -115,6 +118,24 @@ def test_no_shortcut_hides_a_numeral():
         ("We had net gains of $6 million and $2 million of bad debts.", ["net gains", "bad debts"]),
         ("We saw a 5% increase in ticket sales.", ["ticket sales"]),
         ("Sales rose 3%, while costs fell 2%.", ["Sales", "costs"]),
+        ("Sales in Peru rose 3%.", ["Sales in Peru"]),
+        ("Rent as a percentage of sales was 4%.", ["Rent as a percentage of sales"]),
+        ("Cash provided by bakeries was $4 million.", ["Cash provided by bakeries"]),
+        ("Royalties, which we collect by mail, were $4 million.", ["Royalties"]),
+        ("Tuition receivable, net was $4 million.", ["Tuition receivable"]),
+        ("Net gains (losses) on timber were $4 million.", ["Net gains (losses) on timber"]),
+        ("U.S. ferry tolls were $4 million.", ["U.S. ferry tolls"]),
+        ("Fleet Matters The insured tonnage was 400.", ["insured tonnage"]),
+        ("We had repair and dredging costs of $4 million.", ["repair and dredging costs"]),
+        ("We had barges with a book value of $4 million.", ["barges"]),
+        ("The storm reduced ticket sales by 4%.", ["ticket sales"]),
+        ("Demand was shown by a 4% rise in bookings.", ["bookings"]),
+        ("Of this, $4 million was related to dredging.", ["dredging"]),
+        ("I believe that freight revenue will be up 4%.", ["freight revenue"]),
+        ("Fuel, wages and tolls were $1, $2 and $3, respectively.", ["Fuel", "wages", "tolls"]),
+        ("We had $1 and $2 of bonds and loans, respectively.", ["bonds", "loans"]),
+        ("Fees and tolls were $1 and $2 in 2021 and 2020, respectively.", [*["Fees and tolls"] * 2, None, None]),
+        ("Fees and tolls were $1, $2 and $3, respectively.", ["Fees and tolls"] * 3),
     ],
 )
 def test_rules_attach(text, expected):
