@@ -25,6 +25,7 @@ from finlake.models.tokens import Ints, Tokenizer
 from finlake.schemas.numerals import MASK
 
 HEAD = "span_head.npz"
+_BREAKS = frozenset("$€£¥:;")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Window:
     """The start and end offset of each token in the text. Both are 0 for a special token."""
     edges: NDArray[np.bool_]
     """Whether an entity may start at each token, and whether it may end there."""
+    breaks: list[int]
+    """The tokens that no entity runs across: the numeral, another amount's currency sign, a colon and a semicolon."""
 
 
 @dataclass(frozen=True)
@@ -129,14 +132,17 @@ class NumeralEncoder:
             for start, end in offsets.tolist()
         ]
         ids = np.concatenate([prefix, ids[kept], suffix]).astype(np.int64)
-        return Window(ids, mask - first + len(prefix), offsets, np.array(edges))
+        place = mask - first + len(prefix)
+        breaks = [n for n, (start, end) in enumerate(offsets.tolist()) if _BREAKS.intersection(text[start:end])]
+        return Window(ids, place, offsets, np.array(edges), [place, *breaks])
 
 
 def _best_span(window: Window, ends: NDArray[np.float32], inside: NDArray[np.float32]) -> tuple[int, int, float]:
     """Returns the span with the best expected F1, averaging the start/end and the inside predictions for each token."""
     count = len(window.ids)
     spans = np.triu(np.outer(*(ends[:count] * window.edges).T.astype(float)))
-    spans[: window.mask + 1, window.mask :] = 0  # no span covers the numeral, or it could join two rival phrases
+    for place in window.breaks:  # or a span could join two rival phrases
+        spans[:place, place + 1 :] = 0
     if not spans.sum() > 0:
         return 0, 0, 0
     spans /= spans.sum()

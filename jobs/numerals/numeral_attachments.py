@@ -15,6 +15,7 @@ from finlake.schemas.numerals import NUMERAL_ATTACHMENTS
     NUMERAL_ATTACHMENTS,
     inputs=["numerals", "sentences", "numeral_model"],
     unit="document",
+    version=2,
     settings=["numerals.items"],
     models=["numerals"],
     on_request=OnRequest(),
