@@ -1,6 +1,7 @@
 """Fine-tuning the span model on labelled numerals."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -26,21 +27,25 @@ _INSIDE_LOSS_WEIGHT = 0.2
 
 def train(
     model: Model,
-    examples: Sequence[tuple[str, Span]],
+    groups: Sequence[Sequence[tuple[str, Span]]],
     evaluate: Callable[[Attach], float],
     epochs: int,
     seed: int,
     folder: Path,
 ) -> tuple[int, Attach] | None:
-    """Saves the epoch that `evaluate` scores highest and returns its number, or None if no entity fits a window."""
+    """Saves the epoch that `evaluate` scores highest and returns its number, or None if no entity fits a window.
+
+    A group is the numerals that share an entity, as in "sales were $5, $4 and $3". They teach nearly the same, so an
+    epoch takes one from each group, in turn.
+    """
     torch.manual_seed(seed)
     random, encoder = np.random.default_rng(seed), NumeralEncoder(replace(model, precision="float32"), is_to_train=True)
-    windows = encoder.prepare([text for text, _ in examples]).windows
-    usable = [(each, ends) for each, (_, span) in zip(windows, examples, strict=True) if (ends := _ends(each, span))]
+    usable = [examples for group in groups if (examples := _usable(encoder, group))]
+    turns = random.integers([len(each) for each in usable])
     if not usable:
         return None
     encoder.is_tuned, whole = True, nn.ModuleList([encoder.network, encoder.head])
-    encoder.network.get_input_embeddings().requires_grad_(False)  # a third of the weights, and few would change
+    _freeze_lower_layers(encoder.network)
     for name, module in whole.named_modules():  # a CPU cannot use fused attention with dropout
         if isinstance(module, nn.Dropout) and name.endswith("self.dropout"):
             module.p = 0
@@ -59,11 +64,12 @@ def train(
 
     def run(epoch: int) -> float:
         whole.train()
+        examples = [each[(turn + epoch) % len(each)] for each, turn in zip(usable, turns, strict=True)]
         # Texts of about one length share a batch, so that little of it is padding.
-        order = np.argsort([len(each.ids) for each, _ in usable] * random.uniform(0.9, 1.1, len(usable)))
+        order = np.argsort([len(each.ids) for each, _ in examples] * random.uniform(0.9, 1.1, len(usable)))
         batches = np.array_split(order, steps // epochs)
         for number in random.permutation(len(batches)):
-            chosen, targets = zip(*(usable[each] for each in batches[number]), strict=True)
+            chosen, targets = zip(*(examples[each] for each in batches[number]), strict=True)
             with precision:
                 scores = encoder.forward(chosen)[1:]
             descend(optimizer, _loss(*scores, torch.tensor(targets, device=encoder.device)), trained)
@@ -77,11 +83,24 @@ def train(
     return best, attach
 
 
+def _freeze_lower_layers(network: nn.Module) -> None:
+    """The embeddings and the lowest third of the layers stay as published, so the backward pass stops above them."""
+    layers = {name: int(match[1]) for name, _ in network.named_parameters() if (match := re.search(r"\.(\d+)\.", name))}
+    frozen = len(set(layers.values())) // 3
+    for name, weights in network.named_parameters():
+        weights.requires_grad_("embeddings." not in name and layers.get(name, frozen) >= frozen)
+
+
 def _loss(ends: Tensor, inside: Tensor, targets: Tensor) -> Tensor:
     places = torch.arange(inside.shape[1], device=inside.device)
     is_inside = (targets[:, :1] <= places) & (places <= targets[:, 1:])
     covering = nn.functional.binary_cross_entropy_with_logits(inside, is_inside.float(), reduction="sum")
     return nn.functional.cross_entropy(ends, targets) + _INSIDE_LOSS_WEIGHT * covering / len(targets)
+
+
+def _usable(encoder: NumeralEncoder, group: Sequence[tuple[str, Span]]) -> list[tuple[Window, Span]]:
+    windows = encoder.prepare([text for text, _ in group]).windows
+    return [(each, ends) for each, (_, span) in zip(windows, group, strict=True) if (ends := _ends(each, span))]
 
 
 def _ends(window: Window, span: Span) -> Span | None:

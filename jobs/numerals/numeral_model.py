@@ -1,6 +1,7 @@
 """The row describes the span model of Shi and others (2023), fine-tuned on users' labels."""
 
 import zlib
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -41,16 +42,20 @@ class Trainer:
         training, valid, test = _splits(rows.sort_by([(name, "ascending") for name in NUMERAL_LABELS.key]).to_pylist())
         if len(training) < _MIN_LABELS or not valid:
             return None
-        examples = [(masked(each["text"], *each["figure"]), _entity_in_masked(each)) for each in training]
-        if not (result := train(self.model, examples, partial(_model_f1, valid), self.epochs, self.seed, folder)):
+        by_entity = defaultdict(list)
+        for each in training:
+            example = masked(each["text"], *each["figure"]), _entity_in_masked(each)
+            by_entity[each["text"], each["entity"]].append(example)
+        groups = list(by_entity.values())
+        if not (result := train(self.model, groups, partial(model_f1, valid), self.epochs, self.seed, folder)):
             return None
         summary: dict[str, Any] = {"epochs": result[0], "train_labels": len(training)}
         for name, labels in (("valid", valid), ("test", test)):
             summary[f"{name}_labels"] = len(labels)
             if labels:
                 summary |= {
-                    f"{name}_f1": _model_f1(labels, result[1]),
-                    f"rules_{name}_f1": fmean(map(_rules_f1, labels)),
+                    f"{name}_f1": model_f1(labels, result[1]),
+                    f"rules_{name}_f1": fmean(map(rules_f1, labels)),
                 }
         return summary
 
@@ -59,6 +64,7 @@ class Trainer:
     NUMERAL_MODEL,
     inputs=["numeral_labels"],
     unit="table",
+    version=2,
     settings=["numerals.epochs", "numerals.seed"],
     models=["numerals"],
 )
@@ -89,7 +95,7 @@ def _entity_in_masked(label: Row) -> tuple[int, int]:
     return in_masked(label["entity_start"], *label["figure"]), in_masked(label["entity_end"], *label["figure"])
 
 
-def _model_f1(labels: list[Row], attach: "Attach") -> float:
+def model_f1(labels: list[Row], attach: "Attach") -> float:
     spans = attach([masked(each["text"], *each["figure"]) for each in labels])
     return fmean(
         token_f1(each["text"], (in_sentence(start, *each["figure"]), in_sentence(end, *each["figure"])), each["entity"])
@@ -97,7 +103,7 @@ def _model_f1(labels: list[Row], attach: "Attach") -> float:
     )
 
 
-def _rules_f1(label: Row) -> float:
+def rules_f1(label: Row) -> float:
     found, (start, end) = numerals(label["text"]), label["figure"]
     attached = zip(found, entities(label["text"], found), strict=True)
     predicted = next((span for numeral, span in attached if numeral.start < end and start < numeral.end), None)
