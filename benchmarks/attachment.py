@@ -1,15 +1,23 @@
-"""The span model and the rules on KPI-EDGAR's own splits, through the installed command."""
+"""The span model and the rules on KPI-EDGAR's own splits, and beside its second annotator on the same values."""
 
 import json
 import lzma
 import re
 import tempfile
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 from statistics import fmean
 
 from benchmarks.lakes import Lake
 from benchmarks.measure import report
 from benchmarks.volatility import KPI_EDGAR
+from finlake.jobs.common.arrow import Row
+from finlake.jobs.numerals.numeral_model import model_f1, rules_f1
+from finlake.models.numerals import HEAD, NumeralEncoder
+from finlake.models.roles import numeral_encoder
+from finlake.udfs.numerals.attachment import token_f1
+from finlake.udfs.numerals.extraction import figure_in
 
 
 def entities(tags: list[str | None]) -> dict[int, set[int]]:
@@ -24,24 +32,44 @@ def entities(tags: list[str | None]) -> dict[int, set[int]]:
     return {place: unbroken[number] for place, number in values if number in unbroken}
 
 
-def agreement(split: str) -> list[float]:
-    """The second annotator's token F1 against the first, on each value that both attached."""
-    rows = map(
-        json.loads, lzma.decompress(KPI_EDGAR.with_name("kpi_edgar_sentences.jsonl.xz").read_bytes()).splitlines()
+def annotated(split: str) -> Iterator[Row]:
+    """Each value that the first annotator attached, with the `second` annotator's entity, or None."""
+    lines = lzma.decompress(KPI_EDGAR.with_name("kpi_edgar_sentences.jsonl.xz").read_bytes()).splitlines()
+    for row in (row for row in map(json.loads, lines) if row["split"] == split):
+        text, starts = " ".join(row["tokens"]), [0, *accumulate(len(token) + 1 for token in row["tokens"])]
+        first, second = (
+            {place: (starts[min(span)], starts[max(span) + 1] - 1) for place, span in entities(row[name]).items()}
+            for name in ("tags", "second_annotator_tags")
+        )
+        for place, entity in first.items():
+            figure = figure_in(text, starts[place], starts[place + 1] - 1)
+            yield {"text": text, "figure": figure, "entity": entity, "second": second.get(place)}
+
+
+def compare(split: str, folder: Path) -> None:
+    """Prints each one's token F1 against the first annotator, on the values that both annotators attached."""
+    encoder, labels = NumeralEncoder(numeral_encoder(str(folder))), list(annotated(split))
+
+    def attach(texts: Sequence[str]) -> list[tuple[int, int]]:
+        return [(int(start), int(end)) for start, end in encoder.encode(texts).vectors[:, :2]]
+
+    both = [each for each in labels if each["second"]]
+    print(
+        f"{split}, on the {len(both)} of {len(labels)} values that both attached: the second annotator "
+        f"{fmean(token_f1(each['text'], each['second'], each['entity']) for each in both):.3f}, "
+        f"the model {model_f1(both, attach):.3f}, the rules {fmean(map(rules_f1, both)):.3f}"
     )
-    pairs = [(entities(row["tags"]), entities(row["second_annotator_tags"])) for row in rows if row["split"] == split]
-    return [2 * len(a[n] & b[n]) / (len(a[n]) + len(b[n])) for a, b in pairs for n in a.keys() & b.keys()]
 
 
 def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         lake = Lake(Path(folder))
         lake.command("ingest", "labels", "numerals", str(KPI_EDGAR))
-        lake.command("--set=numerals.precision=bfloat16", "run", "numeral_model")
-        [model] = lake.rows("FROM numeral_model")
-    print(model)
-    for split in ("valid", "test"):
-        print(f"the second annotator, {split}: {fmean(scores := agreement(split)):.3f} on {len(scores)} labels")
+        lake.command("run", "numeral_model")
+        [model], [head] = lake.rows("FROM numeral_model"), lake.path.rglob(HEAD)
+        print(model)
+        for split in ("valid", "test"):
+            compare(split, head.parent)
     return report("token F1 on the test split", model["test_f1"], at_least=0.85)
 
 
