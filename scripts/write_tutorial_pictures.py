@@ -11,7 +11,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 def picture(figures: list[tuple[str, str]]) -> bytes:
     parts = (
-        f'<text x="{20 + 430 * n}" y="24" font-family="Helvetica, Arial" font-size="13" font-weight="bold">{title}</text>'
+        f'<text x="{20 + 430 * n}" y="24" font-family="sans-serif" font-size="13" font-weight="bold">{title}</text>'
         + svg.replace("<svg", f'<svg x="{15 + 430 * n}" y="36" width="400" height="250"', 1)
         for n, (title, svg) in enumerate(figures)
     )
