@@ -1,13 +1,12 @@
 """The counts behind exposure, risk and sentiment (Hassan, Hollander, van Lent and Tahoun)."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
-
-import numpy as np
+from typing import Any
 
 from finlake.errors import BadInput
-from finlake.udfs.keywords.spelling import Places, Spelled, words_of
+from finlake.udfs.keywords.spelling import Spelled, words_of
 from finlake.udfs.keywords.terms import TermFinder, automaton, pattern_of
 
 KINDS = ("risk", "positive", "negative")
@@ -16,7 +15,7 @@ KINDS = ("risk", "positive", "negative")
 @dataclass(frozen=True)
 class Counted:
     words: int
-    matches: list[tuple[int, str, int, int, int]]
+    matches: list[tuple[Any, ...]]
     """In order: its sentence's number, its term, and the distinct words of each of the `KINDS` in its window."""
 
 
@@ -37,32 +36,28 @@ class ListedWords:
         for listed in (positive, negative):
             lists.append({b" %b " % words[0] for words in map(words_of, listed) if len(words) == 1})
         self._automaton = automaton([pattern for each in lists for pattern in sorted(each)])
-        self._kinds = np.repeat(np.arange(len(KINDS)), list(map(len, lists)))
+        self._kinds = [kind for kind, each in enumerate(lists) for _ in each]
 
-    def distinct_in(self, windows: Sequence[bytes]) -> Places:
-        """For each run of words with a space at both ends, its number of distinct words of each of the `KINDS`."""
-        entries, starts = self._find(b"".join(windows))
-        owners = np.cumsum(list(map(len, windows))).searchsorted(starts, "right")
-        _, first = np.unique(owners << 32 | entries, return_index=True)
-        cells = owners[first] * len(KINDS) + self._kinds[entries[first]]
-        return np.bincount(cells, minlength=len(windows) * len(KINDS)).reshape(-1, len(KINDS))
+    def distinct_in(self, words: bytes) -> list[int]:
+        """The number of distinct words of each of the `KINDS`. All those that one `*` allows count as one."""
+        counts = [0] * len(KINDS)
+        for entry in {entry for entry, _, _ in self._automaton.find_matches_as_indexes(words, overlapping=True)}:
+            counts[self._kinds[entry]] += 1
+        return counts
 
     def totals(self, sentences: Sequence[str]) -> dict[str, int]:
         """The number of `words`, and of those of each of the `KINDS`, wherever they stand."""
         text = Spelled(sentences)
-        counts = np.bincount(self._kinds[self._find(text.words)[0]], minlength=len(KINDS))
-        return {"words": len(text.word_starts), **dict(zip(KINDS, counts.tolist(), strict=True))}
-
-    def _find(self, words: bytes) -> tuple[Places, Places]:
-        found = self._automaton.find_matches_as_indexes(words, overlapping=True)
-        entries, starts, _ = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found)).reshape(-1, 3).T
-        return entries, starts
+        found = self._automaton.find_matches_as_indexes(text.words, overlapping=True)
+        counts = Counter(self._kinds[entry] for entry, _, _ in found)
+        return {"words": text.word_count, **{name: counts[kind] for kind, name in enumerate(KINDS)}}
 
 
 def counted(sentences: Sequence[str], finder: TermFinder, lists: ListedWords, window: int) -> Counted:
     """A match's window has its own words and `window` more on either side, in whichever of the sentences they stand."""
     text = Spelled(sentences)
-    starts, ends, terms = list(zip(*finder.find(text.tokens), strict=True)) or ((), (), ())
-    numbers, first, after = text.located(np.array(starts, np.int64), np.array(ends, np.int64))
-    near = lists.distinct_in(text.between(first - window, after + window))
-    return Counted(len(text.word_starts), list(zip(numbers.tolist(), terms, *near.T.tolist(), strict=True)))
+    if not (found := finder.find(text.tokens)):
+        return Counted(text.word_count, [])
+    starts, ends, terms = zip(*found, strict=True)
+    matches = zip(terms, *text.surroundings(starts, ends, window), strict=True)
+    return Counted(text.word_count, [(number, term, *lists.distinct_in(words)) for term, number, words in matches])

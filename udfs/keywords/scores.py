@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -22,7 +22,7 @@ _NO_SENTIMENT = {"positive": None, "negative": None}
 _listed_words = lru_cache(maxsize=8)(ListedWords)
 
 
-@dataclass(frozen=True)
+@dataclass
 class KeywordMeasure:
     name: str
     terms: tuple[str, ...]
@@ -30,14 +30,12 @@ class KeywordMeasure:
     window: int
     keeps_turns_apart: bool = False
     """For sentences of only some speakers, as the next of their turns may be far off."""
-
-    @cached_property
-    def _finder(self) -> TermFinder:
-        """Built where it is used, as an automaton cannot be pickled."""
-        return TermFinder(self.terms)
+    _finder: TermFinder | None = field(default=None, init=False)
+    """Built with the first document, on an executor, as an automaton cannot be pickled."""
 
     def rows(self, sentences: Sequence[Row], categories: Categories) -> Iterator[Row]:
         """The whole document's row also has the matching `sentences`. No window leaves its section."""
+        self._finder = self._finder or TermFinder(self.terms, " ".join(each["text"] for each in sentences))
         lists, missing = _lists(self.risk_words, categories)
         totals, matching = defaultdict[_Section, Counter[str]](Counter), list[Row]()
         for section, run in _runs(sentences, *["turn_no"] * self.keeps_turns_apart):

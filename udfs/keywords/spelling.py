@@ -13,9 +13,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
-
-Places = NDArray[np.int64]
 
 PAUSE = b","
 """The token for any punctuation that a phrase does not run across."""
@@ -33,7 +30,7 @@ _REPLACED = {
 _DASH = re.compile(b"--+")
 _IN_NEGATION = re.compile(b"'(?<=n')(?=t)")
 """With its apostrophe, "won't" would hold the token `won`."""
-_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_ODD = re.compile(r"[^\x01-\x7f]")
 _AS_ASCII = {
     **dict.fromkeys("‘’ʼ´′", "'"),
     **dict.fromkeys("‐‑‒–−", "-"),
@@ -62,38 +59,31 @@ class Spelled:
     """Some sentences that follow one another, as tokens and as words. Both begin and end with a space."""
 
     def __init__(self, sentences: Sequence[str]) -> None:
-        folded = _folded(sentences)
-        given, tokens = np.frombuffer(folded, np.uint8), np.frombuffer(folded.translate(_TO_TOKENS), np.uint8)
-        is_space = tokens == ord(_SPACE)
-        is_repeat = np.append(False, is_space[1:] & is_space[:-1])
-        self.tokens = tokens[~is_repeat].tobytes()
+        self._folded = _folded(sentences)
+        tokens = np.frombuffer(self._folded.translate(_TO_TOKENS), np.uint8)
+        is_filled = tokens != ord(_SPACE)
+        self._is_kept = is_filled[1:] | is_filled[:-1]
+        self.tokens = _SPACE + tokens[1:][self._is_kept].tobytes()
         """With one space between two tokens."""
-        self._repeats = (repeats := np.flatnonzero(is_repeat)) - np.arange(len(repeats))
-
-        is_in_words = (given >= ord("a")) | (given == ord(_SPACE))
-        self._deleted = np.flatnonzero(~is_in_words)
-        self.words = given[is_in_words].tobytes()
+        self.words = self._folded.translate(None, _NOT_IN_WORDS)
         """With one space or more between two words."""
         self._is_letter = np.frombuffer(self.words, np.uint8) != ord(_SPACE)
-        self.word_starts = np.flatnonzero(self._is_letter[1:] > self._is_letter[:-1])
-        """The place in `words` of the space before each word."""
-        self._ends = self._deleted[given[self._deleted] == ord(_END)]
+        self._is_before_word = self._is_letter[1:] > self._is_letter[:-1]
+        self.word_count = int(np.count_nonzero(self._is_before_word))
 
-    def located(self, starts: Places, ends: Places) -> tuple[Places, Places, Places]:
-        """For spans of `tokens`: the sentence's number, the first word's, and that of the word after the last."""
-        starts, ends = (each + self._repeats.searchsorted(each, "right") for each in (starts, ends))
-        first, last = self._in_words(starts), self._in_words(ends)
-        before = self.word_starts.searchsorted(first) - self._is_letter[first]
-        return self._ends.searchsorted(starts), before, self.word_starts.searchsorted(last - 1)
+    def surroundings(self, starts: Sequence[int], ends: Sequence[int], size: int) -> tuple[list[int], list[bytes]]:
+        """For each span of `tokens`, its sentence's number, and its `words` with `size` more on either side."""
+        folded = np.frombuffer(self._folded, np.uint8)
+        [dropped], [deleted] = (~self._is_kept).nonzero(), ((folded < ord("a")) & (folded != ord(_SPACE))).nonzero()
+        in_tokens = np.array([starts, ends])
+        in_folded = in_tokens + (dropped - np.arange(len(dropped))).searchsorted(in_tokens)
+        first, last = in_folded - deleted.searchsorted(in_folded)
+        numbers = deleted[folded[deleted] == ord(_END)].searchsorted(in_folded[0])
 
-    def between(self, first: Places, after: Places) -> list[bytes]:
-        """The words from each `first` up to its `after`, as far as there are any, with a space at both ends."""
-        spaces = np.append(self.word_starts, len(self.words) - 1)
-        starts, ends = (spaces.take(each, mode="clip").tolist() for each in (first, after))
-        return [self.words[start : end + 1] for start, end in zip(starts, ends, strict=True)]
-
-    def _in_words(self, places: Places) -> Places:
-        return places - self._deleted.searchsorted(places)
+        spaces = np.concatenate([*self._is_before_word.nonzero(), [len(self.words) - 1]])
+        bounds = spaces.searchsorted(first) - self._is_letter[first] - size, spaces.searchsorted(last - 1) + size
+        spans = zip(*spaces.take(bounds, mode="clip").tolist(), strict=True)
+        return numbers.tolist(), [self.words[start : end + 1] for start, end in spans]
 
 
 def tokens_of(text: str) -> list[bytes]:
@@ -105,14 +95,16 @@ def words_of(text: str) -> list[bytes]:
 
 
 def _folded(sentences: Sequence[str]) -> bytes:
-    plain = [each if each.isascii() else _NOT_ASCII.sub(lambda found: _plain(found[0]), each) for each in sentences]
-    if _END in "".join(plain):
-        plain = [each.replace(_END, " ") for each in plain]
+    plain = [each if each.isascii() and _END not in each else _ODD.sub(_replacement, each) for each in sentences]
     folded = (" " + f" {_END} ".join([*plain, ""])).encode().translate(_FOLDING)
     folded = _DASH.sub(PAUSE, _IN_NEGATION.sub(b"", folded))
     for given, written in _REPLACED.items():
         folded = folded.replace(given, written)
     return folded
+
+
+def _replacement(found: re.Match[str]) -> str:
+    return _plain(found[0])
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import repeat
 
 from finlake.errors import BadInput
 from finlake.udfs.files import WORKBOOK_STARTS, decode
@@ -13,6 +14,7 @@ from finlake.udfs.tabular.word_cells import refuse_too_many
 _HEADING = re.compile(r"(?:search[ _])?(?:term|word|key[ _]?word|phrase|bigram|n-?gram|synonym)s?", re.I)
 _NOTE = re.compile(r"#+(?:\s|$)|sep=.$")
 """A comment, or the line by which Excel names the separator. "#MeToo" is a term."""
+_TITLE_LINES = 10
 
 
 def read_terms(data: bytes) -> list[str]:
@@ -29,19 +31,23 @@ def read_terms(data: bytes) -> list[str]:
 
 
 def _cells(text: str) -> list[list[str]]:
-    lines = ["" if _NOTE.match(line.strip()) else line for line in text.splitlines()]
-    first = next(filter(None, map(str.strip, lines)), "")
-    separator = max(",;\t", key=first.count)
+    lines = ["" if _NOTE.match(line) else line for line in map(str.strip, text.splitlines(), repeat(" "))]
+    separator = max(",;\t", key=lambda sign: sum(sign in line for line in lines))
     try:
-        return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+        return list(
+            csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+        )
     except csv.Error as error:
-        raise BadInput(f"it is no list with a term on each line ({error})") from error
+        raise BadInput(f"it needs a term on each line, with any quotes around whole terms ({error})") from error
 
 
 def _terms(rows: list[tuple[int, list[str]]]) -> Iterator[str]:
+    # Below a title, only a header of several columns is sure to be one: "word" may also be a term.
+    headers = (place for place, (_, cells) in enumerate(rows[:-1][:_TITLE_LINES]) if _is_header_of_table(cells))
+    rows = rows[next(headers, 0) :]
     first = rows[0][1] if rows else []
     column = next((place for place, cell in enumerate(first) if _HEADING.fullmatch(cell)), None)
-    if len(rows) == 1 and len(first) > 1:
+    if len(rows) == 1 and column != 0:
         yield from first
         return
     for number, cells in rows if column is None else rows[1:]:
@@ -52,3 +58,7 @@ def _terms(rows: list[tuple[int, list[str]]]) -> Iterator[str]:
                 "or write `term` above the column of terms, in the first line"
             )
         yield from filled if column is None else cells[column : column + 1]
+
+
+def _is_header_of_table(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) > 1 and any(map(_HEADING.fullmatch, cells))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -16,6 +16,7 @@ Match = tuple[int, int, str]
 _MOST_CHARACTERS = 200
 _MOST_BYTES_FOR_DFA = 400_000
 """A DFA searches about twice as fast, but takes up to 256 bytes for each byte of its patterns."""
+_SAMPLE_CHARACTERS = 50_000
 _ANY_ENDING = b"*"
 
 
@@ -24,7 +25,7 @@ def pattern_of(term: str) -> bytes:
     if len(term) > _MOST_CHARACTERS:
         raise BadInput(f"the term {term[:40]!r}... has over {_MOST_CHARACTERS} characters; are commas missing?")
     if sign := re.search(r"[;|?]", term):
-        raise BadInput(f"the term {term!r} holds {sign[0]}; put commas between terms, and write * for any ending")
+        raise BadInput(f"the term {term!r} holds {sign[0]!r}; put commas between terms, and write * for any ending")
     *stems, rest = pieces = [tokens_of(each) for each in term.split("*")]
     if not re.search(rb"[a-z0-9\x80-\xff]", b"".join(token for each in pieces for token in each)):
         raise BadInput(f"the term {term!r} has no letter or digit; write a word, or its start and *, as in tariff*")
@@ -39,35 +40,53 @@ def automaton(patterns: list[bytes]) -> BytesAhoCorasick:
 
 
 class TermFinder:
-    """Aho-Corasick finds each term up to its first `*`, and a regular expression checks whatever follows that."""
+    """Aho-Corasick finds each term, or for one with a `*` in its midst, one stretch without any.
 
-    def __init__(self, terms: Iterable[str]) -> None:
+    Where it finds such a stretch, a regular expression checks the terms that have it. That is slow, so the
+    stretch is the one that is rarest in the `sample` of text, which has no other effect.
+    """
+
+    def __init__(self, terms: Iterable[str], sample: str = "") -> None:
         written = {pattern_of(term): term for term in sorted(terms, reverse=True)}
-        by_start = defaultdict(list)
         # Of the terms that match at one place, the first in this order counts: most tokens, and then most letters.
         order = sorted(written, key=lambda each: (-each.count(b" "), each.count(_ANY_ENDING) - len(each), each[::-1]))
+        self._patterns, self._terms = order, [written[each] for each in order]
+        ranks, uses = defaultdict(list), cache(b" ".join([b"", *tokens_of(sample[:_SAMPLE_CHARACTERS])]).count)
         for rank, pattern in enumerate(order):
-            start, star, rest = pattern.partition(_ANY_ENDING)
-            by_start[b" " + start + (b"" if star else b" ")].append((rank, rest))
-        self._automaton, self._rests = automaton(list(by_start)), list(by_start.values())
-        self._terms = [written[each] for each in order]
-        self._check = cache(self._compiled)
+            ranks[_clue_to(pattern, uses)].append(rank)
+        self._automaton = automaton([stretch for stretch, _ in ranks])
+        self._clues = [(before, own) for (_, before), own in ranks.items()]
+        self._checks: dict[int, re.Pattern[bytes]] = {}
 
     def find(self, tokens: bytes) -> list[Match]:
         """From left to right, and without overlaps, so that no token counts twice."""
         found = []
         for number, start, end in self._automaton.find_matches_as_indexes(tokens, overlapping=True):
-            if tokens[end - 1] == ord(" "):
-                found.append((start + 1, self._rests[number][0][0], end - 1))
-            elif rest := self._check(number).match(tokens, end):
-                found.append((start + 1, self._rests[number][(rest.lastindex or 0) - 1][0], rest.end()))
+            before, ranks = self._clues[number]
+            if before is None:
+                found.append((start + 1, ranks[0], tokens.index(b" ", end - 1)))
+                continue
+            while before and start:
+                before, start = before - 1, tokens.rindex(b" ", 0, start)
+            if whole := (self._checks.get(number) or self._new_check(number)).match(tokens, start + 1):
+                found.append((start + 1, ranks[(whole.lastindex or 0) - 1], whole.end()))
         matches, reached = [], 0
         for start, rank, end in sorted(found):
             if start > reached:
                 matches.append((start, reached := end, self._terms[rank]))
         return matches
 
-    def _compiled(self, number: int) -> re.Pattern[bytes]:
+    def _new_check(self, number: int) -> re.Pattern[bytes]:
         """An empty group after each choice says which one matched."""
-        rests = (b"[^ ]*+".join(map(re.escape, rest.split(_ANY_ENDING))) for _, rest in self._rests[number])
-        return re.compile(b"[^ ]*+(?:%b)" % b"|".join(each + b"(?= )()" for each in rests))
+        stretches = (self._patterns[rank].split(_ANY_ENDING) for rank in self._clues[number][1])
+        choices = (b"[^ ]*+".join(map(re.escape, each)) + b"(?= )()" for each in stretches)
+        return self._checks.setdefault(number, re.compile(b"|".join(choices)))
+
+
+def _clue_to(pattern: bytes, uses: Callable[[bytes], int]) -> tuple[bytes, int | None]:
+    """The stretch to search for, and the number of the term's tokens before it. None if it is the whole term."""
+    stretches = (b" " + pattern + b" ").removesuffix(b"* ").split(_ANY_ENDING)
+    if len(stretches) == 1:
+        return stretches[0], None
+    rarest = min(stretches, key=lambda each: (uses(each), -len(each)))
+    return rarest, b"".join(stretches[: stretches.index(rarest)]).count(b" ")
