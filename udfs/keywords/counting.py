@@ -3,20 +3,22 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+
+from ahocorasick_rs import BytesAhoCorasick
 
 from finlake.errors import BadInput
 from finlake.udfs.keywords.spelling import Spelled, words_of
-from finlake.udfs.keywords.terms import TermFinder, automaton, pattern_of
+from finlake.udfs.keywords.terms import TermFinder, pattern_of
 
 KINDS = ("risk", "positive", "negative")
+CountedMatch = tuple[int, str, int, int, int]
+"""Its sentence's number, its term, and the number of distinct words of each of the `KINDS` in its window."""
 
 
 @dataclass(frozen=True)
 class Counted:
     words: int
-    matches: list[tuple[Any, ...]]
-    """In order: its sentence's number, its term, and the distinct words of each of the `KINDS` in its window."""
+    matches: list[CountedMatch]
 
 
 def risk_pattern(word: str) -> bytes:
@@ -35,15 +37,15 @@ class ListedWords:
         lists = [{each for each in patterns if patterns.isdisjoint(each[:size] for size in range(len(each)))}]
         for listed in (positive, negative):
             lists.append({b" %b " % words[0] for words in map(words_of, listed) if len(words) == 1})
-        self._automaton = automaton([pattern for each in lists for pattern in sorted(each)])
+        self._automaton = BytesAhoCorasick([pattern for each in lists for pattern in sorted(each)])
         self._kinds = [kind for kind, each in enumerate(lists) for _ in each]
 
-    def distinct_in(self, words: bytes) -> list[int]:
+    def distinct_in(self, words: bytes) -> tuple[int, int, int]:
         """The number of distinct words of each of the `KINDS`. All those that one `*` allows count as one."""
         counts = [0] * len(KINDS)
         for entry in {entry for entry, _, _ in self._automaton.find_matches_as_indexes(words, overlapping=True)}:
             counts[self._kinds[entry]] += 1
-        return counts
+        return counts[0], counts[1], counts[2]
 
     def totals(self, sentences: Sequence[str]) -> dict[str, int]:
         """The number of `words`, and of those of each of the `KINDS`, wherever they stand."""

@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from finlake.udfs.keywords.counting import ListedWords, counted
+from finlake.udfs.keywords.counting import CountedMatch, ListedWords, counted
 from finlake.udfs.keywords.terms import TermFinder
 from finlake.udfs.tone.categories import Categories
 
@@ -17,7 +17,6 @@ _Section = tuple[str | None, str | None]
 """An item and its topic."""
 
 _WHOLE = (None, None)
-_COUNTS = ("matches", "risk_matches", "positive", "negative")
 _NO_SENTIMENT = {"positive": None, "negative": None}
 _listed_words = lru_cache(maxsize=8)(ListedWords)
 
@@ -40,19 +39,17 @@ class KeywordMeasure:
         totals, matching = defaultdict[_Section, Counter[str]](Counter), list[Row]()
         for section, run in _runs(sentences, *["turn_no"] * self.keeps_turns_apart):
             found = counted([each["text"] for each in run], self._finder, lists, self.window)
-            own = Counter(words=found.words)
-            for number, matches in groupby(found.matches, itemgetter(0)):
-                _, terms, risks, positive, negative = zip(*matches, strict=True)
-                sums = len(terms), sum(map(bool, risks)), sum(positive), sum(negative)
-                own.update(counts := dict(zip(_COUNTS, sums, strict=True)))
-                matching.append(run[number] | counts | missing | {"terms": list(terms)})
+            for number, (*matches,) in groupby(found.matches, itemgetter(0)):
+                terms = [each[1] for each in matches]
+                matching.append({**run[number], "terms": terms, **_sums(matches), **missing})
+            own = {"words": found.words, **_sums(found.matches)}
             for each in {section, _WHOLE}:
                 totals[each].update(own)
         for (item, topic), total in totals.items():
             yield {
                 "item": item,
                 "topic": topic,
-                **{name: total[name] for name in ("words", *_COUNTS)},
+                **total,
                 **missing,
                 f"{self.name}_exposure": _scaled(total["matches"], total),
                 f"{self.name}_risk": _scaled(total["risk_matches"], total),
@@ -86,8 +83,17 @@ def _lists(risk_words: frozenset[str], categories: Categories) -> tuple[ListedWo
 
 
 def _runs(sentences: Sequence[Row], *also_by: str) -> Iterator[tuple[_Section, list[Row]]]:
-    for key, run in groupby(sorted(sentences, key=itemgetter("start_offset")), itemgetter("item", "topic", *also_by)):
-        yield key[:2], list(run)
+    for _, (*run,) in groupby(sorted(sentences, key=itemgetter("start_offset")), itemgetter("item", *also_by)):
+        yield (run[0]["item"], run[0]["topic"]), run
+
+
+def _sums(matches: Sequence[CountedMatch]) -> dict[str, int]:
+    risk_matches = all_positive = all_negative = 0
+    for _, _, risk, positive, negative in matches:
+        risk_matches += risk > 0
+        all_positive += positive
+        all_negative += negative
+    return {"matches": len(matches), "risk_matches": risk_matches, "positive": all_positive, "negative": all_negative}
 
 
 def _scaled(count: int, total: Counter[str]) -> float | None:

@@ -6,11 +6,13 @@ A text is read in two ways. Terms are matched on *tokens*, which a hyphen separa
 times as much as the search itself.
 """
 
+import codecs
 import re
 import string
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +32,6 @@ _REPLACED = {
 _DASH = re.compile(b"--+")
 _IN_NEGATION = re.compile(b"'(?<=n')(?=t)")
 """With its apostrophe, "won't" would hold the token `won`."""
-_ODD = re.compile(r"[^\x01-\x7f]")
 _AS_ASCII = {
     **dict.fromkeys("‘’ʼ´′", "'"),
     **dict.fromkeys("‐‑‒–−", "-"),
@@ -95,16 +96,22 @@ def words_of(text: str) -> list[bytes]:
 
 
 def _folded(sentences: Sequence[str]) -> bytes:
-    plain = [each if each.isascii() and _END not in each else _ODD.sub(_replacement, each) for each in sentences]
-    folded = (" " + f" {_END} ".join([*plain, ""])).encode().translate(_FOLDING)
+    text = " " + f" {_END} ".join([*sentences, ""])
+    folded = text.encode("ascii", errors="as_plain").translate(_FOLDING)
+    if np.count_nonzero(np.frombuffer(folded, np.uint8) == ord(_END)) > len(sentences):
+        return _folded([each.replace(_END, " ") for each in sentences])
     folded = _DASH.sub(PAUSE, _IN_NEGATION.sub(b"", folded))
     for given, written in _REPLACED.items():
         folded = folded.replace(given, written)
     return folded
 
 
-def _replacement(found: re.Match[str]) -> str:
-    return _plain(found[0])
+def _as_plain(error: Any) -> tuple[bytes, int]:
+    """Letters of other alphabets stay, in UTF-8."""
+    return "".join(map(_plain, error.object[error.start : error.end])).encode(), error.end
+
+
+codecs.register_error("as_plain", _as_plain)
 
 
 @lru_cache(maxsize=4096)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
+from ahocorasick_rs import BytesAhoCorasick
 
 from finlake.errors import BadInput
 from finlake.udfs.keywords.spelling import PAUSE, tokens_of
@@ -14,8 +14,6 @@ Match = tuple[int, int, str]
 """Its start and end in a text's tokens, and the term as it was written."""
 
 _MOST_CHARACTERS = 200
-_MOST_BYTES_FOR_DFA = 400_000
-"""A DFA searches about twice as fast, but takes up to 256 bytes for each byte of its patterns."""
 _SAMPLE_CHARACTERS = 50_000
 _ANY_ENDING = b"*"
 
@@ -34,11 +32,6 @@ def pattern_of(term: str) -> bytes:
     return b" ".join([*(b" ".join(each) + _ANY_ENDING for each in stems), *rest]).strip(PAUSE + b" ")
 
 
-def automaton(patterns: list[bytes]) -> BytesAhoCorasick:
-    is_small = sum(map(len, patterns)) <= _MOST_BYTES_FOR_DFA
-    return BytesAhoCorasick(patterns, implementation=Implementation.DFA if is_small else None)
-
-
 class TermFinder:
     """Aho-Corasick finds each term, or for one with a `*` in its midst, one stretch without any.
 
@@ -54,7 +47,7 @@ class TermFinder:
         ranks, uses = defaultdict(list), cache(b" ".join([b"", *tokens_of(sample[:_SAMPLE_CHARACTERS])]).count)
         for rank, pattern in enumerate(order):
             ranks[_clue_to(pattern, uses)].append(rank)
-        self._automaton = automaton([stretch for stretch, _ in ranks])
+        self._automaton = BytesAhoCorasick([stretch for stretch, _ in ranks])
         self._clues = [(before, own) for (_, before), own in ranks.items()]
         self._checks: dict[int, re.Pattern[bytes]] = {}
 
