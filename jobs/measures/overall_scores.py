@@ -24,7 +24,9 @@ from finlake.jobs.measures.term_settings import risk_words_of
 from finlake.schemas.measures import OVERALL_SCORES
 from finlake.udfs.keywords.scores import overall_rows
 
-OVERALL_FEATURES = of_whole_documents(OVERALL_SCORES, OVERALL_SCORES.pick("overall_risk", "overall_sentiment"))
+OVERALL_FEATURES = of_whole_documents(
+    OVERALL_SCORES, OVERALL_SCORES.pick("overall_risk", "overall_sentiment"), position=35
+)
 
 
 @job(

@@ -38,8 +38,8 @@ class Scope:
         return rows
 
 
-def of_whole_documents(table: Table, columns: Sequence[Column]) -> FeatureColumns:
+def of_whole_documents(table: Table, columns: Sequence[Column], position: int = 900) -> FeatureColumns:
     """The columns that `features` takes from a table's rows for whole documents."""
     return FeatureColumns(
-        lambda **given: given[table.name].where(F.col("item").isNull()), columns, inputs=[table.name], position=900
+        lambda **given: given[table.name].where(F.col("item").isNull()), columns, inputs=[table.name], position=position
     )
