@@ -64,6 +64,8 @@ def test_the_life_of_a_keyword_measure(new_session, tmp_path):
 
 
 @pytest.mark.usefixtures("without_built_in_measures")
+@pytest.mark.system
+@pytest.mark.long
 def test_a_classifier_takes_the_place_of_terms(new_session, tmp_path):
     session, model = new_session(), save_tiny_model(tmp_path / "model", ["LABEL_0", "5 stars"])
     lake, sentences = session.store.root, ["The tariff was bad.", "Revenue is at risk.", TEXTS["b"]]
