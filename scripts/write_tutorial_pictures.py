@@ -15,7 +15,9 @@ def picture(figures: list[tuple[str, str]]) -> bytes:
         + svg.replace("<svg", f'<svg x="{15 + 430 * n}" y="36" width="400" height="250"', 1)
         for n, (title, svg) in enumerate(figures)
     )
-    canvas = '<svg xmlns="http://www.w3.org/2000/svg" width="860" height="296"><rect width="860" height="296" fill="#fff"/>'
+    canvas = (
+        '<svg xmlns="http://www.w3.org/2000/svg" width="860" height="296"><rect width="860" height="296" fill="#fff"/>'
+    )
     return vl_convert.svg_to_png(f"{canvas}{''.join(parts)}</svg>", scale=1.5)
 
 

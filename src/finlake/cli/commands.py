@@ -52,7 +52,8 @@ def options(
         str | None, typer.Option(metavar="URI", help="The lake's folder, or s3://BUCKET/PATH. Default: ./lake")
     ] = None,
     profile: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="local, demo, demo-all, gpu, cluster or a TOML file.")
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="local, demo, demo-all, gpu, cluster, themes or a TOML file."),
     ] = None,
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")
