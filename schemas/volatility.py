@@ -6,6 +6,9 @@ from finlake.schemas.columns import DOC_ID, KIND, MONTH
 from finlake.schemas.table import Column, Table, array_of
 
 HORIZONS = (3, 7, 15, 30)
+MARKET_WINDOWS = (7, 30)
+MIN_MARKET_SECURITIES = 20
+LAST_CALL_DAYS = 400
 
 _HORIZON = Column("horizon", "integer", "Trading days: 3, 7, 15 or 30.", False)
 _KNOWN_AT = Column("known_at", "timestamp", "The close of the window's last day, in UTC. NULL without a value.")
@@ -69,6 +72,61 @@ PRICE_FEATURES = Table(
             "string",
             "Why a past volatility of up to 30 days is NULL: `short_history`, `gap`, `zero_variance`, or the reason "
             "in `events`.",
+        ),
+    ),
+)
+
+PRICE_CONTEXT = Table(
+    name="price_context",
+    row="What the market and earlier documents said of volatility when one document with a security became available.",
+    key=("doc_id",),
+    columns=(
+        DOC_ID,
+        *(
+            Column(
+                f"market_volatility_{n}",
+                "double",
+                f"Log standard deviation over days -{n} to -1 of the median return of all securities in `prices`. "
+                f"NULL if a day has fewer than {MIN_MARKET_SECURITIES}.",
+            )
+            for n in MARKET_WINDOWS
+        ),
+        Column(
+            "past_reaction",
+            "double",
+            "The mean reaction to the security's documents of this kind in the two years before, up to ten days ago. "
+            "A reaction is the larger absolute return of days 0 and 1.",
+        ),
+    ),
+)
+
+CALL_CUES = Table(
+    name="call_cues",
+    row="The hedging, guidance and change of tone in one call.",
+    key=("doc_id",),
+    columns=(
+        DOC_ID,
+        Column("qa_uncertainty_share", "double", "`uncertainty` in `document_tone` over `words`, for the Q&A."),
+        Column("hedging_share", "double", "Hedges such as `I think` or `probably`, per word of executives' answers."),
+        Column(
+            "non_answer_share",
+            "double",
+            "The share of executives' turns in the Q&A with a phrase like `too early to say` or `we don't disclose`.",
+        ),
+        Column(
+            "call_tone_change",
+            "double",
+            f"`tone` less that of the firm's last call. NULL if it had none in the {LAST_CALL_DAYS} days before.",
+        ),
+        Column(
+            "guidance_ranges", "long", "Ranges of money in the prepared remarks' forecasts, also if quoted from before."
+        ),
+        Column("guidance_width", "double", "Their median width over their midpoint: 0.1 for `$1.90 to $2.10`."),
+        Column(
+            "guidance_direction",
+            "double",
+            "The mean of the prepared remarks' statements that guidance is raised (1), kept (0) or lowered (-1). NULL "
+            "without any.",
         ),
     ),
 )

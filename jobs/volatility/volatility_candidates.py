@@ -14,7 +14,7 @@ from finlake.jobs.job import Context, OnRequest, job
 from finlake.jobs.volatility.numeral_forecasts import numeral_forecasts
 from finlake.jobs.volatility.walk_forward import past_years, period_of, training_rows
 from finlake.schemas.settings import VolatilitySettings
-from finlake.schemas.volatility import HORIZONS, VOLATILITY_CANDIDATES
+from finlake.schemas.volatility import HORIZONS, PRICE_CONTEXT, VOLATILITY_CANDIDATES
 from finlake.udfs.volatility.regressions import NEEDED, forecasts
 
 _MAX_TRAINING_DOCUMENTS = 20_000
@@ -23,12 +23,12 @@ _MAX_TRAINING_DOCUMENTS = 20_000
 @job(
     VOLATILITY_CANDIDATES,
     inputs=[
-        *map(past_years, ("documents", "features", "volatility_labels", "volatility_paths")),
+        *map(past_years, ("documents", "features", "price_context", "volatility_labels", "volatility_paths")),
         replace(past_years("numeral_vectors"), need="if_cheap"),
         replace(past_years("numeral_attachments"), need="if_cheap"),
     ],
     unit="document",
-    version=2,
+    version=3,
     settings=[
         "volatility.refit",
         "volatility.transformer_refit",
@@ -43,6 +43,7 @@ _MAX_TRAINING_DOCUMENTS = 20_000
 def volatility_candidates(
     documents: DataFrame,
     features: DataFrame,
+    price_context: DataFrame,
     volatility_labels: DataFrame,
     volatility_paths: DataFrame,
     numeral_vectors: DataFrame,
@@ -51,6 +52,7 @@ def volatility_candidates(
 ) -> DataFrame:
     settings, placed = context.settings.volatility, features.where(F.col("timing").isNotNull())
     known = placed.where(F.col("cik").isNotNull() | F.col("ticker").isNotNull())
+    known = known.join(price_context.select(*PRICE_CONTEXT.names), "doc_id", "left")
     wanted = context.only_due(known)
     labels = volatility_labels.where(F.col("log_volatility").isNotNull())
     rows = _linear(wanted, known, labels, settings).unionByName(_past(wanted), allowMissingColumns=True)

@@ -1,20 +1,23 @@
-"""Linear forecasts of log volatility from the columns of `features`."""
+"""Linear forecasts of log volatility from the columns of `features` and `price_context`."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
 
-from finlake.schemas.volatility import HORIZONS
+from finlake.schemas.volatility import HORIZONS, MARKET_WINDOWS
 from finlake.udfs.volatility.realised import Floats
 
 _PAST = tuple(f"past_volatility_{n}" for n in HORIZONS)
+_MARKET = tuple(f"market_volatility_{n}" for n in MARKET_WINDOWS)
+_TRENDS = (*_PAST, "past_volatility_60", "past_return_30", *_MARKET)
+_REACTIONS = ("past_reaction", "expected_reaction")
 _TONE = ("positive_share", "negative_share", "uncertainty_share", "model_tone", "non_gaap_share", "change_cosine")
 _COUNTS = ("numerals", "per_share_numerals", "points_numerals")
 _TIME_OF_DAY = ("reaction_ahead", "late_in_day")
 """A greeting only stands in for a missing time. The baseline gets it too, so that it is no gain from text."""
 NEEDED = (
-    *(*_PAST, "past_volatility_60", "typical_move", "event_return", "timing"),
+    *(*_TRENDS, "typical_move", "past_reaction", "event_return", "timing"),
     *(*_TONE, *_COUNTS, "words", "median_percent", "median_dollars", "late_in_day"),
 )
 
@@ -23,12 +26,14 @@ _STRONG = 2
 _PENALTIES = np.logspace(1, 4, 13)
 _MAX_Z_SCORE = 4
 _MIN_VALUES = 20
+_USUAL_REACTION = 1.3
+"""About the log of a reaction over a typical move. Taking it off keeps `expected_reaction` apart from the timing."""
 
 
 def forecasts(trained: pa.Table, targets: Floats, wanted: pa.Table) -> dict[str, Floats]:
     """Returns each method's forecasts for the rows of `wanted`, with NaN where the method lacks its inputs."""
     known, new = _inputs(trained), _inputs(wanted)
-    prices = dict.fromkeys((*_PAST, "past_volatility_60", "typical_move", *_TIME_OF_DAY), _STRONG) | {"move": 1}
+    prices = dict.fromkeys((*_TRENDS, "typical_move", *_REACTIONS, *_TIME_OF_DAY), _STRONG) | {"move": 1}
     texts = dict.fromkeys(known.keys() - prices.keys(), 1)
     has_prices = np.isfinite([new[name] for name in _PAST]).any(axis=0)
     return {
@@ -41,15 +46,19 @@ def forecasts(trained: pa.Table, targets: Floats, wanted: pa.Table) -> dict[str,
 def _inputs(rows: pa.Table) -> dict[str, Floats]:
     given = {name: rows[name].cast(pa.float64()).to_numpy() for name in NEEDED if name != "timing"}
     timing, words = rows["timing"].to_numpy(), given["words"] + 50  # so that the rates of a short text stay small
-    with np.errstate(divide="ignore"):
+    # The label holds the first reaction to a document only if that came while the market was shut.
+    reaction_ahead = np.where(timing == "date_only", np.nan, timing != "in_session")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        reaction = np.log(given["past_reaction"] + given["typical_move"])
         return {
-            **{name: given[name] for name in (*_PAST, "past_volatility_60", *_TONE)},
+            **{name: given[name] for name in (*_TRENDS, *_TONE)},
             **{name: given[name] / words for name in _COUNTS},
             **{name: np.log(given[name]) for name in ("typical_move", "median_percent", "median_dollars")},
             "words": np.log(words),
             "move": np.log(np.abs(given["event_return"]) + np.exp(given["past_volatility_60"]) / 2),
-            # The label holds the first reaction to a document only if that came while the market was shut.
-            "reaction_ahead": np.where(timing == "date_only", np.nan, timing != "in_session"),
+            "past_reaction": reaction,
+            "reaction_ahead": reaction_ahead,
+            "expected_reaction": reaction_ahead * (reaction - np.log(given["typical_move"]) - _USUAL_REACTION),
             "late_in_day": np.where(timing == "date_only", np.nan_to_num(given["late_in_day"]), np.nan),
         }
 

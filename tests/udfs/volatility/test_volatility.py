@@ -166,3 +166,20 @@ def test_price_only_is_least_squares_on_the_inputs_that_a_document_has():
     assert np.isnan(found["price_only"][3]) and found["ridge"][3] == pytest.approx(-4 + late[203] / 2, abs=0.1)
     assert found["ridge"][:2] == pytest.approx(x[200:202].mean(1) + late[200:202] / 2, abs=0.1)
     assert found["ridge_prices"][:2] == pytest.approx(found["ridge"][:2])  # a greeting is no gain from text
+
+
+def test_the_market_and_earlier_reactions_are_no_gain_from_text():
+    """An earlier reaction says something of the label only if the new reaction is still ahead."""
+    random = np.random.default_rng(0)
+    market, reaction, is_ahead = random.normal(-5, 0.4, 600), random.uniform(0.01, 0.1, 600), random.random(600) < 0.5
+    y = market + is_ahead * np.log(reaction / 0.01 + 1)
+    columns = dict.fromkeys(NEEDED, np.full(600, np.nan)) | {
+        "past_volatility_3": random.normal(-4, 0.5, 600),
+        "typical_move": np.full(600, 0.01),
+        "market_volatility_30": market,
+        "past_reaction": reaction,
+        "timing": np.where(is_ahead, "after_close", "in_session"),
+    }
+    found = forecasts(pa.table(columns)[:500], y[:500], pa.table(columns)[500:])
+    assert found["ridge_prices"] == pytest.approx(y[500:], abs=0.05)
+    assert found["ridge"] == pytest.approx(found["ridge_prices"])
