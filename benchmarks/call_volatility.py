@@ -28,6 +28,7 @@ CUES = {
 }
 ENCODER, SENTENCES_PER_CALL = "sentence-transformers/all-MiniLM-L6-v2", 8
 MIN_TRAINING_CALLS = 100
+PENALTIES_PER_CUE = np.logspace(2, 5, 7)
 
 SCORED = """
     SELECT doc_id, horizon, method, is_default, log_volatility - forecast AS miss, epoch(known_at) AS known,
@@ -85,7 +86,7 @@ def corrected(missed: pd.DataFrame, calls: pd.DataFrame, cues: pd.DataFrame) -> 
         if (is_known := calls.known < period).sum() >= MIN_TRAINING_CALLS:
             scores = ((cues - cues[is_known].mean()) / cues[is_known].std()).fillna(0).clip(-4, 4)
             x, y = (each - each.groupby(calls.week).transform("mean") for each in (scores[is_known], missed[is_known]))
-            model = RidgeCV(np.logspace(2, 6, 9), alpha_per_target=True).fit(x.to_numpy(), y.to_numpy())
+            model = RidgeCV(x.shape[1] * PENALTIES_PER_CUE, alpha_per_target=True).fit(x.to_numpy(), y.to_numpy())
             result.loc[wanted] -= scores.loc[wanted].to_numpy() @ model.coef_.T
     return result
 
