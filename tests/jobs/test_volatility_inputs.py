@@ -12,7 +12,7 @@ DAYS = [day for day in new_york().days.tolist() if date(2019, 1, 1) <= day < dat
 def test_the_market_and_earlier_reactions_rest_on_earlier_prices(spark, tmp_path):
     """The prices are as from a file a day. The twentieth security, which makes them a market, begins on day 40."""
     moves = np.random.default_rng(0).normal(0, 0.01, (20, len(DAYS)))
-    moves[0, [20, 61, 100, 115, 120]] = 0.1, -0.2, 0.3, 0.4, 0.5
+    moves[0, [20, 61, 100, 115, 120]] = 0.1, -0.12, 0.13, 0.14, 0.09
     prices = [
         {"security_id": f"T{firm}", "date": day, "adj_close": close}
         for firm, closes in enumerate(np.cumprod(1 + moves, axis=1).tolist())
@@ -32,7 +32,7 @@ def test_the_market_and_earlier_reactions_rest_on_earlier_prices(spark, tmp_path
         ],
     )
     rows = {row["doc_id"]: row for row in chain.rows("price_context")}
-    assert [rows[name]["past_reaction"] for name in texts] == pytest.approx([None, 0.1, None, 0.15, 0.15, None])
+    assert [rows[name]["past_reaction"] for name in texts] == pytest.approx([None, 0.1, None, 0.11, 0.11, None])
     market = np.median(moves, axis=0)
     assert rows["last"]["market_volatility_30"] == pytest.approx(np.log(market[90:120].std()))
     assert rows["second"]["market_volatility_7"] == pytest.approx(np.log(market[53:60].std()))
