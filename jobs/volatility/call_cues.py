@@ -18,7 +18,8 @@ _SPOKEN = [each for each in CALL_CUES.columns if each.name not in _FROM_TONE]
 @job(
     CALL_CUES,
     inputs=[
-        *(Input(name, back=LAST_CALL_DAYS) for name in ("documents", "document_tone")),
+        Input("documents", back=LAST_CALL_DAYS),
+        Input("document_tone", "if_cheap", back=LAST_CALL_DAYS),  # its word counts will do, without a model's tone
         *(optional("companies"), "call_turns", "sentences"),
     ],
     unit="document",

@@ -3,7 +3,9 @@ from datetime import date
 import numpy as np
 import pytest
 
+from finlake.store.tables import Store
 from finlake.udfs.volatility.sessions import new_york
+from tests.catalog.test_discovery import covered
 from tests.jobs.chain import Chain, at
 
 DAYS = [day for day in new_york().days.tolist() if date(2019, 1, 1) <= day < date(2019, 9, 1)]
@@ -82,3 +84,8 @@ def test_a_call_is_compared_with_its_firms_last_and_only_executives_count(spark,
         "guidance_direction": 1.0,
     }
     assert set(rows["rival"].values()) == {None}
+
+
+def test_the_cues_need_word_counts_and_no_model(tmp_path):
+    needed = covered(Store(str(tmp_path)), "call_cues")
+    assert "document_tone" in needed and "sentence_sentiment" not in needed
