@@ -30,7 +30,15 @@ WARM_UP = datetime(2021, 2, 20, tzinfo=UTC)
 MOMENTS = [WARM_UP, *(datetime(*day, tzinfo=UTC) for day in ((2022, 8, 20), (2023, 1, 1), (2023, 2, 18)))]
 SECTORS, FIRMS_A_SECTOR, CHARACTERS = 4, 6, 7000
 TABLES = [*COLUMNS, *YEARLY, "word_drift", "risk_label_queue", "term_classes", "prospectus_instruments"]
-TABLES += ["volatility_errors", "non_gaap_tests", "non_gaap_mix", "call_tone", "amendments", "length_ranks"]
+TABLES += [
+    "volatility_errors",
+    "non_gaap_tests",
+    "non_gaap_mix",
+    "call_tone",
+    "call_cues",
+    "amendments",
+    "length_ranks",
+]
 PROSPECTUSES = {"en_edr_amethis_ii_kid.pdf": "2021-05-03", "en_aberdeen_liquidity_prospectus_2022.pdf": "2022-11-01"}
 LEAK = """
 from pyspark.sql import Window, functions as F
