@@ -12,6 +12,7 @@ from finlake.jobs.common.sums import exact_sum
 from finlake.jobs.job import Context, FeatureColumns, Job
 from finlake.jobs.measures.scope import Scope, of_whole_documents
 from finlake.models.roles import labeller
+from finlake.runtime.progress import log
 from finlake.schemas.columns import MODEL, MODEL_REVISION, REJECT_REASON
 from finlake.schemas.measures import classifier_tables
 from finlake.schemas.settings import Settings
@@ -55,8 +56,15 @@ def _labels(name: str, settings: Settings, stored: Mapping[str, Table]) -> list[
     except FinlakeError as error:
         table = stored.get(classifier_tables(name, [])[0].name)
         labels = [each for each in table.columns if each.type == "double"] if table else []
-        if isinstance(error, UsageError) or (settings.run.models and not labels):
+        advice = f"`finlake settings --reset measures.{name}` drops the measure"
+        if isinstance(error, UsageError):
             raise
+        if settings.run.models and not labels:
+            raise FinlakeError(f"{error}. If the lake remembers it, {advice}") from error
+        if not labels:
+            log.warning(
+                "the model %s is not at hand, so the measure %s has no columns yet; %s", own.model, name, advice
+            )
         return labels
 
 

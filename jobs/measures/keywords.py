@@ -12,9 +12,9 @@ from pyspark.sql import functions as F
 from finlake.jobs.common.arrow import Row, flat_map, gathered
 from finlake.jobs.common.word_lists import (
     DATES_INPUT,
+    EDITION_SETTINGS,
     LEXICONS_INPUT,
     WORD_LIST_PACKAGES,
-    WORD_LIST_SETTINGS,
     ChosenWordList,
     chosen_word_list,
     with_available_at,
@@ -39,7 +39,7 @@ def keyword_jobs(name: str, settings: Settings) -> tuple[list[Job], FeatureColum
             counts,
             "document",
             inputs=[*scope.inputs, LEXICONS_INPUT, DATES_INPUT],
-            settings=[key, "keywords", *WORD_LIST_SETTINGS],
+            settings=[key, "keywords", *EDITION_SETTINGS],
             packages=WORD_LIST_PACKAGES,
         ),
         Job(partial(_matching_sentences, counts), sentences, "document", inputs=[counts]),
@@ -51,7 +51,9 @@ def keyword_jobs(name: str, settings: Settings) -> tuple[list[Job], FeatureColum
 
 def _counts(measure: KeywordMeasure, scope: Scope, table: Table, /, context: Context, **tables: DataFrame) -> DataFrame:
     documents = with_available_at(gathered(["doc_id"], sentences=scope.sentences(tables)), tables["documents"])
-    return flat_map(documents, partial(_rows, measure, chosen_word_list(tables["lexicons"], context)), table.columns)
+    return flat_map(
+        documents, partial(_rows, measure, chosen_word_list(tables["lexicons"], context, counts=False)), table.columns
+    )
 
 
 def _rows(measure: KeywordMeasure, word_list: ChosenWordList, document: Row) -> Iterator[Row]:

@@ -11,9 +11,9 @@ from pyspark.sql import DataFrame
 from finlake.jobs.common.arrow import Row, flat_map, gathered
 from finlake.jobs.common.word_lists import (
     DATES_INPUT,
+    EDITION_SETTINGS,
     LEXICONS_INPUT,
     WORD_LIST_PACKAGES,
-    WORD_LIST_SETTINGS,
     ChosenWordList,
     chosen_word_list,
     with_available_at,
@@ -33,13 +33,13 @@ OVERALL_FEATURES = of_whole_documents(
     OVERALL_SCORES,
     inputs=["sentences", LEXICONS_INPUT, DATES_INPUT],
     unit="document",
-    settings=["keywords.risk_words", "keywords.risk_words_file", *WORD_LIST_SETTINGS],
+    settings=["keywords.risk_words", "keywords.risk_words_file", *EDITION_SETTINGS],
     packages=WORD_LIST_PACKAGES,
     on_request=OnRequest(),
 )
 def overall_scores(sentences: DataFrame, lexicons: DataFrame, documents: DataFrame, context: Context) -> DataFrame:
     texts = gathered(["doc_id"], sentences=sentences.select("doc_id", "item", "topic", "start_offset", "text"))
-    rows = partial(_rows, risk_words_of(context.settings.keywords), chosen_word_list(lexicons, context))
+    rows = partial(_rows, risk_words_of(context.settings.keywords), chosen_word_list(lexicons, context, counts=False))
     return flat_map(with_available_at(texts, documents), rows, OVERALL_SCORES.columns)
 
 

@@ -21,12 +21,14 @@ LISTED = dict(zip(CATEGORIES, ("good", "bad", "perhaps", "court", "must", "might
 def talk(chance):
     moods = (" ".join(chance.choices([*LISTED.values(), "hackers", "storms", "taxes"], k=6)) + "." for _ in range(3))
     figures = f"Good morning, sales rose {chance.randint(1, 99)}% to ${chance.randint(1, 99)} million."
-    return [*moods, figures, "Adjusted EBITDA was good."]
+    guidance = f"We are raising our guidance, and expect a good profit of $1.{chance.randint(10, 49)} to $1.50."
+    return [*moods, figures, "Adjusted EBITDA was good.", guidance]
 
 
 def sources(until):
     """Each firm files a report and holds a call in two years, and publishes its sales some days later."""
     made = {"documents": [], "sections": [], "sentences": [], "prices": [], "fundamentals": [], "risk_classifier": []}
+    made["call_turns"] = []
     for firm, year, kind in ((f, y, k) for f in FIRMS for y in (2020, 2021) for k in ("filing", "call")):
         name, day = f"{kind}-{firm}-{year}", date(year, 1 + firm // 3, 10 + firm % 3)
         chance = random.Random(name)
@@ -53,8 +55,10 @@ def sources(until):
             place = {"doc_id": name, "item": item, "topic": topic}
             span = {"start_offset": 10_000 * number, "end_offset": 10_000 * number + 5000, "text": " ".join(texts)}
             made["sections"].append(place | span | {"status": "found", "is_preferred": True})
+            turn = {"turn_no": number} if kind == "call" else {}
+            made["call_turns"] += [place | span | turn | {"part": item, "role": "executive"}] * bool(turn)
             made["sentences"] += [
-                place | {"start_offset": 10_000 * number + 200 * n, "end_offset": 0, "text": text}
+                place | turn | {"start_offset": 10_000 * number + 200 * n, "end_offset": 0, "text": text}
                 for n, text in enumerate(texts)
             ]
     for firm in FIRMS[1:]:

@@ -86,6 +86,22 @@ def test_a_call_is_compared_with_its_firms_last_and_only_executives_count(spark,
     assert set(rows["rival"].values()) == {None}
 
 
+def test_tones_by_two_editions_of_a_word_list_are_not_compared(spark, tmp_path):
+    calls = {"a": (at(2019, 11), 0.0), "b": (at(2020, 11), 0.5), "c": (at(2021, 2), 0.25), "d": (at(2021, 5), 1.0)}
+    chain = Chain(
+        spark,
+        tmp_path,
+        {"tone.lexicon": "mine", "tone.lexicon_as_of": "document"},
+        documents=[{"doc_id": name, "kind": "call", "ticker": "A", **each[0]} for name, each in calls.items()],
+        document_tone=[{"doc_id": name, "tone": each[1]} for name, each in calls.items()],
+        lexicons=[{"lexicon": "mine", "category": "positive", "word": "fine", "added": 2020}],
+        call_turns=[],
+        sentences=[],
+    )
+    changes = {row["doc_id"]: row["call_tone_change"] for row in chain.rows("call_cues")}
+    assert changes == {"a": None, "b": 0.5, "c": None, "d": 0.75}
+
+
 def test_the_cues_need_word_counts_and_no_model(tmp_path):
     needed = covered(Store(str(tmp_path)), "call_cues")
     assert "document_tone" in needed and "sentence_sentiment" not in needed

@@ -32,6 +32,7 @@ def read_terms(data: bytes) -> list[str]:
 
 def _cells(text: str) -> list[list[str]]:
     lines = ["" if _NOTE.match(line) else line for line in map(str.strip, text.splitlines(), repeat(" "))]
+    lines = [re.split(r"\s#+\s", line)[0].rstrip(" ") for line in lines]  # a comment after a term
     separator = max(",;\t", key=lambda sign: sum(sign in line for line in lines))
     try:
         return list(

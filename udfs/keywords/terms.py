@@ -24,6 +24,8 @@ def pattern_of(term: str) -> bytes:
         raise BadInput(f"the term {term[:40]!r}... has over {_MOST_CHARACTERS} characters; are commas missing?")
     if sign := re.search(r"[;|?]", term):
         raise BadInput(f"the term {term!r} holds {sign[0]!r}; put commas between terms, and write * for any ending")
+    if (word := re.search(r"\s(OR|AND|NOT|NEAR)\s", term)) and not term.isupper():
+        raise BadInput(f"the term {term!r} holds {word[1]}, which would be read as a word; put commas between terms")
     *stems, rest = pieces = [tokens_of(each) for each in term.split("*")]
     if not re.search(rb"[a-z0-9\x80-\xff]", b"".join(token for each in pieces for token in each)):
         raise BadInput(f"the term {term!r} has no letter or digit; write a word, or its start and *, as in tariff*")

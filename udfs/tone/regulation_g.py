@@ -45,7 +45,7 @@ class Rule:
 
 @cache
 def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern.replace(' ', ' +')})(?!\w)")
+    return re.compile(rf"\b(?:{pattern.replace(' ', ' ++')})(?!\w)")
 
 
 _FUNCTION_WORD = (
@@ -110,6 +110,12 @@ _LEAVING_OUT = (
     r"excluding|exclusive of|(?:if|when|once) (?:you|we) (?:exclude|adjust for)"
     r"|(?:adjust|normaliz)(?:ing|ed) (?:for|to exclude)"
 )
+_NOT_LEAVING_OUT = (
+    r"(?:is|are|be|been|then) adjusted for"
+    r"|(?:costs? of \w+(?: \w+){0,2}|operating (?:costs|expenses))\W{1,5}(?:exclusive of|excluding) "
+    r"(?:depreciation|amortization)"
+)
+"""The second is a caption of the income statement, as the SEC's staff prescribes it."""
 _NO_FIGURE_OF_RESULTS = (
     r"contractual obligations|(?:from|in) the (?:\w+ )?table|table (?:\w+ )?excludes|anti\s*dilutive|stock split"
     r"|(?:for|reflect) the (?:\w+ ){0,3}split|tier 1|cet\s*1|risk weighted"
@@ -230,9 +236,9 @@ RULES = (
     ),
     Rule(
         "excluding_items",
-        r"exclu|(?:adjust|normaliz)\w*\W+(?:for|to)",
+        r"exclu|(?:adjust|normaliz)\w{0,5}\W+(?:for|to)",
         rf"(?:{_LEAVING_OUT}) {_NEAR}(?:{_ITEM})",
-        other_senses=r"(?:is|are|be|been|then) adjusted for",
+        other_senses=_NOT_LEAVING_OUT,
         needs=(
             rf"{_RESULT}|results|performance|perform(?:ed|s)|growth|yield|spread|would have|per (?:\w+ )?share"
             rf"|(?:{_CHANGE}) {_NEAR}(?:{_AMOUNT})",
@@ -242,9 +248,9 @@ RULES = (
     # Whatever is left out, a stated result without it is no longer the GAAP figure.
     Rule(
         "excluding_items",
-        r"exclu|(?:adjust|normaliz)\w*\W+(?:for|to)",
+        r"exclu|(?:adjust|normaliz)\w{0,5}\W+(?:for|to)",
         _LEAVING_OUT,
-        other_senses=r"(?:is|are|be|been|then) adjusted for",
+        other_senses=_NOT_LEAVING_OUT,
         needs=(_RESULT, f"{_AMOUNT}|{_CHANGE}"),
         unless=f"{_NO_FIGURE_OF_RESULTS}|{_SAME_STORE}|per (?:case|unit|ton|barrel|square foot)",
     ),

@@ -34,9 +34,9 @@ _REVISIONS = {
     )
     for direction, verbs in _DIRECTIONS.items()
 }
-_OTHER_SUBJECT = re.compile(
-    r"\b(?:tax|capex|capital|expenses?|expenditures?|costs?|spending|loss|interest|rating|in|to|on|by|with|from|than)\b"
-)
+_COSTS = "tax|capex|capital|expenses?|expenditures?|costs?|spending|loss|interest"
+_FOR_COSTS = re.compile(rf"(?: ranges?)? (?:for|on) (?:(?!to |by |and |on |due )[\w'-]+ ){{0,4}}(?:{_COSTS})\b")
+_OTHER_SUBJECT = re.compile(rf"\b(?:{_COSTS}|rating|in|to|on|by|with|from|than)\b")
 """A higher forecast of costs is no raise, and in "increased our confidence in the outlook" nothing is revised."""
 _NOT_NOW = re.compile(r"\b(?:not|no|never|without|if|last (?:quarter|year|call)|previously)\b|n't\b")
 _STEP = re.compile(r"\b(?:by|(?<!range )(?<!ranges )(?<!ranging )from) (?:approximately |about )?$")
@@ -89,7 +89,8 @@ def revisions(sentence: str) -> Iterator[int]:
     for direction, pattern in _REVISIONS.items():
         for match in pattern.finditer(plain):
             before = plain[max(0, match.start() - _LOOK_BACK_CHARACTERS) : match.start()]
-            if not (_OTHER_SUBJECT.search(match["subject"]) or _NOT_NOW.search(before)):
+            is_of_other = _OTHER_SUBJECT.search(match["subject"]) or _FOR_COSTS.match(plain, match.end())
+            if not (is_of_other or _NOT_NOW.search(before)):
                 yield direction
 
 

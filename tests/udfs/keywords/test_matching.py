@@ -75,6 +75,12 @@ def test_a_term_that_cannot_be_meant_is_refused(term, said):
         pattern_of(term)
 
 
+def test_a_search_engines_operator_is_refused():
+    with pytest.raises(BadInput, match="put commas"):
+        pattern_of("tariff* OR duty")
+    assert pattern_of("PROFIT AND LOSS") == pattern_of("profit and loss")
+
+
 def test_a_window_has_ten_words_on_either_side_across_sentences_and_counts_each_word_once():
     nine = "word 12% " * 9
     assert found(["trade war"], f"Risk. {nine}", "trade war", f"{nine} loss good") == [(1, "trade war", 1, 0, 1)]

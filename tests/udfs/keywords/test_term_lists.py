@@ -17,6 +17,7 @@ TERMS = ["tariff*", "café tax", "word", "#MeToo"]
     [
         "tariff*\ncafé tax\nword\n#MeToo",
         '# My list, of 2024\r\n\r\n tariff* \r\ncafé tax,\r\n"word"\r\n#MeToo\r\n\r\n',
+        "tariff*  # duties too, and levies\ncafé tax\nword\n#MeToo",
         "tariff*, café tax, word, #MeToo\n",
         "Keywords\ntariff*\ncafé tax\nword\n#MeToo\n",
         "sep=;\nid;Term;note\n1;tariff*;a, b\n2;café tax;\n;;\n3;word\n4;#MeToo;\n",

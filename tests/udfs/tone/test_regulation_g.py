@@ -36,6 +36,7 @@ NON_GAAP = [
     ("Rivals define [similarly titled measures] otherwise.", "non_gaap"),
 ]
 GAAP = [
+    "Cost of sales, exclusive of depreciation and amortization, rose 5%.",
     "Note 9 has a reconciliation of the statutory tax rate to ours.",
     "A reconciliation of segment profit to income follows.",
     "Unbilled revenue rose.",

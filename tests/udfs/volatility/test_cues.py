@@ -39,6 +39,8 @@ def test_a_width_does_not_depend_on_how_the_range_is_typed(low, width, link):
         ("We aren’t raising our guidance today.", []),
         ("Last quarter we raised our guidance.", []),
         ("We are raising our tax rate guidance.", []),
+        ("We are lowering our guidance for capital expenditures.", []),
+        ("We are raising our guidance for the year on lower costs.", [1]),
         ("That increased our confidence in the outlook.", []),
         ("Sales increased 5%, at the lower end of our guidance.", []),
     ],
