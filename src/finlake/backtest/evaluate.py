@@ -113,8 +113,9 @@ def _records(panel: Panel, horizons: Sequence[int], min_firms: int) -> dict[str,
         holdings = panel.holdings(dates, documents)
         returns = np.column_stack([each[holdings, dates] for each in panel.outcomes.returns.values()])
         volatilities = np.column_stack([each[holdings, dates] for each in panel.outcomes.volatilities]).astype(float)
-        groups = None if industries is None else industries[panel.givers("industry", dates, documents)]
-        columns = {name: each[panel.givers(name, dates, documents)] for name, each in values.items()}
+        givers = panel.givers([*values, *["industry"] * (industries is not None)], dates, documents)
+        groups = None if industries is None else industries[givers["industry"]]
+        columns = {name: each[givers[name]] for name, each in values.items()}
         for a, b in pairwise(np.flatnonzero(np.diff(dates, prepend=-1, append=-1))):
             own = None if groups is None else groups[a:b]
             date = Date(int(dates[a]), panel.history.firms[documents[a:b]], returns[a:b], volatilities[a:b], own)

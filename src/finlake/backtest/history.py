@@ -1,5 +1,7 @@
 """Each firm's documents in order of time, and the one that gives a column's value at a moment."""
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -25,8 +27,13 @@ class History:
         times, tickers = rows["time"].to_numpy()[by_time], tickers[by_time]
         firms = firms_of(ciks, tickers, securities, times)
         order = np.argsort(firms, kind="stable")
-        self.rows = rows.drop_columns("doc_id").take(by_time[order]).combine_chunks()
+        places, rows = pa.array(by_time[order]), rows.drop_columns("doc_id")
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            self.rows = pa.table(
+                list(pool.map(lambda each: each.take(places), rows.columns)), rows.column_names
+            ).combine_chunks()
         self.firms, self.times = firms[order], times[order]
+        self._by_gaps: dict[bytes, Ints] = {}
         self._givers = {name: self._latest(name) for name in self.rows.column_names}
 
         # The last moment at which each document's values count, and in a last element those of no document.
@@ -42,23 +49,32 @@ class History:
         """The last moment at which each document is the latest of a firm that has a row."""
 
     def _latest(self, stored: str) -> Ints:
+        """Columns that the same documents have, as most do, share one array."""
         column = self.rows[stored]
         is_flag = stored == "chosen" or stored.startswith("explains")
-        return latest_with((column if is_flag else pc.is_valid(column)).to_numpy(), self.firms)
+        has_value = (column if is_flag else pc.is_valid(column)).to_numpy()
+        if (key := np.packbits(has_value).tobytes()) not in self._by_gaps:
+            self._by_gaps[key] = latest_with(has_value, self.firms)
+        return self._by_gaps[key]
 
     def column(self, name: str) -> pa.Array:
         """The documents' own values of a requested column, of an identifier, or of `kind` or `industry`."""
         return self.rows[self._stored.get(name, name)].chunk(0)
 
-    def givers(self, name: str, documents: Ints, moments: Ints) -> Ints:
-        """Given a firm's latest document at each moment, the one whose value of that column counts then, or -1."""
-        stored = self._stored.get(name, name)
-        explains = self._givers.get(f"explains_{stored}")
-        if name in FEATURES.names and name not in IDENTIFIERS:  # it says which document the latest is
-            return self._givers["chosen"][documents]
-        found = (self._givers[stored] if explains is None else explains)[documents]
-        is_fresh = moments <= self._lapses.get(name, self._expiry)[found]
-        return np.where(is_fresh, found, -1 if explains is None else self._givers["chosen"][documents])
+    def givers(self, names: Iterable[str], documents: Ints, moments: Ints) -> dict[str, Ints]:
+        """Given a firm's latest document at each moment, the one whose value of each column counts then, or -1."""
+        found, shared = {}, dict[tuple[int, int], Ints]()
+        for name in names:
+            stored, lapses = self._stored.get(name, name), self._lapses.get(name, self._expiry)
+            explains = self._givers.get(f"explains_{stored}")
+            is_describing = name in FEATURES.names and name not in IDENTIFIERS  # it says which document the latest is
+            latest = self._givers["chosen" if is_describing else stored] if explains is None else explains
+            if (key := (id(latest), id(lapses))) not in shared:
+                shared[key] = np.where(moments <= lapses[own := latest[documents]], own, -1)
+            found[name] = shared[key]
+            if explains is not None:
+                found[name] = np.where(found[name] < 0, self._givers["chosen"][documents], found[name])
+        return found
 
 
 def numbers_of(values: Any, indices: pa.Array | None = None) -> Ints:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import duckdb
@@ -103,14 +104,14 @@ class Panel:
         for first in range(0, len(self.days), step):
             yield self._spans.rows(first, first + step)
 
-    def givers(self, name: str, dates: Ints, documents: Ints) -> Ints:
-        """For each row, the document whose value of that column it shows, or -1."""
-        return self.history.givers(name, documents, self._closes[dates])
+    def givers(self, names: Sequence[str], dates: Ints, documents: Ints) -> dict[str, Ints]:
+        """For each of these columns and each row, the document whose value it shows, or -1."""
+        return self.history.givers(names, documents, self._closes[dates])
 
     def holdings(self, dates: Ints, documents: Ints) -> Ints:
         """For each row, its security's row in `outcomes`, or -1."""
         assert self.outcomes
-        givers = self.givers("security_id", dates, documents)
+        givers = self.givers(["security_id"], dates, documents)["security_id"]
         holdings = np.where(givers < 0, -1, self._holdings[givers])
         last_closes = self.sessions.closes.searchsorted(self.history.times[givers] // 10**6, "right") - 1
         return np.where(self.outcomes.resumed[holdings, dates] > last_closes, -1, holdings)
@@ -125,13 +126,17 @@ class Panel:
         return pa.RecordBatchReader.from_batches(schema, (self._batch(names, ages, *each) for each in self.batches()))
 
     def _batch(self, names: list[str], ages: bool, dates: Ints, documents: Ints) -> pa.RecordBatch:
-        columns, extra, closes = {"date": pa.array(self.days[dates])}, {}, self._closes[dates]
-        for name in [*IDENTIFIERS, *names, *["industry"] * bool(self.request.industry)]:
-            givers = self.history.givers(name, documents, closes)
-            columns[name] = self.history.column(name).take(pa.array(givers, mask=givers < 0))
-            if ages and name in names:
-                days = (closes - self.history.times[givers]) / DAY
-                extra[f"{name}_age_days"] = pa.array(days, mask=pc.is_null(columns[name]).to_numpy(False))
+        givers = self.givers([*IDENTIFIERS, *names, *["industry"] * bool(self.request.industry)], dates, documents)
+
+        def values(name: str) -> pa.Array:
+            return self.history.column(name).take(pa.array(givers[name], mask=givers[name] < 0))
+
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            columns = {"date": pa.array(self.days[dates])} | dict(zip(givers, pool.map(values, givers), strict=True))
+        extra = {}
+        for name in names if ages else ():
+            days = (self._closes[dates] - self.history.times[givers[name]]) / DAY
+            extra[f"{name}_age_days"] = pa.array(days, mask=pc.is_null(columns[name]).to_numpy(False))
         if self.outcomes:
             holdings = self.holdings(dates, documents)
             for horizon, returns in self.outcomes.returns.items():
