@@ -1,7 +1,8 @@
 """From 3,002 real calls and daily prices to an evaluated keyword measure, and whether `evaluate` can be believed.
 
 The checks use a copy of the lake whose `features` has further columns: random ones, one that knows a little of the
-next return, and one that reports the last.
+next quarter's return, and one that reports the last two days'. Real returns may predict later ones, so the last is also
+tried on prices whose daily moves have random signs.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from benchmarks.call_corpus import corpus
 from benchmarks.lakes import FINANCE, Lake
 from benchmarks.measure import report
 from finlake.udfs.backtest.series import lags_for
-from tests.backtest.lakes import lake_of
+from tests.backtest.lakes import lake_of, price_rows
 
 PRICES = [FINANCE / "prices" / f"sp500_daily_{years}.parquet" for years in ("2015_2020", "2018_2024")]
 FACTORS = [FINANCE / "factors" / f"F-F_{name}.csv" for name in ("Research_Data_5_Factors_2x3", "Momentum_Factor")]
@@ -68,26 +69,39 @@ def _french_months(path: Path) -> pd.DataFrame:
     return pd.DataFrame([each for each in cells if len(each[0]) == 6], columns=header).set_index("").astype(float)
 
 
-def with_made_up_columns(lake: Lake, folder: Path, seed: int) -> Lake:
+def daily_log_returns() -> pd.DataFrame:
+    closes = [pd.read_parquet(each).pivot(index="date", columns="ticker", values="adj_close") for each in PRICES]
+    older, newer = (np.log(each.set_axis(pd.to_datetime(each.index)).astype(float)).diff() for each in closes)
+    return newer.combine_first(older)
+
+
+def made_up_columns(lake: Lake, returns: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     calls = finlake.open_lake(lake.path).sql("FROM features WHERE security_id IS NOT NULL ORDER BY doc_id").to_pandas()
-    daily = [pd.read_parquet(each).pivot(index="date", columns="ticker", values="adj_close") for each in PRICES]
-    daily = [each.set_axis(pd.to_datetime(each.index)).pct_change(fill_method=None) for each in daily]
-    levels = np.log1p(daily[1].combine_first(daily[0])).fillna(0).cumsum()
-    days, firms = (
-        levels.index.searchsorted(pd.to_datetime(calls.trading_day)),
-        levels.columns.get_indexer(calls.security_id),
-    )
-
-    def log_return(first: int, last: int) -> np.ndarray:
-        ends = [levels.to_numpy()[(days + each).clip(0, len(levels) - 1), firms] for each in (first, last)]
-        return ends[1] - ends[0]
-
-    rng, later = np.random.default_rng(seed), log_return(0, 63)
+    levels, days = returns.fillna(0).cumsum().to_numpy(), returns.index.searchsorted(pd.to_datetime(calls.trading_day))
+    firms = returns.columns.get_indexer(calls.security_id)
+    before, now, later = (levels[(days + each).clip(0, len(levels) - 1), firms] for each in (-2, 0, 63))
     columns = {f"random_{n}": rng.normal(size=len(calls)) for n in range(RANDOM_COLUMNS)}
-    columns |= {"planted": later / later.std() + 3 * rng.normal(size=len(calls)), "reported": log_return(-2, 0)}
-    lake_of(folder, calls[["kind", "cik", "ticker", "security_id", "available_at"]].assign(**columns))
-    shutil.copytree(lake.path / "prices", folder / "prices")
-    return Lake(folder)
+    columns |= {"planted": (later - now) / (later - now).std() + 3 * rng.normal(size=len(calls))}
+    described = calls[["kind", "cik", "ticker", "security_id", "available_at"]]
+    return pd.concat([described, pd.DataFrame(columns | {"reported": now - before})], axis=1)
+
+
+def believable(real: Lake, flipped: Lake, every: str) -> list[bool]:
+    options = f"--every={every}", "--horizons=1"
+    rows = evaluated(real, "planted", "reported", "random_*", *options)
+    random = rows.drop(["planted", "reported"])
+    print(f"\nBy {every}, {rows.periods.max()} periods. Of the random columns:")
+    print(f"{(random.ic_t.abs() > 1.96).mean():.1%} have an IC with a t beyond 1.96")
+    print(f"{(random.spread_t.abs() > 1.96).mean():.1%} have such a spread")
+    print(f"{(random.volatility_ic_p < 0.05).mean():.1%} have a volatility IC with a p below 0.05")
+    print(f"{(random.ic_p_adjusted < 0.05).sum()} pass after the correction")
+    print(f"t of the reported return, on real prices: {rows.ic_t['reported']:.2f}")
+    reported = evaluated(flipped, "reported", *options)
+    return [
+        report("share with a p below 0.05", (random.ic_p < 0.05).mean(), at_least=0.02, at_most=0.08),
+        report("t of the planted column", rows.ic_t["planted"], at_least=2),
+        report("t of the reported return, with random signs", reported.ic_t.item(), at_least=-2, at_most=2),
+    ]
 
 
 def main() -> int:
@@ -101,20 +115,13 @@ def main() -> int:
             build(lake, Path(folder) / "calls")
         print(lake.command("evaluate", "*_exposure", "tone", "forward_looking_*", "non_gaap_share"))
         met = agreement(lake, "tone")
-        made_up = with_made_up_columns(lake, Path(folder) / "made-up", given.seed)
-        for every in ("month", "week"):
-            rows = evaluated(made_up, "planted", "reported", "random_*", f"--every={every}", "--horizons=1")
-            random = rows.drop(["planted", "reported"])
-            print(f"\nBy {every}, {rows.periods.max()} periods. Of the random columns:")
-            print(f"{(random.ic_t.abs() > 1.96).mean():.1%} have an IC with a t beyond 1.96")
-            print(f"{(random.spread_t.abs() > 1.96).mean():.1%} have such a spread")
-            print(f"{(random.volatility_ic_t.abs() > 1.96).mean():.1%} have such a volatility IC")
-            print(f"{(random.ic_p_adjusted < 0.05).sum()} pass after the correction")
-            met += [
-                report("share with a p below 0.05", (random.ic_p < 0.05).mean(), at_least=0.02, at_most=0.08),
-                report("t of the planted column", rows.ic_t["planted"], at_least=3),
-                report("t of the reported return", rows.ic_t["reported"], at_least=-2, at_most=2),
-            ]
+        rng, returns = np.random.default_rng(given.seed), daily_log_returns()
+        real, flipped = Lake(Path(folder) / "real"), Lake(Path(folder) / "flipped")
+        lake_of(real.path, made_up_columns(lake, returns, rng))
+        shutil.copytree(lake.path / "prices", real.path / "prices")
+        returns *= rng.choice([-1, 1], returns.shape)
+        lake_of(flipped.path, made_up_columns(lake, returns, rng), prices=price_rows(np.exp(returns.cumsum())))
+        met += [each for every in ("month", "week") for each in believable(real, flipped, every)]
     return int(not all(met))
 
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.lakes import Lake
 from benchmarks.peers import filings, peer_scores
 
-pytestmark = pytest.mark.realdata
+pytestmark = [pytest.mark.realdata, pytest.mark.long]
 
 
 def test_peers_share_the_sic_codes_that_were_kept_from_them(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from benchmarks import volatility
 from benchmarks.lakes import Lake
 
-pytestmark = pytest.mark.realdata
+pytestmark = [pytest.mark.realdata, pytest.mark.long]
 
 
 @pytest.fixture(scope="module")

@@ -223,4 +223,5 @@ def _row(verdict: Verdict, adjusted_p: float) -> dict[str, Any]:
     further = {f"ic_{horizon}": each for horizon, each in verdict.ics.items() if horizon > 1}
     for name, each in (further | {"volatility_ic": verdict.volatility, "alpha": verdict.alpha}).items():
         row |= {name: each.value, f"{name}_t": each.t} if each else {}
+        row |= {f"{name}_p": each.p} if each and name not in further else {}
     return row | {"note": verdict.note}
