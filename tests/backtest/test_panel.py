@@ -121,6 +121,14 @@ def test_the_end_of_a_download_is_no_delisting_and_a_permno_outlasts_a_long_halt
     assert rows(lake.panel("tone", returns=1, until="2019-01"), "forward_return_1") == [(0,), (None,), (-0.9,)]
 
 
+def test_a_firm_that_drops_out_of_nightly_files_is_delisted(tmp_path):
+    closes = pd.DataFrame(10.0, DAYS[(DAYS > "2019") & (DAYS < "2019-04")], list("ABCDE"))
+    closes.loc["2019-02-11":, "A"], closes.loc["2019-02-14":, "A"] = 9, np.nan
+    prices = price_rows(closes).assign(source=lambda each: each["date"].astype(str))
+    lake = lake_of(tmp_path, [call("A", "2019-01-10 12:00", tone=1.0)], prices=prices)
+    assert rows(lake.panel("tone", returns=1, until="2019-01"), "forward_return_1") == [(-0.1,)]
+
+
 def test_a_hole_in_all_prices_is_no_delisting(tmp_path):
     days = DAYS[(DAYS > "2019") & (DAYS < "2019-08") & ~DAYS.month.isin([3, 4])]
     lake = lake_of(

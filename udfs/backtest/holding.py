@@ -57,9 +57,8 @@ class Holding:
         in_file = np.where(is_one_file & (gaps > LONGEST_GAP_DAYS), ratios - 1, in_file)
         after_halt = np.where(is_one_file, prices["daily_return"], np.nan)  # it is the return since the last trade
         of_closes, is_across = returns_of_closes(in_file, plain, adjusted)
-        is_first = (gaps > (LONGEST_SUSPENSION_DAYS if is_permanent else LONGEST_BREAK_DAYS)) | (
-            np.arange(len(days)) == 0
-        )
+        is_first = gaps > (LONGEST_SUSPENSION_DAYS if is_permanent else LONGEST_BREAK_DAYS)
+        is_first[0] = True
         self._steps = np.where(is_first, np.nan, first_known(vendors, of_closes, after_halt))
         is_of_closes = ~is_first & np.isnan(vendors) & np.isfinite(of_closes)
         self.is_unadjusted = bool((is_of_closes & np.isnan(adjusted)).any())

@@ -198,14 +198,9 @@ def _note(name: str, record: Record, panel: Panel, ic: Estimate, alpha: Estimate
 def _remarks(panel: Panel) -> list[str]:
     assert panel.outcomes
     remarks, kinds = [], panel.history.column("kind")
-    for name in panel.request.columns:
-        if (
-            len(mixed := pc.unique(kinds.filter(pc.is_valid(panel.history.column(name))))) > 1
-            and not panel.request.kinds
-        ):
-            remarks = [
-                f"{name} is taken from the kinds {', '.join(sorted(mixed.to_pylist()))}; --kind compares like with like"
-            ]
+    for name in () if panel.request.kinds else panel.request.columns:
+        if len(mixed := pc.unique(kinds.filter(pc.is_valid(panel.history.column(name)))).to_pylist()) > 1:
+            remarks.append(f"{name} is taken from the kinds {', '.join(sorted(mixed))}; --kind compares like with like")
             break
     remarks += panel.outcomes.remarks
     if not panel.outcomes.delisted:

@@ -29,8 +29,9 @@ _PRICES = """
 _ENDS_OF_DOWNLOADS = """
     SELECT hash(source) AS file, date
     FROM prices SEMI JOIN (SELECT source, max(date) AS date FROM prices GROUP BY source) USING (source, date)
-    GROUP BY source, date HAVING count(*) >= 3"""
-"""A file of one firm also ends when the firm is delisted, so it tells nothing."""
+        JOIN (SELECT security_id, max(date) AS last FROM prices GROUP BY security_id) USING (security_id)
+    GROUP BY source, date HAVING count(*) FILTER (date = last) >= greatest(3, count(*) / 20)"""
+"""A delisted firm's own file ends with it, and so may a night's file. It takes many securities that go no further."""
 
 
 class Market:
