@@ -3,8 +3,6 @@
 Those under `spark`, `ray`, `run` and `edgar` change only where and how fast work runs. The lake remembers the others.
 """
 
-import re
-from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -19,7 +17,6 @@ from pydantic import (
     ValidationInfo,
     field_validator,
 )
-from pydantic.fields import FieldInfo
 
 from finlake.schemas.sources import Kind
 
@@ -505,27 +502,3 @@ class Settings(Section):
     @property
     def uses_spark_nlp(self) -> bool:
         return self.sentences.splitter == "spark_nlp" or bool(self.spark_nlp.pipeline)
-
-
-def setting_fields(measures: Iterable[str] = ()) -> dict[str, FieldInfo]:
-    """Every setting by its dotted key, with those of the measures that have these names."""
-    fields = _fields_of(Settings, "")
-    del fields["measures"]
-    for name in measures:
-        fields |= _fields_of(MeasureSettings, f"measures.{name}.")
-    return fields
-
-
-def measures_in(keys: Iterable[str]) -> list[str]:
-    """The names of the measures that these dotted keys belong to."""
-    return list(dict.fromkeys(found[1] for key in keys if (found := re.match(r"measures\.([^.]*)", key))))
-
-
-def _fields_of(section: type[Section], prefix: str) -> dict[str, FieldInfo]:
-    fields: dict[str, FieldInfo] = {}
-    for name, field in section.model_fields.items():
-        if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
-            fields |= _fields_of(field.annotation, f"{prefix}{name}.")
-        else:
-            fields[prefix + name] = field
-    return fields

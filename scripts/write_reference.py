@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from finlake.catalog.discovery import discovered
-from finlake.schemas.settings import setting_fields
+from finlake.schemas.setting_keys import setting_fields
 
 DOCS = Path(__file__).parent.parent / "docs"
 NOTICE = "<!-- Written by `make docs` from schemas/. -->"

@@ -27,7 +27,8 @@ from finlake.schemas.boundaries import BOUNDARY_LABELS
 from finlake.schemas.market import COMPANIES, FUNDAMENTALS, PRICES
 from finlake.schemas.numerals import NUMERAL_LABELS
 from finlake.schemas.risks import RISK_LABELS
-from finlake.schemas.settings import Settings, setting_fields
+from finlake.schemas.setting_keys import setting_fields
+from finlake.schemas.settings import Settings
 from finlake.schemas.sources import DOCUMENTS
 from finlake.schemas.table import Table
 from finlake.schemas.terms import GLOSSARY, TERM_LABELS

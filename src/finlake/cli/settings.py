@@ -10,7 +10,7 @@ from finlake.cli.options import Form
 from finlake.errors import SECRET_NAME, redacted
 from finlake.query.arguments import commas
 from finlake.runtime.progress import log
-from finlake.schemas.settings import setting_fields
+from finlake.schemas.setting_keys import setting_fields
 
 
 def settings(

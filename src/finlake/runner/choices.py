@@ -12,7 +12,8 @@ from finlake.errors import UsageError
 from finlake.jobs.job import Job, Use
 from finlake.models import roles
 from finlake.models.model import Model
-from finlake.schemas.settings import PATH_SETTINGS, ModelSettings, Section, Settings, setting_fields
+from finlake.schemas.setting_keys import setting_fields
+from finlake.schemas.settings import PATH_SETTINGS, ModelSettings, Section, Settings
 from finlake.settings.loading import hint_for
 
 _Section = TypeVar("_Section", bound=Section)

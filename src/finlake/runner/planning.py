@@ -9,7 +9,8 @@ from finlake.engines.session import Session
 from finlake.errors import FinlakeError
 from finlake.runner.planner import Planner, Step
 from finlake.runtime.progress import log
-from finlake.schemas.settings import MeasureSettings, Settings, measures_in
+from finlake.schemas.setting_keys import measures_in
+from finlake.schemas.settings import MeasureSettings, Settings
 from finlake.settings.loading import flattened
 from finlake.settings.memory import Values, recall, stated
 from finlake.store.state import load_state

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from finlake.catalog.catalog import built_in_tables
-from finlake.schemas.settings import setting_fields
+from finlake.schemas.setting_keys import setting_fields
 from finlake.schemas.sources import DOCUMENTS
 from finlake.settings.loading import flattened
 from finlake.store.paths import files_under, read_whole

@@ -19,7 +19,8 @@ from pydantic_settings import (
 )
 
 from finlake.errors import SECRET_NAME, UsageError, keep_secret
-from finlake.schemas.settings import Settings, measures_in, setting_fields
+from finlake.schemas.setting_keys import measures_in, setting_fields
+from finlake.schemas.settings import Settings
 
 PROFILES = ("local", "demo", "demo-all", "gpu", "cluster", "themes")
 _PREFIX = "FINLAKE_"

@@ -8,7 +8,8 @@ from typing import Any
 
 from finlake.engines.session import Session
 from finlake.errors import FinlakeError, UsageError
-from finlake.schemas.settings import MEASURE_KINDS, PATH_SETTINGS, PLACEMENT, Settings, measures_in, setting_fields
+from finlake.schemas.setting_keys import measures_in, setting_fields
+from finlake.schemas.settings import MEASURE_KINDS, PATH_SETTINGS, PLACEMENT, Settings
 from finlake.settings.format_1 import recovered_settings
 from finlake.settings.loading import flattened, hint_for, layered
 from finlake.store.paths import read_whole, write_whole
