@@ -21,7 +21,8 @@ from typing import Any
 from ahocorasick_rs import AhoCorasick
 
 from benchmarks.call_corpus import corpus
-from benchmarks.measure import FILINGS, report
+from benchmarks.lakes import FINANCE
+from benchmarks.measure import report
 from finlake.udfs.calls.call import read_calls
 from finlake.udfs.details import Given
 from finlake.udfs.document import Document
@@ -30,7 +31,6 @@ from finlake.udfs.keywords.scores import KeywordMeasure, Row, overall_rows
 from finlake.udfs.text.sentences import loose_sentences, spoken_sentences
 from finlake.udfs.tone.categories import Categories
 
-FINANCE = FILINGS.parents[1] / "finance"
 TERMS, CALLS, ROUNDS = 10_000, 200, 15
 
 

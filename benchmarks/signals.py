@@ -18,24 +18,14 @@ import statsmodels.api as sm
 from alphalens import performance, utils
 
 import finlake
-from benchmarks.call_corpus import corpus
+from benchmarks.call_volatility import PRICES, ingest
 from benchmarks.lakes import FINANCE, Lake
 from benchmarks.measure import report
 from finlake.udfs.backtest.series import lags_for
 from tests.backtest.lakes import lake_of, price_rows
 
-PRICES = [FINANCE / "prices" / f"sp500_daily_{years}.parquet" for years in ("2015_2020", "2018_2024")]
 FACTORS = [FINANCE / "factors" / f"F-F_{name}.csv" for name in ("Research_Data_5_Factors_2x3", "Momentum_Factor")]
 RANDOM_COLUMNS = 200
-
-
-def build(lake: Lake, calls: Path) -> None:
-    calls.mkdir()
-    for name, data in corpus():
-        (calls / name).write_bytes(data)
-    lake.command("ingest", "calls", str(calls))
-    lake.command("ingest", "prices", *map(str, PRICES))
-    lake.command("--profile=themes", "run", "features")
 
 
 def evaluated(lake: Lake, *arguments: str) -> pd.DataFrame:
@@ -112,7 +102,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         lake = Lake(given.lake or Path(folder) / "lake")
         if not given.lake:
-            build(lake, Path(folder) / "calls")
+            ingest(lake, Path(folder) / "calls")
+            lake.command("--profile=themes", "run", "features")
         print(lake.command("evaluate", "*_exposure", "tone", "forward_looking_*", "non_gaap_share"))
         met = agreement(lake, "tone")
         rng, returns = np.random.default_rng(given.seed), daily_log_returns()

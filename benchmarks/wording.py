@@ -16,7 +16,8 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchmarks.measure import FILINGS, report
+from benchmarks.lakes import FINANCE
+from benchmarks.measure import report
 from benchmarks.panel import panel_rows, sentences_of
 from finlake.udfs.forward_looking.cues import cues_of
 from finlake.udfs.tabular.packaged_lists import packaged_lists, read_packaged_list
@@ -26,7 +27,6 @@ from finlake.udfs.tone.lexicon import lexicon_of
 from finlake.udfs.tone.measures import Measures, chosen_measures
 from finlake.udfs.tone.paired import Cluster, moments_of, paired_test
 
-FINANCE = FILINGS.parents[1] / "finance"
 TARGETS = {"non_gaap": 0.92, "forward_looking": 0.85}
 CHOICES = ("regulation_g", "paper")
 Labelled = dict[str, str]
