@@ -1,11 +1,13 @@
 """`finlake panel` and `finlake evaluate`."""
 
+from itertools import pairwise
 from typing import Annotated
 
 import typer
 
 from finlake.cli import output
 from finlake.cli.options import Form, Snapshot
+from finlake.runtime.progress import log
 
 Columns = Annotated[
     list[str], typer.Argument(metavar="COLUMN...", help="Columns of features. * stands for any letters.")
@@ -90,7 +92,6 @@ def evaluate(
     from finlake.backtest.evaluate import evaluate
     from finlake.backtest.panel import features_of
     from finlake.backtest.request import horizons_of, request_of
-    from finlake.runtime.progress import log
 
     store = context.obj.session(snapshot).store
     request = request_of(
@@ -129,10 +130,13 @@ def evaluate(
 
 def _write_blocks(names: list[str], rows: list[dict[str, object]]) -> None:
     """A row is too wide for a terminal, so it is shown in parts. The notes follow as warnings."""
-    starts = [names.index(each) for each in (*_BLOCK_STARTS, "note")]
-    starts.append(names.index("fifth_5") + 1)
-    for first, end in zip(sorted(starts), sorted(starts)[1:], strict=False):
+    starts = sorted([*map(names.index, _BLOCK_STARTS), names.index("fifth_5") + 1, names.index("note")])
+    for first, end in pairwise(starts):
+        if first > starts[0]:
+            print()
         shown = ["feature", *names[first:end]]
-        cells = [[float(f"{v:.3g}") if isinstance(v := row[name], float) else v for name in shown] for row in rows]
-        print(end="" if first == 1 else "\n")
-        output.write(shown, cells)
+        output.write(shown, [[_rounded(row[name]) for name in shown] for row in rows])
+
+
+def _rounded(value: object) -> object:
+    return float(f"{value:.3g}") if isinstance(value, float) else value
